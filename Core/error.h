@@ -1,0 +1,19 @@
+/* The calling thread's reason for failing. vp_fail() itself is in filter.h. */
+#ifndef VP_CORE_ERROR_H
+#define VP_CORE_ERROR_H
+
+#include <voxpipe/filter.h>
+
+/* Room for a long path and a compiler's log. Longer messages are cut. */
+enum { VP_MESSAGE_BYTES = 4096 };
+
+static inline vp_status vp_fail_memory(void)
+{
+    vp_fail(VP_ERR_MEMORY, "out of memory");
+    return VP_ERR_MEMORY;
+}
+
+/* The status that this thread last gave to vp_fail(), for callers of functions that return NULL. */
+vp_status vp_last_status(void);
+
+#endif

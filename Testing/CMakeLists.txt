@@ -1,0 +1,35 @@
+find_package(PkgConfig)
+if(PkgConfig_FOUND)
+  pkg_check_modules(CHECK IMPORTED_TARGET check)
+endif()
+if(NOT CHECK_FOUND)
+  message(STATUS "Check is not installed, so the test suites are left out")
+  return()
+endif()
+
+add_library(test_support STATIC support.c)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(test_support PUBLIC PkgConfig::CHECK m)
+
+set(VOXPIPE_IMAGES ${PROJECT_SOURCE_DIR}/../shared/images
+    CACHE PATH "Real images with known answers; the tests that need them skip without it")
+# Compiled programs are shared by all suites, and stay out of the user's own cache.
+set(test_environment VOXPIPE_IMAGES=${VOXPIPE_IMAGES} VOXPIPE_CACHE=${PROJECT_BINARY_DIR}/cache
+                     POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl)
+
+# vp_add_suite(NAME SOURCES file... [INTERNAL] [LIBRARIES library...])
+# A Check suite. It sees the shared library as a user does, unless it is INTERNAL.
+function(vp_add_suite name)
+  cmake_parse_arguments(ARG INTERNAL "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test_${name} ${ARG_SOURCES})
+  target_link_libraries(test_${name} PRIVATE test_support ${ARG_LIBRARIES}
+                        $<IF:$<BOOL:${ARG_INTERNAL}>,voxpipe_objects,voxpipe>)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(folder Core GPU Harness IO Command Peers)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,30 @@
+/* What every Check suite shares: its main function, a scratch folder and a few assertions. */
+#ifndef VP_TESTING_SUPPORT_H
+#define VP_TESTING_SUPPORT_H
+
+#include <check.h>
+#include <string.h>
+#include <voxpipe/filter.h>
+
+#define ROWS(table) ((int)(sizeof(table) / sizeof *(table)))
+
+/* Each suite defines this to add its tests. Every test runs in a process of its own, inside an
+ * empty scratch folder that is removed afterwards. */
+void add_tests(TCase *tests);
+
+/* For add_tests(): ends the program so that CTest shows the suite as skipped. */
+_Noreturn void skip_suite(const char *reason);
+
+/* The folder of real images. Without it, the suite is skipped; so call it first in add_tests(). */
+const char *images_folder(void);
+
+#define assert_ok(call)                                                                            \
+    do {                                                                                           \
+        vp_status status_ = (call);                                                                \
+        ck_assert_msg(status_ == VP_OK, "%s: %s", #call, vp_last_error());                         \
+    } while (0)
+
+#define assert_contains(text, part)                                                                \
+    ck_assert_msg(strstr(text, part), "\"%s\" does not contain \"%s\"", text, part)
+
+#endif
