@@ -1,0 +1,60 @@
+/* Turning the lengths and times in a TIFF file into spacing. */
+#include "Core/checked.h"
+#include "Core/geometry.h"
+#include "IO/TIFF/header.h"
+#include "IO/format.h"
+
+#include <string.h>
+#include <strings.h>
+
+void vp_tiff_apply_resolution(vp_tiff_header *header)
+{
+    const double *density = header->resolution.density;
+    vp_unit unit = header->resolution.unit;
+    if (unit == VP_UNIT_NONE || density[0] == 0 || density[1] == 0) return;
+    double inch = vp_unit_factor(VP_UNIT_INCH, unit);
+    if (vp_is_display_density(density[0] * inch) && vp_is_display_density(density[1] * inch))
+        return;
+    for (int axis = 0; axis < 2; axis++)
+        header->info.spacing[axis] = vp_unit_factor(unit, VP_UNIT_MM) / density[axis];
+    header->info.unit = VP_UNIT_MM;
+}
+
+static bool means_no_unit(const char *name)
+{
+    return !name[0] || strcasecmp(name, "pixel") == 0 || strcasecmp(name, "pixels") == 0;
+}
+
+void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const double lengths[3],
+                           const char *const units[3], vp_info *info)
+{
+    const char *unknown = NULL;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!isnormal(lengths[axis]) || lengths[axis] < 0) continue;
+        vp_unit unit = VP_UNIT_NONE;
+        if (!vp_unit_from_name(units[axis], &unit) && !means_no_unit(units[axis]))
+            unknown = units[axis];
+        if (info->unit == VP_UNIT_NONE) info->unit = unit;
+        info->spacing[axis] = lengths[axis] * vp_unit_factor(unit, info->unit);
+    }
+    if (!unknown) return;
+    info->unit = VP_UNIT_NONE;
+    vp_warn(filter, "\"%s\": the unit \"%s\" is not known, so the spacing has none", file->path,
+            unknown);
+}
+
+void vp_tiff_apply_time_step(double step, const char *unit, vp_info *info)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},         {"s", 1},        {"sec", 1},   {"second", 1},     {"seconds", 1},
+                 {"ms", 1e-3},    {"msec", 1e-3},  {"us", 1e-6}, {"\u00b5s", 1e-6}, {"ns", 1e-9},
+                 {"min", 60},     {"minutes", 60}, {"h", 3600},  {"hr", 3600},      {"hour", 3600},
+                 {"hours", 3600}, {"d", 86400}};
+    for (size_t i = 0; i < VP_COUNT(units); i++) {
+        double seconds = step * units[i].seconds;
+        if (strcmp(unit, units[i].name) == 0 && isnormal(seconds) && seconds > 0)
+            info->spacing[3] = seconds;
+    }
+}

@@ -1,0 +1,241 @@
+/* Walking a TIFF file's pages, and making one image of them. */
+#include "IO/TIFF/header.h"
+
+#include "Core/checked.h"
+#include "Core/error.h"
+#include "Core/geometry.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- The pages ---- */
+
+static vp_tiff_resolution read_resolution(TIFF *tiff)
+{
+    float x = 0, y = 0;
+    uint16_t unit = RESUNIT_INCH;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
+    TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
+    return (vp_tiff_resolution){{isnormal(x) && x > 0 ? x : 0, isnormal(y) && y > 0 ? y : 0},
+                                unit == RESUNIT_INCH         ? VP_UNIT_INCH
+                                : unit == RESUNIT_CENTIMETER ? VP_UNIT_CM
+                                                             : VP_UNIT_NONE};
+}
+
+/* These formats look like TIFF, but their pages mean something that only private tags tell. */
+static vp_status refuse_dialects(TIFF *tiff)
+{
+    static const struct {
+        uint32_t tag;
+        const char *name;
+    } dialects[] = {{33629, "MetaMorph STK"}, {34412, "Zeiss LSM"}};
+    for (size_t i = 0; i < VP_COUNT(dialects); i++)
+        if (TIFFFindField(tiff, dialects[i].tag, TIFF_ANY))
+            return vp_fail(VP_ERR_UNSUPPORTED,
+                           "%s files are not supported; convert it to OME-TIFF or an ImageJ stack",
+                           dialects[i].name);
+    return VP_OK;
+}
+
+static vp_status read_file_tags(const vp_filter *filter, const vp_tiff_handle *handle,
+                                vp_tiff_header *header)
+{
+    const char *description = NULL;
+    TIFFGetField(handle->tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
+    header->description = strdup(description ? description : "");
+    if (!header->description) return vp_fail_memory();
+    header->resolution = read_resolution(handle->tiff);
+
+    uint16_t orientation = ORIENTATION_TOPLEFT;
+    TIFFGetField(handle->tiff, TIFFTAG_ORIENTATION, &orientation);
+    if (orientation != ORIENTATION_TOPLEFT)
+        vp_warn(filter, "\"%s\": the pixels are read as stored, without applying orientation %d",
+                handle->file.path, orientation);
+    if (vp_tiff_is_imagej(header->description) || vp_tiff_is_ome(header->description)) return VP_OK;
+    return refuse_dialects(handle->tiff);
+}
+
+static vp_status add_page(const vp_filter *filter, vp_tiff_handle *handle, vp_tiff_header *header)
+{
+    size_t count = header->page_count;
+    if ((count & (count - 1)) == 0) { /* full at each power of two */
+        vp_tiff_page *grown = realloc(header->pages, (count ? 2 * count : 1) * sizeof *grown);
+        if (!grown) return vp_fail_memory();
+        header->pages = grown;
+    }
+    vp_status status = vp_tiff_page_inspect(handle, &header->pages[count]);
+    if (status != VP_OK) return status;
+    header->page_count++;
+    if (header->pages[count].auxiliary) return VP_OK;
+    return header->main_page_count++ == 0 ? read_file_tags(filter, handle, header) : VP_OK;
+}
+
+static vp_status read_pages(const vp_filter *filter, const vp_file *file, vp_tiff_header *header)
+{
+    vp_tiff_handle handle;
+    vp_status status = vp_tiff_open(&handle, file, VP_TIFF_READ_MODE);
+    if (status != VP_OK) return status;
+    status = add_page(filter, &handle, header);
+    while (status == VP_OK && !TIFFLastDirectory(handle.tiff)) {
+        vp_tiff_enter(&handle, false);
+        status = vp_tiff_leave(&handle, TIFFReadDirectory(handle.tiff));
+        if (status == VP_OK) status = add_page(filter, &handle, header);
+        if (status != VP_OK)
+            vp_fail(status, "%s (page %zu)", vp_last_error(), header->page_count + 1);
+    }
+    vp_tiff_close(&handle);
+    if (status == VP_OK && header->main_page_count == 0)
+        return vp_fail(VP_ERR_UNSUPPORTED, "every page is marked as a thumbnail or a mask");
+    return status;
+}
+
+const vp_tiff_page *vp_tiff_first_page(const vp_tiff_header *header)
+{
+    const vp_tiff_page *page = header->pages;
+    while (page->auxiliary) page++;
+    return page;
+}
+
+vp_status vp_tiff_imply_pages(vp_tiff_header *header, const vp_file *file, double count)
+{
+    vp_tiff_page page = *vp_tiff_first_page(header);
+    uint64_t page_bytes = page.row_bytes * page.height * (uint64_t)vp_tiff_page_layers(&page);
+    uint64_t held = (file->bytes - page.pixels_offset) / page_bytes;
+    if (count > (double)held)
+        return vp_fail(VP_ERR_FORMAT,
+                       "the file is truncated: it ends after %" PRIu64 " of its %.0f planes", held,
+                       count);
+    vp_tiff_page *pages = calloc((size_t)count, sizeof *pages);
+    if (!pages) return vp_fail_memory();
+    for (size_t i = 0; i < (size_t)count; i++, page.pixels_offset += page_bytes) pages[i] = page;
+    free(header->pages);
+    header->pages = pages;
+    header->page_count = header->main_page_count = (size_t)count;
+    return VP_OK;
+}
+
+/* ---- The planes ---- */
+
+bool vp_tiff_order_from_text(const char *text, int order[3])
+{
+    static const char letters[] = "CZT";
+    if (strlen(text) != 3) return false;
+    for (int i = 0; i < 3; i++) {
+        const char *letter = strchr(letters, toupper((unsigned char)text[i]));
+        if (!letter) return false;
+        order[i] = (int)(letter - letters);
+    }
+    return order[0] != order[1] && order[0] != order[2] && order[1] != order[2];
+}
+
+size_t vp_tiff_plane_in_order(const int64_t extent[3], const int order[3], size_t serial)
+{
+    int64_t at[3] = {0}, rest = (int64_t)serial;
+    for (int i = 0; i < 3; i++) {
+        at[order[i]] = rest % extent[order[i]];
+        rest /= extent[order[i]];
+    }
+    return (size_t)(at[VP_TIFF_C] +
+                    extent[VP_TIFF_C] * (at[VP_TIFF_Z] + extent[VP_TIFF_Z] * at[VP_TIFF_T]));
+}
+
+vp_status vp_tiff_arrange(vp_tiff_header *header, const int64_t extent[3], const int order[3])
+{
+    memcpy(header->extent, extent, sizeof header->extent);
+    header->planes = calloc(header->main_page_count, sizeof *header->planes);
+    if (!header->planes) return vp_fail_memory();
+    for (size_t page = 0, serial = 0; page < header->page_count; page++)
+        if (!header->pages[page].auxiliary)
+            header->planes[vp_tiff_plane_in_order(extent, order, serial++)] = page;
+    return VP_OK;
+}
+
+static vp_status interpret(const vp_filter *filter, const vp_file *file, vp_tiff_header *header)
+{
+    vp_status status = VP_OK;
+    if (vp_tiff_is_imagej(header->description)) {
+        status = vp_tiff_interpret_imagej(filter, file, header);
+    } else if (vp_tiff_is_ome(header->description)) {
+        status = vp_tiff_interpret_ome(filter, file, header);
+    } else {
+        vp_tiff_apply_resolution(header);
+        status = vp_tiff_interpret_shape(filter, file, header);
+    }
+    if (status != VP_OK || header->planes) return status;
+    return vp_tiff_arrange(header, (const int64_t[]){1, (int64_t)header->main_page_count, 1},
+                           (const int[]){VP_TIFF_C, VP_TIFF_Z, VP_TIFF_T});
+}
+
+/* ---- The image ---- */
+
+static bool has_colours(const vp_tiff_header *header, const vp_tiff_page *page)
+{
+    return page->photometric == PHOTOMETRIC_PALETTE && !header->keeps_values;
+}
+
+static vp_status check_page_matches(const vp_tiff_header *header, size_t index)
+{
+    const vp_tiff_page *a = &header->pages[header->planes[0]], *b = &header->pages[index];
+    if (a->width != b->width || a->height != b->height)
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "the pages do not make one image: page %zu is %" PRIu32 "x%" PRIu32
+                       " pixels, but page %zu is %" PRIu32 "x%" PRIu32,
+                       index + 1, b->width, b->height, header->planes[0] + 1, a->width, a->height);
+    if (a->type != b->type || a->samples != b->samples ||
+        has_colours(header, a) != has_colours(header, b))
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "the pages do not make one image: page %zu has another pixel type or other "
+                       "components than page %zu",
+                       index + 1, header->planes[0] + 1);
+    return VP_OK;
+}
+
+static vp_status describe_pixels(vp_tiff_header *header)
+{
+    const vp_tiff_page *first = &header->pages[header->planes[0]];
+    const int64_t *extent = header->extent;
+    vp_info *info = &header->info;
+    bool colours = has_colours(header, first);
+    info->type = colours ? VP_U8 : first->type;
+    for (int64_t plane = 0; plane < extent[0] * extent[1] * extent[2]; plane++) {
+        vp_status status = check_page_matches(header, header->planes[plane]);
+        if (status != VP_OK) return status;
+        if (colours && header->pages[header->planes[plane]].colour_type == VP_U16)
+            info->type = VP_U16;
+    }
+    int64_t components = extent[VP_TIFF_C] * (colours ? 3 : first->samples);
+    if (components > VP_MAX_COMPONENTS)
+        return vp_fail(VP_ERR_UNSUPPORTED, "it has %" PRId64 " components, and the limit is %d",
+                       components, VP_MAX_COMPONENTS);
+    info->components = (int)components;
+    info->size[0] = first->width;
+    info->size[1] = first->height;
+    info->size[2] = extent[VP_TIFF_Z];
+    info->size[3] = extent[VP_TIFF_T];
+    return VP_OK;
+}
+
+vp_status vp_tiff_inspect(const vp_filter *filter, const vp_file *file, vp_info *info,
+                          void **reader)
+{
+    vp_tiff_header *header = *reader = calloc(1, sizeof *header);
+    if (!header) return vp_fail_memory();
+    header->info = *info;
+    vp_status status = read_pages(filter, file, header);
+    if (status == VP_OK) status = interpret(filter, file, header);
+    if (status == VP_OK) status = describe_pixels(header);
+    *info = header->info;
+    return status;
+}
+
+void vp_tiff_free_reader(void *reader)
+{
+    vp_tiff_header *header = reader;
+    free(header->pages);
+    free(header->description);
+    free(header->planes);
+    free(header);
+}

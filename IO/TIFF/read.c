@@ -1,0 +1,230 @@
+/* Reading a region of a TIFF file, on all threads. Only the chunks that it touches are read. */
+#include "Core/checked.h"
+#include "Core/error.h"
+#include "IO/TIFF/header.h"
+#include "IO/inflate.h"
+
+#include <stdlib.h>
+
+enum { BAND_BYTES = 1 << 19, BANDS_PER_WORKER = 32 };
+
+/* One thread's share at a time: some rows of one plane, which no chunk straddles. */
+typedef struct band {
+    const vp_tiff_page *page;
+    int64_t channel, z, t;
+    int64_t first_row, end_row;
+} band;
+
+typedef struct buffer {
+    unsigned char *data;
+    size_t bytes;
+} buffer;
+
+typedef struct worker {
+    vp_tiff_handle handle;    /* opened when first needed */
+    const vp_tiff_page *page; /* whose directory the handle has loaded */
+    buffer stored, decoded;
+} worker;
+
+typedef struct reading {
+    const vp_tiff_header *header;
+    const vp_file *file;
+    const vp_view *pixels;
+    worker *workers;
+    band *bands; /* those of the present batch */
+    size_t band_count;
+} reading;
+
+/* A part of a page that is decoded at once: a strip, a tile, or rows of a contiguous page. */
+typedef struct chunk {
+    int layer;
+    int64_t x, y, rows;
+} chunk;
+
+static vp_status reserve(buffer *space, size_t bytes)
+{
+    if (space->data && bytes <= space->bytes) return VP_OK;
+    free(space->data);
+    *space = (buffer){malloc(bytes), bytes};
+    return space->data ? VP_OK : vp_fail_memory();
+}
+
+static vp_status turn_to_page(const reading *run, worker *self, const vp_tiff_page *page)
+{
+    if (self->page && self->page->directory_offset == page->directory_offset) return VP_OK;
+    vp_tiff_handle *handle = &self->handle;
+    self->page = NULL;
+    vp_status status = handle->tiff ? VP_OK : vp_tiff_open(handle, run->file, VP_TIFF_READ_MODE);
+    if (status != VP_OK) return status;
+
+    vp_tiff_enter(handle, false);
+    bool found = TIFFCurrentDirOffset(handle->tiff) == page->directory_offset ||
+                 TIFFSetSubDirectory(handle->tiff, page->directory_offset);
+    if (found && page->ycbcr)
+        found = TIFFSetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    status = vp_tiff_leave(handle, found);
+    if (status == VP_OK) self->page = page;
+    return status;
+}
+
+static vp_status inflate_chunk(worker *self, uint32_t number, unsigned char *out, size_t bytes)
+{
+    vp_tiff_handle *handle = &self->handle;
+    uint64_t offset = TIFFGetStrileOffset(handle->tiff, number);
+    size_t stored = TIFFGetStrileByteCount(handle->tiff, number);
+    vp_status status = vp_file_check_range(&handle->file, offset, stored);
+    if (status == VP_OK) status = reserve(&self->stored, stored);
+    if (status == VP_OK) status = vp_file_read(&handle->file, offset, self->stored.data, stored);
+    return status == VP_OK ? vp_inflate(self->stored.data, stored, out, bytes) : status;
+}
+
+/* Leaves the chunk's rows in `out`, in the host's byte order. */
+static vp_status decode_chunk(const reading *run, worker *self, const vp_tiff_page *page,
+                              const chunk *part, unsigned char *out)
+{
+    size_t bytes = page->row_bytes * (size_t)part->rows;
+    int64_t down = vp_divide_up(page->height, page->chunk_height);
+    int64_t across = vp_divide_up(page->width, page->chunk_width);
+    uint32_t number = (uint32_t)((part->layer * down + part->y / page->chunk_height) * across +
+                                 part->x / page->chunk_width);
+    if (page->storage == VP_TIFF_ENCODED) {
+        vp_tiff_enter(&self->handle, true);
+        tmsize_t got = (page->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+            self->handle.tiff, number, out, (tmsize_t)bytes);
+        return vp_tiff_leave(&self->handle, got == (tmsize_t)bytes);
+    }
+    uint64_t row = (uint64_t)part->layer * page->height + (uint64_t)part->y;
+    vp_status status =
+        page->storage == VP_TIFF_DEFLATED
+            ? inflate_chunk(self, number, out, bytes)
+            : vp_file_read(run->file, page->pixels_offset + row * page->row_bytes, out, bytes);
+    return status == VP_OK ? vp_tiff_restore_rows(page, out, part->rows) : status;
+}
+
+static vp_status read_chunk(const reading *run, worker *self, const band *rows, const chunk *part,
+                            const vp_tiff_conversion *conversion)
+{
+    const vp_tiff_page *page = rows->page;
+    const vp_view *pixels = run->pixels;
+    const vp_region *region = &pixels->region;
+    int64_t x = vp_most(part->x, region->index[0]), y = vp_most(part->y, rows->first_row);
+    int64_t end_x = vp_least(part->x + page->chunk_width, region->index[0] + region->size[0]);
+    int64_t end_y = vp_least(part->y + part->rows, rows->end_row);
+    int64_t component =
+        rows->channel * (pixels->components / run->header->extent[VP_TIFF_C]) + part->layer;
+    unsigned char *out = vp_view_at(pixels, x, y, rows->z, rows->t);
+    out += (size_t)component * conversion->sample_bytes;
+
+    if (vp_tiff_is_copy(conversion) && end_x - x == page->chunk_width && end_y - y == part->rows &&
+        pixels->stride_bytes[1] == (ptrdiff_t)page->row_bytes)
+        return decode_chunk(run, self, page, part, out);
+
+    vp_status status = reserve(&self->decoded, page->row_bytes * (size_t)part->rows);
+    if (status == VP_OK) status = decode_chunk(run, self, page, part, self->decoded.data);
+    for (; status == VP_OK && y < end_y; y++, out += pixels->stride_bytes[1])
+        vp_tiff_convert_row(conversion,
+                            self->decoded.data + (size_t)(y - part->y) * page->row_bytes,
+                            (size_t)(x - part->x), (size_t)(end_x - x), out);
+    return status;
+}
+
+static vp_status read_layer(const reading *run, worker *self, const band *rows, int layer,
+                            const vp_tiff_conversion *conversion)
+{
+    const vp_tiff_page *page = rows->page;
+    chunk part = {layer, 0, rows->first_row, rows->end_row - rows->first_row};
+    if (page->storage == VP_TIFF_CONTIGUOUS) return read_chunk(run, self, rows, &part, conversion);
+
+    int64_t width = page->chunk_width, height = page->chunk_height;
+    int64_t first_x = run->pixels->region.index[0], end_x = first_x + run->pixels->region.size[0];
+    for (part.y = rows->first_row / height * height; part.y < rows->end_row; part.y += height) {
+        part.rows = page->tiled ? height : vp_least(height, page->height - part.y);
+        for (part.x = first_x / width * width; part.x < end_x; part.x += width) {
+            vp_status status = read_chunk(run, self, rows, &part, conversion);
+            if (status != VP_OK) return status;
+        }
+    }
+    return VP_OK;
+}
+
+static vp_status read_band(void *user, size_t item, int worker_number)
+{
+    const reading *run = user;
+    worker *self = &run->workers[worker_number];
+    const band *rows = &run->bands[item];
+    const vp_tiff_page *page = rows->page;
+    bool as_displayed = !run->header->keeps_values;
+    bool colours = as_displayed && page->photometric == PHOTOMETRIC_PALETTE;
+    bool is_unsigned =
+        page->type == VP_U8 || page->type == VP_U16 || page->type == VP_U32 || page->type == VP_U64;
+
+    vp_status status = VP_OK;
+    if (colours || page->storage != VP_TIFF_CONTIGUOUS) status = turn_to_page(run, self, page);
+    size_t sample_bytes = vp_type_size(run->pixels->type);
+    vp_tiff_conversion conversion = {page, sample_bytes,
+                                     sample_bytes * (size_t)run->pixels->components};
+    if (status == VP_OK && colours)
+        TIFFGetField(self->handle.tiff, TIFFTAG_COLORMAP, &conversion.palette[0],
+                     &conversion.palette[1], &conversion.palette[2]);
+    for (int layer = 0; status == VP_OK && layer < vp_tiff_page_layers(page); layer++) {
+        conversion.invert = as_displayed && page->photometric == PHOTOMETRIC_MINISWHITE &&
+                            is_unsigned && layer == 0;
+        status = read_layer(run, self, rows, layer, &conversion);
+    }
+    if (status == VP_OK || run->header->page_count == 1) return status;
+    return vp_fail(status, "%s (page %td)", vp_last_error(), page - run->header->pages + 1);
+}
+
+static int64_t band_height(const vp_tiff_page *page)
+{
+    int64_t across = vp_divide_up(page->width, page->chunk_width);
+    int64_t rows = vp_most(1, BAND_BYTES / (int64_t)page->row_bytes / across);
+    return page->storage == VP_TIFF_CONTIGUOUS ? rows : vp_round_up(rows, page->chunk_height);
+}
+
+/* Progress can be reported only from this thread, so the bands go out in batches. */
+static vp_status read_bands(reading *run, vp_job *job, size_t batch)
+{
+    const vp_tiff_header *header = run->header;
+    const int64_t *first = run->pixels->region.index, *size = run->pixels->region.size;
+    int64_t channels = header->extent[VP_TIFF_C], planes = channels * size[2] * size[3];
+    int64_t end_y = first[1] + size[1];
+    for (int64_t plane = 0; plane < planes; plane++) {
+        band rows = {.channel = plane % channels,
+                     .z = first[2] + plane / channels % size[2],
+                     .t = first[3] + plane / channels / size[2],
+                     .end_row = first[1]};
+        int64_t place = rows.channel + channels * (rows.z + header->extent[VP_TIFF_Z] * rows.t);
+        rows.page = &header->pages[header->planes[place]];
+        int64_t height = band_height(rows.page);
+        while (rows.end_row < end_y) {
+            rows.first_row = rows.end_row;
+            rows.end_row = vp_least(vp_round_up(rows.first_row + 1, height), end_y);
+            run->bands[run->band_count++] = rows;
+            if (run->band_count < batch && (plane + 1 < planes || rows.end_row < end_y)) continue;
+
+            double done = (double)plane + (double)(rows.end_row - first[1]) / (double)size[1];
+            vp_status status = vp_job_parallel(job, run->band_count, read_band, run);
+            if (status == VP_OK) status = vp_job_progress(job, done / (double)planes);
+            if (status != VP_OK) return status;
+            run->band_count = 0;
+        }
+    }
+    return VP_OK;
+}
+
+vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels)
+{
+    size_t workers = (size_t)vp_job_workers(job), batch = workers * BANDS_PER_WORKER;
+    reading run = {reader, file, pixels, calloc(workers, sizeof(worker)),
+                   calloc(batch, sizeof(band))};
+    vp_status status = run.workers && run.bands ? read_bands(&run, job, batch) : vp_fail_memory();
+    for (size_t i = 0; run.workers && i < workers; i++) {
+        vp_tiff_close(&run.workers[i].handle);
+        free(run.workers[i].stored.data);
+        free(run.workers[i].decoded.data);
+    }
+    free(run.workers);
+    free(run.bands);
+    return status;
+}

@@ -1,0 +1,320 @@
+/* Writing TIFF files: strips are prepared on all threads, and libtiff stores them in order. */
+#include "Core/checked.h"
+#include "Core/error.h"
+#include "Core/geometry.h"
+#include "IO/TIFF/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { STRIP_BYTES = 1 << 18, STRIPS_PER_WORKER = 8, DIRECTORY_BYTES = 512 };
+
+/* A strip that waits to be written. The buffers stay with its place in the queue. */
+typedef struct strip {
+    const unsigned char *source; /* its first sample */
+    ptrdiff_t source_row_bytes;
+    int64_t first_row, rows;
+
+    unsigned char *gathered, *deflated;
+    const unsigned char *stored;
+    size_t stored_bytes;
+} strip;
+
+typedef struct tiff_writer {
+    vp_tiff_handle handle;
+    const vp_info *info;
+    bool deflate;
+    int channels;     /* pages for each slice */
+    size_t row_bytes; /* of a page */
+    int64_t strip_rows, pages_done;
+
+    /* A block is the rows that must be at hand together: a strip, or with several channels a
+     * whole slice. One that arrives in pieces is put together in `held`. */
+    int64_t block_rows;
+    unsigned char *held;
+
+    strip *queue;
+    size_t queued, queue_capacity;
+    /* For progress: the pages' rows that the present call has written, and will write. */
+    double rows_done, rows_due;
+} tiff_writer;
+
+/* ---- Layout ---- */
+
+/* Three or four components are stored side by side, as all programs expect of colour. Any other
+ * number are an ImageJ hyperstack's channels. */
+static int count_channels(const vp_info *info)
+{
+    return info->components == 3 || info->components == 4 ? 1 : info->components;
+}
+
+static size_t page_row_bytes(const vp_info *info)
+{
+    return (size_t)info->size[0] * vp_info_pixel_bytes(info) / (size_t)count_channels(info);
+}
+
+static int64_t strip_rows(const vp_info *info)
+{
+    return vp_least(info->size[1], vp_most(1, STRIP_BYTES / (int64_t)page_row_bytes(info)));
+}
+
+bool vp_tiff_needs_big(const vp_info *info)
+{
+    int64_t rows = strip_rows(info);
+    /* Deflate may make a strip a little longer, and each has an offset and a length. */
+    double strip_extra = 8 + (double)compressBound(page_row_bytes(info) * (size_t)rows) -
+                         (double)page_row_bytes(info) * (double)rows;
+    double page = (double)page_row_bytes(info) * (double)info->size[1] + DIRECTORY_BYTES +
+                  strip_extra * (double)vp_divide_up(info->size[1], rows);
+    /* The margin is for the description. */
+    return page * count_channels(info) * (double)info->size[2] * (double)info->size[3] >
+           (double)UINT32_MAX - (1 << 20);
+}
+
+vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan)
+{
+    const vp_info *info = &plan->info;
+    if (info->size[0] > UINT32_MAX || info->size[1] > UINT32_MAX)
+        return vp_fail(VP_ERR_UNSUPPORTED, "%s pixels is too wide or too high for TIFF",
+                       vp_size_text(info->size).text);
+    if (vp_tiff_imagej_resolution(info).density[0] == 0)
+        vp_warn(filter,
+                "\"%s\": the spacing is out of the range of TIFF's resolution tags, so other "
+                "programs will not see it",
+                plan->path);
+    return VP_OK;
+}
+
+/* ---- Directories ---- */
+
+static int sample_format(vp_type type)
+{
+    if (type >= VP_F16) return SAMPLEFORMAT_IEEEFP;
+    bool is_signed = type == VP_I8 || type == VP_I16 || type == VP_I32 || type == VP_I64;
+    return is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+}
+
+static bool set_resolution(TIFF *tiff, const vp_info *info)
+{
+    vp_tiff_resolution resolution = vp_tiff_imagej_resolution(info);
+    if (resolution.density[0] == 0) return true;
+    return TIFFSetField(tiff, TIFFTAG_XRESOLUTION, resolution.density[0]) &&
+           TIFFSetField(tiff, TIFFTAG_YRESOLUTION, resolution.density[1]) &&
+           TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT,
+                        resolution.unit == VP_UNIT_CM     ? RESUNIT_CENTIMETER
+                        : resolution.unit == VP_UNIT_INCH ? RESUNIT_INCH
+                                                          : RESUNIT_NONE);
+}
+
+static bool set_page_tags(const tiff_writer *self)
+{
+    static const uint16_t fourth_sample = EXTRASAMPLE_UNASSALPHA;
+    TIFF *tiff = self->handle.tiff;
+    const vp_info *info = self->info;
+    int samples = info->components / self->channels;
+    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, (uint32_t)info->size[0]) &&
+           TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, (uint32_t)info->size[1]) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, samples) &&
+           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * (int)vp_type_size(info->type)) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, sample_format(info->type)) &&
+           TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+                        samples > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
+           (samples != 4 || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &fourth_sample)) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION,
+                        self->deflate ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE) &&
+           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, (uint32_t)self->strip_rows) &&
+           set_resolution(tiff, info);
+}
+
+vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **writer)
+{
+    tiff_writer *self = *writer = calloc(1, sizeof *self);
+    if (!self) return vp_fail_memory();
+    const vp_info *info = self->info = &plan->info;
+    self->deflate = plan->compression == VP_COMPRESSION_DEFLATE;
+    self->channels = count_channels(info);
+    self->row_bytes = page_row_bytes(info);
+    self->strip_rows = strip_rows(info);
+    self->block_rows = self->channels > 1 ? info->size[1] : self->strip_rows;
+
+    vp_string description = {0};
+    vp_tiff_imagej_describe(info, self->channels, &description);
+    vp_status status = description.failed ? vp_fail_memory()
+                                          : vp_tiff_open(&self->handle, file,
+                                                         vp_tiff_needs_big(info) ? "w8" : "w");
+    if (status == VP_OK) {
+        vp_tiff_enter(&self->handle, false);
+        status =
+            vp_tiff_leave(&self->handle, TIFFSetField(self->handle.tiff, TIFFTAG_IMAGEDESCRIPTION,
+                                                      description.text));
+    }
+    free(description.text);
+    return status;
+}
+
+/* ---- Strips ---- */
+
+static inline void pick(const unsigned char *from, size_t step_bytes, size_t count,
+                        unsigned char *to, size_t bytes)
+{
+    for (size_t i = 0; i < count; i++) memcpy(to + i * bytes, from + i * step_bytes, bytes);
+}
+
+static void gather_row(const tiff_writer *self, const unsigned char *from, unsigned char *to)
+{
+    size_t width = (size_t)self->info->size[0], step_bytes = vp_info_pixel_bytes(self->info);
+    switch (self->channels > 1 ? vp_type_size(self->info->type) : 0) {
+    case 1: pick(from, step_bytes, width, to, 1); break;
+    case 2: pick(from, step_bytes, width, to, 2); break;
+    case 4: pick(from, step_bytes, width, to, 4); break;
+    case 8: pick(from, step_bytes, width, to, 8); break;
+    default: memcpy(to, from, self->row_bytes); break;
+    }
+}
+
+static vp_status prepare_strip(void *user, size_t item, int worker)
+{
+    (void)worker;
+    const tiff_writer *self = user;
+    strip *part = &self->queue[item];
+    size_t most_bytes = self->row_bytes * (size_t)self->strip_rows;
+    part->stored = part->source;
+    part->stored_bytes = self->row_bytes * (size_t)part->rows;
+
+    if (self->channels > 1 || part->source_row_bytes != (ptrdiff_t)self->row_bytes) {
+        if (!part->gathered) part->gathered = malloc(most_bytes);
+        if (!part->gathered) return vp_fail_memory();
+        for (int64_t y = 0; y < part->rows; y++)
+            gather_row(self, part->source + y * part->source_row_bytes,
+                       part->gathered + (size_t)y * self->row_bytes);
+        part->stored = part->gathered;
+    }
+    if (self->deflate) {
+        uLongf bytes = compressBound(most_bytes);
+        if (!part->deflated) part->deflated = malloc(bytes);
+        if (!part->deflated || compress2(part->deflated, &bytes, part->stored, part->stored_bytes,
+                                         Z_BEST_SPEED) != Z_OK)
+            return vp_fail_memory();
+        part->stored = part->deflated;
+        part->stored_bytes = bytes;
+    }
+    return VP_OK;
+}
+
+static vp_status store_strip(tiff_writer *self, const strip *part)
+{
+    TIFF *tiff = self->handle.tiff;
+    bool opens_page = part->first_row == 0;
+    bool closes_page = part->first_row + part->rows == self->info->size[1];
+    tmsize_t bytes = (tmsize_t)part->stored_bytes;
+    vp_tiff_enter(&self->handle, false);
+    bool stored = (!opens_page || set_page_tags(self)) &&
+                  TIFFWriteRawStrip(tiff, (uint32_t)(part->first_row / self->strip_rows),
+                                    (void *)part->stored, bytes) == bytes &&
+                  (!closes_page || TIFFWriteDirectory(tiff));
+    self->pages_done += closes_page;
+    self->rows_done += (double)part->rows;
+    return vp_tiff_leave(&self->handle, stored);
+}
+
+static vp_status drain_queue(tiff_writer *self, vp_job *job)
+{
+    size_t count = self->queued;
+    self->queued = 0;
+    if (count == 0) return VP_OK;
+    vp_status status = vp_job_parallel(job, count, prepare_strip, self);
+    for (size_t i = 0; status == VP_OK && i < count; i++)
+        status = store_strip(self, &self->queue[i]);
+    return status == VP_OK ? vp_job_progress(job, fmin(1, self->rows_done / self->rows_due))
+                           : status;
+}
+
+/* `source` must stay as it is until the queue has been drained. */
+static vp_status queue_block(tiff_writer *self, vp_job *job, const unsigned char *source,
+                             ptrdiff_t source_row_bytes, int64_t first_row, int64_t rows)
+{
+    for (int channel = 0; channel < self->channels; channel++) {
+        for (int64_t y = 0; y < rows; y += self->strip_rows) {
+            strip *part = &self->queue[self->queued++];
+            part->source =
+                source + y * source_row_bytes + (size_t)channel * vp_type_size(self->info->type);
+            part->source_row_bytes = source_row_bytes;
+            part->first_row = first_row + y;
+            part->rows = vp_least(self->strip_rows, rows - y);
+            vp_status status =
+                self->queued == self->queue_capacity ? drain_queue(self, job) : VP_OK;
+            if (status != VP_OK) return status;
+        }
+    }
+    return VP_OK;
+}
+
+/* Takes the view's rows of one block. */
+static vp_status add_block(tiff_writer *self, vp_job *job, const vp_view *pixels,
+                           const vp_region *block)
+{
+    vp_region piece;
+    vp_region_intersect(block, &pixels->region, &piece);
+    const int64_t *at = block->index;
+    if (vp_region_equal(&piece, block))
+        return queue_block(self, job, vp_view_at(pixels, 0, at[1], at[2], at[3]),
+                           pixels->stride_bytes[1], at[1], block->size[1]);
+
+    if (!self->held)
+        self->held = malloc(self->row_bytes * (size_t)self->channels * (size_t)self->block_rows);
+    if (!self->held) return vp_fail_memory();
+    vp_view held = vp_view_packed(self->held, block, pixels->type, pixels->components);
+    vp_view_copy(&held, pixels, &piece);
+    if (piece.index[1] + piece.size[1] < at[1] + block->size[1]) return VP_OK;
+    vp_status status =
+        queue_block(self, job, self->held, held.stride_bytes[1], at[1], block->size[1]);
+    return status == VP_OK ? drain_queue(self, job) : status;
+}
+
+vp_status vp_tiff_write(void *writer, vp_job *job, const vp_view *pixels)
+{
+    tiff_writer *self = writer;
+    if (!self->queue) {
+        size_t capacity = (size_t)vp_job_workers(job) * STRIPS_PER_WORKER;
+        self->queue = calloc(capacity, sizeof *self->queue);
+        if (!self->queue) return vp_fail_memory();
+        self->queue_capacity = capacity;
+    }
+    const int64_t *first = pixels->region.index, *size = pixels->region.size;
+    int64_t step = self->block_rows, height = self->info->size[1];
+    self->rows_done = 0;
+    self->rows_due = (double)(size[1] * size[2] * size[3] * self->channels);
+    for (int64_t slice = 0; slice < size[2] * size[3]; slice++) {
+        for (int64_t y = first[1] / step * step; y < first[1] + size[1]; y += step) {
+            vp_region block = {{0, y, first[2] + slice % size[2], first[3] + slice / size[2]},
+                               {size[0], vp_least(step, height - y), 1, 1}};
+            vp_status status = add_block(self, job, pixels, &block);
+            if (status != VP_OK) return status;
+        }
+    }
+    return drain_queue(self, job);
+}
+
+/* Each page's last strip has brought its directory with it, so nothing is left to write. */
+vp_status vp_tiff_end(void *writer)
+{
+    const tiff_writer *self = writer;
+    if (self->pages_done == self->channels * self->info->size[2] * self->info->size[3])
+        return VP_OK;
+    return vp_fail(VP_ERR_IO, "some pages were not written");
+}
+
+void vp_tiff_free_writer(void *writer)
+{
+    tiff_writer *self = writer;
+    vp_tiff_close(&self->handle);
+    for (size_t i = 0; i < self->queue_capacity; i++) {
+        free(self->queue[i].gathered);
+        free(self->queue[i].deflated);
+    }
+    free(self->queue);
+    free(self->held);
+    free(self);
+}

@@ -1,0 +1,34 @@
+/* Open files, read and written by position so that threads can share one descriptor.
+ *
+ * Failures here and in the formats give only the cause. `read` and `write` add the path. */
+#ifndef VP_IO_FILE_H
+#define VP_IO_FILE_H
+
+#include <sys/stat.h>
+#include <voxpipe/filter.h>
+
+typedef struct vp_file {
+    const char *path; /* borrowed */
+    int descriptor;   /* -1 when closed */
+    uint64_t bytes;   /* the length when it was opened */
+} vp_file;
+
+/* Opens a regular file to read. `stamp` receives its identity, for vp_file_is_unchanged(). */
+vp_status vp_file_open(const char *path, vp_file *file, struct stat *stamp);
+void vp_file_close(vp_file *file);
+
+/* Whether the open file, or the one now at `path`, is the stamped one and has not been touched. */
+bool vp_file_is_unchanged(const vp_file *file, const struct stat *stamp);
+bool vp_path_is_unchanged(const char *path, const struct stat *stamp);
+
+/* Both move all `bytes` or fail. Reading past the end is VP_ERR_FORMAT. */
+vp_status vp_file_read(const vp_file *file, uint64_t offset, void *data, size_t bytes);
+vp_status vp_file_write(const vp_file *file, uint64_t offset, const void *data, size_t bytes);
+
+/* Fails as vp_file_read() would if the file does not hold those bytes. */
+vp_status vp_file_check_range(const vp_file *file, uint64_t offset, uint64_t bytes);
+
+/* VP_ERR_IO with the system's words for `error`, an errno value. */
+vp_status vp_fail_system(int error);
+
+#endif

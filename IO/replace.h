@@ -1,0 +1,26 @@
+/* Writing a file all or nothing: under a temporary name in its folder, then renamed. */
+#ifndef VP_IO_REPLACE_H
+#define VP_IO_REPLACE_H
+
+#include "IO/file.h"
+
+/* Start from {0}. */
+typedef struct vp_replacement {
+    vp_file file;    /* open, and to be written, while `temporary` is set */
+    char *target;    /* the path with symbolic links followed */
+    char *temporary; /* NULL unless such a file exists */
+} vp_replacement;
+
+/* Finds what would stop `path` from being written, without creating anything. */
+vp_status vp_replacement_check(const char *path);
+
+/* Creates the temporary file. `path` must outlive the replacement. */
+vp_status vp_replacement_begin(vp_replacement *replacement, const char *path);
+
+/* Closes the file and puts it in place. `stamp` receives its identity. */
+vp_status vp_replacement_commit(vp_replacement *replacement, struct stat *stamp);
+
+/* Frees the replacement, whatever happened to it, and removes a file that was not committed. */
+void vp_replacement_end(vp_replacement *replacement);
+
+#endif
