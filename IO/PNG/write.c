@@ -106,9 +106,9 @@ static void set_compression(png_structp png, vp_compression compression)
         png_set_compression_level(png, Z_NO_COMPRESSION);
         return;
     }
-    /* Differences between rows leave runs and small numbers, where zlib's slow search for longer
-     * matches finds little more. */
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    /* Paeth's predictor leaves runs and small numbers. On scans and photographs, zlib's search for
+     * longer matches takes five times as long and saves at most a tenth. */
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
     png_set_compression_level(png, Z_BEST_SPEED);
     png_set_compression_strategy(png, Z_RLE);
 }

@@ -25,19 +25,27 @@ static vp_tiff_resolution read_resolution(TIFF *tiff)
                                                              : VP_UNIT_NONE};
 }
 
-/* These formats look like TIFF, but their pages mean something that only private tags tell. */
+/* The number of values in a tag that libtiff does not know; 0 if it is absent. */
+static uint32_t private_tag_count(TIFF *tiff, uint32_t tag)
+{
+    const TIFFField *field = TIFFFindField(tiff, tag, TIFF_ANY);
+    if (!field || !TIFFFieldPassCount(field) || TIFFFieldReadCount(field) != TIFF_VARIABLE2)
+        return 0;
+    uint32_t count = 0;
+    void *values = NULL;
+    return TIFFGetField(tiff, tag, &count, &values) ? count : 0;
+}
+
+/* These formats look like TIFF, but only private tags tell where their planes are. */
 static vp_status refuse_dialects(TIFF *tiff)
 {
-    static const struct {
-        uint32_t tag;
-        const char *name;
-    } dialects[] = {{33629, "MetaMorph STK"}, {34412, "Zeiss LSM"}};
-    for (size_t i = 0; i < VP_COUNT(dialects); i++)
-        if (TIFFFindField(tiff, dialects[i].tag, TIFF_ANY))
-            return vp_fail(VP_ERR_UNSUPPORTED,
-                           "%s files are not supported; convert it to OME-TIFF or an ImageJ stack",
-                           dialects[i].name);
-    return VP_OK;
+    enum { TAG_STK_PLANES = 33629, TAG_LSM_INFO = 34412 };
+    const char *dialect = private_tag_count(tiff, TAG_STK_PLANES) > 1 ? "MetaMorph STK"
+                          : private_tag_count(tiff, TAG_LSM_INFO) > 0 ? "Zeiss LSM"
+                                                                      : NULL;
+    if (!dialect) return VP_OK;
+    return vp_fail(VP_ERR_UNSUPPORTED, "%s stacks are not supported; convert it to OME-TIFF",
+                   dialect);
 }
 
 static vp_status read_file_tags(const vp_filter *filter, const vp_tiff_handle *handle,
