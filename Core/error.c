@@ -31,6 +31,11 @@ vp_status vp_last_status(void)
     return last_status == VP_OK ? VP_ERR_ARGUMENT : last_status;
 }
 
+vp_status vp_fail_null(void)
+{
+    return last_status != VP_OK ? last_status : vp_fail(VP_ERR_ARGUMENT, "a handle is NULL");
+}
+
 #define TEXT(number) #number
 #define VERSION(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
 

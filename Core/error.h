@@ -13,6 +13,15 @@ static inline vp_status vp_fail_memory(void)
     return VP_ERR_MEMORY;
 }
 
+static inline vp_status vp_fail_cancelled(void)
+{
+    vp_fail(VP_ERR_CANCELLED, "cancelled");
+    return VP_ERR_CANCELLED;
+}
+
+/* What to return for a NULL handle. That is usually another call's failure, whose reason stays. */
+vp_status vp_fail_null(void);
+
 /* The status that this thread last gave to vp_fail(), for callers of functions that return NULL. */
 vp_status vp_last_status(void);
 

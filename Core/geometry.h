@@ -36,6 +36,8 @@ vp_long_text vp_size_text(const int64_t size[4]);
 int64_t vp_region_pixels(const vp_region *region);
 bool vp_region_equal(const vp_region *a, const vp_region *b);
 bool vp_region_contains(const vp_region *outer, const vp_region *inner);
+/* Whether the pixels of `inner` are consecutive among the packed pixels of `outer`. */
+bool vp_region_is_run(const vp_region *inner, const vp_region *outer);
 /* False if they do not meet. */
 bool vp_region_intersect(const vp_region *a, const vp_region *b, vp_region *both);
 /* The smallest region that contains both. */

@@ -28,6 +28,16 @@ bool vp_region_contains(const vp_region *outer, const vp_region *inner)
     return true;
 }
 
+bool vp_region_is_run(const vp_region *inner, const vp_region *outer)
+{
+    bool partial = false;
+    for (int axis = 0; axis < 4; axis++) {
+        if (partial && inner->size[axis] > 1) return false;
+        partial |= inner->size[axis] < outer->size[axis];
+    }
+    return true;
+}
+
 bool vp_region_intersect(const vp_region *a, const vp_region *b, vp_region *both)
 {
     vp_region out;

@@ -83,6 +83,8 @@ VP_API vp_status vp_get_spacing(const vp_filter *filter, const char *parameter, 
 
 /* ---- The descriptor ---- */
 
+enum { VP_MAX_RADIUS = 1000000 };
+
 /* What `inform` fills in. The framework owns it and may add members at the end. */
 typedef struct vp_outline {
     /* The result. It starts as the first input's, with the type that `output` implies. A `type`
@@ -92,6 +94,8 @@ typedef struct vp_outline {
     int radius[3];
     /* Roughly, the arithmetic operations for a sample over all passes. It guides `auto`. */
     double cost;
+    /* About how many passes there will be, for the progress report. It starts at 1. */
+    int passes;
 } vp_outline;
 
 typedef enum vp_output_rule {
@@ -213,7 +217,7 @@ typedef struct vp_launch {
 
 #define VP_LAUNCH(name) .struct_size = sizeof(vp_launch), .kernel = &vp_kernel_##name
 
-/* The kernel sees only the pixel itself. */
+/* The kernel sees only the pixel itself. With a NULL `launch` the first input is copied. */
 VP_API vp_status vp_run_point(vp_job *job, const vp_launch *launch);
 /* The kernel also sees the first input's neighbours, within the outline's radius. */
 VP_API vp_status vp_run_stencil(vp_job *job, const vp_launch *launch);

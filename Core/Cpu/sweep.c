@@ -1,0 +1,194 @@
+/* Cuts a task into cache-sized tiles, lays out the workers' scratch memory and runs them. */
+#include "Core/Cpu/sweep.h"
+
+#include "Core/checked.h"
+#include "Core/context.h"
+#include "identity.kernels.h"
+
+enum {
+    CACHE_LINE = 64,
+    RING_BYTES = 640 << 10,  /* about half of a core's second cache */
+    STREAM_BYTES = 24 << 20, /* an output this large would not stay in the last cache */
+    POINT_TILE_SAMPLES = 1 << 16,
+    POINT_ROW_SAMPLES = 2048,
+    PADDED_ROW_BYTES = 2048, /* a window of such rows fits the first cache */
+    TILES_A_THREAD = 4       /* so that the last ones to finish do not keep the others waiting */
+};
+
+/* The size of each of the fewest equal parts, of at most `most`, that make up `whole`. */
+static int64_t even_part(int64_t whole, int64_t most, int64_t multiple)
+{
+    int64_t part = vp_divide_up(whole, vp_divide_up(whole, vp_most(1, most)));
+    return vp_least(whole, vp_round_up(part, multiple));
+}
+
+/* An odd number of cache lines, so that rows or planes do not compete for the same sets. */
+static ptrdiff_t spread(ptrdiff_t bytes)
+{
+    return (vp_divide_up(bytes, CACHE_LINE) | 1) * CACHE_LINE;
+}
+
+static void shape_padded(vp_sweep *sweep, int threads)
+{
+    const vp_task *task = sweep->task;
+    const int64_t *size = task->region.size;
+    const int64_t radius[3] = {task->radius[0], task->radius[1], task->radius[2]};
+    int64_t *shape = sweep->shape, pixel = sweep->sample_bytes * task->components;
+    bool separable = task->engine == VP_ENGINE_SEPARABLE;
+    int64_t rows = task->engine == VP_ENGINE_REDUCE ? VP_CELL_HEIGHT : 1;
+    int64_t window = 2 * radius[2] + (separable ? VP_SLICE_BATCH : 1);
+    sweep->ring_size = separable && task->weights[2] < 0 ? 0 : (int)vp_least(window, task->size[2]);
+
+    if (task->engine != VP_ENGINE_REDUCE)
+        shape[0] = even_part(size[0], vp_most(PADDED_ROW_BYTES / pixel, 8 * radius[0]), 16);
+    int64_t fit = RING_BYTES / ((sweep->ring_size + 2) * (shape[0] + 2 * radius[0]) * pixel);
+    shape[1] = even_part(size[1], vp_most(fit, vp_most(8, radius[1])), rows);
+    shape[2] = size[2];
+    /* Halve whichever side repeats less work in its halo, until the threads have enough tiles. */
+    int64_t wanted = threads > 1 ? (int64_t)threads * TILES_A_THREAD : 1;
+    while ((int64_t)vp_region_tile_count(&task->region, shape) < wanted &&
+           shape[0] * shape[1] * shape[2] * task->components > 4096) {
+        bool cut_y = shape[1] >= 2 * vp_most(4, rows), cut_z = shape[2] >= 2 + radius[2];
+        if (cut_y && cut_z) cut_y = radius[1] * shape[2] < 4 * radius[2] * shape[1];
+        if (!cut_y && !cut_z) break;
+        shape[cut_y ? 1 : 2] = vp_round_up(vp_divide_up(shape[cut_y ? 1 : 2], 2), cut_y ? rows : 1);
+    }
+}
+
+static void choose_shape(vp_sweep *sweep, int threads)
+{
+    const vp_task *task = sweep->task;
+    const int64_t *size = task->region.size;
+    int64_t *shape = sweep->shape;
+    bool reduce = task->engine == VP_ENGINE_REDUCE;
+    shape[0] = reduce ? vp_least(size[0], VP_CELL_WIDTH)
+                      : even_part(size[0], POINT_ROW_SAMPLES / task->components, 16);
+    shape[3] = 1;
+    if (sweep->padded) {
+        shape_padded(sweep, threads);
+    } else {
+        int64_t rows = vp_divide_up(POINT_TILE_SAMPLES, shape[0] * task->components);
+        shape[1] = even_part(size[1], rows, reduce ? VP_CELL_HEIGHT : 1);
+        shape[2] = even_part(size[2], rows / shape[1], 1);
+    }
+
+    ptrdiff_t bytes = sweep->sample_bytes, reach = (ptrdiff_t)task->radius[0] * task->components;
+    sweep->margin = vp_round_up(reach, CACHE_LINE / bytes);
+    ptrdiff_t row = spread((sweep->margin + shape[0] * task->components + reach) * bytes);
+    sweep->pitch = row / bytes;
+    /* Reading past a row's end lands in the next row; only the last needs room of its own. */
+    sweep->padded_bytes = spread(row * (shape[1] + 2 * (int64_t)task->radius[1]) + VP_BLOCK_BYTES);
+    sweep->plane_bytes =
+        task->engine == VP_ENGINE_SEPARABLE ? spread(row * shape[1]) : sweep->padded_bytes;
+}
+
+/* Hands out aligned pieces of scratch memory; with a NULL base it only adds up their sizes. */
+typedef struct carver {
+    char *base;
+    size_t used;
+} carver;
+
+static void *carve(carver *memory, int64_t count, size_t bytes)
+{
+    size_t start = memory->used;
+    memory->used += (size_t)vp_round_up(count * (int64_t)bytes, CACHE_LINE);
+    return memory->base && count > 0 ? memory->base + start : NULL;
+}
+
+static ptrdiff_t longest_row(const vp_sweep *sweep)
+{
+    return sweep->shape[0] * sweep->task->components + VP_BLOCK_BYTES;
+}
+
+static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *worker)
+{
+    const vp_task *task = sweep->task;
+    size_t bytes = (size_t)sweep->sample_bytes;
+    ptrdiff_t row = longest_row(sweep);
+    bool separable = task->engine == VP_ENGINE_SEPARABLE;
+    for (int input = 0; input < VP_MAX_INPUTS; input++)
+        worker->inputs[input] = carve(memory, row, bytes);
+    worker->filtered = carve(memory, row, bytes);
+    worker->results = carve(memory, row, bytes);
+    worker->converted = carve(memory, row, sizeof(double));
+    worker->lanes =
+        carve(memory, (int64_t)(task->sums + task->maxima) * VP_REDUCE_LANES * task->components,
+              sizeof(double));
+
+    int64_t reach = vp_most(task->radius[0], vp_most(task->radius[1], task->radius[2]));
+    const void **planes = carve(memory, 2 * reach + VP_SLICE_BATCH, sizeof(void *));
+    const void **lines = carve(memory, 2 * reach + 1, sizeof(void *));
+    worker->planes = planes ? planes + reach : NULL;
+    worker->lines = lines ? lines + reach : NULL;
+    worker->border_x = carve(memory, 2 * (int64_t)task->radius[0], sizeof(int64_t));
+    worker->ring_z = carve(memory, sweep->ring_size, sizeof(int64_t));
+    worker->ring = carve(memory, sweep->ring_size, (size_t)sweep->plane_bytes);
+    worker->outside = carve(memory, task->border == VP_BORDER_CONSTANT && task->radius[2] > 0,
+                            (size_t)sweep->plane_bytes);
+    worker->padded = carve(memory, separable, (size_t)sweep->padded_bytes);
+    worker->line = carve(memory, separable ? sweep->pitch + VP_BLOCK_BYTES : 0, bytes);
+}
+
+static vp_status run_tile(void *user, size_t item, int index)
+{
+    const vp_sweep *sweep = user;
+    vp_worker worker = {.sweep = sweep,
+                        .tile = vp_region_tile(&sweep->task->region, sweep->shape, item)};
+    lay_out_worker(sweep, &(carver){sweep->scratch + (size_t)index * sweep->worker_bytes}, &worker);
+    return vp_worker_run(&worker);
+}
+
+static vp_convert_function *converter(const vp_sweep *sweep, vp_type type, bool store)
+{
+    const vp_task *task = sweep->task;
+    if (type == task->work) return NULL;
+    if (task->kernel->keyed) return store ? sweep->rows->from_key[type] : sweep->rows->to_key[type];
+    return store ? sweep->rows->convert[type][task->work] : sweep->rows->convert[task->work][type];
+}
+
+static vp_status run(vp_device *device, const vp_task *task)
+{
+    const vp_context *context = device->context;
+    int64_t start = vp_nanoseconds();
+    vp_sweep sweep = {
+        .task = task,
+        .rows = vp_rows_for(context->simd),
+        .sample_bytes = (ptrdiff_t)vp_type_size(task->work),
+        .padded = task->engine == VP_ENGINE_SEPARABLE || task->radius[0] || task->radius[1] ||
+                  task->radius[2],
+        .stream = vp_region_pixels(&task->region) * task->out.stride_bytes[0] >= STREAM_BYTES,
+    };
+    if (task->kernel != &vp_kernel_identity && task->kernel != &vp_kernel_filtered)
+        sweep.kernel = task->kernel->rows[context->simd][task->work];
+    for (int input = 0; input < task->input_count; input++)
+        sweep.load[input] = converter(&sweep, task->in[input].type, false);
+    sweep.store = converter(&sweep, task->out.type, true);
+    choose_shape(&sweep, context->threads);
+
+    size_t tiles = vp_region_tile_count(&task->region, sweep.shape);
+    carver measured = {0};
+    lay_out_worker(&sweep, &measured, &(vp_worker){0});
+    sweep.worker_bytes = measured.used;
+    size_t all_workers = sweep.worker_bytes * (size_t)vp_least(context->threads, (int64_t)tiles);
+    ptrdiff_t row = longest_row(&sweep);
+    vp_buffer scratch = {0};
+    vp_status status =
+        vp_pool_take(&device->pool, all_workers + 2 * (size_t)row * sizeof(int32_t), &scratch);
+    if (status != VP_OK) return status;
+    sweep.scratch = scratch.memory;
+    sweep.pixel = (int32_t *)(void *)(sweep.scratch + all_workers);
+    sweep.component = sweep.pixel + row;
+    for (int32_t i = 0, pixel = 0, component = 0; i < row; i++) {
+        sweep.pixel[i] = pixel;
+        sweep.component[i] = component;
+        if (++component == task->components) component = 0, pixel++;
+    }
+
+    status = vp_job_parallel(task->job, tiles, run_tile, &sweep);
+    vp_pool_give(&device->pool, &scratch);
+    *task->tiles += (int64_t)tiles;
+    *task->nanoseconds += vp_nanoseconds() - start;
+    return status;
+}
+
+const vp_device_ops vp_cpu_ops = {.run = run};

@@ -1,0 +1,248 @@
+/* The context's life, options and counters, and the filters that it knows. */
+#include "Core/context.h"
+
+#include "Core/checked.h"
+#include "Core/error.h"
+#include "Core/parameter.h"
+#include "Core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const simd_names[] = {"baseline", "avx2", "avx512"};
+
+static vp_status set_devices(vp_context *context, const char *value)
+{
+    vp_device_list list;
+    vp_status status = vp_device_list_parse(value ? value : "auto", &list);
+    if (status == VP_OK) context->devices = list;
+    return status;
+}
+
+static vp_status set_threads(vp_context *context, const char *value)
+{
+    const char *end = "";
+    double count = value ? vp_text_to_number(value, &end)
+                         : (double)vp_least(vp_machine_threads(), VP_MAX_THREADS);
+    if (*end || !(count >= 1 && count <= VP_MAX_THREADS) || count != floor(count))
+        return vp_fail(VP_ERR_ARGUMENT, "threads must be a whole number from 1 to %d, not '%s'",
+                       VP_MAX_THREADS, value);
+    context->cpu_info.compute_units = context->threads = (int)count;
+    return VP_OK;
+}
+
+static vp_status set_simd(vp_context *context, const char *value)
+{
+    size_t cap = value ? 0 : VP_SIMD_AVX512;
+    while (value && cap < VP_COUNT(simd_names) && strcmp(value, simd_names[cap]) != 0) cap++;
+    if (cap == VP_COUNT(simd_names))
+        return vp_fail(VP_ERR_ARGUMENT, "simd must be baseline, avx2 or avx512, not '%s'", value);
+    context->simd = (vp_simd)vp_least((int64_t)cap, vp_machine_simd());
+    context->cpu_info.driver = simd_names[context->simd];
+    return VP_OK;
+}
+
+static vp_status read_size(const char *value, size_t *bytes)
+{
+    if (!value || vp_text_to_bytes(value, bytes)) return VP_OK;
+    return vp_fail(VP_ERR_ARGUMENT, "'%s' is not a memory size, such as 512M or 4G", value);
+}
+
+static vp_status set_memory(vp_context *context, const char *value)
+{
+    size_t bytes = context->cpu_info.memory_bytes;
+    vp_status status = read_size(value, &bytes);
+    if (status == VP_OK) vp_pool_set_limit(&context->cpu.pool, bytes);
+    return status;
+}
+
+/* Devices take the limit when an update asks for them. */
+static vp_status set_device_memory(vp_context *context, const char *value)
+{
+    size_t bytes = SIZE_MAX;
+    vp_status status = read_size(value, &bytes);
+    if (status == VP_OK) context->device_memory = bytes;
+    return status;
+}
+
+static const struct option {
+    const char *name, *variable;
+    vp_status (*set)(vp_context *context, const char *value);
+} options[] = {
+    {"devices", "VOXPIPE_DEVICES", set_devices},
+    {"simd", "VOXPIPE_SIMD", set_simd},
+    {"threads", NULL, set_threads},
+    {"memory", NULL, set_memory},
+    {"device_memory", NULL, set_device_memory},
+};
+
+static vp_status set_option(vp_context *context, const struct option *option, const char *value)
+{
+    if (!option->variable) return option->set(context, value);
+    char **fault = option->set == set_devices ? &context->bad_devices : &context->bad_simd;
+    const char *variable = value ? NULL : getenv(option->variable);
+    vp_status status = option->set(context, variable && *variable ? variable : value);
+    if (status != VP_OK && value) return status;
+    free(*fault);
+    *fault = NULL;
+    if (status == VP_OK) return VP_OK;
+    /* A context is still of use with a bad variable, if the program overrides it. */
+    vp_fail(status, "%s: %s", option->variable, vp_last_error());
+    *fault = strdup(vp_last_error());
+    return *fault ? option->set(context, NULL) : vp_fail_memory();
+}
+
+vp_status vp_context_set(vp_context *context, const char *option, const char *value)
+{
+    context = vp_context_resolve(context);
+    if (!context) return VP_ERR_MEMORY;
+    if (!option) return vp_fail(VP_ERR_ARGUMENT, "the option's name is NULL");
+    vp_spelling spelling = {.word = option};
+    for (size_t i = 0; i < VP_COUNT(options); i++) {
+        if (strcmp(option, options[i].name) == 0) return set_option(context, &options[i], value);
+        vp_spelling_offer(&spelling, options[i].name);
+    }
+    return vp_fail(VP_ERR_ARGUMENT, "there is no option '%s'; did you mean '%s'?", option,
+                   spelling.nearest);
+}
+
+vp_context *vp_context_new(void)
+{
+    vp_context *context = calloc(1, sizeof *context);
+    if (!context) {
+        vp_fail_memory();
+        return NULL;
+    }
+    atomic_init(&context->references, 1);
+    pthread_mutex_init(&context->lock, NULL);
+    context->backend = vp_builtin_backend;
+    size_t memory = vp_machine_memory();
+    context->cpu_info = (vp_device_info){.id = "cpu",
+                                         .kind = "cpu",
+                                         .name = "native code",
+                                         .has_f64 = true,
+                                         .memory_bytes = memory,
+                                         .max_buffer_bytes = memory};
+    context->cpu.ops = &vp_cpu_ops;
+    context->cpu.context = context;
+    context->cpu.info = &context->cpu_info;
+    vp_pool_init(&context->cpu.pool, &vp_host_allocator, NULL, "host", &context->counters.host,
+                 memory);
+
+    context->thread_pool = vp_threads_new();
+    vp_status status = context->thread_pool ? VP_OK : vp_fail_memory();
+    for (size_t i = 0; i < VP_COUNT(options) && status == VP_OK; i++)
+        status = set_option(context, &options[i], NULL);
+    if (status == VP_OK) return context;
+    vp_context_free(context);
+    return NULL;
+}
+
+vp_context *vp_context_resolve(vp_context *context)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static vp_context *shared;
+    if (context) return context;
+    pthread_mutex_lock(&lock);
+    if (!shared) shared = vp_context_new();
+    context = shared;
+    pthread_mutex_unlock(&lock);
+    return context;
+}
+
+vp_context *vp_context_retain(vp_context *context)
+{
+    atomic_fetch_add(&context->references, 1);
+    return context;
+}
+
+void vp_context_free(vp_context *context)
+{
+    if (!context || atomic_fetch_sub(&context->references, 1) > 1) return;
+    while (context->opened) {
+        vp_device *device = context->opened;
+        context->opened = device->next;
+        device->ops->close(device);
+    }
+    if (context->survey) context->backend->free(context->survey);
+    vp_threads_free(context->thread_pool);
+    vp_pool_destroy(&context->cpu.pool);
+    pthread_mutex_destroy(&context->lock);
+    free(context->bad_devices);
+    free(context->bad_simd);
+    free(context->added);
+    free(context);
+}
+
+int64_t vp_context_counter(vp_context *context, const char *name)
+{
+    context = vp_context_resolve(context);
+    if (!context || !name) return -1;
+    const vp_counters *all = &context->counters;
+    const struct {
+        const char *name;
+        int64_t value;
+    } counters[] = {
+        {"uploads", all->uploads},
+        {"downloads", all->downloads},
+        {"upload_bytes", all->upload_bytes},
+        {"download_bytes", all->download_bytes},
+        {"launches", all->launches},
+        {"compilations", all->compilations},
+        {"allocations", all->host.allocations + all->devices.allocations},
+        {"peak_host_bytes", all->host.peak},
+        {"peak_device_bytes", all->devices.peak},
+    };
+    for (size_t i = 0; i < VP_COUNT(counters); i++)
+        if (strcmp(name, counters[i].name) == 0) return counters[i].value;
+    vp_fail(VP_ERR_ARGUMENT, "there is no counter '%s'", name);
+    return -1;
+}
+
+const vp_filter_class *vp_context_filter(vp_context *context, size_t index)
+{
+    if (index < vp_builtin_filter_count) return vp_builtin_filters[index];
+    context = vp_context_resolve(context);
+    if (!context) return NULL;
+    index -= vp_builtin_filter_count;
+    pthread_mutex_lock(&context->lock);
+    const vp_filter_class *found = index < context->added_count ? context->added[index] : NULL;
+    pthread_mutex_unlock(&context->lock);
+    return found;
+}
+
+const vp_filter_class *vp_context_find_filter(vp_context *context, const char *name)
+{
+    vp_spelling spelling = {.word = name ? name : ""};
+    const vp_filter_class *known;
+    for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
+        if (strcmp(spelling.word, known->name) == 0) return known;
+    for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
+        vp_spelling_offer(&spelling, known->name);
+    vp_fail(VP_ERR_ARGUMENT, "there is no filter '%s'; did you mean '%s'?", spelling.word,
+            spelling.nearest);
+    return NULL;
+}
+
+vp_status vp_context_add_filter(vp_context *context, const vp_filter_class *descriptor)
+{
+    context = vp_context_resolve(context);
+    if (!context) return VP_ERR_MEMORY;
+    vp_status status = vp_filter_class_check(descriptor);
+    if (status != VP_OK) return status;
+    const vp_filter_class *known;
+    for (size_t i = 0; (known = vp_context_filter(context, i)); i++) {
+        if (known == descriptor) return VP_OK;
+        if (strcmp(known->name, descriptor->name) == 0)
+            return vp_fail(VP_ERR_ARGUMENT, "there is a filter '%s' already", descriptor->name);
+    }
+    pthread_mutex_lock(&context->lock);
+    const vp_filter_class **grown =
+        realloc(context->added, (context->added_count + 1) * sizeof(vp_filter_class *));
+    if (grown) {
+        context->added = grown;
+        grown[context->added_count++] = descriptor;
+    }
+    pthread_mutex_unlock(&context->lock);
+    return grown ? VP_OK : vp_fail_memory();
+}

@@ -1,0 +1,98 @@
+/* A descriptor's parameters, with those that every step has, and its validation. */
+#include "Core/parameter.h"
+
+#include "Core/checked.h"
+#include "Core/geometry.h"
+#include "Core/pipeline.h"
+#include "Core/text.h"
+
+#include <string.h>
+
+static const vp_parameter common[] = {
+    {"type", VP_PARAMETER_CHOICE, NULL, "the result's pixel type, as by a following cast",
+     .choices = VP_TYPE_CHOICES},
+    {"name", VP_PARAMETER_TEXT, NULL, "a name by which later steps can use this one, as @name"},
+    {"device", VP_PARAMETER_TEXT, NULL, "where it runs: auto, cpu, gpu, opencl or opencl:N"},
+    {"keep", VP_PARAMETER_BOOLEAN, "false", "keep the result between a program's updates"},
+};
+
+const vp_parameter *vp_filter_class_parameter(const vp_filter_class *descriptor, size_t index)
+{
+    if (!descriptor) return NULL;
+    bool takes_type = descriptor->output == VP_OUTPUT_INPUT ? descriptor->flags & VP_FILTER_WRITER
+                                                            : descriptor != &vp_input_class;
+    for (const vp_parameter *own = descriptor->parameters; own && own->name; own++) {
+        if (index-- == 0) return own;
+        if (strcmp(own->name, "type") == 0) takes_type = false;
+    }
+    if (index >= VP_COUNT(common) - !takes_type) return NULL;
+    return &common[index + !takes_type];
+}
+
+int vp_filter_class_find(const vp_filter_class *descriptor, const char *name)
+{
+    const vp_parameter *parameter;
+    for (int i = 0; name && (parameter = vp_filter_class_parameter(descriptor, (size_t)i)); i++)
+        if (strcmp(parameter->name, name) == 0) return i;
+    return -1;
+}
+
+vp_status vp_fail_unknown_parameter(const vp_filter_class *descriptor, const char *name)
+{
+    vp_spelling spelling = {.word = name};
+    const vp_parameter *parameter;
+    for (size_t i = 0; (parameter = vp_filter_class_parameter(descriptor, i)); i++)
+        vp_spelling_offer(&spelling, parameter->name);
+    return vp_fail(VP_ERR_ARGUMENT, "there is no parameter '%s'; did you mean '%s'?", name,
+                   spelling.nearest);
+}
+
+size_t vp_name_length(const char *text)
+{
+    return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+}
+
+static bool is_name(const char *text)
+{
+    return text && *text && !text[vp_name_length(text)];
+}
+
+static vp_status check_parameter(const vp_filter_class *descriptor, const vp_parameter *parameter)
+{
+    const char *name = parameter->name;
+    bool reserved = strcmp(name, "input") == 0;
+    for (size_t i = 1; i < VP_COUNT(common); i++) reserved |= strcmp(name, common[i].name) == 0;
+    if (!is_name(name) || reserved ||
+        vp_filter_class_find(descriptor, name) != parameter - descriptor->parameters)
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "the parameter name '%s' is malformed, reserved or repeated", name);
+    if (parameter->kind < VP_PARAMETER_NUMBER || parameter->kind > VP_PARAMETER_INPUT)
+        return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no kind", name);
+    if (parameter->kind == VP_PARAMETER_CHOICE && !parameter->choices)
+        return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no choices", name);
+    if (parameter->kind == VP_PARAMETER_INPUT) return VP_OK;
+    vp_value initial = {0};
+    vp_status status = vp_value_parse(parameter, NULL, &initial);
+    vp_value_clear(&initial);
+    return status;
+}
+
+vp_status vp_filter_class_check(const vp_filter_class *descriptor)
+{
+    if (!descriptor || descriptor->struct_size != sizeof *descriptor ||
+        descriptor->parameter_size != sizeof(vp_parameter))
+        return vp_fail(VP_ERR_ARGUMENT, "a descriptor must start with VP_FILTER_CLASS");
+    if (!is_name(descriptor->name) || !descriptor->summary || !descriptor->generate)
+        return vp_fail(VP_ERR_ARGUMENT, "a descriptor needs a name of letters, digits and "
+                                        "underscores, a summary and a generate hook");
+    if (descriptor->flags & VP_FILTER_SOURCE &&
+        (descriptor->output == VP_OUTPUT_INPUT || !descriptor->inform))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "%s: a source must make an image, and describe it in an inform hook",
+                       descriptor->name);
+    for (const vp_parameter *own = descriptor->parameters; own && own->name; own++) {
+        vp_status status = check_parameter(descriptor, own);
+        if (status != VP_OK) return vp_fail(status, "%s: %s", descriptor->name, vp_last_error());
+    }
+    return VP_OK;
+}

@@ -1,0 +1,129 @@
+/* All that Core knows of a device: a function table, and the task that it is given to run. */
+#ifndef VP_CORE_DEVICE_H
+#define VP_CORE_DEVICE_H
+
+#include "Core/pool.h"
+
+#include <voxpipe/kernel/row.h>
+
+typedef enum vp_engine {
+    VP_ENGINE_POINT,
+    VP_ENGINE_STENCIL,
+    VP_ENGINE_SEPARABLE,
+    VP_ENGINE_REDUCE
+} vp_engine;
+
+/* In the order of VP_BORDER_PARAMETERS' choices. */
+typedef enum vp_border {
+    VP_BORDER_NEAREST,
+    VP_BORDER_CONSTANT,
+    VP_BORDER_REFLECT,
+    VP_BORDER_MIRROR,
+    VP_BORDER_WRAP
+} vp_border;
+
+/* A reduction's fixed order. Each slice is cut into cells. Within a cell and a component, pixel x
+ * of each row in turn goes to lane x mod VP_REDUCE_LANES; then the upper half of the lanes is
+ * added to the lower until one is left. Core combines the cells. */
+enum { VP_CELL_WIDTH = 1024, VP_CELL_HEIGHT = 16 };
+static const int64_t vp_cell_shape[4] = {VP_CELL_WIDTH, VP_CELL_HEIGHT, 1, 1};
+
+/* The places after the launch's own in a task's `args`. */
+enum {
+    VP_ARG_ABSENT = VP_MAX_ARGS,
+    VP_ARG_BORDER, /* the constant border; the next two are the same after the y and x passes */
+    VP_ARG_COUNT = VP_ARG_BORDER + 3
+};
+
+/* A kernel over one region, checked and made ready. In the views, `data` is a vp_buffer's memory
+ * and `region` is all that it holds. They hold all that the task reads or writes. */
+typedef struct vp_task {
+    vp_job *job;
+    vp_engine engine;
+    const vp_kernel *kernel;
+    vp_type work;
+    vp_region region;
+    vp_region halo;  /* what it may read of the first input */
+    int64_t size[4]; /* of the whole image */
+    int components;
+    vp_view in[VP_MAX_INPUTS]; /* `data` is NULL for an absent one */
+    int input_count;           /* present or not */
+    vp_view out;
+
+    int radius[3];
+    vp_border border;
+    uint64_t args[VP_ARG_COUNT]; /* storage for that many values of the work type */
+    int64_t integers[VP_MAX_INTEGERS];
+    const void *table; /* in the work type */
+    size_t table_count;
+
+    /* Separable: where in the table each axis's weights start, or -1. The passes go y, x, z. Each
+     * adds weight * (ahead + behind), or their difference if odd, from the centre outwards. */
+    int weights[3];
+    bool odd[3];
+
+    /* Reduce: host memory for [cell][slot][component], with cells in vp_region_tile()'s order. */
+    int sums, maxima;
+    double *cells;
+
+    /* Totals to add to; a device that works in the background may do so until it is finished. */
+    _Atomic int64_t *tiles, *nanoseconds;
+} vp_task;
+
+typedef struct vp_device vp_device;
+
+/* Any thread may call these. The host needs only `run`. */
+typedef struct vp_device_ops {
+    /* May return before the work is done, unless it is a reduction. Work is done in order. */
+    vp_status (*run)(vp_device *device, const vp_task *task);
+    /* Waits for all work, and reports a failure of any. */
+    vp_status (*finish)(vp_device *device);
+    /* Both return when the region has arrived. */
+    vp_status (*upload)(vp_device *device, const vp_view *to, const vp_view *from,
+                        const vp_region *region);
+    vp_status (*download)(vp_device *device, const vp_view *to, const vp_view *from,
+                          const vp_region *region);
+    void (*close)(vp_device *device);
+} vp_device_ops;
+
+/* A back end's device starts with this. */
+struct vp_device {
+    const vp_device_ops *ops;
+    vp_context *context;
+    const vp_device_info *info;
+    vp_pool pool;
+    /* Work failed after it was accepted, so nothing in the device's memory can be trusted. The
+     * context opens it afresh for the next update. */
+    atomic_bool lost;
+    vp_device *next; /* in the context's list */
+};
+
+/* What a back end found. `free` releases it. */
+typedef struct vp_survey {
+    vp_device_info *devices;
+    size_t count;
+    const char *advice; /* see vp_context_device_advice() */
+} vp_survey;
+
+typedef struct vp_backend {
+    vp_status (*survey)(vp_survey **survey);
+    void (*free)(vp_survey *survey);
+    /* Fills in all of vp_device but `next`, with the pool's limit at the device's memory. */
+    vp_status (*open)(vp_context *context, const vp_survey *survey, size_t index,
+                      vp_device **device);
+} vp_backend;
+
+/* The native engine. */
+extern const vp_device_ops vp_cpu_ops;
+
+static inline bool vp_device_is_host(const vp_device *device)
+{
+    return device->ops == &vp_cpu_ops;
+}
+
+/* registry.c defines these: they are all that Core has from the folders above it. */
+extern const vp_backend *const vp_builtin_backend;
+extern const vp_filter_class *const vp_builtin_filters[];
+extern const size_t vp_builtin_filter_count;
+
+#endif

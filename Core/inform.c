@@ -1,0 +1,141 @@
+/* The first pass of an update: what each filter's result will be, and whether it has changed. */
+#include "Core/pipeline.h"
+
+#include "Core/geometry.h"
+
+#include <string.h>
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+void vp_filter_clear_state(vp_filter *filter)
+{
+    if (!filter->has_state) return;
+    if (filter->descriptor->clear) filter->descriptor->clear(filter);
+    memset(filter->state, 0, filter->descriptor->state_size);
+    filter->has_state = false;
+    filter->informed = 0;
+}
+
+static vp_status check_grids(const vp_filter *filter)
+{
+    const vp_info *first = vp_filter_input_info(filter, 0);
+    for (int i = 1; i < filter->input_count && first; i++) {
+        const vp_info *other = vp_filter_input_info(filter, i);
+        const char *name = filter->inputs[i].parameter->name;
+        if (!other || vp_port_has_own_grid(&filter->inputs[i])) continue;
+        if (!vp_info_same_grid(first, other))
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "the input and '%s' are on different grids:\n  input: %s\n  %s: %s",
+                           name, vp_grid_text(first).text, name, vp_grid_text(other).text);
+        if (other->components != first->components && other->components != 1)
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "'%s' has %d components, but must have 1 or as many as the input, %d",
+                           name, other->components, first->components);
+    }
+    return VP_OK;
+}
+
+static vp_info initial_info(const vp_filter *filter)
+{
+    const vp_info *first = vp_filter_input_info(filter, 0);
+    vp_info info = first ? *first : vp_info_make(VP_F32, 1, 1, 1);
+    if (filter->descriptor->output == VP_OUTPUT_MASK) info.type = VP_U8;
+    if (filter->descriptor->output != VP_OUTPUT_REAL) return info;
+    info.type = VP_F32;
+    for (int i = 0; i < filter->input_count; i++) {
+        const vp_info *input = vp_filter_input_info(filter, i);
+        if (input && input->type == VP_F64 && !vp_port_has_own_grid(&filter->inputs[i]))
+            info.type = VP_F64;
+    }
+    return info;
+}
+
+static void set_info(vp_filter *filter, const vp_info *info)
+{
+    if (memcmp(&filter->info, info, offsetof(vp_info, unit) + sizeof info->unit) == 0) return;
+    filter->info = *info;
+    filter->info_changed = vp_tick();
+}
+
+static vp_status describe(vp_filter *filter)
+{
+    vp_filter_clear_state(filter);
+    vp_status status = check_grids(filter);
+    if (status != VP_OK) return status;
+    vp_info info = initial_info(filter);
+    vp_outline outline = {.info = &info, .cost = 1, .passes = 1};
+    filter->has_state = true;
+    if (filter->descriptor->inform) status = filter->descriptor->inform(filter, &outline);
+    if (status != VP_OK) return status;
+    if (vp_filter_passes_on(filter)) info = initial_info(filter);
+    status = vp_info_check(&info);
+    if (status != VP_OK) return status;
+    for (int axis = 0; axis < 3; axis++)
+        if (outline.radius[axis] < 0 || outline.radius[axis] > VP_MAX_RADIUS)
+            return vp_fail(VP_ERR_ARGUMENT, "a radius of %d pixels is not from 0 to %d",
+                           outline.radius[axis], VP_MAX_RADIUS);
+
+    filter->own_type = info.type;
+    if (vp_filter_cast_type(filter) && !vp_filter_passes_on(filter))
+        info.type = vp_filter_cast_type(filter);
+    set_info(filter, &info);
+    filter->outline = outline;
+    filter->outline.info = &filter->info;
+    double border = vp_get_number(filter, "border");
+    filter->border = border > 0 && border <= VP_BORDER_WRAP ? (vp_border)border : VP_BORDER_NEAREST;
+    filter->informed = vp_tick();
+    return VP_OK;
+}
+
+static void take_given(vp_filter *filter)
+{
+    set_info(filter, &filter->given->info);
+    if (!filter->result) filter->result = vp_image_retain(filter->given);
+    filter->result_region = vp_info_region(&filter->info);
+    filter->done_version = filter->modified;
+}
+
+static vp_status inform(vp_filter *filter)
+{
+    const vp_filter_class *descriptor = filter->descriptor;
+    if (filter->informed > filter->modified && descriptor->changed && descriptor->changed(filter))
+        filter->modified = vp_tick();
+    uint64_t info_version = filter->modified;
+    filter->version = filter->modified;
+    for (int i = 0; i < filter->input_count; i++) {
+        const vp_filter *source = filter->inputs[i].source;
+        if (!source) continue;
+        info_version = later(info_version, source->info_changed);
+        filter->version = later(filter->version, source->pixel_version);
+    }
+    if (filter->given) {
+        take_given(filter);
+    } else if (filter->informed < info_version) {
+        vp_status status = describe(filter);
+        if (status != VP_OK) return status;
+    }
+
+    if (vp_filter_passes_on(filter)) {
+        const vp_filter *source = filter->inputs[0].source;
+        filter->producer = source->producer;
+        filter->pixel_version = later(filter->rewired, source->pixel_version);
+        return VP_OK;
+    }
+    filter->producer = filter;
+    filter->pixel_version = filter->version;
+    if (!filter->result || filter->done_version != filter->version) return VP_OK;
+    if (vp_image_is_being_written(filter->result))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "its image is mapped for writing; call vp_image_unmap() first");
+    filter->pixel_version = later(filter->version, filter->result->modified);
+    return VP_OK;
+}
+
+vp_status vp_filter_inform(vp_filter *filter)
+{
+    vp_status status = vp_filter_check_settings(filter);
+    return status != VP_OK ? status : vp_filter_blame(filter, inform(filter));
+}

@@ -1,0 +1,236 @@
+/* Making and freeing pipelines and their filters, and what can be asked of them between updates. */
+#include "Core/pipeline.h"
+
+#include "Core/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+vp_status vp_pipeline_note(vp_pipeline *pipeline, vp_status status)
+{
+    if (status != VP_OK) snprintf(pipeline->error, sizeof pipeline->error, "%s", vp_last_error());
+    return status;
+}
+
+static void blame(const vp_filter *filter, const char *message, char text[VP_MESSAGE_BYTES])
+{
+    const char *name = vp_filter_name(filter);
+    snprintf(text, VP_MESSAGE_BYTES, "%s%s%s: %s", filter->descriptor->name, *name ? " @" : "",
+             name, message);
+}
+
+vp_status vp_filter_blame(const vp_filter *filter, vp_status status)
+{
+    if (status == VP_OK || status == VP_ERR_CANCELLED) return status;
+    char text[VP_MESSAGE_BYTES];
+    blame(filter, vp_last_error(), text);
+    return vp_fail(status, "%s", text);
+}
+
+void vp_warn(const vp_filter *filter, const char *format, ...)
+{
+    if (!filter || !filter->pipeline->on_warning) return;
+    char message[VP_MESSAGE_BYTES / 2], text[VP_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    blame(filter, message, text);
+    filter->pipeline->on_warning(filter->pipeline->warning_user, text);
+}
+
+void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status)
+{
+    vp_pipeline_note(pipeline, status);
+    if (pipeline->lacks_step != VP_OK) return;
+    pipeline->lacks_step = status;
+    memcpy(pipeline->lack, pipeline->error, sizeof pipeline->lack);
+}
+
+vp_pipeline *vp_pipeline_new(vp_context *context)
+{
+    context = vp_context_resolve(context);
+    vp_pipeline *pipeline = context ? calloc(1, sizeof *pipeline) : NULL;
+    if (!pipeline) {
+        vp_fail_memory();
+        return NULL;
+    }
+    pipeline->context = vp_context_retain(context);
+    return pipeline;
+}
+
+static void free_filter(vp_filter *filter)
+{
+    vp_filter_clear_state(filter);
+    vp_filter_drop_result(filter);
+    vp_image_release(filter->part);
+    vp_image_release(filter->given);
+    for (size_t i = 0; filter->values && vp_filter_class_parameter(filter->descriptor, i); i++)
+        vp_value_clear(&filter->values[i]);
+    vp_faults_free(filter->faults);
+    free(filter->values);
+    free(filter->inputs);
+    free(filter->numbers);
+    free(filter->state);
+    free(filter);
+}
+
+void vp_pipeline_truncate(vp_pipeline *pipeline, size_t count)
+{
+    while (pipeline->count > count) free_filter(pipeline->filters[--pipeline->count]);
+}
+
+void vp_pipeline_free(vp_pipeline *pipeline)
+{
+    if (!pipeline) return;
+    vp_pipeline_truncate(pipeline, 0);
+    vp_context_free(pipeline->context);
+    free(pipeline->filters);
+    free(pipeline);
+}
+
+const char *vp_pipeline_error(const vp_pipeline *pipeline)
+{
+    return pipeline ? pipeline->error : vp_last_error();
+}
+
+static vp_status set_defaults(vp_filter *filter)
+{
+    size_t count = 0;
+    while (vp_filter_class_parameter(filter->descriptor, count)) count++;
+    filter->values = calloc(count + 1, sizeof *filter->values);
+    filter->inputs = calloc(count + 1, sizeof *filter->inputs);
+    filter->state = calloc(1, filter->descriptor->state_size + 1);
+    if (!filter->values || !filter->inputs || !filter->state) return vp_fail_memory();
+    filter->input_count = 1;
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < count && status == VP_OK; i++) {
+        const vp_parameter *parameter = vp_filter_class_parameter(filter->descriptor, i);
+        if (parameter->kind == VP_PARAMETER_INPUT)
+            filter->inputs[filter->input_count++].parameter = parameter;
+        else
+            status = vp_value_parse(parameter, NULL, &filter->values[i]);
+    }
+    return status;
+}
+
+vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descriptor)
+{
+    if (pipeline->updating) {
+        vp_fail_updating();
+        return NULL;
+    }
+    if (pipeline->count == pipeline->capacity) {
+        size_t capacity = 2 * pipeline->capacity + 8;
+        vp_filter **grown = realloc(pipeline->filters, capacity * sizeof(vp_filter *));
+        if (grown) {
+            pipeline->filters = grown;
+            pipeline->capacity = capacity;
+        }
+    }
+    vp_filter *filter = pipeline->count < pipeline->capacity ? calloc(1, sizeof *filter) : NULL;
+    if (!filter) {
+        vp_fail_memory();
+        return NULL;
+    }
+    filter->pipeline = pipeline;
+    filter->descriptor = descriptor;
+    filter->place = pipeline->count;
+    filter->modified = vp_tick();
+    filter->ran_on = "";
+    if (set_defaults(filter) != VP_OK) {
+        free_filter(filter);
+        return NULL;
+    }
+    return pipeline->filters[pipeline->count++] = filter;
+}
+
+static vp_filter *construct(vp_pipeline *pipeline, const vp_filter_class *descriptor)
+{
+    vp_filter *filter = descriptor ? vp_pipeline_add(pipeline, descriptor) : NULL;
+    if (!filter) vp_pipeline_lack_step(pipeline, vp_last_status());
+    return filter;
+}
+
+vp_filter *vp_filter_new(vp_pipeline *pipeline, const char *filter)
+{
+    return pipeline ? construct(pipeline, vp_context_find_filter(pipeline->context, filter)) : NULL;
+}
+
+vp_filter *vp_filter_after(vp_filter *input, const char *filter)
+{
+    vp_filter *made = input ? vp_filter_new(input->pipeline, filter) : NULL;
+    vp_set_input(made, "input", input);
+    return made;
+}
+
+vp_filter *vp_filter_checked(vp_filter *filter)
+{
+    if (!filter || (!filter->faults && !filter->lost_fault)) return filter;
+    vp_pipeline *pipeline = filter->pipeline;
+    vp_pipeline_lack_step(pipeline, vp_filter_check_settings(filter));
+    /* An earlier one may already be another's input. */
+    if (filter->place + 1 == pipeline->count) vp_pipeline_truncate(pipeline, filter->place);
+    return NULL;
+}
+
+const vp_filter_class vp_input_class = {VP_FILTER_CLASS, .name = "input",
+                                        .flags = VP_FILTER_SOURCE | VP_FILTER_HOST};
+
+vp_filter *vp_input(vp_pipeline *pipeline, vp_image *image)
+{
+    vp_filter *filter = pipeline ? construct(pipeline, &vp_input_class) : NULL;
+    vp_set_image(filter, image);
+    return vp_filter_checked(filter);
+}
+
+vp_filter *vp_pipeline_lookup(const vp_pipeline *pipeline, const char *name)
+{
+    for (size_t i = 0; i < pipeline->count && *name; i++)
+        if (strcmp(vp_filter_name(pipeline->filters[i]), name) == 0) return pipeline->filters[i];
+    return NULL;
+}
+
+vp_filter *vp_find(vp_pipeline *pipeline, const char *name)
+{
+    if (!pipeline) return NULL;
+    vp_spelling spelling = {.word = name ? name : ""};
+    vp_filter *found = vp_pipeline_lookup(pipeline, spelling.word);
+    if (found) return found;
+    for (size_t i = 0; i < pipeline->count; i++)
+        if (*vp_filter_name(pipeline->filters[i]))
+            vp_spelling_offer(&spelling, vp_filter_name(pipeline->filters[i]));
+    if (spelling.nearest)
+        vp_fail(VP_ERR_ARGUMENT, "no earlier step has name=%s; did you mean '%s'?", spelling.word,
+                spelling.nearest);
+    else
+        vp_fail(VP_ERR_ARGUMENT, "no earlier step has name=%s", spelling.word);
+    vp_pipeline_note(pipeline, VP_ERR_ARGUMENT);
+    return NULL;
+}
+
+vp_filter *vp_pipeline_filter(vp_pipeline *pipeline, size_t index)
+{
+    return pipeline && index < pipeline->count ? pipeline->filters[index] : NULL;
+}
+
+void vp_pipeline_on_progress(vp_pipeline *pipeline, vp_progress_callback *callback, void *user)
+{
+    if (!pipeline) return;
+    pipeline->on_progress = callback;
+    pipeline->progress_user = user;
+}
+
+void vp_pipeline_on_warning(vp_pipeline *pipeline, vp_warning_callback *callback, void *user)
+{
+    if (!pipeline) return;
+    pipeline->on_warning = callback;
+    pipeline->warning_user = user;
+}
+
+void vp_pipeline_cancel(vp_pipeline *pipeline)
+{
+    if (pipeline) atomic_store(&pipeline->cancel, true);
+}

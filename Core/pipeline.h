@@ -1,0 +1,130 @@
+/* The pipeline and its process objects. */
+#ifndef VP_CORE_PIPELINE_H
+#define VP_CORE_PIPELINE_H
+
+#include "Core/context.h"
+#include "Core/error.h"
+#include "Core/image.h"
+#include "Core/parameter.h"
+
+/* A setting that was refused. It fails each update until its name is set again. */
+typedef struct vp_fault {
+    struct vp_fault *next;
+    vp_status status;
+    char *name, *message;
+} vp_fault;
+
+typedef struct vp_input_port {
+    const vp_parameter *parameter; /* NULL for the first input */
+    vp_filter *source;
+} vp_input_port;
+
+typedef struct vp_result {
+    const char *name;
+    double value;
+} vp_result;
+
+/* Times are vp_tick()s. A version is the latest time at which anything that bears on it changed,
+ * so a result is up to date when the version that it was made from is the present one. */
+struct vp_filter {
+    vp_pipeline *pipeline;
+    const vp_filter_class *descriptor;
+    size_t place; /* in the pipeline's list */
+    void *state;
+    bool has_state; /* `inform` has been called since `clear` */
+
+    /* Settings */
+    vp_value *values; /* in the order of vp_filter_class_parameter() */
+    vp_input_port *inputs;
+    int input_count; /* a source has a first port too, which is never connected */
+    vp_fault *faults;
+    bool lost_fault; /* there was no memory to record one */
+    vp_image *given; /* by vp_set_image() */
+    uint64_t modified, rewired;
+
+    /* From the information pass */
+    uint64_t informed;     /* when `inform` last succeeded, or 0 */
+    uint64_t info_changed; /* when `info` last came out differently */
+    vp_info info;
+    vp_type own_type; /* before the `type` parameter */
+    vp_outline outline;
+    vp_border border;
+    uint64_t version;       /* of the filter's own work */
+    uint64_t pixel_version; /* of the image that it gives to others */
+    vp_filter *producer;    /* who makes that image: itself, unless it passes its input on */
+
+    /* From the data pass */
+    uint64_t done_version;
+    vp_image *result; /* `result_region` of the whole, as an image by itself */
+    vp_region result_region;
+    vp_image *part; /* for vp_output(), if less was asked for than the producer holds */
+    vp_result *numbers;
+    size_t number_count;
+    const char *ran_on;
+    _Atomic int64_t executions, tiles, nanoseconds;
+};
+
+struct vp_pipeline {
+    vp_context *context;
+    vp_filter **filters;
+    size_t count, capacity;
+    char error[VP_MESSAGE_BYTES];
+    vp_status lacks_step; /* the first failure of a constructor, and its message */
+    char lack[VP_MESSAGE_BYTES];
+    atomic_bool cancel;
+    bool updating;
+    vp_progress_callback *on_progress;
+    vp_warning_callback *on_warning;
+    void *progress_user, *warning_user;
+};
+
+/* The descriptor of vp_input(), which no text can name. */
+extern const vp_filter_class vp_input_class;
+
+static inline bool vp_filter_passes_on(const vp_filter *filter)
+{
+    return filter->descriptor->output == VP_OUTPUT_INPUT;
+}
+
+static inline bool vp_filter_is_source(const vp_filter *filter)
+{
+    return filter->descriptor->flags & VP_FILTER_SOURCE;
+}
+
+static inline bool vp_port_has_own_grid(const vp_input_port *port)
+{
+    return port->parameter && port->parameter->flags & VP_PARAMETER_OWN_GRID;
+}
+
+/* Unless `status` is VP_OK, makes this thread's message the pipeline's. */
+vp_status vp_pipeline_note(vp_pipeline *pipeline, vp_status status);
+/* Unless `status` is VP_OK, puts the step's name before this thread's message. */
+vp_status vp_filter_blame(const vp_filter *filter, vp_status status);
+
+static inline vp_status vp_fail_updating(void)
+{
+    return vp_fail(VP_ERR_ARGUMENT,
+                   "a pipeline cannot be changed or updated during its own update");
+}
+
+/* These two record nothing on the pipeline. */
+vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descriptor);
+vp_filter *vp_pipeline_lookup(const vp_pipeline *pipeline, const char *name);
+
+/* Records this thread's message as a failed constructor's. */
+void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status);
+/* Frees the filters from place `count` on. */
+void vp_pipeline_truncate(vp_pipeline *pipeline, size_t count);
+
+/* settings.c */
+void vp_faults_free(vp_fault *faults);
+/* Fails if a setting is bad, or a required parameter or input is missing. */
+vp_status vp_filter_check_settings(const vp_filter *filter);
+
+/* inform.c: the information pass for one filter, whose inputs have had theirs. */
+vp_status vp_filter_inform(vp_filter *filter);
+/* Calls the `clear` hook and zeroes the state. */
+void vp_filter_clear_state(vp_filter *filter);
+void vp_filter_drop_result(vp_filter *filter);
+
+#endif

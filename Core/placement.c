@@ -1,0 +1,166 @@
+/* Chooses where each step of an update runs. */
+#include "Core/plan.h"
+
+#include "Core/geometry.h"
+
+#include <string.h>
+
+/* A rough model, of a current server core and a discrete GPU. It need only tell jobs of
+ * milliseconds, for which starting OpenCL would be the whole cost, from jobs of seconds. */
+static const double CORE_OPERATIONS[] = {8e9, 20e9, 35e9}; /* a second, by vector level */
+static const double CORE_BYTES = 10e9, HOST_BYTES = 80e9, BUS_BYTES = 12e9;
+static const double GPU_UNIT_OPERATIONS = 60e9, GPU_BYTES = 300e9;
+static const int ASSUMED_GPU_UNITS = 40;
+static const double START_SECONDS = 0.7, STEP_SECONDS = 100e-6;
+
+static double samples_of(const vp_step *step)
+{
+    return (double)vp_region_pixels(&step->region) * step->filter->info.components;
+}
+
+static double bytes_of(const vp_step *step)
+{
+    return samples_of(step) * (double)vp_type_size(step->filter->info.type);
+}
+
+/* Each pass reads and writes about a float for each sample. */
+static double traffic_of(const vp_step *step)
+{
+    return samples_of(step) * 8 * step->filter->outline.passes;
+}
+
+static double cpu_seconds(const vp_context *context, const vp_step *step)
+{
+    return samples_of(step) * step->filter->outline.cost /
+               (CORE_OPERATIONS[context->simd] * context->threads) +
+           traffic_of(step) / fmin(HOST_BYTES, CORE_BYTES * context->threads);
+}
+
+/* Steps without a device yet are `auto`'s. They go to one place together. */
+static bool undecided(const vp_step *step)
+{
+    return step->runs && !step->device;
+}
+
+static bool on_host(const vp_step *step)
+{
+    if (step->runs) return step->device && vp_device_is_host(step->device);
+    return !vp_image_is_on_device(step->filter->result);
+}
+
+/* How much sooner a started GPU would finish than the CPU, with the transfers that each needs. */
+static double seconds_saved(const vp_plan *plan, int units)
+{
+    double saved = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *step = plan->order[i];
+        const vp_filter *filter = step->filter;
+        if (!step->runs) continue;
+        for (int input = 0; input < filter->input_count; input++) {
+            if (!filter->inputs[input].source) continue;
+            const vp_step *from = vp_plan_step(plan, filter->inputs[input].source->producer);
+            if (undecided(step) == undecided(from)) continue;
+            saved += (on_host(undecided(step) ? from : step) ? -1 : 1) * bytes_of(from) / BUS_BYTES;
+        }
+        if (!undecided(step)) continue;
+        if (step->readers == 0 && !vp_filter_passes_on(filter)) saved -= bytes_of(step) / BUS_BYTES;
+        saved += cpu_seconds(plan->pipeline->context, step) - traffic_of(step) / GPU_BYTES -
+                 samples_of(step) * filter->outline.cost / (GPU_UNIT_OPERATIONS * units) -
+                 STEP_SECONDS * filter->outline.passes;
+    }
+    return saved;
+}
+
+/* Errs on the safe side: as if no result were freed, and any step needed two more images. */
+static bool fits(const vp_plan *plan, const vp_device_info *device, double room)
+{
+    double total = 0, largest = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *step = plan->order[i];
+        if (step->wanted) total += bytes_of(step);
+        if (step->wanted)
+            largest =
+                fmax(largest, fmax(bytes_of(step),
+                                   samples_of(step) *
+                                       (vp_type_fits_float(step->filter->info.type) ? 4 : 8)));
+    }
+    return largest <= (double)device->max_buffer_bytes && total + 2 * largest <= room;
+}
+
+/* The survey's largest GPU that can run any filter and holds the work, or VP_DEVICE_CPU. */
+static int best_gpu(const vp_plan *plan, const vp_survey *survey)
+{
+    int best = VP_DEVICE_CPU;
+    for (size_t i = 0; i < survey->count; i++) {
+        const vp_device_info *device = &survey->devices[i];
+        double room = fmin(0.8 * (double)device->memory_bytes,
+                           (double)plan->pipeline->context->device_memory);
+        if (strcmp(device->kind, "gpu") != 0 || !device->has_f64 || !fits(plan, device, room))
+            continue;
+        if (best < 0 || device->compute_units > survey->devices[best].compute_units) best = (int)i;
+    }
+    return best;
+}
+
+static vp_device *choose_automatically(const vp_plan *plan)
+{
+    vp_context *context = plan->pipeline->context;
+    double saved = seconds_saved(plan, ASSUMED_GPU_UNITS);
+    if (saved <= 0) return &context->cpu;
+    /* Start OpenCL once it would have paid for itself, in this update or over many. */
+    pthread_mutex_lock(&context->lock);
+    context->seconds_forgone += saved;
+    bool worth_starting = context->opened || context->seconds_forgone > START_SECONDS;
+    pthread_mutex_unlock(&context->lock);
+    const vp_survey *survey;
+    if (!worth_starting || vp_context_survey(context, &survey) != VP_OK) return &context->cpu;
+
+    int gpu = best_gpu(plan, survey);
+    if (gpu < 0 || seconds_saved(plan, survey->devices[gpu].compute_units) <= 0)
+        return &context->cpu;
+    vp_device *device = &context->cpu;
+    if (vp_context_open(context, gpu, &device) != VP_OK)
+        vp_warn(plan->order[plan->count - 1]->filter, "running on the CPU: %s", vp_last_error());
+    return device;
+}
+
+static vp_status place_by_name(const vp_plan *plan, vp_step *step)
+{
+    vp_context *context = plan->pipeline->context;
+    const char *own = vp_get_text(step->filter, "device");
+    vp_device_list list = context->devices, expanded;
+    if (!own && context->bad_devices) return vp_fail(VP_ERR_ARGUMENT, "%s", context->bad_devices);
+    vp_status status = own ? vp_device_list_parse(own, &list) : VP_OK;
+    if (status == VP_OK) status = vp_context_expand(context, &list, &expanded);
+    if (status != VP_OK) return own ? vp_filter_blame(step->filter, status) : status;
+    int entry =
+        step->filter->descriptor->flags & VP_FILTER_HOST ? VP_DEVICE_CPU : expanded.entries[0];
+    if (entry == VP_DEVICE_AUTO) return VP_OK;
+    status = vp_context_open(context, entry, &step->device);
+    if (status == VP_OK && expanded.count > 1 && entry == expanded.entries[0])
+        vp_warn(step->filter, "a step runs on one device; using %s, the first of the list",
+                step->device->info->id);
+    return status;
+}
+
+vp_status vp_plan_place(vp_plan *plan)
+{
+    const vp_context *context = plan->pipeline->context;
+    if (context->bad_simd) return vp_fail(VP_ERR_ARGUMENT, "%s", context->bad_simd);
+    double total = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_step *step = plan->order[i];
+        if (!step->runs) continue;
+        vp_status status = place_by_name(plan, step);
+        if (status != VP_OK) return status;
+        step->share = cpu_seconds(context, step);
+        total += step->share;
+    }
+    vp_device *automatic = choose_automatically(plan);
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_step *step = plan->order[i];
+        if (undecided(step)) step->device = automatic;
+        if (step->runs) step->share /= total;
+    }
+    return VP_OK;
+}

@@ -1,0 +1,131 @@
+/* Orders an update's filters, and makes its second pass, in which requests flow up. */
+#include "Core/plan.h"
+
+#include "Core/geometry.h"
+
+#include <stdlib.h>
+
+vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
+{
+    *plan = (vp_plan){.pipeline = pipeline};
+    plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
+    plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
+    return plan->steps && plan->order ? VP_OK : vp_fail_memory();
+}
+
+void vp_plan_free(vp_plan *plan)
+{
+    free(plan->steps);
+    free(plan->order);
+}
+
+/* Depth first, without recursion, so that a long chain cannot overflow the stack. */
+vp_status vp_plan_add(vp_plan *plan, vp_filter *filter)
+{
+    vp_step *step = vp_plan_step(plan, filter);
+    if (step->filter) return VP_OK;
+    step->filter = filter;
+    while (step) {
+        filter = step->filter;
+        if (step->inputs_seen == filter->input_count) {
+            vp_status status = vp_filter_inform(filter);
+            if (status != VP_OK) return status;
+            step->ordered = true;
+            plan->order[plan->count++] = step;
+            step = step->reached_from;
+            continue;
+        }
+        vp_filter *source = filter->inputs[step->inputs_seen++].source;
+        vp_step *next = source ? vp_plan_step(plan, source) : NULL;
+        if (!next || next->ordered) continue;
+        if (next->filter)
+            return vp_filter_blame(
+                source, vp_fail(VP_ERR_ARGUMENT, "its result leads back to its own input"));
+        *next = (vp_step){.filter = source, .reached_from = step};
+        step = next;
+    }
+    return VP_OK;
+}
+
+void vp_plan_want(vp_plan *plan, const vp_filter *filter, const vp_region *region)
+{
+    vp_step *step = vp_plan_step(plan, filter->producer);
+    step->region = step->wanted ? vp_region_hull(&step->region, region) : *region;
+    step->wanted = true;
+}
+
+vp_region vp_filter_halo(const vp_filter *filter, const vp_region *region)
+{
+    vp_region whole = vp_info_region(vp_filter_input_info(filter, 0)), grown = *region;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t radius = filter->outline.radius[axis];
+        grown.index[axis] -= radius;
+        grown.size[axis] += 2 * radius;
+        /* The other borders show pixels that are within the radius anyway. */
+        bool crosses =
+            grown.index[axis] < 0 || grown.index[axis] + grown.size[axis] > whole.size[axis];
+        if (crosses && filter->border == VP_BORDER_WRAP) {
+            grown.index[axis] = 0;
+            grown.size[axis] = whole.size[axis];
+        }
+    }
+    return vp_region_intersect(&grown, &whole, &grown) ? grown : whole;
+}
+
+vp_status vp_filter_request(const vp_filter *filter, int input, const vp_region *region,
+                            vp_region *needed)
+{
+    const vp_info *info = vp_filter_input_info(filter, input);
+    vp_region whole = vp_info_region(info);
+    if (filter->descriptor->flags & VP_FILTER_GLOBAL ||
+        vp_port_has_own_grid(&filter->inputs[input]) ||
+        !vp_region_intersect(region, &whole, needed))
+        *needed = whole;
+    else if (input == 0)
+        *needed = vp_filter_halo(filter, region);
+    if (!filter->descriptor->request) return VP_OK;
+    filter->descriptor->request(filter, input, region, needed);
+    vp_status status = vp_region_check(needed, info);
+    return status == VP_OK
+               ? VP_OK
+               : vp_fail(status, "its request for input %d is wrong: %s", input, vp_last_error());
+}
+
+static void decide(vp_plan *plan, vp_step *step)
+{
+    vp_filter *filter = step->filter;
+    const vp_filter_class *descriptor = filter->descriptor;
+    bool fresh = filter->done_version == filter->version, keep = vp_get_number(filter, "keep") != 0;
+    vp_region whole = vp_info_region(&filter->info);
+    if (vp_filter_passes_on(filter)) {
+        step->runs = plan->sinks == VP_SINKS_IF_STALE ? !fresh : plan->sinks == VP_SINKS_REHEARSE;
+        step->region = whole;
+        vp_plan_step(plan, filter->producer)->keeps |= keep;
+        return;
+    }
+    if (filter->result && !filter->given && !(fresh && vp_image_intact(filter->result)))
+        vp_filter_drop_result(filter);
+    step->runs = step->wanted &&
+                 !(filter->result && vp_region_contains(&filter->result_region, &step->region));
+    step->keeps |= keep || (filter->result && !step->runs);
+    if (descriptor->flags & VP_FILTER_GLOBAL || descriptor->next_pass) step->region = whole;
+}
+
+vp_status vp_plan_request(vp_plan *plan)
+{
+    for (size_t i = plan->count; i-- > 0;) {
+        vp_step *step = plan->order[i];
+        const vp_filter *filter = step->filter;
+        decide(plan, step);
+        for (int input = 0; input < filter->input_count && step->runs; input++) {
+            const vp_filter *source = filter->inputs[input].source;
+            vp_region needed;
+            if (!source) continue;
+            vp_status status = vp_filter_request(filter, input, &step->region, &needed);
+            if (status != VP_OK) return vp_filter_blame(filter, status);
+            vp_plan_want(plan, source, &needed);
+            vp_plan_step(plan, source->producer)->readers++;
+        }
+    }
+    return VP_OK;
+}

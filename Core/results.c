@@ -1,0 +1,93 @@
+/* What a filter has made and what it cost. */
+#include "Core/pipeline.h"
+
+#include "Core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void vp_filter_drop_result(vp_filter *filter)
+{
+    vp_image_release(filter->result);
+    filter->result = NULL;
+}
+
+vp_image *vp_output(vp_filter *filter)
+{
+    if (!filter) return NULL;
+    if (filter->part) return filter->part;
+    if (filter->producer && filter->producer->result) return filter->producer->result;
+    vp_fail(VP_ERR_ARGUMENT,
+            "it has no result: update it, or call vp_keep() before updating a later step");
+    vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, VP_ERR_ARGUMENT));
+    return NULL;
+}
+
+static vp_result *find_number(const vp_filter *filter, const char *name)
+{
+    for (size_t i = 0; i < filter->number_count; i++)
+        if (strcmp(filter->numbers[i].name, name) == 0) return &filter->numbers[i];
+    return NULL;
+}
+
+vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value)
+{
+    if (!filter || !name) return vp_fail_null();
+    vp_result *number = find_number(filter, name);
+    if (!number) {
+        vp_result *grown = realloc(filter->numbers, (filter->number_count + 1) * sizeof *grown);
+        if (!grown) return vp_fail_memory();
+        filter->numbers = grown;
+        number = &grown[filter->number_count++];
+    }
+    *number = (vp_result){name, value};
+    return VP_OK;
+}
+
+double vp_result_number(vp_filter *filter, const char *name)
+{
+    if (!filter) return NAN;
+    vp_spelling spelling = {.word = name ? name : ""};
+    const vp_result *number = find_number(filter, spelling.word);
+    if (number) return number->value;
+    for (size_t i = 0; i < filter->number_count; i++)
+        vp_spelling_offer(&spelling, filter->numbers[i].name);
+    if (spelling.nearest)
+        vp_fail(VP_ERR_ARGUMENT, "it has no number '%s'; did you mean '%s'?", spelling.word,
+                spelling.nearest);
+    else
+        vp_fail(VP_ERR_ARGUMENT, "it has no numbers: it measures nothing, or has not been updated");
+    vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, VP_ERR_ARGUMENT));
+    return NAN;
+}
+
+const char *vp_result_name(const vp_filter *filter, size_t index)
+{
+    return filter && index < filter->number_count ? filter->numbers[index].name : NULL;
+}
+
+const char *vp_filter_kind(const vp_filter *filter)
+{
+    return filter ? filter->descriptor->name : "";
+}
+
+const char *vp_filter_name(const vp_filter *filter)
+{
+    const char *name = vp_get_text(filter, "name");
+    return name ? name : "";
+}
+
+const char *vp_filter_devices(const vp_filter *filter)
+{
+    return filter ? filter->ran_on : "";
+}
+
+int64_t vp_filter_counter(const vp_filter *filter, const char *name)
+{
+    if (!filter || !name) return -1;
+    if (strcmp(name, "executions") == 0) return filter->executions;
+    if (strcmp(name, "tiles") == 0) return filter->tiles;
+    if (strcmp(name, "nanoseconds") == 0) return filter->nanoseconds;
+    vp_fail(VP_ERR_ARGUMENT, "there is no counter '%s'", name);
+    return -1;
+}

@@ -1,0 +1,20 @@
+/* A thread pool. Any number of threads may hand it work at once, and each joins in its own. */
+#ifndef VP_CORE_THREADS_H
+#define VP_CORE_THREADS_H
+
+#include <voxpipe/filter.h>
+
+enum { VP_MAX_THREADS = 1024 };
+
+typedef struct vp_threads vp_threads;
+
+/* Threads start when first needed. */
+vp_threads *vp_threads_new(void);
+void vp_threads_free(vp_threads *pool);
+
+/* Calls `work` for each item below `count`, on at most `workers` threads, of which the caller is
+ * worker 0. After a failure no further item starts, and its message becomes the caller's. */
+vp_status vp_threads_run(vp_threads *pool, int workers, size_t count, vp_work_callback *work,
+                         void *user);
+
+#endif

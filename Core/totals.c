@@ -1,0 +1,64 @@
+/* Combines a reduction's cells, in memory order and with the rounding errors carried along. */
+#include "Core/job.h"
+
+#include "Core/geometry.h"
+
+#include <stdlib.h>
+
+static void combine(double total[2], double value, bool maximum)
+{
+    if (maximum) {
+        if (value > total[0]) total[0] = value;
+        return;
+    }
+    double sum = total[0] + value;
+    if (isfinite(sum))
+        total[1] +=
+            fabs(total[0]) >= fabs(value) ? (total[0] - sum) + value : (value - sum) + total[0];
+    total[0] = sum;
+}
+
+vp_status vp_totals_add(vp_totals *totals, const vp_task *task)
+{
+    size_t sums = (size_t)task->sums * (size_t)task->components;
+    size_t each = sums + (size_t)task->maxima * (size_t)task->components;
+    if (!totals->values) {
+        size_t count = (size_t)task->size[3] * each;
+        *totals = (vp_totals){task->sums, task->maxima, task->components, task->size[3],
+                              calloc(count, sizeof *totals->values)};
+        if (!totals->values) return vp_fail_memory();
+        for (size_t i = 0; i < count; i++) totals->values[i][0] = i % each < sums ? 0 : -INFINITY;
+    }
+    if (totals->sums != task->sums || totals->maxima != task->maxima)
+        return vp_fail(VP_ERR_ARGUMENT, "the reductions of one pass must have the same slots");
+
+    size_t cells = vp_region_tile_count(&task->region, vp_cell_shape);
+    size_t a_time = cells / (size_t)task->region.size[3];
+    for (size_t cell = 0; cell < cells; cell++) {
+        size_t time = (size_t)task->region.index[3] + cell / a_time;
+        for (size_t i = 0; i < each; i++)
+            combine(totals->values[time * each + i], task->cells[cell * each + i], i >= sums);
+    }
+    return VP_OK;
+}
+
+double vp_total(const vp_totals *totals, int slot, int component, int64_t time)
+{
+    if (!totals || slot < 0 || slot >= totals->sums + totals->maxima || component < VP_ALL ||
+        component >= totals->components || time < VP_ALL || time >= totals->times)
+        return NAN;
+    bool maximum = slot >= totals->sums;
+    double total[2] = {maximum ? -INFINITY : 0, 0};
+    int64_t last_time = time == VP_ALL ? totals->times - 1 : time;
+    int last_component = component == VP_ALL ? totals->components - 1 : component;
+    for (int64_t t = time == VP_ALL ? 0 : time; t <= last_time; t++) {
+        for (int c = component == VP_ALL ? 0 : component; c <= last_component; c++) {
+            const double *part =
+                totals
+                    ->values[(t * (totals->sums + totals->maxima) + slot) * totals->components + c];
+            combine(total, part[0], maximum);
+            total[1] += part[1];
+        }
+    }
+    return maximum ? total[0] : total[0] + total[1];
+}

@@ -1,0 +1,219 @@
+/* The ways to ask for an update. Each is the same three passes, with other targets. */
+#include "Core/plan.h"
+
+#include "Core/geometry.h"
+
+#include <string.h>
+
+typedef struct request {
+    vp_filter *filter; /* NULL: every writer and measuring step */
+    const vp_region *region;
+    vp_info *info;
+    vp_image *into;
+    double *host_to_host_ms, *compute_ms;
+} request;
+
+static vp_status run_plan(vp_plan *plan)
+{
+    vp_status status = vp_plan_request(plan);
+    if (status == VP_OK) status = vp_plan_place(plan);
+    return status == VP_OK ? vp_plan_execute(plan) : status;
+}
+
+static void keep_sources(vp_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        plan->order[i]->keeps |= vp_filter_is_source(plan->order[i]->filter);
+}
+
+static vp_status give_info(vp_plan *plan, const request *asked)
+{
+    (void)plan;
+    if (!asked->info) return VP_OK;
+    if (asked->info->struct_size != sizeof *asked->info)
+        return vp_fail(VP_ERR_ARGUMENT, "the vp_info to fill in must start from vp_info_make()");
+    *asked->info = asked->filter->info;
+    return VP_OK;
+}
+
+static vp_status give_region(vp_plan *plan, const request *asked)
+{
+    vp_filter *filter = asked->filter, *producer = filter->producer;
+    vp_region region = asked->region ? *asked->region : vp_info_region(&filter->info);
+    vp_status status = vp_filter_blame(filter, vp_region_check(&region, &filter->info));
+    if (status != VP_OK) return status;
+    keep_sources(plan);
+    vp_plan_step(plan, producer)->keeps = true;
+    vp_plan_want(plan, filter, &region);
+    status = run_plan(plan);
+    if (status != VP_OK || vp_region_equal(&region, &producer->result_region)) return status;
+
+    vp_info info = vp_info_crop(&filter->info, &region);
+    vp_image *part = vp_image_make(plan->pipeline->context, &info);
+    if (!part) return VP_ERR_MEMORY;
+    for (int axis = 0; axis < 4; axis++) region.index[axis] -= producer->result_region.index[axis];
+    status = vp_image_copy(part, producer->result, region.index);
+    if (status == VP_OK) filter->part = vp_image_retain(part);
+    vp_image_release(part);
+    return status;
+}
+
+static vp_status check_target(const vp_info *result, const vp_info *target)
+{
+    if (memcmp(result->size, target->size, sizeof result->size) == 0 &&
+        result->type == target->type && result->components == target->components)
+        return VP_OK;
+    return vp_fail(VP_ERR_ARGUMENT,
+                   "its result is %s pixels of %d %s, but the target is %s of %d %s",
+                   vp_size_text(result->size).text, result->components, vp_type_name(result->type),
+                   vp_size_text(target->size).text, target->components, vp_type_name(target->type));
+}
+
+static vp_status give_into(vp_plan *plan, const request *asked)
+{
+    vp_filter *filter = asked->filter, *producer = filter->producer;
+    vp_image *into = asked->into;
+    vp_status status = vp_filter_blame(filter, check_target(&filter->info, &into->info));
+    if (status != VP_OK) return status;
+    vp_region whole = vp_info_region(&filter->info);
+    keep_sources(plan);
+    vp_plan_want(plan, filter, &whole);
+    plan->into_filter = producer;
+    plan->into = into;
+    status = run_plan(plan);
+    if (status == VP_OK)
+        status = producer->result == into ? vp_image_to_host(into, false)
+                                          : vp_image_copy(into, producer->result, whole.index);
+    /* The caller may change its memory at any time, so that cannot be a kept result. */
+    if (!vp_plan_step(plan, producer)->keeps) vp_filter_drop_result(producer);
+    if (status == VP_OK) into->info = filter->info;
+    into->modified = vp_tick();
+    return status;
+}
+
+static vp_status run_all(vp_plan *plan, const request *asked)
+{
+    (void)asked;
+    for (size_t i = 0; i < plan->pipeline->count; i++)
+        if (!plan->steps[i].filter)
+            vp_warn(plan->pipeline->filters[i],
+                    "no writer or measuring step uses its result, so it does not run");
+    return run_plan(plan);
+}
+
+static vp_status fetch_sources(vp_plan *plan, const request *asked)
+{
+    (void)asked;
+    plan->sinks = VP_SINKS_NEVER;
+    keep_sources(plan);
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_filter *filter = plan->order[i]->filter;
+        vp_region whole = vp_info_region(&filter->info);
+        if (vp_filter_is_source(filter)) vp_plan_want(plan, filter, &whole);
+    }
+    vp_status status = run_plan(plan);
+    for (size_t i = 0; i < plan->count && status == VP_OK; i++)
+        if (vp_filter_is_source(plan->order[i]->filter))
+            status = vp_image_to_host(plan->order[i]->filter->result, true);
+    return status;
+}
+
+static vp_status time_filters(vp_plan *plan, const request *asked)
+{
+    plan->sinks = VP_SINKS_REHEARSE;
+    for (size_t i = 0; i < plan->count; i++)
+        if (!vp_filter_is_source(plan->order[i]->filter))
+            vp_filter_drop_result(plan->order[i]->filter);
+    vp_status status = vp_plan_request(plan);
+    if (status == VP_OK) status = vp_plan_place(plan);
+    if (status != VP_OK) return status;
+
+    const vp_counters *counters = &plan->pipeline->context->counters;
+    int64_t transfers = counters->transfer_ns, start = vp_nanoseconds() - counters->compile_ns;
+    status = vp_plan_execute(plan);
+    int64_t wall = vp_nanoseconds() - counters->compile_ns - start;
+    if (asked->host_to_host_ms) *asked->host_to_host_ms = (double)wall / 1e6;
+    if (asked->compute_ms)
+        *asked->compute_ms = (double)(wall - (counters->transfer_ns - transfers)) / 1e6;
+    return status;
+}
+
+static vp_status add_sinks(vp_plan *plan)
+{
+    vp_pipeline *pipeline = plan->pipeline;
+    if (pipeline->lacks_step != VP_OK) return vp_fail(pipeline->lacks_step, "%s", pipeline->lack);
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < pipeline->count && status == VP_OK; i++)
+        if (vp_filter_passes_on(pipeline->filters[i]))
+            status = vp_plan_add(plan, pipeline->filters[i]);
+    if (status == VP_OK && plan->count == 0)
+        return vp_fail(
+            VP_ERR_ARGUMENT,
+            "nothing to do: end the pipeline with write, or a measuring step such as statistics");
+    return status;
+}
+
+static vp_status update(vp_pipeline *pipeline, const request *asked,
+                        vp_status (*serve)(vp_plan *plan, const request *asked))
+{
+    if (pipeline->updating) return vp_pipeline_note(pipeline, vp_fail_updating());
+    pipeline->updating = true;
+    vp_plan plan;
+    vp_status status = vp_plan_start(&plan, pipeline);
+    if (status == VP_OK)
+        status = asked->filter ? vp_plan_add(&plan, asked->filter) : add_sinks(&plan);
+    for (size_t i = 0; i < plan.count && serve != give_info; i++) {
+        vp_image_release(plan.order[i]->filter->part);
+        plan.order[i]->filter->part = NULL;
+    }
+    if (status == VP_OK) status = serve(&plan, asked);
+    vp_plan_free(&plan);
+    /* A cancellation that came too late to stop this update is not meant for the next. */
+    if (status == VP_ERR_CANCELLED || (status == VP_OK && serve != give_info))
+        atomic_store(&pipeline->cancel, false);
+    pipeline->updating = false;
+    return vp_pipeline_note(pipeline, status);
+}
+
+vp_status vp_update_region(vp_filter *filter, const vp_region *region)
+{
+    if (!filter) return vp_fail_null();
+    return update(filter->pipeline, &(request){filter, .region = region}, give_region);
+}
+
+vp_status vp_update(vp_filter *filter)
+{
+    return vp_update_region(filter, NULL);
+}
+
+vp_status vp_update_info(vp_filter *filter, vp_info *info)
+{
+    if (!filter) return vp_fail_null();
+    return update(filter->pipeline, &(request){filter, .info = info}, give_info);
+}
+
+vp_status vp_output_into(vp_filter *filter, vp_image *target)
+{
+    if (!filter) return vp_fail_null();
+    if (!target) return vp_pipeline_note(filter->pipeline, vp_fail_null());
+    /* The target may be a result that the update replaces. */
+    vp_image_retain(target);
+    vp_status status = update(filter->pipeline, &(request){filter, .into = target}, give_into);
+    vp_image_release(target);
+    return status;
+}
+
+vp_status vp_pipeline_run(vp_pipeline *pipeline)
+{
+    return pipeline ? update(pipeline, &(request){0}, run_all) : vp_fail_null();
+}
+
+vp_status vp_pipeline_time(vp_pipeline *pipeline, double *host_to_host_ms, double *compute_ms)
+{
+    if (!pipeline) return vp_fail_null();
+    request asked = {0};
+    asked.host_to_host_ms = host_to_host_ms;
+    asked.compute_ms = compute_ms;
+    vp_status status = update(pipeline, &asked, fetch_sources);
+    return status != VP_OK ? status : update(pipeline, &asked, time_filters);
+}

@@ -1,0 +1,64 @@
+/* How far two images differ. */
+#include "compare.kernels.h"
+
+enum { SQUARES, DIFFERING, IN_BOTH, IN_ONE, SUMS, LARGEST = SUMS };
+
+static const vp_parameter parameters[] = {
+    {"with", VP_PARAMETER_INPUT, NULL, "the other image, on the input's grid",
+     VP_PARAMETER_REQUIRED},
+    {0},
+};
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    (void)filter;
+    outline->cost = 40;
+    return VP_OK;
+}
+
+static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
+{
+    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_DONE;
+    if (pass == 0) return VP_OK;
+    double total[SUMS + 1];
+    for (int slot = 0; slot <= SUMS; slot++) total[slot] = vp_total(totals, slot, VP_ALL, VP_ALL);
+    const vp_info *info = vp_filter_input_info(filter, 0);
+    double count = info->components, sizes = 2 * total[IN_BOTH] + total[IN_ONE];
+    for (int axis = 0; axis < 4; axis++) count *= (double)info->size[axis];
+
+    vp_status status = vp_filter_set_result(filter, "max_abs", total[LARGEST]);
+    if (status == VP_OK)
+        status = vp_filter_set_result(filter, "rmse", sqrt(total[SQUARES] / count));
+    if (status == VP_OK) status = vp_filter_set_result(filter, "differing", total[DIFFERING]);
+    if (status == VP_OK && info->type == VP_U8 && vp_filter_input_info(filter, 1)->type == VP_U8)
+        status = vp_filter_set_result(filter, "dice", sizes > 0 ? 2 * total[IN_BOTH] / sizes : 1);
+    return status;
+}
+
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)filter, (void)region;
+    return vp_run_reduce(job, &(vp_launch){VP_LAUNCH(compare)}, SUMS, 1);
+}
+
+const vp_filter_class vp_compare_class = {
+    VP_FILTER_CLASS,
+    .name = "compare",
+    .summary = "Measures max_abs, rmse and differing against another image",
+    .help =
+        "differing counts samples. If both images are u8, dice is the overlap of their non-zero "
+        "pixels, and 1 if both are empty. A NaN equals any other NaN and is infinitely far from "
+        "a number. The input is passed on.",
+    .parameters = parameters,
+    .output = VP_OUTPUT_INPUT,
+    .inform = inform,
+    .generate = generate,
+    .next_pass = next_pass,
+};
+
+vp_filter *vp_compare(vp_filter *input, vp_filter *with)
+{
+    vp_filter *filter = vp_filter_after(input, "compare");
+    vp_set_input(filter, "with", with);
+    return vp_filter_checked(filter);
+}

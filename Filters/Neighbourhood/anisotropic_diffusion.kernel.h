@@ -1,0 +1,62 @@
+/* Perona and Malik's diffusion, in ITK's discretisation. Args 0 to 2 are the inverse of each
+ * spacing and arg 3 the time step. The table has -1 / (2 conductance^2 mean|gradient|^2) for each
+ * time point and component. `axes` is 2 for a single slice, whose z terms would all be 0. */
+
+/* The central difference along `axis`, at an offset, in pixels. */
+VP_INLINE vp_real diffusion_span(vp_site at, int axis, int dx, int dy, int dz)
+{
+    int x = axis == 0, y = axis == 1, z = axis == 2;
+    return vp_neighbour(at, dx + x, dy + y, dz + z) - vp_neighbour(at, dx - x, dy - y, dz - z);
+}
+
+VP_REDUCE_KERNEL(diffusion_energy, at)
+{
+    vp_real energy = 0;
+    VP_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        vp_real slope = diffusion_span(at, axis, 0, 0, 0) * (vp_arg(at, axis) / 2);
+        energy += slope * slope;
+    }
+    /* One bad pixel must not spoil the conductance of the whole image. */
+    vp_sum(at, 0, vp_is_finite(energy) ? energy : 0);
+}
+
+/* What flows in through the face towards `side` (1 or -1) along `axis`. */
+VP_INLINE vp_real diffusion_inflow(vp_site at, int axes, int axis, int side, vp_real falloff)
+{
+    int x = axis == 0 ? side : 0, y = axis == 1 ? side : 0, z = axis == 2 ? side : 0;
+    vp_real slope = (vp_neighbour(at, x, y, z) - vp_in(at, 0)) * vp_arg(at, axis);
+    vp_real energy = slope * slope;
+    VP_UNROLL
+    for (int other = 0; other < 3; other++) {
+        if (other == axis || other >= axes) continue;
+        vp_real across = (diffusion_span(at, other, 0, 0, 0) + diffusion_span(at, other, x, y, z)) *
+                         (vp_arg(at, other) / 4);
+        energy += across * across;
+    }
+    /* Beyond this the flow is nothing, and the products would be slow denormals. */
+    vp_real exponent = energy * falloff;
+    return slope * vp_exp(exponent < -50 ? -50 : exponent);
+}
+
+VP_INLINE vp_real diffusion_step(vp_site at, int axes)
+{
+    vp_real falloff = vp_table(at, (int)vp_index(at, 3) * vp_components(at) + vp_component(at));
+    vp_real inflow = 0;
+    VP_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        if (axis < axes)
+            inflow += diffusion_inflow(at, axes, axis, 1, falloff) +
+                      diffusion_inflow(at, axes, axis, -1, falloff);
+    return vp_in(at, 0) + vp_arg(at, 3) * inflow;
+}
+
+VP_PIXEL_KERNEL(diffusion_2d, at)
+{
+    return diffusion_step(at, 2);
+}
+
+VP_PIXEL_KERNEL(diffusion_3d, at)
+{
+    return diffusion_step(at, 3);
+}

@@ -1,0 +1,101 @@
+/* Gaussian smoothing and its derivatives. */
+#include <float.h>
+#include <stdlib.h>
+#include <voxpipe/filter.h>
+
+static const vp_parameter parameters[] = {
+    {"sigma", VP_PARAMETER_LENGTH, NULL, "the standard deviation; 0 leaves an axis alone",
+     VP_PARAMETER_REQUIRED, 0, DBL_MAX},
+    {"order", VP_PARAMETER_INTEGER, "0", "which derivative to take along each axis",
+     VP_PARAMETER_PER_AXIS, 0, 3},
+    {"truncate", VP_PARAMETER_NUMBER, "4", "where the kernel ends, in sigmas",
+     VP_PARAMETER_ABOVE_MIN, 0, 100},
+    VP_BORDER_PARAMETERS,
+    {0},
+};
+
+typedef struct state {
+    double *weights[3];
+    bool odd[3];
+} state;
+
+static double bell(int k, double sigma)
+{
+    return exp(-0.5 * (k / sigma) * (k / sigma));
+}
+
+static void fill_weights(double *weights, int radius, double sigma, int order, double spacing)
+{
+    double area = 0, sum = 0;
+    for (int k = 0; k <= radius; k++) area += (k ? 2 : 1) * bell(k, sigma);
+    for (int k = 0; k <= radius; k++) {
+        double u = k / sigma, hermite[] = {1, u, u * u - 1, u * (u * u - 3)};
+        weights[k] = hermite[order] * bell(k, sigma) / area / pow(sigma * spacing, order);
+        sum += (k ? 2 : 1) * weights[k];
+    }
+    /* Cut short and sampled, the second derivative would not be 0 on a flat image. */
+    for (int k = 0; k <= radius && order == 2; k++) weights[k] -= sum * bell(k, sigma) / area;
+}
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    state *own = vp_filter_state(filter);
+    double sigma[3], order[3];
+    vp_status status = vp_get_sigma(filter, "sigma", sigma);
+    if (status == VP_OK) status = vp_get_axes(filter, "order", order);
+    for (int axis = 0; axis < 3 && status == VP_OK; axis++) {
+        double radius = floor(vp_get_number(filter, "truncate") * sigma[axis] + 0.5);
+        if (radius > VP_MAX_RADIUS)
+            return vp_fail(
+                VP_ERR_ARGUMENT,
+                "sigma=%s is %g pixels along %c, as the spacing is %g; a kernel reaches at most %d",
+                vp_get_text(filter, "sigma"), sigma[axis], "xyz"[axis],
+                outline -> info -> spacing[axis], VP_MAX_RADIUS);
+        if (radius == 0 && order[axis] > 0)
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "sigma is %g pixel along %c, too little for a derivative", sigma[axis],
+                           "xyz"[axis]);
+        if (radius == 0) continue;
+        own->weights[axis] = malloc(((size_t)radius + 1) * sizeof(double));
+        if (!own->weights[axis]) return vp_fail(VP_ERR_MEMORY, "out of memory");
+        fill_weights(own->weights[axis], (int)radius, sigma[axis], (int)order[axis],
+                     outline->info->spacing[axis]);
+        own->odd[axis] = (int)order[axis] % 2 == 1;
+        outline->radius[axis] = (int)radius;
+        outline->cost += 4 * radius;
+    }
+    return status;
+}
+
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)region;
+    const state *own = vp_filter_state(filter);
+    return vp_run_separable(job, (const double *const *)own->weights, own->odd, NULL);
+}
+
+static void clear(vp_filter *filter)
+{
+    state *own = vp_filter_state(filter);
+    for (int axis = 0; axis < 3; axis++) free(own->weights[axis]);
+}
+
+const vp_filter_class vp_gaussian_class = {
+    VP_FILTER_CLASS,
+    .name = "gaussian",
+    .summary = "Smooths with a Gaussian, or takes its derivative",
+    .help = "As SciPy's ndimage.gaussian_filter. Derivatives are per unit of length, and are 0 on "
+            "a flat image.",
+    .parameters = parameters,
+    .state_size = sizeof(state),
+    .inform = inform,
+    .generate = generate,
+    .clear = clear,
+};
+
+vp_filter *vp_gaussian(vp_filter *input, double sigma)
+{
+    vp_filter *filter = vp_filter_after(input, "gaussian");
+    vp_set_number(filter, "sigma", sigma);
+    return vp_filter_checked(filter);
+}

@@ -1,0 +1,21 @@
+/* The four operations. A number in place of the second image is the launch's `absent` value. */
+
+VP_PIXEL_KERNEL(add, at)
+{
+    return vp_in(at, 0) + vp_in(at, 1);
+}
+
+VP_PIXEL_KERNEL(subtract, at)
+{
+    return vp_in(at, 0) - vp_in(at, 1);
+}
+
+VP_PIXEL_KERNEL(multiply, at)
+{
+    return vp_in(at, 0) * vp_in(at, 1);
+}
+
+VP_PIXEL_KERNEL(divide, at)
+{
+    return vp_in(at, 0) / vp_in(at, 1);
+}

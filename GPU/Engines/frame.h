@@ -1,0 +1,39 @@
+/* What the host tells an OpenCL engine. C11 and OpenCL C at once, with one layout in both. */
+#ifndef VP_GPU_ENGINES_FRAME_H
+#define VP_GPU_ENGINES_FRAME_H
+
+#ifndef __OPENCL_VERSION__
+#include <voxpipe/kernel/types.h>
+#endif
+
+/* The engines; VP_ENGINE is one of them. */
+#define VP_FLAT 1   /* a point kernel over samples that are consecutive in every buffer */
+#define VP_GRID 2   /* any point or stencil kernel */
+#define VP_REDUCE 3 /* a work-group for each cell and component */
+#define VP_LINE 4   /* one pass of a separable filter */
+#define VP_PLANE 5  /* its y and x passes together, through local memory */
+
+#define VP_RUN 8  /* the pixels along a line that a separable work-item makes */
+#define VP_TAPS 4 /* the weights whose pixels it fetches together */
+#define VP_PLANE_ITEMS 256
+#define VP_PLANE_ROWS 32
+#define VP_PLANE_SAMPLES 128 /* the most that a group makes of a row */
+
+/* A pixel's first sample is at base + x * components + y * step[0] + z * step[1] + t * step[2]. */
+typedef struct vp_layout {
+    vp_i64 base, step[3];
+} vp_layout;
+
+typedef struct vp_frame {
+    vp_i64 first[4], extent[4]; /* the region to make */
+    vp_i64 size[4];             /* of the whole image */
+    vp_i64 integers[8];
+    /* `source` is where neighbours come from: the first input, or the pass before. */
+    vp_layout in[4], source, out;
+    vp_i32 low[3], high[3]; /* the first and last pixels that may be read there */
+    vp_i32 radius[3], weights[3], odd[3];
+    vp_i32 components, border, sums, slots;
+    vp_i32 plane_pixels; /* how much of a row a VP_PLANE group makes */
+} vp_frame;
+
+#endif

@@ -1,0 +1,214 @@
+/* The OpenCL side of voxpipe/kernel.h, which says what these functions give. GPU/engines.c defines
+ * the settings: for each buffer B, its pixel type VP_TYPE_B and the vector of four VP_QUAD_B; for
+ * each input, whether it is VP_PRESENT_B and has a VP_SINGLE_B component. */
+
+#if VP_KEYED
+#define VP_LOAD(buffer) VP_CONVERT(key, VP_TYPE_##buffer)
+#define VP_STORE VP_CONVERT(VP_TYPE_OUT, key)
+#else
+#define VP_LOAD(buffer) VP_CONVERT(VP_WORK, VP_TYPE_##buffer)
+#define VP_STORE VP_CONVERT(VP_TYPE_OUT, VP_WORK)
+#endif
+#define VP_SAMPLE(buffer) VP_JOIN(vp_, VP_TYPE_##buffer)
+#define VP_EACH_INPUT(X) X(0) X(1) X(2) X(3)
+
+typedef struct vp_values {
+    vp_real arg[VP_ARG_COUNT];
+} vp_values;
+
+/* Every engine's kernel takes these. */
+#define VP_INPUT_PARAMETER(n) __global const VP_SAMPLE(n) *restrict in##n,
+#define VP_PARAMETERS                                                                              \
+    const vp_frame frame, const vp_values values, __global const vp_real *restrict table,          \
+        VP_EACH_INPUT(VP_INPUT_PARAMETER) __global const VP_SAMPLE(SOURCE) *restrict source,       \
+        __global VP_SAMPLE(OUT) *restrict out
+
+typedef struct vp_site {
+    const vp_frame *frame;
+    const vp_values *values;
+    __global const vp_real *table;
+    __global const VP_SAMPLE(SOURCE) * source;
+    int x, y, z, t, component; /* the flat engine has only `sample` */
+    vp_i64 sample;
+    vp_real in[4], filtered;
+#if VP_ENGINE == VP_REDUCE
+    double *totals;
+#endif
+} vp_site;
+
+#define VP_SITE                                                                                    \
+    {                                                                                              \
+        &frame, &values, table, source                                                             \
+    }
+
+VP_INLINE vp_i64 vp_offset(const vp_layout *layout, int along, int y, int z, int t)
+{
+    return layout->base + t * layout->step[2] + z * layout->step[1] + y * layout->step[0] + along;
+}
+
+/* Fetches the inputs at a site. The compiler drops those that the kernel does not use. */
+#define VP_FETCH_INPUT(n)                                                                          \
+    at.in[n] =                                                                                     \
+        !VP_PRESENT_##n                                                                            \
+            ? values.arg[VP_ARG_ABSENT]                                                            \
+            : VP_LOAD(n)(in##n[vp_offset(                                                          \
+                  &frame.in[n], VP_SINGLE_##n ? at.x : at.x * frame.components + at.component,     \
+                  at.y, at.z, at.t)]);
+#define VP_OUTPUT                                                                                  \
+    out[vp_offset(&frame.out, at.x * frame.components + at.component, at.y, at.z, at.t)]
+
+/* The pixel that `index` shows. It is always one that the buffer holds, even for a work-item past
+ * the end of the region. The cases are vp_border's. */
+VP_INLINE int vp_shown(const vp_frame *frame, int axis, int index)
+{
+#if !VP_NEAREST
+    int size = (int)frame->size[axis];
+    if (frame->border > VP_BORDER_CONSTANT && (uint)index >= (uint)size) {
+        int period = frame->border == VP_BORDER_WRAP
+                         ? size
+                         : max(1, 2 * size - 2 * (frame->border == VP_BORDER_MIRROR));
+        int phase = index % period;
+        phase += phase < 0 ? period : 0;
+        index = phase < size ? phase : period - phase - (frame->border == VP_BORDER_REFLECT);
+    }
+#endif
+    return min(max(index, frame->low[axis]), frame->high[axis]);
+}
+
+VP_INLINE vp_real vp_in(vp_site at, int input)
+{
+    return at.in[input];
+}
+
+VP_INLINE vp_real vp_filtered(vp_site at)
+{
+    return at.filtered;
+}
+
+VP_INLINE vp_real vp_arg(vp_site at, int index)
+{
+    return at.values->arg[index];
+}
+
+VP_INLINE vp_i64 vp_integer(vp_site at, int index)
+{
+    return at.frame->integers[index];
+}
+
+VP_INLINE vp_real vp_table(vp_site at, int index)
+{
+    return at.table[index];
+}
+
+VP_INLINE int vp_radius(vp_site at, int axis)
+{
+    return at.frame->radius[axis];
+}
+
+VP_INLINE int vp_components(vp_site at)
+{
+    return at.frame->components;
+}
+
+VP_INLINE vp_i64 vp_index(vp_site at, int axis)
+{
+#if VP_ENGINE == VP_FLAT
+    vp_u64 rest = (vp_u64)at.sample / (vp_u64)at.frame->components;
+    for (int below = 0; below < axis; below++) rest /= (vp_u64)at.frame->size[below];
+    return rest % (vp_u64)at.frame->size[axis];
+#else
+    return axis == 0 ? at.x : axis == 1 ? at.y : axis == 2 ? at.z : at.t;
+#endif
+}
+
+VP_INLINE int vp_component(vp_site at)
+{
+    return VP_ENGINE == VP_FLAT ? (int)(at.sample % at.frame->components) : at.component;
+}
+
+VP_INLINE vp_i64 vp_sample_index(vp_site at)
+{
+    const vp_i64 *size = at.frame->size;
+    vp_i64 pixel = ((at.t * size[2] + at.z) * size[1] + at.y) * size[0] + at.x;
+    return VP_ENGINE == VP_FLAT ? at.sample : pixel * at.frame->components + at.component;
+}
+
+VP_INLINE bool vp_inside(vp_site at, int dx, int dy, int dz)
+{
+    const vp_i64 *size = at.frame->size;
+    return ((vp_u64)(vp_index(at, 0) + dx) < (vp_u64)size[0]) &
+           ((vp_u64)(vp_index(at, 1) + dy) < (vp_u64)size[1]) &
+           ((vp_u64)(vp_index(at, 2) + dz) < (vp_u64)size[2]);
+}
+
+VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
+{
+#if VP_ENGINE == VP_FLAT
+    return at.in[0];
+#else
+    const vp_frame *frame = at.frame;
+    int x = at.x + dx, y = at.y + dy, z = at.z + dz;
+    vp_real value = VP_LOAD(SOURCE)(at.source[vp_offset(
+        &frame->source, vp_shown(frame, 0, x) * frame->components + at.component,
+        vp_shown(frame, 1, y), vp_shown(frame, 2, z), at.t)]);
+    bool outside = ((uint)x >= (uint)frame->size[0]) | ((uint)y >= (uint)frame->size[1]) |
+                   ((uint)z >= (uint)frame->size[2]);
+    return !VP_NEAREST && frame->border == VP_BORDER_CONSTANT && outside
+               ? at.values->arg[VP_ARG_OUTSIDE]
+               : value;
+#endif
+}
+
+#ifdef VP_HAS_F64
+VP_INLINE void vp_sum(vp_site at, int slot, double value)
+{
+#if VP_ENGINE == VP_REDUCE
+    at.totals[slot] += value;
+#endif
+}
+
+VP_INLINE void vp_maximum(vp_site at, int slot, double value)
+{
+#if VP_ENGINE == VP_REDUCE
+    at.totals[slot] = value > at.totals[slot] ? value : at.totals[slot];
+#endif
+}
+#endif
+
+#define VP_LANES 1
+#define VP_EACH_LANE(lane) for (int lane = 0; lane < 1; lane++)
+
+VP_INLINE vp_site vp_lane(vp_site at, int lane)
+{
+    return at;
+}
+
+#define VP_PIXEL_KERNEL(name, at) VP_INLINE vp_real kernel_##name(vp_site at)
+#define VP_REDUCE_KERNEL(name, at) VP_INLINE void kernel_##name(vp_site at)
+#define VP_BLOCK_KERNEL(name, at, out)                                                             \
+    VP_INLINE void block_##name(vp_site at, vp_real *out);                                         \
+    VP_INLINE vp_real kernel_##name(vp_site site)                                                  \
+    {                                                                                              \
+        vp_real result;                                                                            \
+        block_##name(site, &result);                                                               \
+        return result;                                                                             \
+    }                                                                                              \
+    VP_INLINE void block_##name(vp_site at, vp_real *out)
+
+/* Sets a site's x and component from a count of samples, of which each pixel has `components`. */
+VP_INLINE void vp_place(vp_site *at, int first_x, uint samples)
+{
+    uint components = at->frame->components,
+         pixels = components == 1 ? samples : samples / components;
+    at->x = first_x + pixels;
+    at->component = samples - pixels * components;
+}
+
+/* Splits the third global index into a time point, which it sets, and what it returns: one of
+ * `count` places along another axis. */
+VP_INLINE int vp_place_time(vp_site *at, uint count)
+{
+    uint id = get_global_id(2), time = at->frame->extent[3] == 1 ? 0 : id / count;
+    at->t = (int)at->frame->first[3] + time;
+    return id - time * count;
+}

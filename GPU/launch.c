@@ -1,0 +1,181 @@
+/* Turns a launch into a program's settings and a kernel's arguments, and enqueues it. */
+#include "GPU/launch.h"
+
+#include "Core/checked.h"
+#include "Core/geometry.h"
+#include "Core/text.h"
+#include "identity.kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void define_buffer(vp_string *text, const char *name, vp_type type)
+{
+    static const char *const opencl_names[VP_TYPE_COUNT] = {
+        [VP_U8] = "uchar",   [VP_I8] = "char",   [VP_U16] = "ushort", [VP_I16] = "short",
+        [VP_U32] = "uint",   [VP_I32] = "int",   [VP_U64] = "ulong",  [VP_I64] = "long",
+        [VP_F16] = "ushort", [VP_F32] = "float", [VP_F64] = "double"};
+    vp_string_add(text, "#define VP_TYPE_%s %s\n#define VP_QUAD_%s %s4\n", name, vp_type_name(type),
+                  name, opencl_names[type]);
+}
+
+static const vp_view *input_of(const vp_gpu_launch *launch, int input)
+{
+    const vp_view *view = &launch->task->in[input];
+    return view->data && !launch->unfinished ? view : NULL;
+}
+
+static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
+{
+    const vp_task *task = launch->task;
+    const vp_kernel *kernel = launch->unfinished ? &vp_kernel_filtered : task->kernel;
+#define SHARE(constant)                                                                            \
+    {                                                                                              \
+#constant, constant                                                                        \
+    }
+    const struct {
+        const char *name;
+        int value;
+    } numbers[] = {
+        {"VP_ENGINE", launch->engine},
+        {"VP_AXIS", launch->axis},
+        {"VP_STEPS", launch->steps},
+        {"VP_KEYED", kernel->keyed},
+        {"VP_NEAREST", task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT},
+        {"VP_ARG_OUTSIDE", VP_ARG_BORDER + launch->pass},
+        SHARE(VP_ARG_ABSENT),
+        SHARE(VP_ARG_COUNT),
+        SHARE(VP_BORDER_CONSTANT),
+        SHARE(VP_BORDER_REFLECT),
+        SHARE(VP_BORDER_MIRROR),
+        SHARE(VP_BORDER_WRAP),
+        SHARE(VP_CELL_WIDTH),
+        SHARE(VP_CELL_HEIGHT),
+        SHARE(VP_MAX_TOTALS),
+        SHARE(VP_REDUCE_LANES),
+    };
+    vp_string text = {0};
+    vp_string_add(&text, "#define VP_WORK %s\n#define VP_KERNEL kernel_%s\n",
+                  vp_type_name(task->work), kernel->name);
+    for (size_t i = 0; i < VP_COUNT(numbers); i++)
+        vp_string_add(&text, "#define %s %d\n", numbers[i].name, numbers[i].value);
+    for (int i = 0; i < VP_MAX_INPUTS; i++) {
+        const vp_view *in = input_of(launch, i);
+        define_buffer(&text, (char[]){(char)('0' + i), '\0'}, in ? in->type : task->work);
+        vp_string_add(&text, "#define VP_PRESENT_%d %d\n#define VP_SINGLE_%d %d\n", i, in != NULL,
+                      i, in && in->components != task->components);
+    }
+    define_buffer(&text, "SOURCE", launch->source.data ? launch->source.type : task->work);
+    define_buffer(&text, "OUT", launch->out.type);
+    vp_status status =
+        text.failed ? vp_fail_memory() : vp_gpu_program(launch->gpu, kernel, text.text, program);
+    free(text.text);
+    return status;
+}
+
+static vp_layout layout_of(const vp_gpu_launch *launch, const vp_view *view)
+{
+    vp_layout layout = {0};
+    if (!view || !view->data) return layout;
+    const int64_t *origin =
+        launch->engine == VP_FLAT ? launch->region.index : (const int64_t[4]){0};
+    for (int axis = 0; axis < 4; axis++) {
+        int64_t step = view->stride_bytes[axis] / (int64_t)vp_type_size(view->type);
+        layout.base += (origin[axis] - view->region.index[axis]) * step;
+        if (axis > 0) layout.step[axis - 1] = step;
+    }
+    return layout;
+}
+
+static vp_frame frame_of(const vp_gpu_launch *launch)
+{
+    const vp_task *task = launch->task;
+    vp_frame frame = {.source = layout_of(launch, &launch->source),
+                      .out = layout_of(launch, &launch->out),
+                      .components = task->components,
+                      .border = (vp_i32)task->border,
+                      .sums = task->sums,
+                      .slots = task->sums + task->maxima,
+                      .plane_pixels = launch->plane_pixels};
+    _Static_assert(sizeof frame.integers == sizeof task->integers &&
+                       VP_COUNT(frame.in) == VP_MAX_INPUTS,
+                   "frame.h must agree with filter.h");
+    memcpy(frame.first, launch->region.index, sizeof frame.first);
+    memcpy(frame.extent, launch->region.size, sizeof frame.extent);
+    memcpy(frame.size, task->size, sizeof frame.size);
+    memcpy(frame.integers, task->integers, sizeof frame.integers);
+    for (int i = 0; i < VP_MAX_INPUTS; i++) frame.in[i] = layout_of(launch, input_of(launch, i));
+    for (int axis = 0; axis < 3; axis++) {
+        frame.low[axis] = (vp_i32)launch->readable.index[axis];
+        frame.high[axis] = (vp_i32)(launch->readable.index[axis] + launch->readable.size[axis] - 1);
+        frame.radius[axis] = task->radius[axis];
+        frame.weights[axis] = task->weights[axis];
+        frame.odd[axis] = task->odd[axis];
+    }
+    if (launch->engine != VP_FLAT) return frame;
+    int64_t pixel = 0;
+    for (int axis = 3; axis >= 0; axis--)
+        pixel = pixel * task->size[axis] + launch->region.index[axis];
+    frame.first[0] = pixel * task->components;
+    frame.extent[0] = vp_region_pixels(&launch->region) * task->components;
+    return frame;
+}
+
+static bool group_fits(const vp_gpu *gpu, const vp_program *program, const size_t group[3])
+{
+    return group[0] * group[1] <= program->most_items && group[0] <= gpu->most_items[0] &&
+           group[1] <= gpu->most_items[1];
+}
+
+vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits)
+{
+    vp_program *program = NULL;
+    vp_status status = find_program(launch, &program);
+    *fits = status == VP_OK && group_fits(launch->gpu, program, launch->group);
+    return status;
+}
+
+static cl_int set_arguments(const vp_gpu_launch *launch, cl_kernel entry)
+{
+    const vp_task *task = launch->task;
+    vp_frame frame = frame_of(launch);
+    cl_mem buffers[VP_MAX_INPUTS + 3] = {launch->table, [VP_MAX_INPUTS + 1] = launch->source.data,
+                                         launch->out.data};
+    for (int i = 0; i < VP_MAX_INPUTS; i++)
+        buffers[1 + i] = input_of(launch, i) ? task->in[i].data : NULL;
+    cl_uint next = 0;
+    cl_int code = clSetKernelArg(entry, next++, sizeof frame, &frame);
+    if (code == CL_SUCCESS)
+        code = clSetKernelArg(entry, next++, VP_ARG_COUNT * vp_type_size(task->work), task->args);
+    for (size_t i = 0; i < VP_MAX_INPUTS + 3 && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(entry, next++, sizeof(cl_mem), &buffers[i]);
+    if (code == CL_SUCCESS && launch->local_bytes)
+        code = clSetKernelArg(entry, next, launch->local_bytes, NULL);
+    return code;
+}
+
+vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
+{
+    vp_gpu *gpu = launch->gpu;
+    vp_program *program = NULL;
+    vp_status status = find_program(launch, &program);
+    if (status != VP_OK) return status;
+    size_t group[3] = {launch->group[0], launch->group[1], 1}, items[3];
+    while (!group_fits(gpu, program, group)) {
+        if (launch->exact_group || group[0] * group[1] == 1)
+            return vp_fail(VP_ERR_UNSUPPORTED, "%s cannot run work-groups of %zu",
+                           gpu->model->label, group[0] * group[1]);
+        group[group[1] > 1] /= 2;
+    }
+    for (int i = 0; i < 3; i++)
+        items[i] = (size_t)vp_round_up((int64_t)launch->items[i], (int64_t)group[i]);
+    status = vp_gpu_check(gpu, "clSetKernelArg", set_arguments(launch, program->entry));
+    if (status != VP_OK) return status;
+
+    cl_event event = NULL;
+    cl_int code =
+        clEnqueueNDRangeKernel(gpu->queue, program->entry, 3, NULL, items, group, 0, NULL, &event);
+    if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clEnqueueNDRangeKernel", code);
+    gpu->base.context->counters.launches++;
+    return vp_gpu_watch(gpu, (vp_pending){event, launch->task->nanoseconds});
+}

@@ -1,0 +1,43 @@
+/* How the CPU engine calls a compiled kernel. Only code that the build generates uses this. */
+#ifndef VOXPIPE_KERNEL_ROW_H
+#define VOXPIPE_KERNEL_ROW_H
+
+#include <voxpipe/filter.h>
+
+enum {
+    VP_SIMD_LEVELS = 3, /* baseline, AVX2, AVX-512 */
+    /* A block kernel's widest step. The engine pads every row that it hands to one by this. */
+    VP_BLOCK_BYTES = 256,
+    /* A reduction adds pixel x of a row to running total x mod this, on every device. */
+    VP_REDUCE_LANES = 64
+};
+
+/* One row of a tile. Pointers are to its first sample, in the kernel's work type. */
+typedef struct vp_row {
+    ptrdiff_t count; /* samples */
+    int components, radius[3];
+    int64_t first[4], size[4];
+    int32_t before, after; /* pixels of the image's row before this one, and from its start on */
+    const int32_t *pixel, *component; /* for each sample; `pixel` counts from the row's start */
+    const void *in[VP_MAX_INPUTS], *filtered;
+    /* A neighbour is at planes[dz][offset + dy * pitch + dx * components]. */
+    const void *const *planes;
+    ptrdiff_t offset, pitch;
+    const void *args, *table;
+    const int64_t *integers;
+} vp_row;
+
+/* `out` is the row of results or, for a reduction, the running totals of each slot in turn. */
+typedef void vp_row_function(const vp_row *row, void *out);
+
+typedef enum vp_kernel_form { VP_FORM_PIXEL, VP_FORM_BLOCK, VP_FORM_REDUCE } vp_kernel_form;
+
+struct vp_kernel {
+    size_t struct_size;
+    const char *name, *source;
+    vp_kernel_form form;
+    bool keyed;                                        /* it sees keys, not values */
+    vp_row_function *rows[VP_SIMD_LEVELS][VP_F64 + 1]; /* by work type; NULL if not compiled */
+};
+
+#endif
