@@ -189,7 +189,7 @@ static vp_status place_pages(const char *data, const int order[3], vp_tiff_heade
 
 static vp_status read_planes(const char *pixels, vp_tiff_header *header)
 {
-    int order[3];
+    int order[3] = {0};
     vp_status status = read_extent(pixels, header, order);
     if (status != VP_OK) return status;
     int64_t unset = header->extent[0] * header->extent[1] * header->extent[2];

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { BAND_BYTES = 1 << 19, BANDS_PER_WORKER = 32 };
+enum { BAND_BYTES = 1 << 19 };
 
 /* One thread's share at a time: some rows of one plane, which no chunk straddles. */
 typedef struct band {
@@ -31,8 +31,7 @@ typedef struct reading {
     const vp_file *file;
     const vp_view *pixels;
     worker *workers;
-    band *bands; /* those of the present batch */
-    size_t band_count;
+    band *bands;
 } reading;
 
 /* A part of a page that is decoded at once: a strip, a tile, or rows of a contiguous page. */
@@ -179,46 +178,43 @@ static int64_t band_height(const vp_tiff_page *page)
 {
     int64_t across = vp_divide_up(page->width, page->chunk_width);
     int64_t rows = vp_most(1, BAND_BYTES / (int64_t)page->row_bytes / across);
-    return page->storage == VP_TIFF_CONTIGUOUS ? rows : vp_round_up(rows, page->chunk_height);
+    if (page->storage == VP_TIFF_CONTIGUOUS) return rows;
+    return vp_most(1, rows / page->chunk_height) * page->chunk_height;
 }
 
-/* Progress can be reported only from this thread, so the bands go out in batches. */
-static vp_status read_bands(reading *run, vp_job *job, size_t batch)
+/* Cuts the region into bands and returns their number. With a NULL `bands` it only counts. */
+static size_t list_bands(const vp_tiff_header *header, const vp_region *region, band *bands)
 {
-    const vp_tiff_header *header = run->header;
-    const int64_t *first = run->pixels->region.index, *size = run->pixels->region.size;
-    int64_t channels = header->extent[VP_TIFF_C], planes = channels * size[2] * size[3];
-    int64_t end_y = first[1] + size[1];
-    for (int64_t plane = 0; plane < planes; plane++) {
+    const int64_t *first = region->index, *size = region->size;
+    int64_t channels = header->extent[VP_TIFF_C], end_y = first[1] + size[1];
+    size_t count = 0;
+    for (int64_t plane = 0; plane < channels * size[2] * size[3]; plane++) {
         band rows = {.channel = plane % channels,
                      .z = first[2] + plane / channels % size[2],
                      .t = first[3] + plane / channels / size[2],
                      .end_row = first[1]};
         int64_t place = rows.channel + channels * (rows.z + header->extent[VP_TIFF_Z] * rows.t);
         rows.page = &header->pages[header->planes[place]];
-        int64_t height = band_height(rows.page);
-        while (rows.end_row < end_y) {
+        for (int64_t height = band_height(rows.page); rows.end_row < end_y; count++) {
             rows.first_row = rows.end_row;
             rows.end_row = vp_least(vp_round_up(rows.first_row + 1, height), end_y);
-            run->bands[run->band_count++] = rows;
-            if (run->band_count < batch && (plane + 1 < planes || rows.end_row < end_y)) continue;
-
-            double done = (double)plane + (double)(rows.end_row - first[1]) / (double)size[1];
-            vp_status status = vp_job_parallel(job, run->band_count, read_band, run);
-            if (status == VP_OK) status = vp_job_progress(job, done / (double)planes);
-            if (status != VP_OK) return status;
-            run->band_count = 0;
+            if (bands) bands[count] = rows;
         }
     }
-    return VP_OK;
+    return count;
 }
 
 vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels)
 {
-    size_t workers = (size_t)vp_job_workers(job), batch = workers * BANDS_PER_WORKER;
+    size_t workers = (size_t)vp_job_workers(job), count = list_bands(reader, &pixels->region, NULL);
+    if (count == 0) return VP_OK;
     reading run = {reader, file, pixels, calloc(workers, sizeof(worker)),
-                   calloc(batch, sizeof(band))};
-    vp_status status = run.workers && run.bands ? read_bands(&run, job, batch) : vp_fail_memory();
+                   calloc(count, sizeof(band))};
+    vp_status status = run.workers && run.bands ? VP_OK : vp_fail_memory();
+    if (status == VP_OK) {
+        list_bands(reader, &pixels->region, run.bands);
+        status = vp_job_parallel(job, count, read_band, &run);
+    }
     for (size_t i = 0; run.workers && i < workers; i++) {
         vp_tiff_close(&run.workers[i].handle);
         free(run.workers[i].stored.data);

@@ -224,11 +224,16 @@ static vp_status drain_queue(tiff_writer *self, vp_job *job)
     size_t count = self->queued;
     self->queued = 0;
     if (count == 0) return VP_OK;
-    vp_status status = vp_job_parallel(job, count, prepare_strip, self);
+    vp_status status = vp_job_progress(job, self->rows_done / self->rows_due);
+    /* Strips that are stored as they lie are not worth waking the threads for. */
+    if (self->deflate || self->channels > 1) {
+        if (status == VP_OK) status = vp_job_parallel(job, count, prepare_strip, self);
+    } else {
+        for (size_t i = 0; status == VP_OK && i < count; i++) status = prepare_strip(self, i, 0);
+    }
     for (size_t i = 0; status == VP_OK && i < count; i++)
         status = store_strip(self, &self->queue[i]);
-    return status == VP_OK ? vp_job_progress(job, fmin(1, self->rows_done / self->rows_due))
-                           : status;
+    return status;
 }
 
 /* `source` must stay as it is until the queue has been drained. */

@@ -1,0 +1,85 @@
+/* Reading PNG: each colour type and depth, whole and by region, and the spacing. */
+#include "Testing/IO/files.h"
+
+#include <png.h>
+
+typedef struct pixel_case {
+    png_spec spec;
+    int components;
+} pixel_case;
+
+static const pixel_case kinds[] = {
+    {{PNG_COLOR_TYPE_GRAY, 1}, 1},
+    {{PNG_COLOR_TYPE_GRAY, 2, .interlaced = true}, 1},
+    {{PNG_COLOR_TYPE_GRAY, 4}, 1},
+    {{PNG_COLOR_TYPE_GRAY, 8}, 1},
+    {{PNG_COLOR_TYPE_GRAY, 16}, 1},
+    {{PNG_COLOR_TYPE_GRAY_ALPHA, 8}, 2},
+    {{PNG_COLOR_TYPE_GRAY_ALPHA, 16}, 2},
+    {{PNG_COLOR_TYPE_RGB, 8, .interlaced = true}, 3},
+    {{PNG_COLOR_TYPE_RGB, 16}, 3},
+    {{PNG_COLOR_TYPE_RGBA, 8}, 4},
+    {{PNG_COLOR_TYPE_RGBA, 16, .interlaced = true}, 4},
+    {{PNG_COLOR_TYPE_PALETTE, 2, .interlaced = true}, 3},
+    {{PNG_COLOR_TYPE_PALETTE, 8}, 3},
+    {{PNG_COLOR_TYPE_PALETTE, 4, .transparent = true}, 4},
+};
+
+static uint64_t stored_bits(const void *row, const int64_t at[4], int component)
+{
+    const png_spec *spec = row;
+    if (spec->colour_type != PNG_COLOR_TYPE_PALETTE)
+        return pattern(at[0], at[1], 0, component, spec->bits);
+    return palette_colour(pattern(at[0], at[1], 0, 0, spec->bits), component);
+}
+
+START_TEST(reads_each_kind)
+{
+    static const vp_region regions[] = {
+        {{0}, {PNG_TEST_WIDTH, PNG_TEST_HEIGHT, 1, 1}},
+        {{0, 5}, {PNG_TEST_WIDTH, 9, 1, 1}},
+        {{30, 20}, {7, 9, 1, 1}},
+    };
+    const pixel_case *test = &kinds[_i];
+    make_png("a.png", &test->spec);
+    for (int i = 0; i < ROWS(regions); i++) {
+        vp_image *image = read_image("a.png", i ? &regions[i] : NULL);
+        assert_shape(vp_image_info(image), test->spec.bits == 16 ? VP_U16 : VP_U8, test->components,
+                     regions[i].size);
+        assert_pixels(image, regions[i].index, stored_bits, &test->spec);
+        vp_image_release(image);
+    }
+    assert_warned(NULL);
+}
+END_TEST
+
+static const struct {
+    png_spec spec;
+    double spacing[2];
+    vp_unit unit;
+} spacings[] = {
+    {{.bits = 8}, {1, 1}},
+    {{.bits = 8, .scale = {".5", "2.5E-1"}}, {0.5, 0.25}},
+    {{.bits = 8, .density = {2000, 4000}}, {0.5, 0.25}, VP_UNIT_MM},
+    {{.bits = 8, .scale = {"1", "1"}, .density = {2000, 2000}}, {0.5, 0.5}, VP_UNIT_MM},
+    {{.bits = 8, .density = {2835, 2835}}, {1, 1}},
+    {{.bits = 8, .density = {3779, 3780}}, {1, 1}},
+    {{.bits = 8, .density = {5906, 5906}}, {1, 1}},
+    {{.bits = 8, .scale = {"3", "4"}, .density = {11811, 11811}}, {3, 4}},
+};
+
+START_TEST(finds_the_spacing)
+{
+    make_png("a.png", &spacings[_i].spec);
+    vp_image *image = read_image("a.png", NULL);
+    assert_near(vp_image_info(image)->spacing, spacings[_i].spacing, 2, 0);
+    ck_assert_int_eq(vp_image_info(image)->unit, spacings[_i].unit);
+    vp_image_release(image);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, reads_each_kind, 0, ROWS(kinds));
+    tcase_add_loop_test(tests, finds_the_spacing, 0, ROWS(spacings));
+}
