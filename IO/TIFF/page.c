@@ -94,9 +94,12 @@ static vp_status inspect_chunk_shape(TIFF *tiff, vp_tiff_page *page)
     uint64_t row_bits = (uint64_t)page->chunk_width * vp_tiff_chunk_samples(page) * page->bits;
     page->row_bytes = (row_bits + 7) / 8;
     size_t bytes = 0;
-    if (!page->width || !page->height ||
-        !vp_size_mul(page->row_bytes, page->chunk_height, &bytes) || !bytes || bytes > PTRDIFF_MAX)
-        return vp_fail(VP_ERR_FORMAT, "the file is damaged: the page's size is impossible");
+    if (!page->width || !page->height || !page->chunk_width || !page->chunk_height ||
+        !vp_size_mul(page->row_bytes, page->chunk_height, &bytes) || !bytes ||
+        bytes > PTRDIFF_MAX) {
+        vp_fail(VP_ERR_FORMAT, "the file is damaged: the page's size is impossible");
+        return VP_ERR_FORMAT;
+    }
     return VP_OK;
 }
 

@@ -108,28 +108,28 @@ static const struct {
     int64_t slices, frames;
     double spacing[4];
     vp_unit unit;
-    float density[2];
     int density_unit;
+    double density[2];
     const char *lines, *warning;
 } tiff_geometries[] = {
     {3,
      1,
      {0.25, 0.5, 2.5, 1},
      VP_UNIT_UM,
-     {4, 2},
      RESUNIT_NONE,
+     {4, 2},
      "slices=3\nunit=um\nspacing=2.5\n"},
     {3,
      2,
      {2, 2, 3, 0.1},
      VP_UNIT_MM,
-     {0.5, 0.5},
      RESUNIT_NONE,
+     {0.5, 0.5},
      "unit=mm\nspacing=3\nfinterval=0.1\n"},
-    {1, 1, {0.5, 0.25, 7, 1}, VP_UNIT_MM, {20, 40}, RESUNIT_CENTIMETER, "unit=cm\n"},
-    {1, 2, {1 / 72., 1 / 72., 1, 9}, VP_UNIT_INCH, {72, 72}, RESUNIT_INCH, "unit=inch\n"},
-    {2, 1, {1 / 3., 0.7, 1e-3, 1}, VP_UNIT_NONE, {3, 1 / 0.7}, RESUNIT_NONE, "=2\nspacing=0.001\n"},
-    {2, 1, {1e-12, 1, 1, 1}, VP_UNIT_M, {0, 0}, 0, "slices=2\n", "resolution tags"},
+    {1, 1, {0.5, 0.25, 7, 1}, VP_UNIT_MM, RESUNIT_CENTIMETER, {20, 40}, "unit=cm\n"},
+    {1, 2, {1 / 72., 1 / 72., 1, 9}, VP_UNIT_INCH, RESUNIT_INCH, {72, 72}, "unit=inch\n"},
+    {2, 1, {1 / 3., 0.7, 1e-3, 1}, VP_UNIT_NONE, RESUNIT_NONE, {3, 1 / 0.7}, "=2\nspacing=0.001\n"},
+    {2, 1, {1e-12, 1, 1, 1}, VP_UNIT_M, 0, {0, 0}, "slices=2\n", "resolution tags"},
 };
 
 START_TEST(keeps_the_geometry_in_tiff)
@@ -152,8 +152,7 @@ START_TEST(keeps_the_geometry_in_tiff)
     TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
     TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
     TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
-    const float *due = tiff_geometries[_i].density;
-    assert_near((double[]){x, y}, (double[]){due[0], due[1]}, 2, 1e-6);
+    assert_near((double[]){x, y}, tiff_geometries[_i].density, 2, 1e-6);
     ck_assert_int_eq(unit, tiff_geometries[_i].density_unit);
     assert_contains(description, tiff_geometries[_i].lines);
     ck_assert_msg(!strstr(description, "images="), "ImageJ would take the pages as contiguous");
