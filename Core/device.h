@@ -44,7 +44,7 @@ typedef struct vp_task {
     vp_type work;
     vp_region region;
     vp_region halo;  /* what it may read of the first input */
-    int64_t size[4]; /* of the whole image */
+    vp_region whole; /* the image */
     int components;
     vp_view in[VP_MAX_INPUTS]; /* `data` is NULL for an absent one */
     int input_count;           /* present or not */

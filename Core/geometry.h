@@ -36,6 +36,8 @@ vp_long_text vp_size_text(const int64_t size[4]);
 int64_t vp_region_pixels(const vp_region *region);
 bool vp_region_equal(const vp_region *a, const vp_region *b);
 bool vp_region_contains(const vp_region *outer, const vp_region *inner);
+/* How many of the region's pixels come before the one at `index`. */
+int64_t vp_region_offset(const vp_region *region, const int64_t index[4]);
 /* Whether the pixels of `inner` are consecutive among the packed pixels of `outer`. */
 bool vp_region_is_run(const vp_region *inner, const vp_region *outer);
 /* False if they do not meet. */

@@ -117,10 +117,16 @@ int vp_job_pass(const vp_job *job)
     return job->pass;
 }
 
-vp_status vp_job_progress(vp_job *job, double fraction)
+static void report(const vp_job *job, double fraction)
 {
     vp_plan_report(job->plan, job->step,
                    (job->pass + fraction) / fmax(1, job->filter->outline.passes));
+}
+
+vp_status vp_job_progress(vp_job *job, double fraction)
+{
+    job->reports = true;
+    report(job, fraction);
     return vp_job_cancelled(job) ? vp_fail_cancelled() : VP_OK;
 }
 
@@ -140,7 +146,7 @@ static vp_status watch(void *user, size_t item, int worker)
 {
     const watched_work *all = user;
     /* Worker 0 is the updating thread, on which callbacks must run. */
-    if (worker == 0) vp_job_progress(all->job, (double)item / (double)all->count);
+    if (worker == 0 && !all->job->reports) report(all->job, (double)item / (double)all->count);
     return vp_job_cancelled(all->job) ? vp_fail_cancelled() : all->work(all->user, item, worker);
 }
 

@@ -34,6 +34,7 @@ struct vp_job {
     vp_piece first; /* the first input, or the latest step's image in its place */
     vp_piece out;   /* empty in a scan */
     bool made;      /* the hook has asked for the output, or run an engine into it */
+    bool reports;   /* the hook reports its own progress */
     vp_view draft;  /* what vp_job_output() gave, if it has yet to be converted */
     vp_totals *totals;
     vp_loan *loans;

@@ -97,7 +97,8 @@ vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, cons
                          const vp_region *region)
 {
     vp_task task = blank_task(job, VP_ENGINE_POINT, &vp_kernel_identity, region);
-    for (int axis = 0; axis < 4; axis++) task.size[axis] = region->index[axis] + region->size[axis];
+    for (int axis = 0; axis < 4; axis++)
+        task.whole.size[axis] = region->index[axis] + region->size[axis];
     task.work = exact_type(from->type);
     task.components = from->components;
     task.in[0] = *from;
@@ -129,7 +130,7 @@ static vp_status bind_inputs(vp_job *job, vp_task *task)
         if (task->input_count > VP_MAX_INPUTS)
             return vp_fail(VP_ERR_UNSUPPORTED, "a kernel takes at most %d inputs", VP_MAX_INPUTS);
         if (!info) continue;
-        if (memcmp(info->size, task->size, sizeof task->size) != 0 ||
+        if (memcmp(info->size, task->whole.size, sizeof task->whole.size) != 0 ||
             (info->components != task->components && (input == 0 || info->components != 1)))
             return vp_fail(VP_ERR_ARGUMENT,
                            "an engine needs a result with its input's size and components");
@@ -153,7 +154,7 @@ static double border_value(const vp_filter *filter)
 static vp_status prepare(vp_job *job, const vp_launch *launch, vp_task *task)
 {
     const vp_filter *filter = job->filter;
-    memcpy(task->size, filter->info.size, sizeof task->size);
+    memcpy(task->whole.size, filter->info.size, sizeof task->whole.size);
     task->components = filter->info.components;
     task->border = filter->border;
     vp_status status = check_launch(launch, task->engine);

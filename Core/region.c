@@ -28,6 +28,14 @@ bool vp_region_contains(const vp_region *outer, const vp_region *inner)
     return true;
 }
 
+int64_t vp_region_offset(const vp_region *region, const int64_t index[4])
+{
+    int64_t pixels = 0;
+    for (int axis = 3; axis >= 0; axis--)
+        pixels = pixels * region->size[axis] + index[axis] - region->index[axis];
+    return pixels;
+}
+
 bool vp_region_is_run(const vp_region *inner, const vp_region *outer)
 {
     bool partial = false;

@@ -23,8 +23,8 @@ vp_status vp_totals_add(vp_totals *totals, const vp_task *task)
     size_t sums = (size_t)task->sums * (size_t)task->components;
     size_t each = sums + (size_t)task->maxima * (size_t)task->components;
     if (!totals->values) {
-        size_t count = (size_t)task->size[3] * each;
-        *totals = (vp_totals){task->sums, task->maxima, task->components, task->size[3],
+        size_t count = (size_t)task->whole.size[3] * each;
+        *totals = (vp_totals){task->sums, task->maxima, task->components, task->whole.size[3],
                               calloc(count, sizeof *totals->values)};
         if (!totals->values) return vp_fail_memory();
         for (size_t i = 0; i < count; i++) totals->values[i][0] = i % each < sums ? 0 : -INFINITY;

@@ -12,7 +12,7 @@ enum {
     GROUP_WIDTH = 64,
     STENCIL_STEPS = 4,
     MOST_PLANE_REACH = 64, /* samples; beyond it the tile would be mostly halo */
-    MOST_COORDINATE = 1 << 29
+    MOST_COORDINATE = 1 << 28
 };
 
 /* `width` by `height` work-items for each of `depth` slices. */
@@ -29,19 +29,14 @@ static void set_grid(vp_gpu_launch *launch, int64_t width, int64_t height, int64
 static bool is_flat(const vp_task *task, const vp_view *view)
 {
     if (!view->data) return true;
-    int64_t pixel = 0;
-    for (int axis = 3; axis >= 0; axis--)
-        pixel =
-            pixel * view->region.size[axis] + task->region.index[axis] - view->region.index[axis];
+    int64_t pixel = vp_region_offset(&view->region, task->region.index);
     return view->components == task->components && vp_region_is_run(&task->region, &view->region) &&
            pixel * task->components % 4 == 0;
 }
 
 static bool can_run_flat(const vp_task *task)
 {
-    vp_region whole = {0};
-    memcpy(whole.size, task->size, sizeof whole.size);
-    bool flat = task->engine == VP_ENGINE_POINT && vp_region_is_run(&task->region, &whole) &&
+    bool flat = task->engine == VP_ENGINE_POINT && vp_region_is_run(&task->region, &task->whole) &&
                 is_flat(task, &task->out);
     for (int i = 0; i < task->input_count; i++) flat &= is_flat(task, &task->in[i]);
     return flat;
@@ -67,7 +62,7 @@ static vp_status run_grid(vp_gpu_launch launch)
     bool shares = task->engine == VP_ENGINE_STENCIL && task->kernel->form == VP_FORM_PIXEL;
     launch.engine = VP_GRID;
     launch.steps = shares ? STENCIL_STEPS : 1;
-    launch.axis = shares && task->size[2] > 1 ? 2 : 1;
+    launch.axis = shares && task->whole.size[2] > 1 ? 2 : 1;
     size[launch.axis] = vp_divide_up(size[launch.axis], launch.steps);
     set_grid(&launch, size[0] * task->components, size[1], size[2]);
     return vp_gpu_launch_start(&launch);
@@ -215,12 +210,15 @@ static vp_status check_task(const vp_gpu *gpu, const vp_task *task)
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "this needs double precision, which %s lacks; use device=cpu",
                        gpu->model->label);
-    for (int axis = 0; axis < 4; axis++)
-        if (task->size[axis] * (axis ? 1 : task->components) > MOST_COORDINATE &&
-            !can_run_flat(task))
-            return vp_fail(VP_ERR_UNSUPPORTED,
-                           "on %s this takes at most %d samples along %c; use device=cpu",
-                           gpu->model->label, MOST_COORDINATE, "xyzt"[axis]);
+    const int64_t *size = task->whole.size;
+    int64_t longest =
+        vp_most(vp_most(size[0] * task->components, size[1]), vp_most(size[2], size[3]));
+    if ((longest > MOST_COORDINATE || size[1] * size[2] * size[3] > UINT32_MAX) &&
+        !can_run_flat(task))
+        return vp_fail(
+            VP_ERR_UNSUPPORTED,
+            "on %s this takes at most %d samples along an axis and 2^32 rows; use device=cpu",
+            gpu->model->label, MOST_COORDINATE);
     return VP_OK;
 }
 

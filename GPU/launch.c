@@ -75,16 +75,14 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
 
 static vp_layout layout_of(const vp_gpu_launch *launch, const vp_view *view)
 {
-    vp_layout layout = {0};
-    if (!view || !view->data) return layout;
-    const int64_t *origin =
-        launch->engine == VP_FLAT ? launch->region.index : (const int64_t[4]){0};
-    for (int axis = 0; axis < 4; axis++) {
-        int64_t step = view->stride_bytes[axis] / (int64_t)vp_type_size(view->type);
-        layout.base += (origin[axis] - view->region.index[axis]) * step;
-        if (axis > 0) layout.step[axis - 1] = step;
-    }
-    return layout;
+    if (!view || !view->data) return (vp_layout){0};
+    if (launch->engine == VP_FLAT)
+        return (vp_layout){vp_region_offset(&view->region, launch->region.index) *
+                           view->components};
+    const int64_t *first = view->region.index, *size = view->region.size;
+    return (vp_layout){-first[0] * view->components,
+                       (vp_u32) - ((first[3] * size[2] + first[2]) * size[1] + first[1]),
+                       (vp_u32)size[1], (vp_u32)(size[1] * size[2]), (vp_u32)view->stride_bytes[1]};
 }
 
 static vp_frame frame_of(const vp_gpu_launch *launch)
@@ -102,7 +100,7 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
                    "frame.h must agree with filter.h");
     memcpy(frame.first, launch->region.index, sizeof frame.first);
     memcpy(frame.extent, launch->region.size, sizeof frame.extent);
-    memcpy(frame.size, task->size, sizeof frame.size);
+    memcpy(frame.size, task->whole.size, sizeof frame.size);
     memcpy(frame.integers, task->integers, sizeof frame.integers);
     for (int i = 0; i < VP_MAX_INPUTS; i++) frame.in[i] = layout_of(launch, input_of(launch, i));
     for (int axis = 0; axis < 3; axis++) {
@@ -113,10 +111,7 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
         frame.odd[axis] = task->odd[axis];
     }
     if (launch->engine != VP_FLAT) return frame;
-    int64_t pixel = 0;
-    for (int axis = 3; axis >= 0; axis--)
-        pixel = pixel * task->size[axis] + launch->region.index[axis];
-    frame.first[0] = pixel * task->components;
+    frame.first[0] = vp_region_offset(&task->whole, launch->region.index) * task->components;
     frame.extent[0] = vp_region_pixels(&launch->region) * task->components;
     return frame;
 }

@@ -134,10 +134,11 @@ vp_status vp_worker_run(vp_worker *worker)
         .count = tile->size[0] * task->components,
         .components = task->components,
         .before = (int32_t)vp_least(far, tile->index[0]),
-        .after = (int32_t)vp_least(far, task->size[0] - tile->index[0]),
+        .after = (int32_t)vp_least(far, task->whole.size[0] - tile->index[0]),
         .pixel = sweep->pixel,
         .component = sweep->component,
         .filtered = worker->filtered,
+        .channel_entries = worker->entries,
         .planes = worker->planes,
         .pitch = sweep->pitch,
         .args = task->args,
@@ -146,11 +147,16 @@ vp_status vp_worker_run(vp_worker *worker)
     };
     memcpy(worker->row.radius, task->radius, sizeof task->radius);
     memcpy(worker->row.first, tile->index, sizeof tile->index);
-    memcpy(worker->row.size, task->size, sizeof task->size);
+    memcpy(worker->row.size, task->whole.size, sizeof task->whole.size);
     for (int input = 0; input < VP_MAX_INPUTS; input++) {
         worker->row.in[input] = worker->inputs[input];
         if (!task->in[input].data)
             vp_worker_fill(worker, worker->inputs[input], VP_ARG_ABSENT, worker->row.count);
+    }
+    if ((int64_t)task->table_count == task->whole.size[3] * task->components) {
+        ptrdiff_t pixel = task->components * sweep->sample_bytes;
+        vp_repeat(worker->entries, (const char *)task->table + tile->index[3] * pixel, pixel,
+                  tile->size[0]);
     }
     if (sweep->padded) vp_worker_start_planes(worker);
     vp_status status =

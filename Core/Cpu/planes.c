@@ -29,12 +29,17 @@ static inline void copy_small(char *to, const char *from, ptrdiff_t bytes)
     }
 }
 
+void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times)
+{
+    copy_small(to, from, bytes);
+    for (ptrdiff_t filled = bytes; filled < bytes * times; filled *= 2)
+        memcpy(to + filled, to, (size_t)vp_least(filled, bytes * times - filled));
+}
+
 void vp_worker_fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count)
 {
-    ptrdiff_t filled = worker->sweep->sample_bytes, bytes = count * filled;
-    copy_small(to, vp_sweep_arg(worker->sweep, arg), filled);
-    for (; filled < bytes; filled *= 2)
-        memcpy(to + filled, to, (size_t)vp_least(filled, bytes - filled));
+    ptrdiff_t bytes = worker->sweep->sample_bytes;
+    vp_repeat(to, (const char *)worker->sweep->task->args + arg * bytes, bytes, count);
 }
 
 /* The x of pixel `k` of the margins, the left one first. */
@@ -49,7 +54,8 @@ void vp_worker_start_planes(vp_worker *worker)
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
     for (int k = 0; k < 2 * task->radius[0]; k++)
-        worker->border_x[k] = vp_border_index(task->border, margin_x(worker, k), task->size[0]);
+        worker->border_x[k] =
+            vp_border_index(task->border, margin_x(worker, k), task->whole.size[0]);
     for (int i = 0; i < sweep->ring_size; i++) worker->ring_z[i] = -1;
     if (worker->outside)
         vp_worker_fill(worker, worker->outside,
@@ -75,14 +81,14 @@ static void load_row(const vp_worker *worker, int64_t y, int64_t z, char *row)
     int radius = task->radius[0];
     int64_t left = worker->tile.index[0], t = worker->tile.index[3];
     int64_t first = vp_most(0, left - radius);
-    int64_t end = vp_least(task->size[0], left + worker->tile.size[0] + radius);
+    int64_t end = vp_least(task->whole.size[0], left + worker->tile.size[0] + radius);
     ptrdiff_t pixel = sweep->sample_bytes * task->components;
     load_pixels(sweep, row + (first - left) * pixel, vp_view_at(in, first, y, z, t), end - first);
 
     for (int k = 0; k < 2 * radius; k++) {
         int64_t x = margin_x(worker, k), shown = worker->border_x[k];
         char *to = row + (x - left) * pixel;
-        if (shown == x) continue;
+        if (x >= first && x < end) continue;
         if (shown >= first && shown < end)
             copy_small(to, row + (shown - left) * pixel, pixel);
         else if (shown < 0)
@@ -99,7 +105,7 @@ void vp_worker_load_plane(const vp_worker *worker, int64_t z, char *plane)
     int64_t first = worker->tile.index[1] - task->radius[1];
     for (int64_t i = 0; i < worker->tile.size[1] + 2 * (int64_t)task->radius[1]; i++) {
         char *row = plane + i * sweep->pitch * sweep->sample_bytes;
-        int64_t y = vp_border_index(task->border, first + i, task->size[1]);
+        int64_t y = vp_border_index(task->border, first + i, task->whole.size[1]);
         if (y < 0)
             vp_worker_fill(worker, row, VP_ARG_BORDER, sweep->pitch);
         else
@@ -111,12 +117,12 @@ char *vp_worker_ring_plane(vp_worker *worker, int64_t z, int64_t *missing)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
-    int64_t shown = vp_border_index(task->border, z, task->size[2]);
+    int64_t shown = vp_border_index(task->border, z, task->whole.size[2]);
     *missing = -1;
     if (shown < 0) return worker->outside;
     /* The slices that a window shows are consecutive, and so take different places, unless it
      * wraps; then its own coordinates are. */
-    bool wraps = task->border == VP_BORDER_WRAP && sweep->ring_size < task->size[2];
+    bool wraps = task->border == VP_BORDER_WRAP && sweep->ring_size < task->whole.size[2];
     int64_t place = (wraps ? z + task->radius[2] : shown) % sweep->ring_size;
     if (worker->ring_z[place] != shown) *missing = worker->ring_z[place] = shown;
     return worker->ring + place * sweep->plane_bytes;
@@ -127,8 +133,9 @@ void vp_worker_prefetch(const vp_worker *worker, int64_t y, int64_t z)
     const vp_task *task = worker->sweep->task;
     const vp_region *tile = &worker->tile;
     const vp_view *in = &task->in[0];
-    if (z >= vp_least(task->size[2], tile->index[2] + tile->size[2] + task->radius[2])) return;
-    int64_t end = vp_least(task->size[1], tile->index[1] + tile->size[1] + task->radius[1]);
+    if (z >= vp_least(task->whole.size[2], tile->index[2] + tile->size[2] + task->radius[2]))
+        return;
+    int64_t end = vp_least(task->whole.size[1], tile->index[1] + tile->size[1] + task->radius[1]);
     for (y -= task->radius[1]; y < end; y += tile->size[1]) {
         if (y < 0) continue;
         const char *row = vp_view_at(in, tile->index[0], y, z, tile->index[3]);

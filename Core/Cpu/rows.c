@@ -20,8 +20,9 @@ enum { VECTOR_BYTES = 16 };
 /* Calls X(type, its constant, its key's type) for each pixel type. */
 #define NARROW_TYPES(X)                                                                            \
     X(u8, VP_U8, u8)                                                                               \
-    X(i8, VP_I8, u8) X(u16, VP_U16, u16) X(i16, VP_I16, u16) X(u32, VP_U32, u32)                   \
-        X(i32, VP_I32, u32) X(f16, VP_F16, u16)
+    X(i8, VP_I8, u8)                                                                               \
+    X(u16, VP_U16, u16)                                                                            \
+    X(i16, VP_I16, u16) X(u32, VP_U32, u32) X(i32, VP_I32, u32) X(f16, VP_F16, u16)
 #define ALL_TYPES(X)                                                                               \
     NARROW_TYPES(X) X(u64, VP_U64, u64) X(i64, VP_I64, u64) X(f32, VP_F32, u32) X(f64, VP_F64, u64)
 
@@ -34,9 +35,10 @@ enum { VECTOR_BYTES = 16 };
 #define LOADERS(T, ID, KEY) CONVERTER(f32_from_##T, f32, T) CONVERTER(f64_from_##T, f64, T)
 #define STORERS(T, ID, KEY)                                                                        \
     CONVERTER(T##_from_f32, T, f32)                                                                \
-    CONVERTER(T##_from_f64, T, f64) CONVERTER(T##_from_i64, T, i64)                                \
-        CONVERTER(T##_from_u64, T, u64) CONVERTER(key_from_##T, KEY, T)                            \
-            CONVERTER(T##_from_key, T, KEY)
+    CONVERTER(T##_from_f64, T, f64)                                                                \
+    CONVERTER(T##_from_i64, T, i64)                                                                \
+    CONVERTER(T##_from_u64, T, u64) CONVERTER(key_from_##T, KEY, T)                                \
+        CONVERTER(T##_from_key, T, KEY)
 NARROW_TYPES(LOADERS)
 ALL_TYPES(STORERS)
 

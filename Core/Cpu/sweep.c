@@ -37,7 +37,8 @@ static void shape_padded(vp_sweep *sweep, int threads)
     bool separable = task->engine == VP_ENGINE_SEPARABLE;
     int64_t rows = task->engine == VP_ENGINE_REDUCE ? VP_CELL_HEIGHT : 1;
     int64_t window = 2 * radius[2] + (separable ? VP_SLICE_BATCH : 1);
-    sweep->ring_size = separable && task->weights[2] < 0 ? 0 : (int)vp_least(window, task->size[2]);
+    sweep->ring_size =
+        separable && task->weights[2] < 0 ? 0 : (int)vp_least(window, task->whole.size[2]);
 
     if (task->engine != VP_ENGINE_REDUCE)
         shape[0] = even_part(size[0], vp_most(PADDED_ROW_BYTES / pixel, 8 * radius[0]), 16);
@@ -109,6 +110,7 @@ static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *wor
     for (int input = 0; input < VP_MAX_INPUTS; input++)
         worker->inputs[input] = carve(memory, row, bytes);
     worker->filtered = carve(memory, row, bytes);
+    worker->entries = carve(memory, row, bytes);
     worker->results = carve(memory, row, bytes);
     worker->converted = carve(memory, row, sizeof(double));
     worker->lanes =

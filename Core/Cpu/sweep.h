@@ -38,7 +38,7 @@ typedef struct vp_worker {
     int64_t *ring_z;              /* the slice in each place of the ring, or -1 */
     const void **planes, **lines; /* each has room either side for the radius */
     char *padded, *line;          /* a separable filter's input plane and its y pass */
-    char *inputs[VP_MAX_INPUTS], *filtered, *results, *converted; /* a row each */
+    char *inputs[VP_MAX_INPUTS], *filtered, *entries, *results, *converted; /* a row each */
     int64_t *border_x; /* for each pixel of the two margins, the x that it shows, or -1 */
     double *lanes;
 } vp_worker;
@@ -46,12 +46,9 @@ typedef struct vp_worker {
 /* The coordinate that `index` shows on an axis of `size` pixels, or -1 for a constant. */
 int64_t vp_border_index(vp_border border, int64_t index, int64_t size);
 
-static inline const void *vp_sweep_arg(const vp_sweep *sweep, int index)
-{
-    return (const char *)sweep->task->args + index * sweep->sample_bytes;
-}
-
 /* planes.c */
+void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times);
+/* Repeats one of the task's args. */
 void vp_worker_fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count);
 void vp_worker_start_planes(vp_worker *worker);
 /* Loads the tile's part of slice `z`, with its border, into a padded plane. */

@@ -3,12 +3,13 @@
 VP_REDUCE_KERNEL(statistics, at)
 {
     vp_real value = vp_in(at, 0);
-    bool inside = vp_in(at, 1) != 0, counts = inside & (value == value);
-    double sample = counts ? value : 0, deviation = counts ? sample - vp_arg(at, 0) : 0;
-    vp_sum(at, 0, counts ? 1 : 0);
-    vp_sum(at, 1, inside ? 1 : 0);
+    vp_real inside = vp_in(at, 1) != 0 ? 1 : 0, counts = value == value ? inside : 0;
+    double deviation = (double)(counts != 0 ? value : vp_arg(at, 0)) - vp_arg(at, 0);
+    vp_real shown = counts != 0 ? value : (vp_real)NAN;
+    vp_sum(at, 0, counts);
+    vp_sum(at, 1, inside);
     vp_sum(at, 2, deviation);
     vp_sum(at, 3, deviation * deviation);
-    vp_maximum(at, 4, counts ? sample : -INFINITY);
-    vp_maximum(at, 5, counts ? -sample : -INFINITY);
+    vp_maximum(at, 4, shown);
+    vp_maximum(at, 5, -shown);
 }

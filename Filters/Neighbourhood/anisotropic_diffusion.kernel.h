@@ -41,7 +41,7 @@ VP_INLINE vp_real diffusion_inflow(vp_site at, int axes, int axis, int side, vp_
 
 VP_INLINE vp_real diffusion_step(vp_site at, int axes)
 {
-    vp_real falloff = vp_table(at, (int)vp_index(at, 3) * vp_components(at) + vp_component(at));
+    vp_real falloff = vp_channel_entry(at);
     vp_real inflow = 0;
     VP_UNROLL
     for (int axis = 0; axis < 3; axis++)

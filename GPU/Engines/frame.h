@@ -19,9 +19,11 @@
 #define VP_PLANE_ROWS 32
 #define VP_PLANE_SAMPLES 128 /* the most that a group makes of a row */
 
-/* A pixel's first sample is at base + x * components + y * step[0] + z * step[1] + t * step[2]. */
+/* A pixel is in row first_row + t * time_rows + z * slice_rows + y of the buffer, modulo 2^32,
+ * and its first sample is base + x * components samples into that row. */
 typedef struct vp_layout {
-    vp_i64 base, step[3];
+    vp_i64 base;
+    vp_u32 first_row, slice_rows, time_rows, row_bytes;
 } vp_layout;
 
 typedef struct vp_frame {

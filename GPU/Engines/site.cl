@@ -41,21 +41,28 @@ typedef struct vp_site {
         &frame, &values, table, source                                                             \
     }
 
-VP_INLINE vp_i64 vp_offset(const vp_layout *layout, int along, int y, int z, int t)
+/* One 32-bit multiplication finds a row; a GPU has no wider one. */
+VP_INLINE vp_u64 vp_row_bytes(const vp_layout *layout, uint y, uint z, uint t)
 {
-    return layout->base + t * layout->step[2] + z * layout->step[1] + y * layout->step[0] + along;
+    uint row = layout->first_row + t * layout->time_rows + z * layout->slice_rows + y;
+    return (vp_u64)row * layout->row_bytes;
 }
+
+/* The sample at place `along` of a row. */
+#define VP_AT(type, buffer, layout, along, y, z, t)                                                \
+    (*(__global type *)((__global char *)((buffer) + (layout).base + (along)) +                    \
+                        vp_row_bytes(&(layout), y, z, t)))
 
 /* Fetches the inputs at a site. The compiler drops those that the kernel does not use. */
 #define VP_FETCH_INPUT(n)                                                                          \
     at.in[n] =                                                                                     \
         !VP_PRESENT_##n                                                                            \
             ? values.arg[VP_ARG_ABSENT]                                                            \
-            : VP_LOAD(n)(in##n[vp_offset(                                                          \
-                  &frame.in[n], VP_SINGLE_##n ? at.x : at.x * frame.components + at.component,     \
-                  at.y, at.z, at.t)]);
+            : VP_LOAD(n)(VP_AT(const VP_SAMPLE(n), in##n, frame.in[n],                             \
+                               VP_SINGLE_##n ? at.x : at.x *frame.components + at.component, at.y, \
+                               at.z, at.t));
 #define VP_OUTPUT                                                                                  \
-    out[vp_offset(&frame.out, at.x * frame.components + at.component, at.y, at.z, at.t)]
+    VP_AT(VP_SAMPLE(OUT), out, frame.out, at.x *frame.components + at.component, at.y, at.z, at.t)
 
 /* The pixel that `index` shows. It is always one that the buffer holds, even for a work-item past
  * the end of the region. The cases are vp_border's. */
@@ -126,6 +133,11 @@ VP_INLINE int vp_component(vp_site at)
     return VP_ENGINE == VP_FLAT ? (int)(at.sample % at.frame->components) : at.component;
 }
 
+VP_INLINE vp_real vp_channel_entry(vp_site at)
+{
+    return at.table[vp_index(at, 3) * at.frame->components + vp_component(at)];
+}
+
 VP_INLINE vp_i64 vp_sample_index(vp_site at)
 {
     const vp_i64 *size = at.frame->size;
@@ -148,9 +160,9 @@ VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
 #else
     const vp_frame *frame = at.frame;
     int x = at.x + dx, y = at.y + dy, z = at.z + dz;
-    vp_real value = VP_LOAD(SOURCE)(at.source[vp_offset(
-        &frame->source, vp_shown(frame, 0, x) * frame->components + at.component,
-        vp_shown(frame, 1, y), vp_shown(frame, 2, z), at.t)]);
+    vp_real value = VP_LOAD(SOURCE)(VP_AT(const VP_SAMPLE(SOURCE), at.source, frame->source,
+                                          vp_shown(frame, 0, x) * frame->components + at.component,
+                                          vp_shown(frame, 1, y), vp_shown(frame, 2, z), at.t));
     bool outside = ((uint)x >= (uint)frame->size[0]) | ((uint)y >= (uint)frame->size[1]) |
                    ((uint)z >= (uint)frame->size[2]);
     return !VP_NEAREST && frame->border == VP_BORDER_CONSTANT && outside

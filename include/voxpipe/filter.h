@@ -42,6 +42,8 @@ enum {
     VP_PARAMETER_OWN_GRID = 1 << 3   /* an input that need not match the first; needed whole */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the order that tables read in
+ */
 typedef struct vp_parameter {
     const char *name;
     vp_parameter_kind kind;
@@ -261,7 +263,8 @@ VP_API vp_status vp_job_output(vp_job *job, vp_view *view);
 VP_API vp_status vp_job_progress(vp_job *job, double fraction);
 
 /* Calls `work` for each item below `count` on the context's threads, stopping at a failure or a
- * cancellation. Calls that run at the same time get different `worker`s, below vp_job_workers(). */
+ * cancellation. Calls that run at the same time get different `worker`s, below vp_job_workers().
+ * The items count as the job's progress, unless the hook has called vp_job_progress(). */
 typedef vp_status vp_work_callback(void *user, size_t item, int worker);
 VP_API vp_status vp_job_parallel(vp_job *job, size_t count, vp_work_callback *work, void *user);
 VP_API int vp_job_workers(const vp_job *job);

@@ -63,6 +63,13 @@ VP_INLINE vp_real vp_table(vp_site at, int index)
     return ((const vp_real *)at.row->table)[index];
 }
 
+/* The sample's own entry, in a table that has one for each component of each time point. Unlike
+ * vp_table() with an index that varies, it vectorises. */
+VP_INLINE vp_real vp_channel_entry(vp_site at)
+{
+    return ((const vp_real *)at.row->channel_entries)[at.sample];
+}
+
 VP_INLINE int vp_radius(vp_site at, int axis)
 {
     return at.row->radius[axis];

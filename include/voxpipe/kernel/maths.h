@@ -93,8 +93,8 @@ VP_INLINE vp_real vp_exp(vp_real x)
         sum = sum * r + 1 / factorial;
     }
     vp_real scaled = vp_of_bits(vp_bits_of(sum) + (vp_bits_of(shifted) << VP_FRACTION_BITS));
-    vp_real beyond = x < lowest ? 0 : x + (vp_real)INFINITY;
-    return (x >= lowest) & (x <= highest) ? scaled : beyond;
+    scaled = x < lowest ? 0 : scaled;
+    return x <= highest ? scaled : x + (vp_real)INFINITY;
 }
 
 /* Within two units of the last place. */

@@ -19,7 +19,7 @@ typedef struct vp_row {
     int64_t first[4], size[4];
     int32_t before, after; /* pixels of the image's row before this one, and from its start on */
     const int32_t *pixel, *component; /* for each sample; `pixel` counts from the row's start */
-    const void *in[VP_MAX_INPUTS], *filtered;
+    const void *in[VP_MAX_INPUTS], *filtered, *channel_entries;
     /* A neighbour is at planes[dz][offset + dy * pitch + dx * components]. */
     const void *const *planes;
     ptrdiff_t offset, pitch;

@@ -1,0 +1,62 @@
+"""Runs the voxpipe command on NumPy arrays, for the conformance test and the benchmark."""
+
+import json
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import tifffile
+
+Array = npt.NDArray[Any]
+
+
+@dataclass
+class Outcome:
+    image: Array
+    measurements: list[dict[str, Any]]
+    report: dict[str, Any]
+
+
+@dataclass
+class Voxpipe:
+    """The command, and a folder for the files that pass to and from it."""
+
+    program: Path
+    folder: Path
+
+    def call(self, *words: str) -> str:
+        done = subprocess.run([self.program, *words], capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(f"voxpipe {' '.join(words)}: {done.stderr}")
+        return done.stdout
+
+    def save(self, name: str, image: Array) -> Path:
+        """Writes an array of y,x or z,y,x."""
+        path = self.folder / f"{name}.tif"
+        tifffile.imwrite(path, image, photometric="minisblack", metadata=None)
+        return path
+
+    def run(self, steps: Sequence[str], options: Sequence[str] = ()) -> Outcome:
+        """Runs the steps and fetches the last one's image."""
+        result, report = self.folder / "result.tif", self.folder / "report.json"
+        printed = self.call(
+            "run", "--report", str(report), *options, *steps, "!", "write", str(result)
+        )
+        return Outcome(
+            np.asarray(tifffile.imread(result)),
+            [json.loads(line) for line in printed.splitlines()],
+            json.loads(report.read_text()),
+        )
+
+
+def relative_error(ours: Array, theirs: Array, peak: float = 0) -> float:
+    """The largest difference, as a share of the peer's peak or of `peak` if that is larger."""
+    if ours.shape != theirs.shape:
+        return float("inf")
+    scale = max(peak, float(np.abs(theirs).max()), 1e-300)
+    gaps = [np.abs(a.astype(float) - b.astype(float)).max() for a, b in zip(ours, theirs, strict=True)]
+    return float(np.max(gaps)) / scale
