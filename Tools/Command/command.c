@@ -1,0 +1,101 @@
+/* Sorts a subcommand's arguments into options and words, as its descriptor says. */
+#include "command.h"
+
+#include "help.h"
+#include "progress.h"
+#include "spelling.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+outcome complain(outcome result, const char *format, ...)
+{
+    progress_erase();
+    va_list values;
+    va_start(values, format);
+    fputs("voxpipe: ", stderr);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+    va_end(values);
+    return result;
+}
+
+const command *command_find(const char *name)
+{
+    const command *const *known = commands;
+    while (*known && strcmp((*known)->name, name) != 0) known++;
+    return *known;
+}
+
+static const option *find_option(const command *chosen, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    for (const option *known = chosen->options; known->name; known++)
+        if (strlen(known->name) == length && strncmp(known->name, word, length) == 0) return known;
+    return NULL;
+}
+
+static outcome refuse_option(const command *chosen, const char *word)
+{
+    char name[SPELLING_LONGEST + 1];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    spelling guess = {.word = name};
+    for (const option *known = chosen->options; known->name; known++)
+        spelling_offer(&guess, known->name);
+    spelling_offer(&guess, "--help");
+    if (!spelling_is_close(&guess))
+        return complain(WRONG_USAGE, "%s has no option %s; see 'voxpipe help %s'", chosen->name,
+                        name, chosen->name);
+    return complain(WRONG_USAGE, "%s has no option %s; did you mean %s?", chosen->name, name,
+                    guess.nearest);
+}
+
+/* Takes the option at words[*at], and moves *at to its value if that is the next word. */
+static outcome take_option(const command *chosen, size_t count, const char *const *words,
+                           size_t *at, arguments *given)
+{
+    const option *known = find_option(chosen, words[*at]);
+    if (!known) return refuse_option(chosen, words[*at]);
+    const char *equals = strchr(words[*at], '='), *value = equals ? equals + 1 : "";
+    if (!known->value && equals) return complain(WRONG_USAGE, "%s takes no value", known->name);
+    if (known->value && !equals && *at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0)
+        value = words[++*at];
+    if (known->value && !*value)
+        return complain(WRONG_USAGE, "%s needs a value: %s %s", known->name, known->name,
+                        known->value);
+    if (known->context && vp_context_set(NULL, known->context, value) != VP_OK)
+        return complain(WRONG_USAGE, "%s: %s", known->name, vp_last_error());
+    given->values[known - chosen->options] = value;
+    return SUCCESS;
+}
+
+/* Among the steps, a word with a single dash may be a negative number. */
+static bool is_option(const command *chosen, const char *word, bool among_words)
+{
+    if (word[0] != '-' || word[1] == '\0') return false;
+    return word[1] == '-' || !among_words || find_option(chosen, word);
+}
+
+outcome command_execute(const command *chosen, size_t count, const char **words)
+{
+    arguments given = {.words = words};
+    bool options_ended = false;
+    for (size_t at = 0; at < count; at++) {
+        if (options_ended || !is_option(chosen, words[at], given.count > 0)) {
+            words[given.count++] = words[at];
+        } else if (strcmp(words[at], "--") == 0) {
+            options_ended = true;
+        } else if (help_is_asked(words[at])) {
+            help_for_command(chosen);
+            return SUCCESS;
+        } else if (take_option(chosen, count, words, &at, &given) != SUCCESS) {
+            return WRONG_USAGE;
+        }
+    }
+    if (given.count < chosen->least_words)
+        return complain(WRONG_USAGE, "%s needs a %s", chosen->name, chosen->operands);
+    if (given.count > chosen->most_words)
+        return complain(WRONG_USAGE, "'%s' is one word too many; see 'voxpipe help %s'",
+                        words[chosen->most_words], chosen->name);
+    return chosen->execute(&given);
+}

@@ -1,0 +1,26 @@
+/* Times one filter on one device, for `voxpipe bench`. */
+#ifndef VP_COMMAND_TRIAL_H
+#define VP_COMMAND_TRIAL_H
+
+#include <voxpipe/filter.h>
+
+/* Two noisy phantoms and a small kernel. They stay on the device that made them. */
+enum { TRIAL_INPUTS = 3 };
+
+typedef struct trial {
+    double ms;    /* the fastest execution, without transfers or compiling */
+    double bytes; /* of the inputs and the result */
+} trial;
+
+/* Whether the filter works on an input, rather than on a file or from nothing. */
+bool trial_suits(const vp_filter_class *filter);
+/* The settings with which the filter is timed, as pipeline text. */
+const char *trial_settings(const vp_filter_class *filter);
+
+/* These use the default context's devices, and leave the reason for a failure in
+ * vp_last_error(). The caller releases the inputs, after a failure too. */
+vp_status trial_make_inputs(const char *size, vp_image *inputs[TRIAL_INPUTS]);
+vp_status trial_time(const vp_filter_class *filter, vp_image *const inputs[TRIAL_INPUTS],
+                     trial *result);
+
+#endif
