@@ -78,7 +78,8 @@ typedef struct vp_device_ops {
     vp_status (*run)(vp_device *device, const vp_task *task);
     /* Waits for all work, and reports a failure of any. */
     vp_status (*finish)(vp_device *device);
-    /* Both return when the region has arrived. */
+    /* Both return when they are done with the host's memory; an upload may still be on its way.
+     * They add the time that they cost, without that of earlier work, to the context's counter. */
     vp_status (*upload)(vp_device *device, const vp_view *to, const vp_view *from,
                         const vp_region *region);
     vp_status (*download)(vp_device *device, const vp_view *to, const vp_view *from,

@@ -1,7 +1,6 @@
 /* The third pass of an update, in which data flows down. */
 #include "Core/job.h"
 
-#include "Core/checked.h"
 #include "Core/geometry.h"
 
 #include <stdio.h>
@@ -97,11 +96,6 @@ static vp_status run_passes(vp_plan *plan, const vp_step *step)
     return status;
 }
 
-static int64_t overhead_ns(const vp_context *context)
-{
-    return context->counters.transfer_ns + context->counters.compile_ns;
-}
-
 static vp_status run_step(vp_plan *plan, const vp_step *step)
 {
     vp_filter *filter = step->filter;
@@ -114,14 +108,13 @@ static vp_status run_step(vp_plan *plan, const vp_step *step)
     filter->number_count = 0;
     filter->ran_on = step->device->info->id;
     filter->executions++;
-    const vp_context *context = plan->pipeline->context;
     int64_t tiles = filter->tiles, before = filter->nanoseconds;
-    int64_t start = vp_nanoseconds() - overhead_ns(context);
+    int64_t start = vp_nanoseconds() - plan->gate_ns;
     vp_status status = run_passes(plan, step);
     if (descriptor->finish) descriptor->finish(filter);
     /* The engines time themselves; a hook that works on host memory does not. */
     if (descriptor->flags & VP_FILTER_HOST || filter->tiles == tiles) {
-        filter->nanoseconds = before + vp_most(0, vp_nanoseconds() - overhead_ns(context) - start);
+        filter->nanoseconds = before + vp_nanoseconds() - plan->gate_ns - start;
         filter->tiles = tiles + 1;
     }
     if (status == VP_OK)

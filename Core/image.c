@@ -84,14 +84,9 @@ static vp_status transfer(vp_image *image, vp_snapshot *remote, const vp_region 
     vp_device *device = remote->device;
     vp_counters *counters = &device->context->counters;
     const vp_view *host = &image->host.view;
-    /* Kernels that are still running must not be timed as part of the transfer. */
-    vp_status status = device->ops->finish(device);
+    vp_status status = up ? device->ops->upload(device, &remote->view, host, region)
+                          : device->ops->download(device, host, &remote->view, region);
     if (status != VP_OK) return status;
-    int64_t start = vp_nanoseconds();
-    status = up ? device->ops->upload(device, &remote->view, host, region)
-                : device->ops->download(device, host, &remote->view, region);
-    if (status != VP_OK) return status;
-    counters->transfer_ns += vp_nanoseconds() - start;
     atomic_fetch_add(up ? &counters->uploads : &counters->downloads, 1);
     atomic_fetch_add(up ? &counters->upload_bytes : &counters->download_bytes,
                      (int64_t)bytes_in(image, region));

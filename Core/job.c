@@ -15,7 +15,9 @@ static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
     vp_region within = *region;
     for (int axis = 0; axis < 4; axis++) within.index[axis] -= piece->region.index[axis];
     vp_snapshot *snapshot = NULL;
+    int64_t start = vp_nanoseconds();
     vp_status status = vp_image_enter(piece->image, device, &within, intent, &snapshot);
+    job->plan->gate_ns += vp_nanoseconds() - start;
     if (status != VP_OK) return status;
     job->loans[job->loan_count++] = (vp_loan){vp_image_retain(piece->image), snapshot};
     *view = snapshot->view;

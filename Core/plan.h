@@ -36,6 +36,7 @@ typedef struct vp_plan {
     vp_filter *into_filter;
     vp_image *into;
     vp_sink_rule sinks;
+    int64_t gate_ns; /* spent waiting for pixels to arrive, which is no filter's own time */
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
 } vp_plan;
 

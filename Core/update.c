@@ -134,7 +134,7 @@ static vp_status time_filters(vp_plan *plan, const request *asked)
     int64_t wall = vp_nanoseconds() - counters->compile_ns - start;
     if (asked->host_to_host_ms) *asked->host_to_host_ms = (double)wall / 1e6;
     if (asked->compute_ms)
-        *asked->compute_ms = (double)(wall - (counters->transfer_ns - transfers)) / 1e6;
+        *asked->compute_ms = fmax(0, (double)(wall - (counters->transfer_ns - transfers)) / 1e6);
     return status;
 }
 

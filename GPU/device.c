@@ -30,35 +30,33 @@ static vp_status check_lost(const vp_gpu *gpu)
     return vp_gpu_check(gpu, "a queued command", gpu->failure);
 }
 
-vp_status vp_gpu_await(vp_gpu *gpu, cl_event *event, _Atomic int64_t *nanoseconds)
+vp_status vp_gpu_await(vp_gpu *gpu, vp_pending *pending)
 {
-    if (!*event) return check_lost(gpu);
-    cl_int waited = clWaitForEvents(1, event), outcome = CL_COMPLETE;
+    cl_event event = pending->event;
+    if (!event) return check_lost(gpu);
+    cl_int waited = clWaitForEvents(1, &event), outcome = CL_COMPLETE;
     cl_int asked =
-        clGetEventInfo(*event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
     cl_int code = outcome < 0 ? outcome : waited != CL_SUCCESS ? waited : asked;
     if (code != CL_SUCCESS && gpu->failure == CL_SUCCESS) {
         gpu->failure = code;
         atomic_store(&gpu->base.lost, true);
     }
-    cl_ulong start = 0, end = 0;
-    if (nanoseconds &&
-        clGetEventProfilingInfo(*event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) ==
-            CL_SUCCESS &&
-        clGetEventProfilingInfo(*event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) ==
-            CL_SUCCESS)
-        *nanoseconds += (int64_t)(end - start);
-    clReleaseEvent(*event);
-    *event = NULL;
+    cl_ulong from = 0, to = 0;
+    if (pending->nanoseconds &&
+        clGetEventProfilingInfo(event, pending->from, sizeof from, &from, NULL) == CL_SUCCESS &&
+        clGetEventProfilingInfo(event, pending->to, sizeof to, &to, NULL) == CL_SUCCESS)
+        *pending->nanoseconds += (int64_t)(to - from);
+    clReleaseEvent(event);
+    free(pending->memory);
+    *pending = (vp_pending){0};
     return check_lost(gpu);
 }
 
 vp_status vp_gpu_drain(vp_gpu *gpu)
 {
-    for (int i = 0; i < gpu->pending_count; i++) {
-        vp_gpu_await(gpu, &gpu->pending[i].event, gpu->pending[i].nanoseconds);
-        free(gpu->pending[i].memory);
-    }
+    for (int i = 0; i < VP_STAGES; i++) vp_gpu_await(gpu, &gpu->stages[i].busy);
+    for (int i = 0; i < gpu->pending_count; i++) vp_gpu_await(gpu, &gpu->pending[i]);
     gpu->pending_count = 0;
     return check_lost(gpu);
 }
@@ -112,6 +110,7 @@ static vp_status download(vp_device *device, const vp_view *to, const vp_view *f
 static void close_device(vp_device *device)
 {
     vp_gpu *gpu = (vp_gpu *)device;
+    vp_gpu_drain(gpu);
     vp_gpu_free_stages(gpu);
     if (gpu->queue) clFinish(gpu->queue);
     vp_gpu_free_programs(gpu);

@@ -196,7 +196,7 @@ static vp_status upload_table(vp_gpu *gpu, const vp_task *task, vp_buffer *table
     cl_event event = NULL;
     cl_int code =
         clEnqueueWriteBuffer(gpu->queue, table->memory, CL_FALSE, 0, bytes, copy, 0, NULL, &event);
-    if (code == CL_SUCCESS) return vp_gpu_watch(gpu, (vp_pending){event, NULL, copy});
+    if (code == CL_SUCCESS) return vp_gpu_watch(gpu, (vp_pending){event, .memory = copy});
     free(copy);
     return vp_gpu_check(gpu, "clEnqueueWriteBuffer", code);
 }

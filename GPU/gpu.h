@@ -25,15 +25,17 @@ typedef struct vp_gpu_survey {
 /* A command whose outcome has yet to be looked at. */
 typedef struct vp_pending {
     cl_event event;
-    _Atomic int64_t *nanoseconds; /* takes its running time, unless NULL */
-    void *memory;                 /* freed once it is done */
+    /* Unless NULL, this takes the time between two of the event's CL_PROFILING_COMMAND stamps. */
+    _Atomic int64_t *nanoseconds;
+    cl_profiling_info from, to;
+    void *memory; /* freed once it is done */
 } vp_pending;
 
 /* Pinned host memory, which a device can reach by DMA. */
 typedef struct vp_stage {
     cl_mem buffer;
     void *mapped;
-    cl_event busy;
+    vp_pending busy;
 } vp_stage;
 
 typedef struct vp_program {
@@ -78,10 +80,11 @@ static inline vp_status vp_gpu_check(const vp_gpu *gpu, const char *call, cl_int
 vp_status vp_gpu_survey_new(vp_survey **survey);
 void vp_gpu_survey_free(vp_survey *survey);
 
-/* device.c, under the lock. vp_gpu_watch() takes over the event and the memory. */
+/* device.c, under the lock. Waits for the command, if there is one, and empties *pending. If the
+ * command failed, the device is lost. */
+vp_status vp_gpu_await(vp_gpu *gpu, vp_pending *pending);
+/* Leaves that to a later vp_gpu_drain(), which waits for every command. */
 vp_status vp_gpu_watch(vp_gpu *gpu, vp_pending pending);
-/* Waits for the event and releases it. If its command failed, the device is lost. */
-vp_status vp_gpu_await(vp_gpu *gpu, cl_event *event, _Atomic int64_t *nanoseconds);
 vp_status vp_gpu_drain(vp_gpu *gpu);
 
 /* transfer.c, under the lock. */

@@ -172,5 +172,6 @@ vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
         clEnqueueNDRangeKernel(gpu->queue, program->entry, 3, NULL, items, group, 0, NULL, &event);
     if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clEnqueueNDRangeKernel", code);
     gpu->base.context->counters.launches++;
-    return vp_gpu_watch(gpu, (vp_pending){event, launch->task->nanoseconds});
+    return vp_gpu_watch(gpu, (vp_pending){event, launch->task->nanoseconds,
+                                          CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END});
 }

@@ -37,8 +37,7 @@ enum { VECTOR_BYTES = 16 };
     CONVERTER(T##_from_f32, T, f32)                                                                \
     CONVERTER(T##_from_f64, T, f64)                                                                \
     CONVERTER(T##_from_i64, T, i64)                                                                \
-    CONVERTER(T##_from_u64, T, u64) CONVERTER(key_from_##T, KEY, T)                                \
-        CONVERTER(T##_from_key, T, KEY)
+    CONVERTER(T##_from_u64, T, u64) CONVERTER(key_from_##T, KEY, T) CONVERTER(T##_from_key, T, KEY)
 NARROW_TYPES(LOADERS)
 ALL_TYPES(STORERS)
 
