@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What demo, test and lint share: installing what is missing, and configuring build/.
+# Sourcing it moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        say "there is no sudo, so run this as root: $*"
+        return 1
+    fi
+}
+
+is_installed() {
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+# Installs the Debian packages that are missing. PACKAGE=PROGRAM is not missing if the program is
+# on the PATH, wherever it came from.
+install_packages() {
+    local wanted missing=()
+    for wanted in "$@"; do
+        if [[ $wanted == *=* ]] && command -v "${wanted#*=}" >/dev/null; then continue; fi
+        is_installed "${wanted%=*}" || missing+=("${wanted%=*}")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu; assuming that it has its own of: ${missing[*]}"
+        return 0
+    fi
+    say "installing ${missing[*]}"
+    # One dead repository fails the update, although the packages may well be in another.
+    as_root apt-get update -qq || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_build_packages() {
+    install_packages gcc=cc libc6-dev make=make cmake=cmake pkg-config=pkg-config \
+        ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev zlib1g-dev libdeflate-dev check
+}
+
+# Makes .venv if need be, and installs a requirements file into it unless that has been done.
+install_python_packages() {
+    local stamp=.venv/installed-${1//\//-}
+    if ! .venv/bin/python -c 'import pip' 2>/dev/null; then
+        python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv || return
+        python3 -m venv --clear .venv || return
+    fi
+    cmp -s "$1" "$stamp" && return
+    say "installing $1 into .venv"
+    install_packages ca-certificates || return
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "$1" && cp "$1" "$stamp"
+}
+
+configure() {
+    cmake -S . -B build --log-level=WARNING "$@"
+}
+
+build() {
+    cmake --build build --parallel "$jobs" --target "$1"
+}
