@@ -1,0 +1,185 @@
+/* The command's exit status and messages, for right and wrong use. */
+#include "Testing/Command/shell.h"
+
+#define MEASURE " constant 4 value=2 ! statistics"
+#define MEASURED "\"sum\": 128"
+#define NO_PLATFORM "mkdir none; OCL_ICD_VENDORS=$PWD/none OCL_ICD_FILENAMES= "
+#define TRUNCATED(file)                                                                            \
+    "voxpipe run constant 99,99 value=99 ! noise 9 ! write whole" file                             \
+    " type=u8; head -c 3000 whole" file " >cut" file "; "
+
+static const expectation commands[] = {
+    {"voxpipe --version", 0, "voxpipe " VERSION "\n"},
+    {"voxpipe --help", 0, "Usage: voxpipe COMMAND"},
+    {"voxpipe -h", 0, "\n  bench "},
+    {"voxpipe help", 0, "\n  devices "},
+    {"voxpipe", 2, NULL, "Usage: voxpipe COMMAND"},
+    {"voxpipe rnu", 2, NULL, "voxpipe: there is no command 'rnu'; did you mean 'run'?\n"},
+    {"voxpipe device", 2, NULL, "did you mean 'devices'?"},
+    {"voxpipe --verison", 2, NULL, "did you mean '--version'?"},
+    {"voxpipe read a.tif", 2, NULL, "'read' is a filter; put 'run' before"},
+    {"voxpipe --threads 2 run", 2, NULL, "must come before --threads"},
+    {"voxpipe run --help", 0, "\n  --device-memory SIZE "},
+    {"voxpipe help bench", 0, "\n  --size X,Y,Z "},
+    {"voxpipe help gaussian", 0, "Usage: ... ! gaussian sigma=SIGMA\n"},
+    {"voxpipe help gaussian", 0, "(default: 4)\n"},
+    {"voxpipe help gaussian", 0, "one of nearest|constant|reflect|mirror|wrap"},
+    {"voxpipe help compare", 0, "compare with=@NAME\n"},
+    {"voxpipe help read", 0, "In ITK: ImageFileReader."},
+    {"voxpipe help gausian", 2, NULL, "did you mean 'gaussian'?"},
+    {"voxpipe help benhc", 2, NULL, "did you mean 'bench'?"},
+    {"voxpipe help mean median", 2, NULL, "'median' is one word too many"},
+    {"voxpipe filters", 0, "\ngradient_magnitude "},
+    {"voxpipe filters --json=yes", 2, NULL, "--json takes no value"},
+    {"voxpipe info", 2, NULL, "info needs a FILE"},
+    {"voxpipe info absent.tif", 1, NULL, "\"absent.tif\": No such file"},
+    {"voxpipe run constant 5,4,3 spacing=0.5um ! write ./-a.tif; voxpipe info -- -a.tif", 0,
+     "size        5,4,3\ncomponents  1\ntype        f32\nspacing     0.5,0.5,0.5\norigin      "
+     "0,0,0\n"
+     "direction   1,0,0,0,1,0,0,0,1\nunit        um\n"},
+    {"voxpipe bench --devices cpu --size 8", 0, "\ngaussian sigma=2px "},
+    {"voxpipe bench --size 0", 2, NULL, "--size: "},
+    {"voxpipe bench --devices cuda", 2, NULL, "'cuda' is not a device"},
+
+    /* Options. */
+    {"voxpipe run --threads 1 --memory=1G --device-memory 1G --devices=cpu" MEASURE, 0, MEASURED},
+    {"voxpipe run" MEASURE " --threads 1", 0, MEASURED},
+    {"voxpipe run constant 2 ! add value=-1 ! threshold -1 ! statistics", 0, "\"sum\": 8"},
+    {"voxpipe run --repeat 2" MEASURE, 0, MEASURED, "best of 2: "},
+    {"voxpipe run --thread=2" MEASURE, 2, NULL,
+     "run has no option --thread; did you mean --threads?"},
+    {"voxpipe run -threads 2" MEASURE, 2, NULL, "did you mean --threads?"},
+    {"voxpipe run --device cpu" MEASURE, 2, NULL, "did you mean --devices?"},
+    {"voxpipe run --colour" MEASURE, 2, NULL, "see 'voxpipe help run'"},
+    {"voxpipe run" MEASURE " --report", 2, NULL, "--report needs a value"},
+    {"voxpipe run --report --repeat 2" MEASURE, 2, NULL, "--report needs a value"},
+    {"voxpipe run --threads 0" MEASURE, 2, NULL,
+     "--threads: threads must be a whole number from 1"},
+    {"voxpipe run --memory lots" MEASURE, 2, NULL, "--memory: 'lots' is not a memory size"},
+    {"voxpipe run --device-memory -1" MEASURE, 2, NULL, "--device-memory: "},
+    {"voxpipe run --devices cuda" MEASURE, 2, NULL, "'cuda' is not a device"},
+    {"voxpipe run --repeat -1" MEASURE, 2, NULL, "--repeat must be a whole number"},
+    {"voxpipe run --repeat 2x" MEASURE, 2, NULL, "not '2x'"},
+    {"voxpipe run --memory 1 constant 64 ! statistics", 1, NULL, "memory"},
+    {"VOXPIPE_DEVICES=cuda voxpipe run" MEASURE, 1, NULL, "VOXPIPE_DEVICES"},
+    {"VOXPIPE_DEVICES=cuda voxpipe run --devices cpu" MEASURE, 0, MEASURED},
+
+    /* Steps. */
+    {"voxpipe run", 2, NULL, "no steps"},
+    {"voxpipe run phantom 8 ! median", 2, NULL, "nothing to do"},
+    {"voxpipe run phantom 8 ! gausian 2 ! statistics", 2, NULL, "did you mean 'gaussian'?"},
+    {"voxpipe run phantom 8 ! gaussian sigam=2 ! statistics", 2, NULL, "did you mean 'sigma'?"},
+    {"voxpipe run phantom 8 ! gaussian 2 order=7 ! statistics", 2, NULL, "from 0 to 3"},
+    {"voxpipe run phantom 8 ! ! statistics", 2, NULL, "a step is empty"},
+    {"voxpipe run phantom 8 name=a ! phantom 9 ! compare with=@a", 1, NULL, "different grids"},
+    {"voxpipe run" MEASURE " ! median", 0, MEASURED, "voxpipe: warning: median: "},
+    {"voxpipe run --repeat 3 --devices cpu,cpu" MEASURE " 2>&1 | grep -c 'warning: statistics'", 0,
+     "1\n"},
+
+    /* Pipeline files. */
+    {"printf '# A cube.\\nconstant 4 \\\\\\n value=2 # each\\n! statistics\\n' >p; voxpipe run -f "
+     "p",
+     0, MEASURED},
+    {"printf '\\357\\273\\277constant 4 value=2\\r\\n! statistics\\r\\n' >p; voxpipe run -f p", 0,
+     MEASURED},
+    {"echo 'constant 4 ! write \"a b.tif\"' | voxpipe run -f - && ls", 0, "a b.tif\n"},
+    {"echo 'constant 4 ! statistic' >p; voxpipe run -f p", 2, NULL,
+     "voxpipe: p: there is no filter"},
+    {"printf '\\377\\376c\\000o\\000' >p; voxpipe run -f p", 2, NULL, "UTF-16"},
+    {"yes '#' | voxpipe run -f -", 2, NULL, "4 MiB at most"},
+    {"voxpipe run -f absent", 1, NULL, "\"absent\": No such file"},
+    {"voxpipe run -f .", 1, NULL, "Is a directory"},
+    {"voxpipe run -f p" MEASURE, 2, NULL, "either steps or -f"},
+
+    /* Files that cannot be read or written. */
+    {TRUNCATED(".tif") "voxpipe run read cut.tif ! statistics", 1, NULL,
+     "\"cut.tif\": the file is truncated"},
+    {TRUNCATED(".png") "voxpipe run read cut.png ! statistics", 1, NULL,
+     "\"cut.png\": the file is truncated"},
+    {"voxpipe run constant 4 ! write absent/a.tif", 1, NULL, "absent/a.tif"},
+    {"echo old >a.tif; (ulimit -f 8; voxpipe run constant 64 ! write a.tif); echo $?; ls -A; cat "
+     "a.tif",
+     0, "1\na.tif\nold\n", "File too large"},
+    {"voxpipe run" MEASURE " >/dev/full", 1, NULL, "cannot write to standard output: No space"},
+    {"voxpipe filters --json >/dev/full", 1, NULL, "cannot write to standard output"},
+    {"voxpipe run --report /dev/full" MEASURE, 1, MEASURED, "the report \"/dev/full\": No space"},
+    {"voxpipe run --report absent/r constant 4 ! write a.tif; echo $? $(ls)", 0, "1\n",
+     "the report \"absent/r\""},
+    {"voxpipe run --report ." MEASURE, 1, NULL, "Is a directory"},
+    {"voxpipe run --report r read absent.tif ! statistics; echo $? $(ls)", 0, "1\n", "absent.tif"},
+    {"echo old >r; voxpipe run --report r read absent.tif ! statistics; cat r", 0, "old\n",
+     "absent.tif"},
+
+    /* A machine without OpenCL. */
+    {NO_PLATFORM "voxpipe devices", 0, "No OpenCL platform is installed."},
+    {NO_PLATFORM "voxpipe run" MEASURE, 0, MEASURED},
+    {NO_PLATFORM "voxpipe bench --size 8", 0, "\nmedian "},
+    {NO_PLATFORM "voxpipe run --devices opencl" MEASURE, 1, NULL, "pocl-opencl-icd"},
+    {NO_PLATFORM "voxpipe run" MEASURE " device=gpu", 1, NULL, "'gpu' was asked for"},
+    {NO_PLATFORM "voxpipe bench --devices cpu,gpu --size 8", 1, NULL, "there is no device 'gpu'"},
+};
+
+START_TEST(command_ends_as_expected)
+{
+    shell_check(&commands[_i]);
+}
+
+static const struct {
+    const char *arguments;
+    bool starts;
+} starts[] = {
+    {"--help", false},
+    {"help median", false},
+    {"filters --json", false},
+    {"info a.tif", false},
+    {"run read a.tif ! blur ! write b.tif --report r --repeat 1", false},
+    {"bench --devices cpu --size 8", false},
+    {"bench --size 8", true},
+    {"devices", true},
+};
+
+START_TEST(opencl_starts_only_when_needed)
+{
+    shell_output("voxpipe run phantom 512,512 ! write a.tif; mkdir icd; echo '%s' >icd/probe.icd",
+                 PROBE_DRIVER);
+    shell_output("OCL_ICD_VENDORS=$PWD/icd voxpipe %s", starts[_i].arguments);
+    ck_assert_int_eq(shell_run("test -e driver_loaded").status == 0, starts[_i].starts);
+}
+
+static const int widths[] = {64, 80, 100};
+
+START_TEST(help_fits_the_width_and_loses_no_word)
+{
+    const char *const topics =
+        "for f in $(COLUMNS=200 voxpipe filters | grep -o '^[a-z_0-9]*'); do voxpipe help $f; done";
+    const char *text = shell_output("export COLUMNS=%d; %s | tee narrow", widths[_i], topics);
+    int longest = 0;
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        if (length > longest) longest = length;
+        text += length + (text[length] == '\n');
+    }
+    ck_assert_int_le(longest, widths[_i]);
+    ck_assert_int_gt(longest, widths[_i] - 5);
+    shell_output(
+        "export COLUMNS=110; %s | tr -s ' \\n' ' ' >wide; tr -s ' \\n' ' ' <narrow | cmp - wide",
+        topics);
+}
+
+START_TEST(reference_page_is_current)
+{
+    ending end =
+        shell_run("filter_reference | diff '%s/Documentation/filters.md' -", SOURCE_FOLDER);
+    ck_assert_msg(end.status == 0,
+                  "build the target filters_page to bring Documentation/filters.md up to "
+                  "date:\n%.1500s%.500s",
+                  end.out, end.err);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, command_ends_as_expected, 0, ROWS(commands));
+    tcase_add_loop_test(tests, opencl_starts_only_when_needed, 0, ROWS(starts));
+    tcase_add_loop_test(tests, help_fits_the_width_and_loses_no_word, 0, ROWS(widths));
+    tcase_add_test(tests, reference_page_is_current);
+}
