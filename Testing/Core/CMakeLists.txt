@@ -1,0 +1,10 @@
+add_library(test_fixture STATIC fixture.c)
+target_link_libraries(test_fixture PUBLIC test_support)
+
+foreach(suite image update errors parse authoring)
+  vp_add_suite(${suite} SOURCES ${suite}.c LIBRARIES test_fixture Threads::Threads)
+endforeach()
+vp_add_suite(machine SOURCES machine.c INTERNAL)
+vp_add_suite(maths SOURCES maths.c LIBRARIES test_fixture)
+vp_add_kernels(test_maths ${CMAKE_CURRENT_SOURCE_DIR}/functions.kernel.h)
+target_include_directories(test_maths PRIVATE ${VP_GENERATED})

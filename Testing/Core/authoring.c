@@ -1,0 +1,102 @@
+/* A program's own filter, in plain C against filter.h. */
+#include "Testing/Core/fixture.h"
+
+static vp_region latest_input;
+
+static void request_mirror(const vp_filter *filter, int input, const vp_region *region,
+                           vp_region *needed)
+{
+    needed->index[0] =
+        vp_filter_input_info(filter, input)->size[0] - region->index[0] - region->size[0];
+}
+
+static vp_status generate_mirror(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    if (vp_get_number(filter, "fault") == 1) return vp_fail(VP_ERR_UNSUPPORTED, "asked to fail");
+    if (vp_get_number(filter, "fault") == 2) return VP_OK;
+    vp_view in, out;
+    vp_status status = vp_job_input(job, 0, VP_F64, &in);
+    if (status == VP_OK) status = vp_job_output(job, &out);
+    if (status != VP_OK) return status;
+    latest_input = in.region;
+    const int64_t *first = region->index, *size = region->size;
+    for (int64_t z = first[2]; z < first[2] + size[2]; z++)
+        for (int64_t y = first[1]; y < first[1] + size[1]; y++)
+            for (int64_t x = first[0]; x < first[0] + size[0]; x++)
+                *(float *)vp_view_at(&out, x, y, z, 0) =
+                    (float)*(double *)vp_view_at(&in, NX - 1 - x, y, z, 0);
+    return VP_OK;
+}
+
+static const vp_parameter parameters[] = {
+    {"fault", VP_PARAMETER_CHOICE, "none", "how to go wrong", .choices = "none|error|idle"},
+    {0},
+};
+
+static const vp_filter_class mirror = {
+    VP_FILTER_CLASS,
+    .name = "mirror",
+    .summary = "Reverses x",
+    .parameters = parameters,
+    .flags = VP_FILTER_HOST,
+    .request = request_mirror,
+    .generate = generate_mirror,
+};
+
+START_TEST(it_gets_regions_casts_and_text)
+{
+    assert_ok(vp_context_add_filter(context, &mirror));
+    vp_filter *last = steps("add value=0.25 ! mirror type=i32");
+    assert_ok(vp_update_region(last, &(vp_region){{1, 2, 3, 0}, {4, 1, 2, 1}}));
+    ck_assert(latest_input.index[0] == NX - 5 && latest_input.size[0] == 4);
+    ck_assert_int_eq(vp_image_info(vp_output(last))->type, VP_I32);
+    ck_assert_double_eq(pixel(vp_output(last), 3, 0, 1), ramp_value(NX - 5, 2, 4));
+}
+END_TEST
+
+START_TEST(its_failure_leaves_no_result)
+{
+    assert_ok(vp_context_add_filter(context, &mirror));
+    vp_filter *last = steps(_i ? "mirror idle name=m" : "mirror error name=m");
+    ck_assert_int_ne(vp_update(last), VP_OK);
+    ck_assert_str_eq(vp_pipeline_error(pipeline), _i ? "mirror @m: its generate hook made no output"
+                                                     : "mirror @m: asked to fail");
+    ck_assert_ptr_null(vp_output(last));
+}
+END_TEST
+
+START_TEST(a_bad_descriptor_is_refused)
+{
+    static const vp_parameter bad_default[] = {
+        {"n", VP_PARAMETER_INTEGER, "0", "", .min = 1, .max = 2}, {0}};
+    static const vp_parameter reserved[] = {{"device", VP_PARAMETER_TEXT}, {0}};
+    vp_filter_class bad[5] = {mirror, mirror, mirror, mirror, mirror};
+    bad[0].struct_size = 0;
+    bad[1].name = "gaussian";
+    bad[2].generate = NULL;
+    bad[3].parameters = bad_default;
+    bad[4].parameters = reserved;
+    const char *causes[] = {"VP_FILTER_CLASS", "already", "generate", "from 1 to 2", "reserved"};
+    ck_assert_int_eq(vp_context_add_filter(context, &bad[_i]), VP_ERR_ARGUMENT);
+    assert_contains(vp_last_error(), causes[_i]);
+}
+END_TEST
+
+START_TEST(the_built_in_descriptors_pass_the_same_checks)
+{
+    const vp_filter_class *known;
+    size_t count = 0;
+    for (; (known = vp_context_filter(context, count)); count++)
+        assert_ok(vp_context_add_filter(context, known));
+    ck_assert_uint_gt(count, 20);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    use_fixture(tests, "cpu");
+    tcase_add_test(tests, it_gets_regions_casts_and_text);
+    tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
+    tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 5);
+    tcase_add_test(tests, the_built_in_descriptors_pass_the_same_checks);
+}

@@ -1,0 +1,120 @@
+/* Choosing a device, and what happens when it is missing, limited or fails. */
+#include "Testing/Core/fixture.h"
+#include "Testing/GPU/driver.h"
+
+#include <unistd.h>
+
+static const struct {
+    const char *device, *cause;
+    bool no_platform;
+} missing[] = {
+    {"gpu", "OpenCL finds no GPU", false},        {"opencl:40", "no device opencl:40", false},
+    {"gpu", "No OpenCL platform", true},          {"opencl", "pocl-opencl-icd", true},
+    {"cpu,opencl:0", "No OpenCL platform", true},
+};
+
+START_TEST(a_named_device_is_never_replaced)
+{
+    driver = (struct driver){.kind = AS_CPU, .no_platform = missing[_i].no_platform};
+    vp_filter *last = steps("add value=1");
+    assert_ok(vp_set_device(last, missing[_i].device));
+    ck_assert_int_eq(vp_update(last), VP_ERR_DEVICE);
+    assert_contains(vp_pipeline_error(pipeline), missing[_i].cause);
+    assert_ok(vp_set_device(last, "auto"));
+    assert_ok(vp_update(last));
+    assert_ramp(vp_output(last), 1, 1);
+}
+END_TEST
+
+/* By the model, this takes one baseline thread over a second. */
+static const char LONG_JOB[] = "constant 72 value=3 ! median 3";
+
+static const struct {
+    struct driver driver;
+    const char *steps, *device_memory, *runs_on;
+    bool starts;
+} choices[] = {
+    {{.kind = AS_GPU}, "constant 512,512 value=3 ! gaussian 2", NULL, "cpu", false},
+    {{.kind = AS_GPU}, LONG_JOB, NULL, "opencl:0", true},
+    {{.kind = AS_GPU}, LONG_JOB, "1M", "cpu", true},
+    {{.kind = AS_GPU, .no_doubles = true}, LONG_JOB, NULL, "cpu", true},
+    {{.kind = AS_CPU}, LONG_JOB, NULL, "cpu", true},
+    {{.no_platform = true}, LONG_JOB, NULL, "cpu", true},
+};
+
+START_TEST(auto_takes_a_gpu_only_when_it_pays)
+{
+    driver = choices[_i].driver;
+    assert_ok(vp_context_set(context, "devices", "auto"));
+    assert_ok(vp_context_set(context, "threads", "1"));
+    assert_ok(vp_context_set(context, "simd", "baseline"));
+    assert_ok(vp_context_set(context, "device_memory", choices[_i].device_memory));
+    vp_filter *last = vp_parse(pipeline, choices[_i].steps);
+    assert_ok(vp_update(last));
+    ck_assert_str_eq(vp_filter_devices(last), choices[_i].runs_on);
+    ck_assert_int_eq(driver.started, choices[_i].starts);
+    ck_assert_double_eq_tol(pixel(vp_output(last), 9, 9, 0), 3, 1e-5);
+}
+END_TEST
+
+START_TEST(a_late_failure_is_an_error_and_the_next_update_succeeds)
+{
+    vp_filter *last = steps(_i ? "add value=1 keep=true ! gaussian 0 ! statistics ! write out.tif"
+                               : "add value=1 keep=true ! copy");
+    int fault = 0;
+    do {
+        unlink("out.tif");
+        assert_ok(vp_image_modified(ramp));
+        driver.events_until_fault = ++fault;
+        vp_status status = vp_update(last);
+        if (driver.events_until_fault > 0) break;
+        ck_assert_int_eq(status, VP_ERR_DEVICE);
+        assert_contains(vp_pipeline_error(pipeline),
+                        "opencl:0 failed: a queued command gave CL_OUT_OF_RESOURCES");
+        ck_assert(access("out.tif", F_OK) != 0 && !vp_output(last));
+        assert_ok(vp_update(last));
+        assert_ramp(vp_output(last), 1, 1);
+    } while (true);
+    ck_assert_int_gt(fault, 3);
+}
+END_TEST
+
+START_TEST(a_device_without_doubles_says_so)
+{
+    driver.no_doubles = true;
+    assert_ok(vp_update(steps("add value=1")));
+    ck_assert_int_eq(vp_update(steps("add value=1 type=f64")), VP_ERR_UNSUPPORTED);
+    assert_contains(vp_pipeline_error(pipeline), "double precision");
+}
+END_TEST
+
+START_TEST(small_work_groups_give_the_same_bits)
+{
+    driver.most_items = 32;
+    vp_filter *last = steps("gaussian 2px border=constant border_value=0.3 device=cpu ! add "
+                            "value=1 device=cpu name=native ! "
+                            "@in ! gaussian 2px border=constant border_value=0.3 ! add value=1 ! "
+                            "compare with=@native device=cpu");
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(vp_result_number(last, "differing"), 0);
+}
+END_TEST
+
+START_TEST(the_device_memory_limit_is_named)
+{
+    assert_ok(vp_context_set(context, "device_memory", "10K"));
+    ck_assert_int_eq(vp_update(steps("add value=1")), VP_ERR_MEMORY);
+    assert_contains(vp_pipeline_error(pipeline), "opencl:0 memory");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    use_fixture(tests, "opencl");
+    tcase_add_loop_test(tests, a_named_device_is_never_replaced, 0, ROWS(missing));
+    tcase_add_loop_test(tests, auto_takes_a_gpu_only_when_it_pays, 0, ROWS(choices));
+    tcase_add_loop_test(tests, a_late_failure_is_an_error_and_the_next_update_succeeds, 0, 2);
+    tcase_add_test(tests, a_device_without_doubles_says_so);
+    tcase_add_test(tests, small_work_groups_give_the_same_bits);
+    tcase_add_test(tests, the_device_memory_limit_is_named);
+}

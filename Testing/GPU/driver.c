@@ -1,0 +1,46 @@
+/* Stands between the library and the OpenCL loader, to make the real device seem to be another. */
+#include "Testing/GPU/driver.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+struct driver driver;
+
+#define REAL(name)                                                                                 \
+    __typeof__(name) *real;                                                                        \
+    *(void **)&real = dlsym(RTLD_NEXT, #name)
+
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
+{
+    REAL(clGetPlatformIDs);
+    driver.started = true;
+    return driver.no_platform ? CL_INVALID_PLATFORM : real(num_entries, platforms, num_platforms);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
+{
+    REAL(clGetDeviceInfo);
+    cl_int code = real(device, param_name, param_value_size, param_value, param_value_size_ret);
+    if (param_name == CL_DEVICE_TYPE && driver.kind != AS_IT_IS)
+        *(cl_device_type *)param_value =
+            driver.kind == AS_GPU ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
+    if (param_name == CL_DEVICE_MAX_COMPUTE_UNITS && driver.kind != AS_IT_IS)
+        *(cl_uint *)param_value = 100;
+    if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG && driver.no_doubles)
+        *(cl_device_fp_config *)param_value = 0;
+    if (param_name == CL_DEVICE_MAX_WORK_ITEM_SIZES && driver.most_items)
+        *(size_t *)param_value = driver.most_items;
+    return code;
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size,
+                      void *param_value, size_t *param_value_size_ret)
+{
+    REAL(clGetEventInfo);
+    cl_int code = real(event, param_name, param_value_size, param_value, param_value_size_ret);
+    if (driver.events_until_fault > 0 && --driver.events_until_fault == 0)
+        *(cl_int *)param_value = CL_OUT_OF_RESOURCES;
+    return code;
+}

@@ -1,0 +1,16 @@
+/* Stands between the library and the OpenCL loader, to make the real device seem to be another. */
+#ifndef VP_TESTING_GPU_DRIVER_H
+#define VP_TESTING_GPU_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+extern struct driver {
+    bool started; /* someone has asked for the platforms */
+    bool no_platform, no_doubles;
+    enum { AS_IT_IS, AS_GPU, AS_CPU } kind;
+    size_t most_items;      /* in a work-group; 0 leaves it alone */
+    int events_until_fault; /* the command of that many events from now has failed; 0 for none */
+} driver;
+
+#endif
