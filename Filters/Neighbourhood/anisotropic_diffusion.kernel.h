@@ -15,7 +15,7 @@ VP_REDUCE_KERNEL(diffusion_energy, at)
     VP_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         vp_real slope = diffusion_span(at, axis, 0, 0, 0) * (vp_arg(at, axis) / 2);
-        energy += slope * slope;
+        energy += vp_arg(at, axis) != 0 ? slope * slope : 0;
     }
     /* One bad pixel must not spoil the conductance of the whole image. */
     vp_sum(at, 0, vp_is_finite(energy) ? energy : 0);
