@@ -26,6 +26,12 @@ static double round_up(double bound, vp_type type)
     return nearest < bound ? nextafterf(nearest, INFINITY) : nearest;
 }
 
+/* Whether a 64-bit integer on one side of the bound could round to it as a double. */
+static bool is_coarse(double bound)
+{
+    return fabs(bound) >= 0x1p53 && fabs(bound) <= 0x1p64;
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)outline;
@@ -47,6 +53,11 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         double least = type == VP_U64 ? 0 : -0x1p63, end = type == VP_U64 ? 0x1p64 : 0x1p63;
         if (lower >= end || upper < least) launch->args[2] = outside;
         if (!is_whole(inside, least, end) || !is_whole(outside, least, end)) launch->work = VP_F64;
+        if (launch->work && (is_coarse(lower) || is_coarse(upper)))
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "bounds of 2^53 or more are exact only if inside=%g and outside=%g both "
+                           "fit %s; make a mask first, and threshold that",
+                           inside, outside, vp_type_name(type));
     }
     return VP_OK;
 }
