@@ -1,0 +1,59 @@
+/* What each filter should give, worked out slowly and plainly from its definition. */
+#ifndef VP_TESTING_HARNESS_REFERENCE_H
+#define VP_TESTING_HARNESS_REFERENCE_H
+
+#include "Testing/Harness/case.h"
+
+enum { MAX_NUMBERS = 16 };
+
+typedef struct number {
+    char name[32];
+    wide value, tolerance;
+} number;
+
+typedef struct expectation {
+    vp_info info;
+    vp_type work; /* f32 or f64: the precision in which the filter computes */
+    size_t count;
+    /* The result before it is stored as info.type. A reference finds the input here. */
+    wide *values;
+    /* How far a value may be off before it is stored; 0 asks for the very bits. */
+    wide tolerance;
+    /* Whether NaN and the infinities may stand for each other, as they must where the order of
+     * the arithmetic decides between them. */
+    bool any_non_finite;
+    /* NULL, or for each sample whether the definition leaves it open. Freed with `values`. */
+    bool *open;
+    number numbers[MAX_NUMBERS];
+    int number_count;
+} expectation;
+
+typedef void reference(const scene *stage, expectation *result);
+
+/* Runs the family's reference. */
+expectation expect(const scene *stage);
+void expectation_free(expectation *expected);
+
+/* Sets the tolerance of a computed result: `share` of the larger of its own peak and
+ * `input_scale`, which is the input's peak times the filter's gain. A filter that works in double
+ * is held to a ten-millionth of that, which a single step in float would break. */
+void allow_error(expectation *result, wide share, wide input_scale);
+/* The greatest finite magnitude. */
+wide peak_of(const wide *values, size_t count);
+/* The second input's sample that goes with the first one's. */
+wide second_at(const scene *stage, size_t index);
+
+/* reference_point.c */
+reference expect_same, expect_add, expect_subtract, expect_multiply, expect_divide,
+    expect_threshold;
+/* reference_source.c */
+reference expect_constant, expect_phantom, expect_noise;
+void threefry(const uint32_t counter[2], const uint32_t key[2], uint32_t out[2]);
+/* reference_measure.c */
+reference expect_statistics, expect_compare;
+/* reference_window.c */
+reference expect_gaussian, expect_mean, expect_blur, expect_sharpen, expect_median, expect_convolve;
+/* reference_gradient.c */
+reference expect_gradient_magnitude, expect_diffusion;
+
+#endif

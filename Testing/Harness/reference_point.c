@@ -1,0 +1,59 @@
+/* References for the point filters. Each is one operation, so each is expected to the bit. */
+#include "Testing/Harness/reference.h"
+
+void expect_same(const scene *stage, expectation *result)
+{
+    (void)stage, (void)result;
+}
+
+/* A double has over twice a float's digits, so for floats rounding this again changes nothing
+ * from rounding the true result once. */
+static double operate(char operation, double a, double b)
+{
+    switch (operation) {
+    case '+': return a + b;
+    case '-': return a - b;
+    case '*': return a * b;
+    default: return a / b;
+    }
+}
+
+static void expect_arithmetic(const scene *stage, expectation *result, char operation)
+{
+    wide value = setting_number(stage, "value", 0, NAN);
+    for (size_t i = 0; i < result->count; i++) {
+        wide a = round_to(result->work, result->values[i]);
+        wide b = round_to(result->work, stage->second.samples ? second_at(stage, i) : value);
+        result->values[i] = round_to(result->work, operate(operation, (double)a, (double)b));
+    }
+}
+
+void expect_add(const scene *stage, expectation *result)
+{
+    expect_arithmetic(stage, result, '+');
+}
+
+void expect_subtract(const scene *stage, expectation *result)
+{
+    expect_arithmetic(stage, result, '-');
+}
+
+void expect_multiply(const scene *stage, expectation *result)
+{
+    expect_arithmetic(stage, result, '*');
+}
+
+void expect_divide(const scene *stage, expectation *result)
+{
+    expect_arithmetic(stage, result, '/');
+}
+
+void expect_threshold(const scene *stage, expectation *result)
+{
+    wide lower = setting_number(stage, "lower", 0, -INFINITY);
+    wide upper = setting_number(stage, "upper", 0, INFINITY);
+    wide inside = round_to(result->work, setting_number(stage, "inside", 0, 1));
+    wide outside = round_to(result->work, setting_number(stage, "outside", 0, 0));
+    for (wide *value = result->values; value < result->values + result->count; value++)
+        *value = *value >= lower && *value <= upper ? inside : outside;
+}

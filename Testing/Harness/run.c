@@ -1,0 +1,101 @@
+/* Runs a case through the library, once. */
+#include "Testing/Harness/run.h"
+
+#include "Testing/support.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void fail_case(const scene *stage, const request *asked, const char *format, ...)
+{
+    char fault[1024], part[160] = "";
+    va_list values;
+    va_start(values, format);
+    vsnprintf(fault, sizeof fault, format, values);
+    va_end(values);
+    if (asked->region) {
+        const int64_t *index = asked->region->index, *size = asked->region->size;
+        snprintf(part, sizeof part, ", region of %ldx%ldx%ldx%ld at %ld,%ld,%ld,%ld", (long)size[0],
+                 (long)size[1], (long)size[2], (long)size[3], (long)index[0], (long)index[1],
+                 (long)index[2], (long)index[3]);
+    }
+    ck_abort_msg("\n  case:  %s\n  way:   %s%s%s%s\n  fault: %s", stage->title, asked->how->name,
+                 part, asked->upstream ? ", after a copy" : "",
+                 asked->into ? ", into strided memory" : "", fault);
+}
+
+bool takes_way(const test_case *recipe, const way *how)
+{
+    if (recipe->cpu_only && way_uses_opencl(how)) return false;
+    if (way_context(how)) return true;
+    ck_assert_msg(!way_is_required(how), "the way '%s' is required, but missing. %s", how->name,
+                  vp_context_device_advice(NULL));
+    return false;
+}
+
+static loan add_input(vp_pipeline *pipeline, const char *name, const picture *image,
+                      layout arrangement, bool upstream)
+{
+    if (!image->samples) return (loan){0};
+    loan lent = loan_new(image, arrangement);
+    vp_filter *source = vp_input(pipeline, lent.image);
+    vp_set(upstream ? vp_copy(source) : source, "name", name);
+    return lent;
+}
+
+/* A comparison of devices is worth nothing if one has silently stood in for another. */
+static void check_device(const scene *stage, const request *asked, const vp_filter *filter)
+{
+    const char *used = vp_filter_devices(filter);
+    bool wants_cpu = strstr(asked->how->devices, "cpu"), wants_opencl = way_uses_opencl(asked->how);
+    if (!*used || (strstr(used, "cpu") && !wants_cpu) || (strstr(used, "opencl") && !wants_opencl))
+        fail_case(stage, asked, "it ran on '%s'", used);
+}
+
+static void collect_numbers(vp_filter *filter, outcome *result)
+{
+    const char *name;
+    while ((name = vp_result_name(filter, (size_t)result->number_count))) {
+        ck_assert_int_lt(result->number_count, MAX_NUMBERS);
+        number *entry = &result->numbers[result->number_count++];
+        snprintf(entry->name, sizeof entry->name, "%s", name);
+        entry->value = vp_result_number(filter, name);
+    }
+}
+
+static loan new_target(const vp_info *info, uint64_t seed)
+{
+    picture blank = picture_new(info);
+    memset(blank.samples, 0x55, blank.count * vp_type_size(info->type));
+    loan target = loan_new(&blank, seed % 2 ? LAYOUT_PADDED : LAYOUT_REVERSED);
+    picture_free(&blank);
+    return target;
+}
+
+outcome run(const scene *stage, const request *asked)
+{
+    const test_case *recipe = &stage->recipe;
+    vp_pipeline *pipeline = vp_pipeline_new(way_context(asked->how));
+    layout other = (layout)((recipe->layout + recipe->seed % LAYOUT_COUNT) % LAYOUT_COUNT);
+    loan input = add_input(pipeline, "first", &stage->input, recipe->layout, asked->upstream);
+    loan second = add_input(pipeline, "second", &stage->second, other, asked->upstream);
+    loan target = asked->into ? new_target(asked->into, recipe->seed) : (loan){0};
+
+    char text[sizeof stage->step + 16];
+    snprintf(text, sizeof text, "%s%s", input.image ? "@first ! " : "", stage->step);
+    vp_filter *filter = vp_parse(pipeline, text);
+    vp_status status = asked->into     ? vp_output_into(filter, target.image)
+                       : asked->region ? vp_update_region(filter, asked->region)
+                                       : vp_update(filter);
+    if (status != VP_OK) fail_case(stage, asked, "%s", vp_pipeline_error(pipeline));
+    check_device(stage, asked, filter);
+    outcome result = {picture_of(asked->into ? target.image : vp_output(filter))};
+    collect_numbers(filter, &result);
+
+    vp_pipeline_free(pipeline);
+    if (!loan_end(&input, &stage->input) || !loan_end(&second, &stage->second))
+        fail_case(stage, asked, "an input's memory was changed");
+    if (!loan_end(&target, &result.image))
+        fail_case(stage, asked, "memory around the target's rows was changed");
+    return result;
+}
