@@ -53,7 +53,7 @@ static const struct {
      "{'host_to_host_ms': [], 'compute_ms': []}"},
     {"seq 1000 >r; " REPORTED("", "constant 2 ! statistics"), "{'uploads': 0}"},
     {"voxpipe run --report - constant 2 ! statistics", "{'count': 8}\n{'uploads': 0}"},
-    {"voxpipe run --report /dev/stdout constant 2 ! statistics >both; cat both",
+    {"voxpipe run --report both constant 2 ! statistics >both; cat both",
      "{'count': 8}\n{'uploads': 0}"},
 };
 
