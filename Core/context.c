@@ -4,6 +4,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/parameter.h"
+#include "Core/team.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
@@ -130,7 +131,8 @@ vp_context *vp_context_new(void)
                  memory);
 
     context->thread_pool = vp_threads_new();
-    vp_status status = context->thread_pool ? VP_OK : vp_fail_memory();
+    context->device_threads = vp_threads_new();
+    vp_status status = context->thread_pool && context->device_threads ? VP_OK : vp_fail_memory();
     for (size_t i = 0; i < VP_COUNT(options) && status == VP_OK; i++)
         status = set_option(context, &options[i], NULL);
     if (status == VP_OK) return context;
@@ -165,7 +167,9 @@ void vp_context_free(vp_context *context)
         device->ops->close(device);
     }
     if (context->survey) context->backend->free(context->survey);
+    vp_teams_free(context->teams);
     vp_threads_free(context->thread_pool);
+    vp_threads_free(context->device_threads);
     vp_pool_destroy(&context->cpu.pool);
     pthread_mutex_destroy(&context->lock);
     free(context->bad_devices);

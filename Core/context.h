@@ -25,7 +25,8 @@ struct vp_context {
     atomic_int references;
     vp_counters counters;
     vp_threads *thread_pool;
-    vp_device cpu; /* its pool is the host's */
+    vp_threads *device_threads; /* one for each device of a team */
+    vp_device cpu;              /* its pool is the host's */
     vp_device_info cpu_info;
 
     /* Options. The "bad" ones hold an environment variable's fault, which fails each update. */
@@ -39,6 +40,7 @@ struct vp_context {
     const vp_backend *backend;
     vp_survey *survey; /* NULL until OpenCL has been started */
     vp_device *opened;
+    struct vp_team *teams;
     double seconds_forgone; /* what a GPU would have saved so far, had it been started */
     const vp_filter_class **added;
     size_t added_count;
@@ -54,7 +56,8 @@ vp_status vp_context_survey(vp_context *context, const vp_survey **survey);
 /* Replaces "gpu" and "opencl" by the devices that they stand for, and checks that all exist. */
 vp_status vp_context_expand(vp_context *context, const vp_device_list *list,
                             vp_device_list *expanded);
-/* The device for an expanded entry, opened if need be. */
-vp_status vp_context_open(vp_context *context, int entry, vp_device **device);
+/* The device for an expanded entry, opened if need be. Each `instance` has its own memory and
+ * queue. The caller holds the context's lock. */
+vp_status vp_context_open(vp_context *context, int entry, int instance, vp_device **device);
 
 #endif

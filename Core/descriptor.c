@@ -90,6 +90,13 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
         return vp_fail(VP_ERR_ARGUMENT,
                        "%s: a source must make an image, and describe it in an inform hook",
                        descriptor->name);
+    if (descriptor->flags & VP_FILTER_POINT &&
+        (descriptor->flags != VP_FILTER_POINT || descriptor->request || descriptor->next_pass ||
+         descriptor->output == VP_OUTPUT_INPUT))
+        return vp_fail(
+            VP_ERR_ARGUMENT,
+            "%s: a VP_FILTER_POINT makes an image in one pass, and has no other flag or request",
+            descriptor->name);
     for (const vp_parameter *own = descriptor->parameters; own && own->name; own++) {
         vp_status status = check_parameter(descriptor, own);
         if (status != VP_OK) return vp_fail(status, "%s: %s", descriptor->name, vp_last_error());

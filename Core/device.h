@@ -35,12 +35,30 @@ enum {
     VP_ARG_COUNT = VP_ARG_BORDER + 3
 };
 
+/* A kernel and what it is given, in the task's work type. */
+typedef struct vp_call {
+    const vp_kernel *kernel;
+    uint64_t args[VP_ARG_COUNT]; /* storage for that many values */
+    int64_t integers[VP_MAX_INTEGERS];
+    void *table;
+    size_t table_count;
+} vp_call;
+
+enum { VP_MAX_FUSED = 7, VP_FROM_NOWHERE = -1, VP_FROM_BEFORE = -2 };
+
+/* A point kernel that takes each result of the kernel before it, as if that had been stored. */
+typedef struct vp_fused {
+    vp_call call;
+    vp_type before;        /* the type through which that result passes */
+    int in[VP_MAX_INPUTS]; /* for each of its inputs, one of the task's or a VP_FROM_ constant */
+} vp_fused;
+
 /* A kernel over one region, checked and made ready. In the views, `data` is a vp_buffer's memory
  * and `region` is all that it holds. They hold all that the task reads or writes. */
 typedef struct vp_task {
     vp_job *job;
     vp_engine engine;
-    const vp_kernel *kernel;
+    vp_call call;
     vp_type work;
     vp_region region;
     vp_region halo;  /* what it may read of the first input */
@@ -52,10 +70,10 @@ typedef struct vp_task {
 
     int radius[3];
     vp_border border;
-    uint64_t args[VP_ARG_COUNT]; /* storage for that many values of the work type */
-    int64_t integers[VP_MAX_INTEGERS];
-    const void *table; /* in the work type */
-    size_t table_count;
+
+    /* Only in a floating-point work type. */
+    vp_fused fused[VP_MAX_FUSED];
+    int fused_count;
 
     /* Separable: where in the table each axis's weights start, or -1. The passes go y, x, z. Each
      * adds weight * (ahead + behind), or their difference if odd, from the centre outwards. */
@@ -96,6 +114,8 @@ struct vp_device {
     /* Work failed after it was accepted, so nothing in the device's memory can be trusted. The
      * context opens it afresh for the next update. */
     atomic_bool lost;
+    _Atomic int64_t compile_ns; /* spent making programs, which says nothing of its speed */
+    int instance;
     vp_device *next; /* in the context's list */
 };
 
@@ -109,7 +129,8 @@ typedef struct vp_survey {
 typedef struct vp_backend {
     vp_status (*survey)(vp_survey **survey);
     void (*free)(vp_survey *survey);
-    /* Fills in all of vp_device but `next`, with the pool's limit at the device's memory. */
+    /* Fills in all of vp_device but `instance` and `next`, with the pool's limit at the device's
+     * memory. */
     vp_status (*open)(vp_context *context, const vp_survey *survey, size_t index,
                       vp_device **device);
 } vp_backend;

@@ -117,21 +117,23 @@ vp_status vp_context_expand(vp_context *context, const vp_device_list *list,
     return status;
 }
 
-vp_status vp_context_open(vp_context *context, int entry, vp_device **device)
+vp_status vp_context_open(vp_context *context, int entry, int instance, vp_device **device)
 {
     if (entry == VP_DEVICE_CPU) {
         *device = &context->cpu;
         return VP_OK;
     }
-    pthread_mutex_lock(&context->lock);
     const vp_device_info *info = &context->survey->devices[entry];
     /* A lost device stays in the list, because images may still refer to it. */
     vp_device *found = context->opened;
-    while (found && (found->info != info || atomic_load(&found->lost))) found = found->next;
+    while (found &&
+           (found->info != info || found->instance != instance || atomic_load(&found->lost)))
+        found = found->next;
     vp_status status = VP_OK;
     if (!found) {
         status = context->backend->open(context, context->survey, (size_t)entry, &found);
         if (status == VP_OK) {
+            found->instance = instance;
             found->next = context->opened;
             context->opened = found;
         }
@@ -142,6 +144,5 @@ vp_status vp_context_open(vp_context *context, int entry, vp_device **device)
                           memory < context->device_memory ? memory : context->device_memory);
         *device = found;
     }
-    pthread_mutex_unlock(&context->lock);
     return status;
 }

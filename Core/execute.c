@@ -5,10 +5,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction)
 {
     const vp_pipeline *pipeline = plan->pipeline;
+    if (!pthread_equal(pthread_self(), plan->thread)) return;
     /* 1 is kept for the very end. */
     double progress = fmin(0.999, plan->progress + step->share * fmin(1, fraction));
     if (!pipeline->on_progress || progress < plan->reported + 0.001) return;
@@ -22,23 +24,38 @@ static vp_piece result_of(const vp_filter *source)
     return (vp_piece){vp_image_retain(source->producer->result), source->producer->result_region};
 }
 
-static bool can_write_into(const vp_plan *plan, const vp_filter *filter)
+static const vp_step *last_fused(const vp_step *step)
 {
-    if (filter != plan->into_filter || vp_plan_step(plan, filter)->keeps) return false;
-    for (int input = 0; input < filter->input_count; input++) {
-        const vp_filter *source = filter->inputs[input].source;
-        if (source && vp_image_shares_memory(plan->into, source->producer->result)) return false;
+    while (step->fused_before) step = step->fused_before;
+    return step;
+}
+
+static bool can_write_into(const vp_plan *plan, const vp_step *last)
+{
+    if (last->filter != plan->into_filter || last->keeps) return false;
+    for (const vp_step *step = last; step; step = step->fused_after) {
+        for (int input = 0; input < step->filter->input_count; input++) {
+            const vp_filter *source = step->filter->inputs[input].source;
+            vp_image *image = source ? source->producer->result : NULL;
+            if (image && vp_image_shares_memory(plan->into, image)) return false;
+        }
     }
     return true;
 }
 
-static vp_image *make_output(const vp_plan *plan, const vp_step *step, vp_pass_kind kind)
+static vp_status make_output(vp_job *job)
 {
-    const vp_filter *filter = step->filter;
-    if (kind == VP_PASS_LAST && can_write_into(plan, filter)) return vp_image_retain(plan->into);
-    vp_info info = vp_info_crop(&filter->info, &step->region);
-    if (kind == VP_PASS_STEP) info.type = vp_filter_real_type(filter);
-    return vp_image_make(plan->pipeline->context, &info);
+    const vp_plan *plan = job->plan;
+    const vp_step *last = last_fused(job->step);
+    vp_info info = vp_info_crop(&last->filter->info, &job->region);
+    if (job->kind == VP_PASS_STEP) info.type = vp_filter_real_type(job->filter);
+    memcpy(job->reach, job->kind == VP_PASS_STEP ? job->filter->outline.radius : last->reach,
+           sizeof job->reach);
+    job->out.region = job->region;
+    job->out.image = job->kind == VP_PASS_LAST && can_write_into(plan, last)
+                         ? vp_image_retain(plan->into)
+                         : vp_image_make(plan->pipeline->context, &info);
+    return job->out.image ? VP_OK : VP_ERR_MEMORY;
 }
 
 static vp_status choose_pass(vp_filter *filter, int pass, const vp_totals *totals,
@@ -69,23 +86,13 @@ static vp_status run_passes(vp_plan *plan, const vp_step *step)
         totals = (vp_totals){0};
         if (status != VP_OK || kind == VP_PASS_DONE) break;
 
-        vp_job job = {plan,
-                      step,
-                      filter,
-                      step->device,
-                      pass,
-                      kind,
-                      step->region,
-                      first,
-                      .out.region = step->region,
-                      .totals = &totals};
-        if (kind != VP_PASS_SCAN && !(job.out.image = make_output(plan, step, kind)))
-            status = VP_ERR_MEMORY;
-        if (status == VP_OK) status = vp_job_run(&job);
+        vp_job job = {plan, step, filter, step->team->devices[0], pass, kind, step->region, first};
+        if (kind != VP_PASS_SCAN) status = make_output(&job);
+        if (status == VP_OK) status = vp_pass_run(&job, &totals);
         if (status == VP_OK) vp_job_progress(&job, 1);
         if (status == VP_OK && kind == VP_PASS_LAST) {
-            filter->result = job.out.image;
-            filter->result_region = step->region;
+            last_fused(step)->filter->result = job.out.image;
+            last_fused(step)->filter->result_region = step->region;
         } else if (kind != VP_PASS_SCAN) {
             vp_image_release(first.image);
             first = job.out;
@@ -93,34 +100,6 @@ static vp_status run_passes(vp_plan *plan, const vp_step *step)
     }
     free(totals.values);
     vp_image_release(first.image);
-    return status;
-}
-
-static vp_status run_step(vp_plan *plan, const vp_step *step)
-{
-    vp_filter *filter = step->filter;
-    const vp_filter_class *descriptor = filter->descriptor;
-    if (plan->sinks == VP_SINKS_REHEARSE && descriptor->flags & VP_FILTER_WRITER)
-        return vp_image_to_host(filter->producer->result, false);
-
-    vp_filter_drop_result(filter);
-    filter->done_version = 0;
-    filter->number_count = 0;
-    filter->ran_on = step->device->info->id;
-    filter->executions++;
-    int64_t tiles = filter->tiles, before = filter->nanoseconds;
-    int64_t start = vp_nanoseconds() - plan->gate_ns;
-    vp_status status = run_passes(plan, step);
-    if (descriptor->finish) descriptor->finish(filter);
-    /* The engines time themselves; a hook that works on host memory does not. */
-    if (descriptor->flags & VP_FILTER_HOST || filter->tiles == tiles) {
-        filter->nanoseconds = before + vp_nanoseconds() - plan->gate_ns - start;
-        filter->tiles = tiles + 1;
-    }
-    if (status == VP_OK)
-        filter->done_version = filter->version;
-    else
-        filter->number_count = 0;
     return status;
 }
 
@@ -134,6 +113,44 @@ static void release_inputs(const vp_plan *plan, const vp_filter *filter)
     }
 }
 
+/* Runs a step together with those that are fused after it, whose time counts as its own. */
+static vp_status run_chain(vp_plan *plan, const vp_step *first)
+{
+    for (const vp_step *step = first; step; step = step->fused_before) {
+        vp_filter *filter = step->filter;
+        vp_filter_drop_result(filter);
+        filter->done_version = 0;
+        filter->number_count = 0;
+        filter->ran_on = step->team->label;
+        filter->executions++;
+    }
+    int64_t tiles = first->filter->tiles;
+    vp_status status = run_passes(plan, first);
+    for (const vp_step *step = first; step; step = step->fused_before) {
+        vp_filter *filter = step->filter;
+        if (filter->descriptor->finish) filter->descriptor->finish(filter);
+        if (step != first) filter->tiles += first->filter->tiles - tiles;
+        if (status == VP_OK)
+            filter->done_version = filter->version;
+        else
+            filter->number_count = 0;
+    }
+    return status;
+}
+
+static vp_status run_step(vp_plan *plan, const vp_step *first)
+{
+    const vp_filter *filter = first->filter;
+    bool dry = plan->sinks == VP_SINKS_REHEARSE && filter->descriptor->flags & VP_FILTER_WRITER;
+    vp_status status =
+        dry ? vp_image_to_host(filter->producer->result, false) : run_chain(plan, first);
+    for (const vp_step *step = first; step; step = step->fused_before) {
+        release_inputs(plan, step->filter);
+        plan->progress += step->share;
+    }
+    return vp_filter_blame(filter, status);
+}
+
 /* Waits for the devices, whatever has happened: their work refers to the filters. */
 static vp_status finish_devices(const vp_plan *plan, vp_status status)
 {
@@ -142,8 +159,7 @@ static vp_status finish_devices(const vp_plan *plan, vp_status status)
     for (size_t i = 0; i < plan->count; i++) {
         const vp_step *step = plan->order[i];
         if (!step->runs) continue;
-        vp_status finished =
-            vp_device_is_host(step->device) ? VP_OK : step->device->ops->finish(step->device);
+        vp_status finished = vp_team_finish(step->team);
         if (finished != VP_OK) vp_filter_drop_result(step->filter);
         if (finished != VP_OK && status == VP_OK) {
             status = finished;
@@ -160,11 +176,10 @@ vp_status vp_plan_execute(vp_plan *plan)
     const vp_filter *last = NULL;
     for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
         const vp_step *step = plan->order[i];
-        if (!step->runs) continue;
+        if (!step->runs || step->fused_before) continue;
         last = step->filter;
-        status = vp_filter_blame(last, run_step(plan, step));
-        release_inputs(plan, last);
-        plan->progress += step->share;
+        while (step->fused_after) step = step->fused_after;
+        status = run_step(plan, step);
     }
     status = finish_devices(plan, status);
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)

@@ -145,7 +145,7 @@ static vp_status refresh_device(vp_image *image, vp_snapshot *remote, const vp_r
 }
 
 static vp_status snapshot_on(vp_image *image, vp_device *device, const vp_region *region,
-                             vp_snapshot **found)
+                             const int reach[3], vp_snapshot **found)
 {
     for (*found = image->devices; *found; *found = (*found)->next)
         if ((*found)->device == device && vp_region_contains(&(*found)->view.region, region))
@@ -160,6 +160,13 @@ static vp_status snapshot_on(vp_image *image, vp_device *device, const vp_region
         if (status != VP_OK) return status;
         drop(link);
     }
+    vp_region room = *region;
+    for (int axis = 0; axis < 3 && reach; axis++) {
+        room.index[axis] -= reach[axis];
+        room.size[axis] += 2 * (int64_t)reach[axis];
+    }
+    vp_region_intersect(&room, &image->host.view.region, &room);
+    region = &room;
     vp_snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) return vp_fail_memory();
     snapshot->device = device;
@@ -196,7 +203,7 @@ static vp_status dirty_others(vp_image *image, vp_snapshot *writer, const vp_reg
 }
 
 vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *region,
-                         vp_intent intent, vp_snapshot **snapshot)
+                         vp_intent intent, const int reach[3], vp_snapshot **snapshot)
 {
     vp_snapshot *own = &image->host;
     vp_status status;
@@ -204,7 +211,7 @@ vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *re
     if (!device || vp_device_is_host(device)) {
         status = intent == VP_OVERWRITE ? allocate_host(image) : refresh_host(image, region);
     } else {
-        status = snapshot_on(image, device, region, &own);
+        status = snapshot_on(image, device, region, reach, &own);
         if (status == VP_OK && intent != VP_OVERWRITE) status = refresh_device(image, own, region);
     }
     if (status == VP_OK && intent != VP_READ) status = dirty_others(image, own, region);
@@ -289,8 +296,8 @@ vp_status vp_image_copy(vp_image *to, vp_image *from, const int64_t index[4])
     vp_region whole = vp_info_region(&to->info), part = whole;
     memcpy(part.index, index, sizeof part.index);
     vp_snapshot *source = NULL, *target = NULL;
-    vp_status status = vp_image_enter(from, NULL, &part, VP_READ, &source);
-    if (status == VP_OK) status = vp_image_enter(to, NULL, &whole, VP_OVERWRITE, &target);
+    vp_status status = vp_image_enter(from, NULL, &part, VP_READ, NULL, &source);
+    if (status == VP_OK) status = vp_image_enter(to, NULL, &whole, VP_OVERWRITE, NULL, &target);
     if (status == VP_OK) {
         vp_view placed = target->view;
         placed.region = part;

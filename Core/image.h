@@ -36,9 +36,10 @@ struct vp_image {
 vp_image *vp_image_make(vp_context *context, const vp_info *info);
 
 /* The gate. Makes `region` usable on `device` (NULL or the CPU: in host memory) as `intent` says.
- * The snapshot holds at least that region, and lasts until vp_image_leave(). */
+ * The snapshot holds at least that region, and lasts until vp_image_leave(). If it is new, it has
+ * room for a halo of `reach` pixels, unless that is NULL. */
 vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *region,
-                         vp_intent intent, vp_snapshot **snapshot);
+                         vp_intent intent, const int reach[3], vp_snapshot **snapshot);
 /* Accepts NULL for the snapshot. */
 void vp_image_leave(vp_image *image, vp_snapshot *snapshot);
 

@@ -67,7 +67,7 @@ static vp_status touch(vp_image *image, const vp_region *region, vp_intent inten
 {
     vp_snapshot *host = NULL;
     vp_status status = vp_region_check(region, &image->info);
-    if (status == VP_OK) status = vp_image_enter(image, NULL, region, intent, &host);
+    if (status == VP_OK) status = vp_image_enter(image, NULL, region, intent, NULL, &host);
     vp_image_leave(image, host);
     if (status == VP_OK && intent != VP_READ) image->modified = vp_tick();
     return status;

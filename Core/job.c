@@ -7,7 +7,8 @@
 #include <string.h>
 
 static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
-                        const vp_region *region, vp_intent intent, vp_view *view)
+                        const vp_region *region, vp_intent intent, const int reach[3],
+                        vp_view *view)
 {
     vp_loan *grown = realloc(job->loans, (job->loan_count + 1) * sizeof *grown);
     if (!grown) return vp_fail_memory();
@@ -16,8 +17,8 @@ static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
     for (int axis = 0; axis < 4; axis++) within.index[axis] -= piece->region.index[axis];
     vp_snapshot *snapshot = NULL;
     int64_t start = vp_nanoseconds();
-    vp_status status = vp_image_enter(piece->image, device, &within, intent, &snapshot);
-    job->plan->gate_ns += vp_nanoseconds() - start;
+    vp_status status = vp_image_enter(piece->image, device, &within, intent, reach, &snapshot);
+    job->gate_ns += vp_nanoseconds() - start;
     if (status != VP_OK) return status;
     job->loans[job->loan_count++] = (vp_loan){vp_image_retain(piece->image), snapshot};
     *view = snapshot->view;
@@ -25,22 +26,46 @@ static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
     return VP_OK;
 }
 
+static vp_status read_for(vp_job *job, const vp_filter *filter, int input, vp_device *device,
+                          vp_view *view, vp_region *needed)
+{
+    if (!vp_filter_input_info(filter, input))
+        return vp_fail(VP_ERR_ARGUMENT, "input %d is not connected", input);
+    const vp_filter *producer = filter->inputs[input].source->producer;
+    vp_piece piece = {producer->result, producer->result_region};
+    if (input == 0 && filter == job->filter && !job->joins) piece = job->first;
+    if (!piece.image) return vp_fail_not_point();
+    vp_status status = vp_filter_request(filter, input, &job->region, needed);
+    return status != VP_OK ? status : borrow(job, &piece, device, needed, VP_READ, NULL, view);
+}
+
 vp_status vp_job_read(vp_job *job, int input, vp_device *device, vp_view *view, vp_region *needed)
 {
-    if (!vp_filter_input_info(job->filter, input))
-        return vp_fail(VP_ERR_ARGUMENT, "input %d is not connected", input);
-    const vp_filter *producer = job->filter->inputs[input].source->producer;
-    vp_piece piece =
-        input == 0 ? job->first : (vp_piece){producer->result, producer->result_region};
-    vp_status status = vp_filter_request(job->filter, input, &job->region, needed);
-    return status != VP_OK ? status : borrow(job, &piece, device, needed, VP_READ, view);
+    return read_for(job, job->filter, input, device, view, needed);
+}
+
+vp_status vp_job_gather(vp_job *job)
+{
+    vp_status status = VP_OK;
+    for (const vp_step *step = job->step; step;
+         step = step == job->step ? vp_job_fused(job) : step->fused_before) {
+        const vp_filter *filter = step->filter;
+        for (int input = 0; input < filter->input_count && status == VP_OK; input++) {
+            const vp_input_port *port = &filter->inputs[input];
+            if (!port->source || vp_port_has_own_grid(port) ||
+                vp_plan_step(job->plan, port->source->producer)->fused_before)
+                continue;
+            status = read_for(job, filter, input, job->device, &(vp_view){0}, &(vp_region){0});
+        }
+    }
+    return status;
 }
 
 vp_status vp_job_write(vp_job *job, vp_device *device, vp_view *view)
 {
-    if (!job->out.image) return vp_fail(VP_ERR_ARGUMENT, "a scan has no output to write");
+    if (!job->out.image) return job->joins ? vp_fail_not_point() : vp_fail_no_output();
     job->made = true;
-    return borrow(job, &job->out, device, &job->region, VP_OVERWRITE, view);
+    return borrow(job, &job->out, device, &job->region, VP_OVERWRITE, job->reach, view);
 }
 
 vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *region, vp_type type,
@@ -51,7 +76,7 @@ vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *regi
     memcpy(info.size, region->size, sizeof info.size);
     vp_piece piece = {vp_image_make(job->device->context, &info), *region};
     if (!piece.image) return VP_ERR_MEMORY;
-    vp_status status = borrow(job, &piece, device, region, VP_OVERWRITE, view);
+    vp_status status = borrow(job, &piece, device, region, VP_OVERWRITE, NULL, view);
     vp_image_release(piece.image);
     return status;
 }
@@ -75,7 +100,7 @@ vp_status vp_job_input(vp_job *job, int input, vp_type type, vp_view *view)
     if (!type || type == view->type) return VP_OK;
     vp_view original = *view;
     status = vp_job_temporary(job, host, &needed, type, view->components, view);
-    return status != VP_OK ? status : vp_job_convert(job, host, view, &original, &needed);
+    return status != VP_OK ? status : vp_job_convert(job, host, view, &original);
 }
 
 vp_status vp_job_output(vp_job *job, vp_view *view)
@@ -83,7 +108,8 @@ vp_status vp_job_output(vp_job *job, vp_view *view)
     vp_device *host = &job->device->context->cpu;
     const vp_filter *filter = job->filter;
     vp_status status = VP_OK;
-    if (job->kind != VP_PASS_LAST || filter->own_type == filter->info.type) {
+    if (job->kind != VP_PASS_LAST || job->joins ||
+        (filter->own_type == filter->info.type && !vp_job_fused(job))) {
         status = vp_job_write(job, host, view);
         if (status == VP_OK) narrow(view, &job->region);
         return status;
@@ -95,23 +121,60 @@ vp_status vp_job_output(vp_job *job, vp_view *view)
     return status;
 }
 
-vp_status vp_job_run(vp_job *job)
+static vp_status generate(vp_job *job)
 {
     vp_status status = job->filter->descriptor->generate(job, job->filter, &job->region);
     if (status == VP_OK && job->draft.data) {
-        vp_device *host = &job->device->context->cpu;
-        vp_view out;
-        status = vp_job_write(job, host, &out);
-        if (status == VP_OK) status = vp_job_convert(job, host, &out, &job->draft, &job->region);
+        /* The hook has worked on the host, so the rest is best done there too. */
+        vp_device *device = job->device;
+        job->device = &device->context->cpu;
+        status = vp_job_deliver(job, &job->draft);
+        job->device = device;
     }
-    if (status == VP_OK && job->out.image && !job->made)
-        status = vp_fail(VP_ERR_ARGUMENT, "its generate hook made no output");
+    if (status == VP_OK && job->kind != VP_PASS_SCAN && !job->made)
+        return vp_fail(VP_ERR_ARGUMENT, "its generate hook made no output");
+    return status;
+}
+
+vp_status vp_job_run(vp_job *job)
+{
+    vp_filter *filter = job->filter;
+    int64_t start = vp_nanoseconds() - job->gate_ns;
+    vp_status status = generate(job);
+    /* The engines time themselves; a hook that works on host memory does not. */
+    if (!job->launched) {
+        filter->nanoseconds += vp_nanoseconds() - job->gate_ns - start;
+        filter->tiles++;
+    }
+    return status;
+}
+
+vp_status vp_job_join(vp_job *job, const vp_step *step, vp_task *task)
+{
+    vp_job joiner = {job->plan,
+                     step,
+                     step->filter,
+                     job->device,
+                     0,
+                     VP_PASS_LAST,
+                     job->region,
+                     .loans = job->loans,
+                     .loan_count = job->loan_count,
+                     .joins = task};
+    vp_status status = vp_filter_blame(step->filter, generate(&joiner));
+    job->loans = joiner.loans;
+    job->loan_count = joiner.loan_count;
+    return status;
+}
+
+void vp_job_end(vp_job *job)
+{
     for (size_t i = 0; i < job->loan_count; i++) {
         vp_image_leave(job->loans[i].image, job->loans[i].snapshot);
         vp_image_release(job->loans[i].image);
     }
     free(job->loans);
-    return status;
+    vp_pool_give(&job->device->context->cpu.pool, &job->cells.buffer);
 }
 
 int vp_job_pass(const vp_job *job)

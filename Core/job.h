@@ -16,6 +16,13 @@ typedef struct vp_loan {
     vp_snapshot *snapshot;
 } vp_loan;
 
+/* What a reduction left for each cell of a region, as in vp_task. */
+typedef struct vp_cells {
+    vp_buffer buffer;
+    int sums, maxima, components;
+    vp_region region;
+} vp_cells;
+
 struct vp_totals {
     int sums, maxima, components;
     int64_t times;
@@ -34,20 +41,53 @@ struct vp_job {
     vp_piece first; /* the first input, or the latest step's image in its place */
     vp_piece out;   /* empty in a scan */
     bool made;      /* the hook has asked for the output, or run an engine into it */
+    bool launched;  /* it has called an engine */
     bool reports;   /* the hook reports its own progress */
     vp_view draft;  /* what vp_job_output() gave, if it has yet to be converted */
-    vp_totals *totals;
+    int reach[3];   /* how far around `region` the output's readers will look */
+    vp_cells cells;
     vp_loan *loans;
     size_t loan_count;
+    int64_t gate_ns; /* spent waiting for pixels to arrive, which is not the filter's own time */
+    _Atomic int64_t
+        uncounted;  /* takes the counts of a host hook's conversions, which are its time */
+    vp_task *joins; /* for a fused step: the task that takes its launch */
 };
+
+/* The first step whose kernel is to follow the job's own, or NULL. */
+static inline const vp_step *vp_job_fused(const vp_job *job)
+{
+    return job->kind == VP_PASS_LAST ? job->step->fused_before : NULL;
+}
+
+static inline vp_status vp_fail_not_point(void)
+{
+    return vp_fail(
+        VP_ERR_ARGUMENT,
+        "a VP_FILTER_POINT must make one call of vp_run_point(), in the default work type");
+}
+
+static inline vp_status vp_fail_no_output(void)
+{
+    return vp_fail(VP_ERR_ARGUMENT, "a scan has no output to write");
+}
 
 static inline bool vp_job_cancelled(const vp_job *job)
 {
     return atomic_load_explicit(&job->plan->pipeline->cancel, memory_order_relaxed);
 }
 
-/* Calls `generate`, and returns what it borrowed. */
+/* Brings the inputs of the job and of its fused steps to its device. */
+vp_status vp_job_gather(vp_job *job);
+/* Calls `generate`. */
 vp_status vp_job_run(vp_job *job);
+/* Calls a fused step's `generate`, which adds to the task. */
+vp_status vp_job_join(vp_job *job, const vp_step *step, vp_task *task);
+/* Returns all that the job has borrowed, its cells too. */
+void vp_job_end(vp_job *job);
+
+/* pass.c: runs a job's pass, with its region divided among its step's devices. */
+vp_status vp_pass_run(const vp_job *whole, vp_totals *totals);
 
 /* These give views that last as long as the job, in the whole image's coordinates. */
 vp_status vp_job_read(vp_job *job, int input, vp_device *device, vp_view *view, vp_region *needed);
@@ -55,13 +95,13 @@ vp_status vp_job_write(vp_job *job, vp_device *device, vp_view *view);
 vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *region, vp_type type,
                            int components, vp_view *view);
 
-/* launch.c: converts `region` between two views on one device. */
-vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, const vp_view *from,
-                         const vp_region *region);
-/* The floating-point type that holds the job's inputs and the filter's result well enough. */
-vp_type vp_filter_real_type(const vp_filter *filter);
+/* launch.c: fills one view from another on the same device. */
+vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, const vp_view *from);
+/* Takes the filter's result from a view on the job's device, through any fused steps, to the
+ * output. */
+vp_status vp_job_deliver(vp_job *job, const vp_view *result);
 
 /* totals.c: adds a finished reduction's cells. Start from {0} and free() `values`. */
-vp_status vp_totals_add(vp_totals *totals, const vp_task *task);
+vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t times);
 
 #endif

@@ -3,7 +3,7 @@
 #include "Core/job.h"
 
 #include "Core/Cpu/rows.h"
-#include "Core/checked.h"
+#include "Core/weights.h"
 #include "identity.kernels.h"
 
 #include <stdlib.h>
@@ -34,7 +34,7 @@ static vp_type exact_type(vp_type type)
 static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
 {
     static const vp_type keys[] = {[1] = VP_U8, [2] = VP_U16, [4] = VP_U32, [8] = VP_U64};
-    const vp_kernel *kernel = task->kernel;
+    const vp_kernel *kernel = task->call.kernel;
     vp_type first = task->in[0].type;
     bool alike = true;
     for (int input = 1; input < task->input_count; input++)
@@ -66,7 +66,7 @@ static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
 static void to_work_type(const vp_task *task, void *to, const double *from, size_t count)
 {
     const vp_rows *rows = &vp_rows_baseline;
-    if (!task->kernel->keyed) {
+    if (!task->call.kernel->keyed) {
         rows->convert[task->work][VP_F64](to, from, (ptrdiff_t)count);
         return;
     }
@@ -83,7 +83,7 @@ static vp_task blank_task(vp_job *job, vp_engine engine, const vp_kernel *kernel
 {
     vp_task task = {.job = job,
                     .engine = engine,
-                    .kernel = kernel,
+                    .call.kernel = kernel,
                     .region = *region,
                     .input_count = 1,
                     .halo = *region,
@@ -93,15 +93,21 @@ static vp_task blank_task(vp_job *job, vp_engine engine, const vp_kernel *kernel
     return task;
 }
 
-vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, const vp_view *from,
-                         const vp_region *region)
+static vp_task conversion(vp_job *job, const vp_view *from, const vp_region *region)
 {
     vp_task task = blank_task(job, VP_ENGINE_POINT, &vp_kernel_identity, region);
-    for (int axis = 0; axis < 4; axis++)
-        task.whole.size[axis] = region->index[axis] + region->size[axis];
+    memcpy(task.whole.size, job->filter->info.size, sizeof task.whole.size);
     task.work = exact_type(from->type);
     task.components = from->components;
     task.in[0] = *from;
+    return task;
+}
+
+vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, const vp_view *from)
+{
+    vp_task task = conversion(job, from, &to->region);
+    task.tiles = task.nanoseconds = &job->uncounted;
+    task.whole = vp_region_hull(&(vp_region){{0}, {1, 1, 1, 1}}, &to->region);
     task.out = *to;
     return device->ops->run(device, &task);
 }
@@ -150,7 +156,25 @@ static double border_value(const vp_filter *filter)
     return vp_has(filter, "border_value") ? vp_get_number(filter, "border_value") : 0;
 }
 
-/* Everything but the output and the table. */
+/* The caller frees the call's table, after a failure too. */
+static vp_status fill_call(const vp_task *task, const vp_launch *launch, vp_call *call)
+{
+    double args[VP_ARG_COUNT] = {0};
+    memcpy(args, launch->args, sizeof launch->args);
+    args[VP_ARG_ABSENT] = launch->absent;
+    args[VP_ARG_BORDER] = border_value(task->job->filter);
+    call->kernel = launch->kernel;
+    to_work_type(task, call->args, args, VP_ARG_COUNT);
+    memcpy(call->integers, launch->integers, sizeof call->integers);
+    call->table_count = launch->table_count;
+    if (call->table_count == 0) return VP_OK;
+    call->table = calloc(call->table_count, sizeof(double));
+    if (!call->table) return vp_fail_memory();
+    to_work_type(task, call->table, launch->table, call->table_count);
+    return VP_OK;
+}
+
+/* Everything but the output. */
 static vp_status prepare(vp_job *job, const vp_launch *launch, vp_task *task)
 {
     const vp_filter *filter = job->filter;
@@ -162,51 +186,92 @@ static vp_status prepare(vp_job *job, const vp_launch *launch, vp_task *task)
         status = vp_fail(VP_ERR_ARGUMENT, "a source can use only the point engine");
     if (status == VP_OK && vp_job_cancelled(job)) status = vp_fail_cancelled();
     if (status != VP_OK) return status;
-    task->kernel = launch->kernel;
+    task->call.kernel = launch->kernel;
     status = bind_inputs(job, task);
     if (status == VP_OK) status = choose_work(job, launch->work, task);
-    if (status != VP_OK) return status;
-
-    double args[VP_ARG_COUNT] = {0};
-    memcpy(args, launch->args, sizeof launch->args);
-    args[VP_ARG_ABSENT] = launch->absent;
-    args[VP_ARG_BORDER] = border_value(filter);
-    to_work_type(task, task->args, args, VP_ARG_COUNT);
-    memcpy(task->integers, launch->integers, sizeof task->integers);
-    return VP_OK;
+    return status != VP_OK ? status : fill_call(task, launch, &task->call);
 }
 
-static vp_status submit(vp_job *job, vp_task *task, const double *table, size_t count)
+/* In place of running a point filter's launch, makes it a part of the task before it. */
+static vp_status join_task(vp_job *job, const vp_launch *launch)
+{
+    vp_task *task = job->joins;
+    const vp_filter *filter = job->filter, *before = job->step->fused_after->filter;
+    vp_status status = check_launch(launch, VP_ENGINE_POINT);
+    if (status != VP_OK) return status;
+    if (job->made || (launch->work && launch->work != task->work) ||
+        !launch->kernel->rows[0][task->work])
+        return vp_fail_not_point();
+    job->made = true;
+    vp_fused *fused = &task->fused[task->fused_count++];
+    fused->before = before->info.type;
+    for (int input = 0; input < VP_MAX_INPUTS && status == VP_OK; input++) {
+        vp_region needed;
+        if (!kernel_input(filter, input)) {
+            fused->in[input] = VP_FROM_NOWHERE;
+        } else if (filter->inputs[input].source->producer == before) {
+            fused->in[input] = VP_FROM_BEFORE;
+        } else {
+            /* The plan has made sure that there is room. */
+            fused->in[input] = task->input_count++;
+            status = vp_job_read(job, input, job->device, &task->in[fused->in[input]], &needed);
+        }
+    }
+    return status != VP_OK ? status : fill_call(task, launch, &fused->call);
+}
+
+/* Runs the task, with the steps that are fused after the job's, into the job's output. */
+static vp_status run_to_output(vp_job *job, vp_task *task)
+{
+    vp_status status = VP_OK;
+    for (const vp_step *step = vp_job_fused(job); step && status == VP_OK;
+         step = step->fused_before)
+        status = vp_job_join(job, step, task);
+    if (status == VP_OK) status = vp_job_write(job, job->device, &task->out);
+    if (status == VP_OK) status = job->device->ops->run(job->device, task);
+    for (int i = 0; i < task->fused_count; i++) free(task->fused[i].call.table);
+    return status;
+}
+
+vp_status vp_job_deliver(vp_job *job, const vp_view *result)
+{
+    const vp_step *fused = vp_job_fused(job);
+    vp_task task = conversion(job, result, &job->region);
+    if (!job->launched) task.tiles = task.nanoseconds = &job->uncounted;
+    if (fused) task.work = vp_filter_real_type(fused->filter);
+    return run_to_output(job, &task);
+}
+
+static vp_status submit(vp_job *job, vp_task *task)
 {
     vp_device *device = job->device;
-    void *converted = count > 0 ? calloc(count, sizeof *table) : NULL;
-    if (count > 0 && !converted) return vp_fail_memory();
-    if (converted) {
-        to_work_type(task, converted, table, count);
-        task->table = converted;
-        task->table_count = count;
-    }
-    vp_view out = {0};
-    vp_status status = task->engine == VP_ENGINE_REDUCE ? VP_OK : vp_job_write(job, device, &out);
-    task->out = out;
-    /* A key turns back only into the type that it came from. */
-    bool indirect = out.data && task->kernel->keyed && out.type != task->in[0].type;
-    if (status == VP_OK && indirect)
-        status = vp_job_temporary(job, device, &task->region, task->in[0].type, task->components,
-                                  &task->out);
+    if (task->engine == VP_ENGINE_REDUCE) return device->ops->run(device, task);
+    if (!job->out.image) return vp_fail_no_output();
+    const vp_step *fused = vp_job_fused(job);
+    /* A key turns back only into the type that it came from, and a task has one work type. */
+    bool keyed = task->call.kernel->keyed;
+    vp_type type = keyed ? task->in[0].type : job->filter->info.type;
+    if (fused ? task->work == vp_filter_real_type(fused->filter)
+              : !keyed || type == job->out.image->info.type)
+        return run_to_output(job, task);
+    vp_status status =
+        vp_job_temporary(job, device, &task->region, type, task->components, &task->out);
     if (status == VP_OK) status = device->ops->run(device, task);
-    if (status == VP_OK && indirect)
-        status = vp_job_convert(job, device, &out, &task->out, &task->region);
-    free(converted);
-    return status;
+    return status != VP_OK ? status : vp_job_deliver(job, &task->out);
 }
 
 static vp_status run(vp_job *job, const vp_launch *launch, vp_task *task)
 {
-    if (task->engine != VP_ENGINE_POINT)
+    if (job->joins)
+        return task->engine == VP_ENGINE_POINT ? join_task(job, launch) : vp_fail_not_point();
+    job->launched = true;
+    if (task->engine == VP_ENGINE_STENCIL || task->engine == VP_ENGINE_REDUCE)
         memcpy(task->radius, job->filter->outline.radius, sizeof task->radius);
     vp_status status = prepare(job, launch, task);
-    return status != VP_OK ? status : submit(job, task, launch->table, launch->table_count);
+    if (status == VP_OK && task->engine == VP_ENGINE_SEPARABLE) vp_weigh_border(task);
+    if (status == VP_OK) status = submit(job, task);
+    free(task->call.table);
+    return status;
 }
 
 vp_status vp_run_point(vp_job *job, const vp_launch *launch)
@@ -227,94 +292,47 @@ vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxi
     if (sums < 0 || maxima < 0 || sums > VP_MAX_TOTALS - maxima || sums + maxima < 1)
         return vp_fail(VP_ERR_ARGUMENT, "a reduction has from 1 to %d slots", VP_MAX_TOTALS);
     if (job->kind != VP_PASS_SCAN) return vp_fail(VP_ERR_ARGUMENT, "a reduction belongs in a scan");
+    if (job->cells.buffer.memory) return vp_fail(VP_ERR_ARGUMENT, "a scan makes one reduction");
+    job->cells = (vp_cells){.sums = sums,
+                            .maxima = maxima,
+                            .components = job->filter->info.components,
+                            .region = job->region};
+    size_t values = vp_region_tile_count(&job->region, vp_cell_shape) * (size_t)(sums + maxima) *
+                    (size_t)job->cells.components;
+    vp_status status =
+        vp_pool_take(&job->device->context->cpu.pool, values * sizeof(double), &job->cells.buffer);
     vp_task task = blank_task(job, VP_ENGINE_REDUCE, NULL, &job->region);
     task.sums = sums;
     task.maxima = maxima;
-    size_t values = vp_region_tile_count(&job->region, vp_cell_shape) * (size_t)(sums + maxima) *
-                    (size_t)job->filter->info.components;
-    vp_pool *pool = &job->device->context->cpu.pool;
-    vp_buffer cells = {0};
-    vp_status status = vp_pool_take(pool, values * sizeof(double), &cells);
-    task.cells = cells.memory;
-    if (status == VP_OK) status = run(job, launch, &task);
-    if (status == VP_OK) status = vp_totals_add(job->totals, &task);
-    vp_pool_give(pool, &cells);
-    return status;
-}
-
-/* Beyond the image's own length, a border shows nothing new. So weights that reach further are
- * added to the nearer ones that see the same pixel, which bounds the work by the image's size. */
-static int fold_weights(const double *weights, int radius, bool odd, vp_border border, int64_t size,
-                        double *folded)
-{
-    int64_t period = border == VP_BORDER_WRAP      ? size
-                     : border == VP_BORDER_REFLECT ? 2 * size
-                     : border == VP_BORDER_MIRROR  ? vp_most(1, 2 * size - 2)
-                                                   : 0;
-    int64_t reach = vp_least(radius, period ? period / 2 : size);
-    folded[0] = weights[0];
-    for (int64_t k = 1; k <= radius; k++) {
-        int64_t place = period ? k % period : vp_least(k, reach);
-        bool behind = place > reach;
-        if (behind) place = period - place;
-        if (place > 0)
-            folded[place] += behind && odd ? -weights[k] : weights[k];
-        else if (!odd)
-            folded[0] += 2 * weights[k];
-    }
-    return (int)reach;
-}
-
-static double rounded(const vp_task *task, double value)
-{
-    return task->work == VP_F32 ? (float)value : value;
-}
-
-/* Takes a constant border through the y and x passes, rounding each step as they do. */
-static void filter_border(vp_task *task, const double *table, double value)
-{
-    value = rounded(task, value);
-    for (int pass = 1; pass <= 2; pass++) {
-        int axis = 2 - pass;
-        double pair = rounded(task, value + (task->odd[axis] ? -value : value));
-        for (int k = 0; k <= task->radius[axis] && task->weights[axis] >= 0; k++) {
-            double term =
-                rounded(task, rounded(task, table[task->weights[axis] + k]) * (k ? pair : value));
-            value = k ? rounded(task, value + term) : term;
-        }
-        to_work_type(task,
-                     (char *)task->args + (size_t)(VP_ARG_BORDER + pass) * vp_type_size(task->work),
-                     &value, 1);
-    }
+    task.cells = job->cells.buffer.memory;
+    return status != VP_OK ? status : run(job, launch, &task);
 }
 
 vp_status vp_run_separable(vp_job *job, const double *const weights[3], const bool odd[3],
                            const vp_launch *launch)
 {
-    const vp_launch plain = {VP_LAUNCH(filtered)};
-    if (!launch) launch = &plain;
-    vp_status status = check_launch(launch, VP_ENGINE_SEPARABLE);
+    vp_status status = launch ? check_launch(launch, VP_ENGINE_SEPARABLE) : VP_OK;
     if (status != VP_OK) return status;
+    vp_launch weighed = launch ? *launch : (vp_launch){VP_LAUNCH(filtered)};
     const vp_filter *filter = job->filter;
     const int *radius = filter->outline.radius;
-    size_t count = launch->table_count;
-    double *table = calloc(count + (size_t)(radius[0] + radius[1] + radius[2] + 3), sizeof *table);
+    double *table = calloc(weighed.table_count + (size_t)(radius[0] + radius[1] + radius[2] + 3),
+                           sizeof *table);
     if (!table) return vp_fail_memory();
-    if (count > 0) memcpy(table, launch->table, count * sizeof *table);
+    if (weighed.table_count > 0) memcpy(table, weighed.table, weighed.table_count * sizeof *table);
+    weighed.table = table;
 
     vp_task task = blank_task(job, VP_ENGINE_SEPARABLE, NULL, &job->region);
     for (int axis = 0; axis < 3; axis++) {
         if (!weights || !weights[axis]) continue;
-        double *folded = table + count;
         task.odd[axis] = odd && odd[axis];
-        task.weights[axis] = (int)count;
-        task.radius[axis] = fold_weights(weights[axis], radius[axis], task.odd[axis],
-                                         filter->border, filter->info.size[axis], folded);
-        count += (size_t)task.radius[axis] + 1;
+        task.weights[axis] = (int)weighed.table_count;
+        task.radius[axis] =
+            vp_fold_weights(weights[axis], radius[axis], task.odd[axis], filter->border,
+                            filter->info.size[axis], table + weighed.table_count);
+        weighed.table_count += (size_t)task.radius[axis] + 1;
     }
-    status = prepare(job, launch, &task);
-    if (status == VP_OK) filter_border(&task, table, border_value(filter));
-    if (status == VP_OK) status = submit(job, &task, table, count);
+    status = run(job, &weighed, &task);
     free(table);
     return status;
 }

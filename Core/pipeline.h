@@ -116,6 +116,9 @@ void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status);
 /* Frees the filters from place `count` on. */
 void vp_pipeline_truncate(vp_pipeline *pipeline, size_t count);
 
+/* launch.c: the floating-point type that holds the filter's inputs and result well enough. */
+vp_type vp_filter_real_type(const vp_filter *filter);
+
 /* settings.c */
 void vp_faults_free(vp_fault *faults);
 /* Fails if a setting is bad, or a required parameter or input is missing. */

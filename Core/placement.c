@@ -39,12 +39,12 @@ static double cpu_seconds(const vp_context *context, const vp_step *step)
 /* Steps without a device yet are `auto`'s. They go to one place together. */
 static bool undecided(const vp_step *step)
 {
-    return step->runs && !step->device;
+    return step->runs && !step->team;
 }
 
 static bool on_host(const vp_step *step)
 {
-    if (step->runs) return step->device && vp_device_is_host(step->device);
+    if (step->runs) return step->team && vp_device_is_host(step->team->devices[0]);
     return !vp_image_is_on_device(step->filter->result);
 }
 
@@ -102,26 +102,35 @@ static int best_gpu(const vp_plan *plan, const vp_survey *survey)
     return best;
 }
 
-static vp_device *choose_automatically(const vp_plan *plan)
+/* The entry of a device list. */
+static int choose_automatically(const vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
     double saved = seconds_saved(plan, ASSUMED_GPU_UNITS);
-    if (saved <= 0) return &context->cpu;
+    if (saved <= 0) return VP_DEVICE_CPU;
     /* Start OpenCL once it would have paid for itself, in this update or over many. */
     pthread_mutex_lock(&context->lock);
     context->seconds_forgone += saved;
     bool worth_starting = context->opened || context->seconds_forgone > START_SECONDS;
     pthread_mutex_unlock(&context->lock);
     const vp_survey *survey;
-    if (!worth_starting || vp_context_survey(context, &survey) != VP_OK) return &context->cpu;
+    if (!worth_starting || vp_context_survey(context, &survey) != VP_OK) return VP_DEVICE_CPU;
 
     int gpu = best_gpu(plan, survey);
     if (gpu < 0 || seconds_saved(plan, survey->devices[gpu].compute_units) <= 0)
-        return &context->cpu;
-    vp_device *device = &context->cpu;
-    if (vp_context_open(context, gpu, &device) != VP_OK)
+        return VP_DEVICE_CPU;
+    return gpu;
+}
+
+static vp_status automatic_team(const vp_plan *plan, vp_team **team)
+{
+    vp_context *context = plan->pipeline->context;
+    int entry = choose_automatically(plan);
+    if (entry != VP_DEVICE_CPU) {
+        if (vp_context_team(context, &(vp_device_list){1, {entry}}, team) == VP_OK) return VP_OK;
         vp_warn(plan->order[plan->count - 1]->filter, "running on the CPU: %s", vp_last_error());
-    return device;
+    }
+    return vp_context_team(context, &(vp_device_list){1, {VP_DEVICE_CPU}}, team);
 }
 
 static vp_status place_by_name(const vp_plan *plan, vp_step *step)
@@ -133,14 +142,11 @@ static vp_status place_by_name(const vp_plan *plan, vp_step *step)
     vp_status status = own ? vp_device_list_parse(own, &list) : VP_OK;
     if (status == VP_OK) status = vp_context_expand(context, &list, &expanded);
     if (status != VP_OK) return own ? vp_filter_blame(step->filter, status) : status;
-    int entry =
-        step->filter->descriptor->flags & VP_FILTER_HOST ? VP_DEVICE_CPU : expanded.entries[0];
-    if (entry == VP_DEVICE_AUTO) return VP_OK;
-    status = vp_context_open(context, entry, &step->device);
-    if (status == VP_OK && expanded.count > 1 && entry == expanded.entries[0])
-        vp_warn(step->filter, "a step runs on one device; using %s, the first of the list",
-                step->device->info->id);
-    return status;
+    unsigned flags = step->filter->descriptor->flags;
+    if (flags & VP_FILTER_HOST) expanded = (vp_device_list){1, {VP_DEVICE_CPU}};
+    if (flags & VP_FILTER_GLOBAL) expanded.count = 1;
+    return expanded.entries[0] == VP_DEVICE_AUTO ? VP_OK
+                                                 : vp_context_team(context, &expanded, &step->team);
 }
 
 vp_status vp_plan_place(vp_plan *plan)
@@ -156,11 +162,14 @@ vp_status vp_plan_place(vp_plan *plan)
         step->share = cpu_seconds(context, step);
         total += step->share;
     }
-    vp_device *automatic = choose_automatically(plan);
+    vp_team *automatic = NULL;
+    vp_status status = automatic_team(plan, &automatic);
+    if (status != VP_OK) return status;
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
-        if (undecided(step)) step->device = automatic;
+        if (undecided(step)) step->team = automatic;
         if (step->runs) step->share /= total;
     }
+    vp_plan_fuse(plan);
     return VP_OK;
 }

@@ -1,13 +1,14 @@
 /* Orders an update's filters, and makes its second pass, in which requests flow up. */
 #include "Core/plan.h"
 
+#include "Core/checked.h"
 #include "Core/geometry.h"
 
 #include <stdlib.h>
 
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
-    *plan = (vp_plan){.pipeline = pipeline};
+    *plan = (vp_plan){.pipeline = pipeline, .thread = pthread_self()};
     plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
     plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
     return plan->steps && plan->order ? VP_OK : vp_fail_memory();
@@ -124,7 +125,10 @@ vp_status vp_plan_request(vp_plan *plan)
             vp_status status = vp_filter_request(filter, input, &step->region, &needed);
             if (status != VP_OK) return vp_filter_blame(filter, status);
             vp_plan_want(plan, source, &needed);
-            vp_plan_step(plan, source->producer)->readers++;
+            vp_step *from = vp_plan_step(plan, source->producer);
+            from->readers++;
+            for (int axis = 0; axis < 3 && input == 0; axis++)
+                from->reach[axis] = (int)vp_most(from->reach[axis], filter->outline.radius[axis]);
         }
     }
     return VP_OK;

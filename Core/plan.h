@@ -3,6 +3,7 @@
 #define VP_CORE_PLAN_H
 
 #include "Core/pipeline.h"
+#include "Core/team.h"
 
 typedef struct vp_step {
     vp_filter *filter;
@@ -11,7 +12,10 @@ typedef struct vp_step {
     bool keeps;  /* its result outlasts the update */
     int readers; /* the running steps that have yet to read its result */
     vp_region region;
-    vp_device *device;
+    int reach[3]; /* the largest radius with which its result is read */
+    vp_team *team;
+    /* A chain of fused steps runs as one, when its last step's turn comes. */
+    struct vp_step *fused_after, *fused_before;
     double share; /* of the update's work, for the progress report */
 
     /* For the search that orders the steps. */
@@ -36,7 +40,7 @@ typedef struct vp_plan {
     vp_filter *into_filter;
     vp_image *into;
     vp_sink_rule sinks;
-    int64_t gate_ns; /* spent waiting for pixels to arrive, which is no filter's own time */
+    pthread_t thread;          /* the one that is updating */
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
 } vp_plan;
 
@@ -62,6 +66,9 @@ vp_status vp_filter_request(const vp_filter *filter, int input, const vp_region 
 
 /* placement.c: chooses a device for each step that runs. */
 vp_status vp_plan_place(vp_plan *plan);
+
+/* fusion.c: joins point filters to the steps before them. */
+void vp_plan_fuse(vp_plan *plan);
 
 /* execute.c: the third pass. */
 vp_status vp_plan_execute(vp_plan *plan);

@@ -18,26 +18,27 @@ static void combine(double total[2], double value, bool maximum)
     total[0] = sum;
 }
 
-vp_status vp_totals_add(vp_totals *totals, const vp_task *task)
+vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t times)
 {
-    size_t sums = (size_t)task->sums * (size_t)task->components;
-    size_t each = sums + (size_t)task->maxima * (size_t)task->components;
+    size_t sums = (size_t)cells->sums * (size_t)cells->components;
+    size_t each = sums + (size_t)cells->maxima * (size_t)cells->components;
     if (!totals->values) {
-        size_t count = (size_t)task->whole.size[3] * each;
-        *totals = (vp_totals){task->sums, task->maxima, task->components, task->whole.size[3],
+        size_t count = (size_t)times * each;
+        *totals = (vp_totals){cells->sums, cells->maxima, cells->components, times,
                               calloc(count, sizeof *totals->values)};
         if (!totals->values) return vp_fail_memory();
         for (size_t i = 0; i < count; i++) totals->values[i][0] = i % each < sums ? 0 : -INFINITY;
     }
-    if (totals->sums != task->sums || totals->maxima != task->maxima)
+    if (totals->sums != cells->sums || totals->maxima != cells->maxima)
         return vp_fail(VP_ERR_ARGUMENT, "the reductions of one pass must have the same slots");
 
-    size_t cells = vp_region_tile_count(&task->region, vp_cell_shape);
-    size_t a_time = cells / (size_t)task->region.size[3];
-    for (size_t cell = 0; cell < cells; cell++) {
-        size_t time = (size_t)task->region.index[3] + cell / a_time;
+    const double *values = cells->buffer.memory;
+    size_t count = vp_region_tile_count(&cells->region, vp_cell_shape);
+    size_t a_time = count / (size_t)cells->region.size[3];
+    for (size_t cell = 0; cell < count; cell++) {
+        size_t time = (size_t)cells->region.index[3] + cell / a_time;
         for (size_t i = 0; i < each; i++)
-            combine(totals->values[time * each + i], task->cells[cell * each + i], i >= sums);
+            combine(totals->values[time * each + i], values[cell * each + i], i >= sums);
     }
     return VP_OK;
 }

@@ -7,6 +7,6 @@ target_sources(voxpipe_objects PRIVATE ${sources})
 set(public ${PROJECT_SOURCE_DIR}/include/voxpipe/kernel)
 set(own ${CMAKE_CURRENT_LIST_DIR}/Engines)
 vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${own}/frame.h ${own}/site.cl)
-vp_file_bytes(engines ${own}/flat.cl ${own}/grid.cl ${own}/reduce.cl ${own}/separable.cl)
+vp_file_bytes(engines ${own}/fused.cl ${own}/flat.cl ${own}/grid.cl ${own}/reduce.cl ${own}/separable.cl)
 vp_generate(${VP_GENERATED}/opencl_text.h "static const char vp_opencl_prelude[] = ${prelude};
 static const char vp_opencl_engines[] = ${engines};\n")

@@ -59,7 +59,7 @@ static vp_status run_grid(vp_gpu_launch launch)
 {
     const vp_task *task = launch.task;
     int64_t size[3] = {task->region.size[0], task->region.size[1], task->region.size[2]};
-    bool shares = task->engine == VP_ENGINE_STENCIL && task->kernel->form == VP_FORM_PIXEL;
+    bool shares = task->engine == VP_ENGINE_STENCIL && task->call.kernel->form == VP_FORM_PIXEL;
     launch.engine = VP_GRID;
     launch.steps = shares ? STENCIL_STEPS : 1;
     launch.axis = shares && task->whole.size[2] > 1 ? 2 : 1;
@@ -182,17 +182,47 @@ static vp_status run_separable(vp_gpu_launch launch)
     return status;
 }
 
-static vp_status upload_table(vp_gpu *gpu, const vp_task *task, vp_buffer *table)
+static size_t table_bytes(const vp_task *task, const vp_call *call)
 {
-    size_t bytes = task->table_count * vp_type_size(task->work);
+    return call->table_count * vp_type_size(task->work);
+}
+
+/* Lays out the task's table, then the fused calls, then their tables, and returns the bytes in
+ * all. With a NULL `out` it only counts. */
+static size_t pack_tables(vp_gpu_launch *launch, char *out)
+{
+    const vp_task *task = launch->task;
+    size_t end = table_bytes(task, &task->call);
+    if (out && end > 0) memcpy(out, task->call.table, end);
+    launch->fused_bytes = (size_t)vp_round_up((int64_t)end, 16);
+    end = launch->fused_bytes + (size_t)task->fused_count * sizeof(vp_fused_call);
+    for (int i = 0; i < task->fused_count; i++) {
+        const vp_call *call = &task->fused[i].call;
+        vp_fused_call packed = {.table_bytes = (vp_i64)end};
+        _Static_assert(sizeof packed.args == sizeof call->args, "frame.h must agree with device.h");
+        memcpy(packed.integers, call->integers, sizeof packed.integers);
+        memcpy(packed.args, call->args, sizeof packed.args);
+        if (out)
+            memcpy(out + launch->fused_bytes + (size_t)i * sizeof packed, &packed, sizeof packed);
+        if (out && call->table) memcpy(out + end, call->table, table_bytes(task, call));
+        end += table_bytes(task, call);
+    }
+    return end;
+}
+
+static vp_status upload_tables(vp_gpu_launch *launch, vp_buffer *table)
+{
+    vp_gpu *gpu = launch->gpu;
+    size_t bytes = pack_tables(launch, NULL);
     if (bytes == 0) return VP_OK;
     /* Rounded up, so that one pooled buffer serves all small tables. */
     vp_status status =
         vp_pool_take(&gpu->base.pool, (size_t)vp_round_up((int64_t)bytes, 4096), table);
     if (status != VP_OK) return status;
-    void *copy = malloc(bytes);
+    launch->table = table->memory;
+    char *copy = calloc(bytes, 1);
     if (!copy) return vp_fail_memory();
-    memcpy(copy, task->table, bytes);
+    pack_tables(launch, copy);
     cl_event event = NULL;
     cl_int code =
         clEnqueueWriteBuffer(gpu->queue, table->memory, CL_FALSE, 0, bytes, copy, 0, NULL, &event);
@@ -226,14 +256,13 @@ vp_status vp_gpu_run(vp_gpu *gpu, const vp_task *task)
 {
     vp_buffer table = {0};
     vp_status status = check_task(gpu, task);
-    if (status == VP_OK) status = upload_table(gpu, task, &table);
     vp_gpu_launch launch = {gpu,
                             task,
-                            table.memory,
                             .source = task->in[0],
                             .out = task->out,
                             .region = task->region,
                             .readable = task->halo};
+    if (status == VP_OK) status = upload_tables(&launch, &table);
     if (status == VP_OK) {
         *task->tiles += 1;
         status = task->engine == VP_ENGINE_SEPARABLE ? run_separable(launch)

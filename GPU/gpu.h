@@ -38,10 +38,15 @@ typedef struct vp_stage {
     vp_pending busy;
 } vp_stage;
 
+/* All that a program is made from, beside the prelude and the engines. */
+typedef struct vp_recipe {
+    const char *sources[VP_MAX_FUSED + 1]; /* each kernel file once; the rest are NULL */
+    char *settings;                        /* #defines */
+} vp_recipe;
+
 typedef struct vp_program {
     struct vp_program *next;
-    const vp_kernel *kernel;
-    char *settings;
+    vp_recipe recipe; /* it owns the settings */
     cl_program program;
     cl_kernel entry;
     size_t most_items; /* in a work-group */
@@ -94,10 +99,9 @@ vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
                           const vp_region *region);
 void vp_gpu_free_stages(vp_gpu *gpu);
 
-/* program.c, under the lock: the kernel inside an engine, both set up by `settings`, which is a
- * list of #defines. It is compiled only if neither the device nor the disk cache has it. */
-vp_status vp_gpu_program(vp_gpu *gpu, const vp_kernel *kernel, const char *settings,
-                         vp_program **program);
+/* program.c, under the lock. It is compiled only if neither the device nor the disk cache has it.
+ */
+vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program);
 void vp_gpu_free_programs(vp_gpu *gpu);
 
 /* engines.c, under the lock. */

@@ -25,10 +25,32 @@ static const vp_view *input_of(const vp_gpu_launch *launch, int input)
     return view->data && !launch->unfinished ? view : NULL;
 }
 
+static void add_source(vp_recipe *recipe, const vp_kernel *kernel)
+{
+    const char **source = recipe->sources;
+    while (*source && *source != kernel->source) source++;
+    *source = kernel->source;
+}
+
+/* Each becomes a line of Engines/fused.cl. */
+static void define_fused(const vp_gpu_launch *launch, vp_string *text, vp_recipe *recipe)
+{
+    const vp_task *task = launch->task;
+    vp_string_add(text, "#define VP_EACH_FUSED(X)");
+    for (int i = 0; i < task->fused_count && !launch->unfinished; i++) {
+        const vp_fused *fused = &task->fused[i];
+        add_source(recipe, fused->call.kernel);
+        vp_string_add(text, " X(%d, kernel_%s, %s, %d, %d, %d, %d)", i, fused->call.kernel->name,
+                      vp_type_name(fused->before), fused->in[0], fused->in[1], fused->in[2],
+                      fused->in[3]);
+    }
+    vp_string_add(text, "\n");
+}
+
 static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
 {
     const vp_task *task = launch->task;
-    const vp_kernel *kernel = launch->unfinished ? &vp_kernel_filtered : task->kernel;
+    const vp_kernel *kernel = launch->unfinished ? &vp_kernel_filtered : task->call.kernel;
 #define SHARE(constant)                                                                            \
     {                                                                                              \
 #constant, constant                                                                        \
@@ -43,6 +65,9 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
         {"VP_KEYED", kernel->keyed},
         {"VP_NEAREST", task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT},
         {"VP_ARG_OUTSIDE", VP_ARG_BORDER + launch->pass},
+        SHARE(VP_FROM_BEFORE),
+        SHARE(VP_MAX_ARGS),
+        SHARE(VP_MAX_INTEGERS),
         SHARE(VP_ARG_ABSENT),
         SHARE(VP_ARG_COUNT),
         SHARE(VP_BORDER_CONSTANT),
@@ -55,7 +80,7 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
         SHARE(VP_REDUCE_LANES),
     };
     vp_string text = {0};
-    vp_string_add(&text, "#define VP_WORK %s\n#define VP_KERNEL kernel_%s\n",
+    vp_string_add(&text, "#define VP_WORK %s\n#define VP_FIRST_KERNEL kernel_%s\n",
                   vp_type_name(task->work), kernel->name);
     for (size_t i = 0; i < VP_COUNT(numbers); i++)
         vp_string_add(&text, "#define %s %d\n", numbers[i].name, numbers[i].value);
@@ -67,8 +92,11 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
     }
     define_buffer(&text, "SOURCE", launch->source.data ? launch->source.type : task->work);
     define_buffer(&text, "OUT", launch->out.type);
+    vp_recipe recipe = {{kernel->source}};
+    define_fused(launch, &text, &recipe);
+    recipe.settings = text.text;
     vp_status status =
-        text.failed ? vp_fail_memory() : vp_gpu_program(launch->gpu, kernel, text.text, program);
+        text.failed ? vp_fail_memory() : vp_gpu_program(launch->gpu, &recipe, program);
     free(text.text);
     return status;
 }
@@ -94,14 +122,15 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
                       .border = (vp_i32)task->border,
                       .sums = task->sums,
                       .slots = task->sums + task->maxima,
-                      .plane_pixels = launch->plane_pixels};
-    _Static_assert(sizeof frame.integers == sizeof task->integers &&
+                      .plane_pixels = launch->plane_pixels,
+                      .fused_bytes = (vp_i32)launch->fused_bytes};
+    _Static_assert(sizeof frame.integers == sizeof task->call.integers &&
                        VP_COUNT(frame.in) == VP_MAX_INPUTS,
                    "frame.h must agree with filter.h");
     memcpy(frame.first, launch->region.index, sizeof frame.first);
     memcpy(frame.extent, launch->region.size, sizeof frame.extent);
     memcpy(frame.size, task->whole.size, sizeof frame.size);
-    memcpy(frame.integers, task->integers, sizeof frame.integers);
+    memcpy(frame.integers, task->call.integers, sizeof frame.integers);
     for (int i = 0; i < VP_MAX_INPUTS; i++) frame.in[i] = layout_of(launch, input_of(launch, i));
     for (int axis = 0; axis < 3; axis++) {
         frame.low[axis] = (vp_i32)launch->readable.index[axis];
@@ -141,7 +170,8 @@ static cl_int set_arguments(const vp_gpu_launch *launch, cl_kernel entry)
     cl_uint next = 0;
     cl_int code = clSetKernelArg(entry, next++, sizeof frame, &frame);
     if (code == CL_SUCCESS)
-        code = clSetKernelArg(entry, next++, VP_ARG_COUNT * vp_type_size(task->work), task->args);
+        code =
+            clSetKernelArg(entry, next++, VP_ARG_COUNT * vp_type_size(task->work), task->call.args);
     for (size_t i = 0; i < VP_MAX_INPUTS + 3 && code == CL_SUCCESS; i++)
         code = clSetKernelArg(entry, next++, sizeof(cl_mem), &buffers[i]);
     if (code == CL_SUCCESS && launch->local_bytes)

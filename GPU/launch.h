@@ -9,6 +9,7 @@ typedef struct vp_gpu_launch {
     vp_gpu *gpu;
     const vp_task *task;
     cl_mem table;
+    size_t fused_bytes; /* where in it the fused kernels' calls start */
 
     /* These choose the program. */
     int engine, axis, steps;

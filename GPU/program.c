@@ -67,8 +67,12 @@ static vp_status build(const vp_gpu *gpu, vp_program *program)
     /* With its first line, the text is all that the binary depends on, and so is the cache's key.
      */
     vp_string text = {0};
-    vp_string_add(&text, "// %s; %s; %s\n%s%s%s%s", gpu->model->name, gpu->model->driver, options,
-                  program->settings, vp_opencl_prelude, program->kernel->source, vp_opencl_engines);
+    const vp_recipe *recipe = &program->recipe;
+    vp_string_add(&text, "// %s; %s; %s\n%s%s", gpu->model->name, gpu->model->driver, options,
+                  recipe->settings, vp_opencl_prelude);
+    for (int i = 0; i <= VP_MAX_FUSED && recipe->sources[i]; i++)
+        vp_string_add(&text, "%s", recipe->sources[i]);
+    vp_string_add(&text, "%s", vp_opencl_engines);
     vp_status status = text.failed ? vp_fail_memory() : VP_OK;
     if (status == VP_OK && !(program->program = from_cache(gpu, text.text, options)))
         status = compile(gpu, text.text, options, &program->program);
@@ -87,23 +91,25 @@ static void free_program(vp_program *program)
 {
     if (program->entry) clReleaseKernel(program->entry);
     if (program->program) clReleaseProgram(program->program);
-    free(program->settings);
+    free(program->recipe.settings);
     free(program);
 }
 
-vp_status vp_gpu_program(vp_gpu *gpu, const vp_kernel *kernel, const char *settings,
-                         vp_program **program)
+vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program)
 {
     for (*program = gpu->programs; *program; *program = (*program)->next)
-        if ((*program)->kernel == kernel && strcmp((*program)->settings, settings) == 0)
+        if (memcmp((*program)->recipe.sources, recipe->sources, sizeof recipe->sources) == 0 &&
+            strcmp((*program)->recipe.settings, recipe->settings) == 0)
             return VP_OK;
     vp_program *made = calloc(1, sizeof *made);
     if (!made) return vp_fail_memory();
-    made->kernel = kernel;
-    made->settings = strdup(settings);
+    made->recipe = *recipe;
+    made->recipe.settings = strdup(recipe->settings);
     int64_t start = vp_nanoseconds();
-    vp_status status = made->settings ? build(gpu, made) : vp_fail_memory();
-    gpu->base.context->counters.compile_ns += vp_nanoseconds() - start;
+    vp_status status = made->recipe.settings ? build(gpu, made) : vp_fail_memory();
+    int64_t spent = vp_nanoseconds() - start;
+    gpu->base.compile_ns += spent;
+    gpu->base.context->counters.compile_ns += spent;
     if (status != VP_OK) {
         free_program(made);
         return status;

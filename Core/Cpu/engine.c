@@ -18,7 +18,7 @@ static const void *input_row(const vp_worker *worker, int input, int64_t y, int6
     size_t bytes = (size_t)sweep->sample_bytes;
     if (sweep->load[input])
         sweep->load[input](row, from, count);
-    else if (count == worker->row.count && sweep->task->kernel->form != VP_FORM_BLOCK)
+    else if (count == worker->row.count && !sweep->blocks)
         return from;
     else
         memcpy(row, from, (size_t)count * bytes);
@@ -36,7 +36,9 @@ static void point_at_row(vp_worker *worker, int64_t y, int64_t z)
     row->first[1] = y;
     row->first[2] = z;
     bool in_ring = sweep->padded && task->engine != VP_ENGINE_SEPARABLE;
-    for (int input = in_ring; input < task->input_count; input++)
+    /* A separable filter's own input is of use only to a kernel. */
+    bool skip_first = in_ring || (task->engine == VP_ENGINE_SEPARABLE && !sweep->kernel);
+    for (int input = skip_first; input < task->input_count; input++)
         row->in[input] = input_row(worker, input, y, z);
     if (in_ring) {
         row->offset = (y - worker->tile.index[1] + task->radius[1]) * sweep->pitch + sweep->margin;
@@ -46,21 +48,54 @@ static void point_at_row(vp_worker *worker, int64_t y, int64_t z)
     }
 }
 
+/* Takes a row of results through the fused kernels, and returns the last one's. */
+static const void *run_fused(vp_worker *worker, const void *results)
+{
+    const vp_sweep *sweep = worker->sweep;
+    const vp_task *task = sweep->task;
+    for (int i = 0; i < task->fused_count; i++) {
+        const vp_fused *fused = &task->fused[i];
+        if (fused->before != task->work) {
+            sweep->rows->convert[fused->before][task->work](worker->converted, results,
+                                                            worker->row.count);
+            sweep->rows->convert[task->work][fused->before](worker->results, worker->converted,
+                                                            worker->row.count);
+            results = worker->results;
+        }
+        if (!sweep->fused[i]) continue;
+        vp_row *row = &worker->fused[i].row;
+        row->first[1] = worker->row.first[1];
+        row->first[2] = worker->row.first[2];
+        for (int input = 0; input < VP_MAX_INPUTS; input++) {
+            int from = fused->in[input];
+            row->in[input] = from >= 0                ? worker->row.in[from]
+                             : from == VP_FROM_BEFORE ? results
+                                                      : worker->fused[i].absent;
+        }
+        char *out = worker->passed[results == worker->passed[0]];
+        sweep->fused[i](row, out);
+        results = out;
+    }
+    return results;
+}
+
 void vp_worker_emit(vp_worker *worker, int64_t y, int64_t z)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
     void *out = vp_view_at(&task->out, worker->tile.index[0], y, z, worker->tile.index[3]);
     const void *results = worker->filtered;
-    if (sweep->kernel) {
-        bool direct = !sweep->store && !sweep->stream && task->kernel->form == VP_FORM_PIXEL;
+    if (sweep->kernel || task->fused_count > 0 || task->engine != VP_ENGINE_SEPARABLE)
         point_at_row(worker, y, z);
+    if (sweep->kernel) {
+        bool direct = !sweep->store && !sweep->stream && !sweep->blocks && task->fused_count == 0;
         sweep->kernel(&worker->row, direct ? out : worker->results);
         if (direct) return;
         results = worker->results;
     } else if (task->engine != VP_ENGINE_SEPARABLE) {
-        results = input_row(worker, 0, y, z);
+        results = worker->row.in[0];
     }
+    results = run_fused(worker, results);
     if (sweep->store) {
         sweep->store(sweep->stream ? worker->converted : out, results, worker->row.count);
         if (!sweep->stream) return;
@@ -124,6 +159,19 @@ static vp_status run_rows(vp_worker *worker)
     return VP_OK;
 }
 
+static void bind_call(const vp_worker *worker, const vp_call *call, char *entries, vp_row *row)
+{
+    const vp_task *task = worker->sweep->task;
+    row->args = call->args;
+    row->integers = call->integers;
+    row->table = call->table;
+    row->channel_entries = entries;
+    ptrdiff_t pixel = task->components * worker->sweep->sample_bytes;
+    if ((int64_t)call->table_count == task->whole.size[3] * task->components)
+        vp_repeat(entries, (const char *)call->table + worker->tile.index[3] * pixel, pixel,
+                  worker->tile.size[0]);
+}
+
 vp_status vp_worker_run(vp_worker *worker)
 {
     const vp_sweep *sweep = worker->sweep;
@@ -138,12 +186,8 @@ vp_status vp_worker_run(vp_worker *worker)
         .pixel = sweep->pixel,
         .component = sweep->component,
         .filtered = worker->filtered,
-        .channel_entries = worker->entries,
         .planes = worker->planes,
         .pitch = sweep->pitch,
-        .args = task->args,
-        .table = task->table,
-        .integers = task->integers,
     };
     memcpy(worker->row.radius, task->radius, sizeof task->radius);
     memcpy(worker->row.first, tile->index, sizeof tile->index);
@@ -153,10 +197,14 @@ vp_status vp_worker_run(vp_worker *worker)
         if (!task->in[input].data)
             vp_worker_fill(worker, worker->inputs[input], VP_ARG_ABSENT, worker->row.count);
     }
-    if ((int64_t)task->table_count == task->whole.size[3] * task->components) {
-        ptrdiff_t pixel = task->components * sweep->sample_bytes;
-        vp_repeat(worker->entries, (const char *)task->table + tile->index[3] * pixel, pixel,
-                  tile->size[0]);
+    bind_call(worker, &task->call, worker->entries, &worker->row);
+    for (int i = 0; i < task->fused_count; i++) {
+        const vp_call *call = &task->fused[i].call;
+        vp_fused_row *fused = &worker->fused[i];
+        fused->row = worker->row;
+        bind_call(worker, call, fused->entries, &fused->row);
+        vp_repeat(fused->absent, (const char *)call->args + VP_ARG_ABSENT * sweep->sample_bytes,
+                  sweep->sample_bytes, worker->row.count);
     }
     if (sweep->padded) vp_worker_start_planes(worker);
     vp_status status =

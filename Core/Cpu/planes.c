@@ -39,7 +39,7 @@ void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times)
 void vp_worker_fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count)
 {
     ptrdiff_t bytes = worker->sweep->sample_bytes;
-    vp_repeat(to, (const char *)worker->sweep->task->args + arg * bytes, bytes, count);
+    vp_repeat(to, (const char *)worker->sweep->task->call.args + arg * bytes, bytes, count);
 }
 
 /* The x of pixel `k` of the margins, the left one first. */

@@ -14,7 +14,8 @@ static void weigh(const vp_worker *worker, int axis, char *out, ptrdiff_t count)
         memcpy(out, worker->lines[0], (size_t)(count * sweep->sample_bytes));
         return;
     }
-    const char *weights = (const char *)task->table + task->weights[axis] * sweep->sample_bytes;
+    const char *weights =
+        (const char *)task->call.table + task->weights[axis] * sweep->sample_bytes;
     sweep->rows->weigh[task->work](out, worker->lines, weights, task->radius[axis], task->odd[axis],
                                    count);
 }

@@ -112,6 +112,12 @@ static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *wor
     worker->filtered = carve(memory, row, bytes);
     worker->entries = carve(memory, row, bytes);
     worker->results = carve(memory, row, bytes);
+    for (int i = 0; i < task->fused_count; i++) {
+        worker->fused[i].absent = carve(memory, row, bytes);
+        worker->fused[i].entries = carve(memory, row, bytes);
+    }
+    for (int i = 0; i < 2; i++)
+        worker->passed[i] = carve(memory, task->fused_count > 0 ? row : 0, bytes);
     worker->converted = carve(memory, row, sizeof(double));
     worker->lanes =
         carve(memory, (int64_t)(task->sums + task->maxima) * VP_REDUCE_LANES * task->components,
@@ -144,7 +150,8 @@ static vp_convert_function *converter(const vp_sweep *sweep, vp_type type, bool 
 {
     const vp_task *task = sweep->task;
     if (type == task->work) return NULL;
-    if (task->kernel->keyed) return store ? sweep->rows->from_key[type] : sweep->rows->to_key[type];
+    if (task->call.kernel->keyed)
+        return store ? sweep->rows->from_key[type] : sweep->rows->to_key[type];
     return store ? sweep->rows->convert[type][task->work] : sweep->rows->convert[task->work][type];
 }
 
@@ -160,10 +167,16 @@ static vp_status run(vp_device *device, const vp_task *task)
                   task->radius[2],
         .stream = vp_region_pixels(&task->region) * task->out.stride_bytes[0] >= STREAM_BYTES,
     };
-    if (task->kernel != &vp_kernel_identity && task->kernel != &vp_kernel_filtered)
-        sweep.kernel = task->kernel->rows[context->simd][task->work];
+    if (task->call.kernel != &vp_kernel_identity && task->call.kernel != &vp_kernel_filtered)
+        sweep.kernel = task->call.kernel->rows[context->simd][task->work];
     for (int input = 0; input < task->input_count; input++)
         sweep.load[input] = converter(&sweep, task->in[input].type, false);
+    sweep.blocks = task->call.kernel->form == VP_FORM_BLOCK;
+    for (int i = 0; i < task->fused_count; i++) {
+        const vp_kernel *kernel = task->fused[i].call.kernel;
+        if (kernel != &vp_kernel_identity) sweep.fused[i] = kernel->rows[context->simd][task->work];
+        sweep.blocks |= kernel->form == VP_FORM_BLOCK;
+    }
     sweep.store = converter(&sweep, task->out.type, true);
     choose_shape(&sweep, context->threads);
 

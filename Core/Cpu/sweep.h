@@ -16,6 +16,8 @@ typedef struct vp_sweep {
     const vp_rows *rows;
     vp_row_function *kernel;                          /* NULL if it would only hand its input on */
     vp_convert_function *load[VP_MAX_INPUTS], *store; /* NULL if the type is the work type */
+    vp_row_function *fused[VP_MAX_FUSED];
+    bool blocks; /* some kernel reads and writes past a row's end */
     bool padded; /* the first input goes through planes with a border */
     bool stream; /* the output is too large to be worth caching */
     ptrdiff_t sample_bytes;
@@ -29,6 +31,12 @@ typedef struct vp_sweep {
     size_t worker_bytes;
 } vp_sweep;
 
+/* What one fused kernel sees. */
+typedef struct vp_fused_row {
+    vp_row row;
+    char *absent, *entries; /* a row each */
+} vp_fused_row;
+
 /* One worker at one tile. */
 typedef struct vp_worker {
     const vp_sweep *sweep;
@@ -41,6 +49,8 @@ typedef struct vp_worker {
     char *inputs[VP_MAX_INPUTS], *filtered, *entries, *results, *converted; /* a row each */
     int64_t *border_x; /* for each pixel of the two margins, the x that it shows, or -1 */
     double *lanes;
+    vp_fused_row fused[VP_MAX_FUSED];
+    char *passed[2]; /* the fused kernels write to these rows in turn */
 } vp_worker;
 
 /* The coordinate that `index` shows on an axis of `size` pixels, or -1 for a constant. */

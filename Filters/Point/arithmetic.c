@@ -47,6 +47,7 @@ const vp_filter_class vp_add_class = {
     .summary = "Adds an image or a number",
     .itk_name = "Add",
     .parameters = parameters,
+    .flags = VP_FILTER_POINT,
     .inform = inform,
     .generate = add,
 };
@@ -95,6 +96,7 @@ const vp_filter_class vp_multiply_class = {
     .summary = "Multiplies by an image or a number",
     .itk_name = "Multiply",
     .parameters = parameters,
+    .flags = VP_FILTER_POINT,
     .inform = inform,
     .generate = multiply,
 };
@@ -122,6 +124,7 @@ const vp_filter_class vp_divide_class = {
     .help = "Division by zero gives an infinity, or NaN for 0/0.",
     .itk_name = "Divide",
     .parameters = parameters,
+    .flags = VP_FILTER_POINT,
     .inform = inform,
     .generate = divide,
 };

@@ -23,6 +23,7 @@ const vp_filter_class vp_cast_class = {
     .itk_name = "Cast",
     .parameters = parameters,
     .output = VP_OUTPUT_SAME_TYPE,
+    .flags = VP_FILTER_POINT,
     .generate = generate,
 };
 
@@ -31,6 +32,7 @@ const vp_filter_class vp_copy_class = {
     .name = "copy",
     .summary = "Copies the image",
     .output = VP_OUTPUT_SAME_TYPE,
+    .flags = VP_FILTER_POINT,
     .generate = generate,
 };
 

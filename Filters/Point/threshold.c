@@ -77,6 +77,7 @@ const vp_filter_class vp_threshold_class = {
     .parameters = parameters,
     .output = VP_OUTPUT_MASK,
     .state_size = sizeof(vp_launch),
+    .flags = VP_FILTER_POINT,
     .inform = inform,
     .generate = generate,
 };

@@ -33,6 +33,7 @@ const vp_filter_class vp_noise_class = {
             "5.8 sigma.",
     .itk_name = "AdditiveGaussianNoise",
     .parameters = parameters,
+    .flags = VP_FILTER_POINT,
     .inform = inform,
     .generate = generate,
 };

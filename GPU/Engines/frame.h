@@ -36,6 +36,14 @@ typedef struct vp_frame {
     vp_i32 radius[3], weights[3], odd[3];
     vp_i32 components, border, sums, slots;
     vp_i32 plane_pixels; /* how much of a row a VP_PLANE group makes */
+    vp_i32 fused_bytes;  /* where in the table's buffer the vp_fused_calls start */
 } vp_frame;
+
+/* What a fused kernel is given. There can be too many of these to pass as arguments. */
+typedef struct vp_fused_call {
+    vp_i64 integers[8];
+    vp_u64 args[16];    /* storage, as in vp_call */
+    vp_i64 table_bytes; /* where its own table starts in the buffer */
+} vp_fused_call;
 
 #endif

@@ -31,6 +31,8 @@ typedef struct vp_site {
     int x, y, z, t, component; /* the flat engine has only `sample` */
     vp_i64 sample;
     vp_real in[4], filtered;
+    __global const vp_fused_call *fused;
+    bool is_fused; /* a constant, once the kernels are inlined */
 #if VP_ENGINE == VP_REDUCE
     double *totals;
 #endif
@@ -94,12 +96,12 @@ VP_INLINE vp_real vp_filtered(vp_site at)
 
 VP_INLINE vp_real vp_arg(vp_site at, int index)
 {
-    return at.values->arg[index];
+    return at.is_fused ? ((__global const vp_real *)at.fused->args)[index] : at.values->arg[index];
 }
 
 VP_INLINE vp_i64 vp_integer(vp_site at, int index)
 {
-    return at.frame->integers[index];
+    return at.is_fused ? at.fused->integers[index] : at.frame->integers[index];
 }
 
 VP_INLINE vp_real vp_table(vp_site at, int index)

@@ -111,7 +111,10 @@ enum {
     VP_FILTER_SOURCE = 1 << 0, /* has no first input */
     VP_FILTER_HOST = 1 << 1,   /* works on host memory, whichever device is chosen */
     VP_FILTER_GLOBAL = 1 << 2, /* makes its whole result at once, from whole inputs */
-    VP_FILTER_WRITER = 1 << 3  /* its work is output, which vp_pipeline_time() leaves out */
+    VP_FILTER_WRITER = 1 << 3, /* its work is output, which vp_pipeline_time() leaves out */
+    /* `generate` is one call of vp_run_point(), so it can be fused with the filter before it. A
+     * launch may choose its `work` type only for inputs of 64-bit integers. */
+    VP_FILTER_POINT = 1 << 4
 };
 
 /* A filter that measures or iterates is a series of passes, each over the whole image. */

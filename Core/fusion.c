@@ -1,0 +1,66 @@
+/* Joins point filters to the steps before them, so that the image in between is never stored. */
+#include "Core/plan.h"
+
+#include "Core/geometry.h"
+
+static bool is_long(vp_type type)
+{
+    return type == VP_I64 || type == VP_U64;
+}
+
+static bool can_follow(const vp_step *step)
+{
+    const vp_filter *filter = step->filter;
+    const vp_filter_class *descriptor = filter->descriptor;
+    if (!step->runs || !(descriptor->flags & VP_FILTER_POINT) ||
+        filter->input_count > VP_MAX_INPUTS)
+        return false;
+    for (int input = 0; input < filter->input_count; input++) {
+        const vp_info *info = vp_filter_input_info(filter, input);
+        if (info && is_long(info->type)) return false;
+    }
+    return true;
+}
+
+/* How many of a task's inputs the step takes: all of its ports if it is a chain's first, and
+ * otherwise those that are connected to something outside the chain. */
+static int inputs_taken(const vp_step *step, bool first)
+{
+    int count = 0;
+    for (int input = 0; input < step->filter->input_count; input++)
+        count += first || step->filter->inputs[input].source;
+    return count - !first;
+}
+
+static bool can_lead(const vp_plan *plan, const vp_step *before, const vp_step *step)
+{
+    const vp_filter *filter = before->filter;
+    if (!before->runs || before->keeps || before->readers != 1 || filter == plan->into_filter ||
+        before->team != step->team || !vp_region_equal(&before->region, &step->region) ||
+        filter->info.components != step->filter->info.components)
+        return false;
+    /* Its result would have to be cast first, or is in host memory already. */
+    if (filter->descriptor->flags & VP_FILTER_HOST) return false;
+    if (before->fused_after && vp_filter_real_type(filter) != vp_filter_real_type(step->filter))
+        return false;
+    int length = 0, inputs = inputs_taken(step, false);
+    for (const vp_step *member = before; member; member = member->fused_after, length++)
+        inputs += inputs_taken(member, !member->fused_after);
+    return length <= VP_MAX_FUSED && inputs <= VP_MAX_INPUTS;
+}
+
+void vp_plan_fuse(vp_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_step *step = plan->order[i];
+        const vp_filter *filter = step->filter;
+        for (int input = 0; input < filter->input_count && !step->fused_after && can_follow(step);
+             input++) {
+            const vp_filter *source = filter->inputs[input].source;
+            vp_step *before = source ? vp_plan_step(plan, source->producer) : NULL;
+            if (!before || !can_lead(plan, before, step)) continue;
+            step->fused_after = before;
+            before->fused_before = step;
+        }
+    }
+}
