@@ -2,7 +2,7 @@
 
 set(VP_GENERATED ${PROJECT_BINARY_DIR}/generated)
 
-# In the order of vp_kernel.rows. Core/machine.c tests the processor for these same features.
+# In the order of vp_kernel_code.rows. Core/machine.c tests the processor for these same features.
 set(VP_LEVELS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   list(APPEND VP_LEVELS avx2 avx512)
@@ -44,7 +44,7 @@ function(vp_file_bytes result)
 endfunction()
 
 # vp_add_kernels(TARGET FILE.kernel.h [KEYS | TYPES type...])
-# Defines `const vp_kernel vp_kernel_NAME` for each kernel in the file, and declares them in
+# Defines `const vp_kernel_code vp_kernel_NAME` for each kernel in the file, and declares them in
 # FILE.kernels.h. The work types are f32 and f64 unless TYPES gives others (i64 and u64 may be
 # added). With KEYS, kernels that only compare and move samples see them as sort keys.
 function(vp_add_kernels target file)
@@ -85,8 +85,8 @@ function(vp_add_kernels target file)
       endforeach()
       string(APPEND rows "},")
     endforeach()
-    string(APPEND header "extern const vp_kernel vp_kernel_${name};\n")
-    string(APPEND code "const vp_kernel vp_kernel_${name} = {sizeof(vp_kernel), \"${name}\", \
+    string(APPEND header "extern const vp_kernel_code vp_kernel_${name};\n")
+    string(APPEND code "const vp_kernel_code vp_kernel_${name} = {sizeof(vp_kernel_code), \"${name}\", \
 source, VP_FORM_${form}, ${keyed}, {${rows}}};\n")
   endforeach()
   vp_generate(${VP_GENERATED}/${stem}.kernels.h "${header}")

@@ -122,6 +122,7 @@ vp_context *vp_context_new(void)
                                          .kind = "cpu",
                                          .name = "native code",
                                          .has_f64 = true,
+                                         .is_exact = true,
                                          .memory_bytes = memory,
                                          .max_buffer_bytes = memory};
     context->cpu.ops = &vp_cpu_ops;
@@ -223,8 +224,12 @@ const vp_filter_class *vp_context_find_filter(vp_context *context, const char *n
         if (strcmp(spelling.word, known->name) == 0) return known;
     for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
         vp_spelling_offer(&spelling, known->name);
-    vp_fail(VP_ERR_ARGUMENT, "there is no filter '%s'; did you mean '%s'?", spelling.word,
-            spelling.nearest);
+    if (vp_spelling_is_near(&spelling))
+        vp_fail(VP_ERR_ARGUMENT, "there is no filter '%s'; did you mean '%s'?", spelling.word,
+                spelling.nearest);
+    else
+        vp_fail(VP_ERR_ARGUMENT, "there is no filter '%s'; `voxpipe filters` lists them",
+                spelling.word);
     return NULL;
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const vp_parameter common[] = {
-    {"type", VP_PARAMETER_CHOICE, NULL, "the result's pixel type, as by a following cast",
+    {"type", VP_PARAMETER_CHOICE, NULL, "the result's pixel type; values are rounded and saturated",
      .choices = VP_TYPE_CHOICES},
     {"name", VP_PARAMETER_TEXT, NULL, "a name by which later steps can use this one, as @name"},
     {"device", VP_PARAMETER_TEXT, NULL, "where it runs: auto, cpu, gpu, opencl or opencl:N"},
@@ -37,14 +37,26 @@ int vp_filter_class_find(const vp_filter_class *descriptor, const char *name)
     return -1;
 }
 
-vp_status vp_fail_unknown_parameter(const vp_filter_class *descriptor, const char *name)
+vp_spelling vp_filter_class_spelling(const vp_filter_class *descriptor, const char *name)
 {
     vp_spelling spelling = {.word = name};
     const vp_parameter *parameter;
     for (size_t i = 0; (parameter = vp_filter_class_parameter(descriptor, i)); i++)
         vp_spelling_offer(&spelling, parameter->name);
-    return vp_fail(VP_ERR_ARGUMENT, "there is no parameter '%s'; did you mean '%s'?", name,
-                   spelling.nearest);
+    return spelling;
+}
+
+vp_status vp_fail_unknown_parameter(const vp_filter_class *descriptor, const char *name)
+{
+    vp_spelling spelling = vp_filter_class_spelling(descriptor, name);
+    if (vp_spelling_is_near(&spelling))
+        return vp_fail(VP_ERR_ARGUMENT, "there is no parameter '%s'; did you mean '%s'?", name,
+                       spelling.nearest);
+    vp_fail(VP_ERR_ARGUMENT, "there is no parameter '%s'; it takes", name);
+    const vp_parameter *parameter;
+    for (size_t i = 0; (parameter = vp_filter_class_parameter(descriptor, i)); i++)
+        vp_fail(VP_ERR_ARGUMENT, "%s%s %s", vp_last_error(), i ? "," : "", parameter->name);
+    return VP_ERR_ARGUMENT;
 }
 
 size_t vp_name_length(const char *text)
@@ -70,6 +82,16 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no kind", name);
     if (parameter->kind == VP_PARAMETER_CHOICE && !parameter->choices)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no choices", name);
+    if (parameter->flags & 0xff)
+        return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has a kind among its flags", name);
+    /* The framework reads these three. */
+    const char *choices = strcmp(name, "border") == 0 ? VP_BORDER_CHOICES
+                          : strcmp(name, "type") == 0 ? VP_TYPE_CHOICES
+                                                      : NULL;
+    if (choices ? parameter->kind != VP_PARAMETER_CHOICE || strcmp(parameter->choices, choices) != 0
+                : strcmp(name, "border_value") == 0 && parameter->kind != VP_PARAMETER_NUMBER)
+        return vp_fail(VP_ERR_ARGUMENT, "the parameter name '%s' is reserved for %s", name,
+                       choices ? choices : "a number");
     if (parameter->kind == VP_PARAMETER_INPUT) return VP_OK;
     vp_value initial = {0};
     vp_status status = vp_value_parse(parameter, NULL, &initial);

@@ -33,12 +33,9 @@ static const vp_step *last_fused(const vp_step *step)
 static bool can_write_into(const vp_plan *plan, const vp_step *last)
 {
     if (last->filter != plan->into_filter || last->keeps) return false;
-    for (const vp_step *step = last; step; step = step->fused_after) {
-        for (int input = 0; input < step->filter->input_count; input++) {
-            const vp_filter *source = step->filter->inputs[input].source;
-            vp_image *image = source ? source->producer->result : NULL;
-            if (image && vp_image_shares_memory(plan->into, image)) return false;
-        }
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_image *held = plan->order[i]->filter->result;
+        if (held && vp_image_shares_memory(plan->into, held)) return false;
     }
     return true;
 }
@@ -142,8 +139,7 @@ static vp_status run_step(vp_plan *plan, const vp_step *first)
 {
     const vp_filter *filter = first->filter;
     bool dry = plan->sinks == VP_SINKS_REHEARSE && filter->descriptor->flags & VP_FILTER_WRITER;
-    vp_status status =
-        dry ? vp_image_to_host(filter->producer->result, false) : run_chain(plan, first);
+    vp_status status = dry ? vp_image_to_host(filter->producer->result) : run_chain(plan, first);
     for (const vp_step *step = first; step; step = step->fused_before) {
         release_inputs(plan, step->filter);
         plan->progress += step->share;

@@ -229,18 +229,25 @@ void vp_image_leave(vp_image *image, vp_snapshot *snapshot)
     pthread_mutex_unlock(&image->lock);
 }
 
-vp_status vp_image_to_host(vp_image *image, bool only)
+vp_status vp_image_to_host(vp_image *image)
 {
     pthread_mutex_lock(&image->lock);
     vp_status status = refresh_host(image, &image->host.view.region);
-    for (vp_snapshot **link = &image->devices; *link && only && status == VP_OK;) {
+    pthread_mutex_unlock(&image->lock);
+    return status;
+}
+
+void vp_image_drop_copies(vp_image *image)
+{
+    if (!image) return;
+    pthread_mutex_lock(&image->lock);
+    for (vp_snapshot **link = &image->devices; *link && image->host.dirty.count == 0;) {
         if ((*link)->users == 0)
             drop(link);
         else
             link = &(*link)->next;
     }
     pthread_mutex_unlock(&image->lock);
-    return status;
 }
 
 bool vp_image_intact(vp_image *image)

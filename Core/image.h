@@ -43,8 +43,9 @@ vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *re
 /* Accepts NULL for the snapshot. */
 void vp_image_leave(vp_image *image, vp_snapshot *snapshot);
 
-/* Brings the host up to date, and then frees the devices' snapshots if `only` is set. */
-vp_status vp_image_to_host(vp_image *image, bool only);
+vp_status vp_image_to_host(vp_image *image);
+/* Frees the devices' snapshots, if the host's is clean. Accepts NULL. */
+void vp_image_drop_copies(vp_image *image);
 /* False if some pixels were only on a device that has been lost. */
 bool vp_image_intact(vp_image *image);
 /* Whether some device has all its pixels clean. */

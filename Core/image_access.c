@@ -112,7 +112,7 @@ static vp_status find_sample(vp_image *image, const vp_region *pixel, int compon
         return vp_fail(VP_ERR_ARGUMENT, "there is no component %d: the image has %d, from 0",
                        component, image->info.components);
     /* One pixel is seldom the last, and a download for each would be far slower than one of all. */
-    vp_status status = vp_image_to_host(image, false);
+    vp_status status = vp_image_to_host(image);
     if (status == VP_OK) status = touch(image, pixel, intent);
     if (status != VP_OK) return status;
     const int64_t *at = pixel->index;

@@ -34,7 +34,7 @@ static vp_type exact_type(vp_type type)
 static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
 {
     static const vp_type keys[] = {[1] = VP_U8, [2] = VP_U16, [4] = VP_U32, [8] = VP_U64};
-    const vp_kernel *kernel = task->call.kernel;
+    const vp_kernel_code *kernel = task->call.kernel;
     vp_type first = task->in[0].type;
     bool alike = true;
     for (int input = 1; input < task->input_count; input++)
@@ -78,7 +78,7 @@ static void to_work_type(const vp_task *task, void *to, const double *from, size
     }
 }
 
-static vp_task blank_task(vp_job *job, vp_engine engine, const vp_kernel *kernel,
+static vp_task blank_task(vp_job *job, vp_engine engine, const vp_kernel_code *kernel,
                           const vp_region *region)
 {
     vp_task task = {.job = job,
@@ -116,7 +116,7 @@ static vp_status check_launch(const vp_launch *launch, vp_engine engine)
 {
     if (!launch || launch->struct_size != sizeof *launch || !launch->kernel)
         return vp_fail(VP_ERR_ARGUMENT, "a launch must start with VP_LAUNCH");
-    const vp_kernel *kernel = launch->kernel;
+    const vp_kernel_code *kernel = launch->kernel;
     if (kernel->struct_size != sizeof *kernel)
         return vp_fail(VP_ERR_ARGUMENT, "a kernel was compiled for another version of voxpipe");
     if ((kernel->form == VP_FORM_REDUCE) != (engine == VP_ENGINE_REDUCE))

@@ -2,7 +2,7 @@
 #ifndef VP_CORE_PARAMETER_H
 #define VP_CORE_PARAMETER_H
 
-#include <voxpipe/filter.h>
+#include "Core/text.h"
 
 typedef struct vp_number {
     double value;
@@ -24,6 +24,7 @@ bool vp_value_equal(const vp_value *a, const vp_value *b);
 
 /* The parameter's place among vp_filter_class_parameter()'s, or -1. */
 int vp_filter_class_find(const vp_filter_class *descriptor, const char *name);
+vp_spelling vp_filter_class_spelling(const vp_filter_class *descriptor, const char *name);
 /* Fails with the nearest name that the filter does have. */
 vp_status vp_fail_unknown_parameter(const vp_filter_class *descriptor, const char *name);
 /* Refuses a descriptor that the framework could not use. */

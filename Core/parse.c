@@ -25,6 +25,13 @@ static vp_status fail_stray(vp_filter *filter, size_t count, const char *const *
 {
     char name[64];
     for (size_t i = 0; i < count; i++) {
+        if (strchr(words[i], '!'))
+            return vp_fail(VP_ERR_ARGUMENT, "the ! in '%s' needs an ordinary space on each side",
+                           words[i]);
+        /* Curly quotes, which word processors put in. */
+        if (strstr(words[i], "\u201c") || strstr(words[i], "\u2018"))
+            return vp_fail(VP_ERR_ARGUMENT, "%s has a curly quote; only ' and \" join words",
+                           words[i]);
         const vp_filter_class *known;
         for (size_t k = 0; (known = vp_context_filter(filter->pipeline->context, k)); k++)
             if (strcmp(words[i], known->name) == 0)
@@ -39,6 +46,16 @@ static vp_status fail_stray(vp_filter *filter, size_t count, const char *const *
                    "'%s' is one word too many: write parameter=value with no "
                    "spaces, and a lone ! between steps",
                    stray);
+}
+
+/* A path may have "=" in it, but "pth=a.tif" is a slip. */
+static bool is_misspelt_setting(const vp_filter *filter, const vp_parameter *first,
+                                const char *word)
+{
+    char name[64];
+    return split_setting(word, name) &&
+           (first->kind != VP_PARAMETER_TEXT ||
+            vp_filter_class_spelling(filter->descriptor, name).distance <= 2);
 }
 
 static vp_status set_words(vp_filter *filter, size_t count, const char *const *words)
@@ -57,13 +74,16 @@ static vp_status set_words(vp_filter *filter, size_t count, const char *const *w
                                            vp_fail(VP_ERR_ARGUMENT, "%s= is given twice", name));
             continue;
         }
-        if (bare || !first || (first->kind != VP_PARAMETER_TEXT && split_setting(words[i], name)))
+        if (bare || !first || is_misspelt_setting(filter, first, words[i]))
             return vp_filter_blame(filter, fail_stray(filter, count, words, words[i]));
         bare = words[i];
     }
     if (bare && first_named) return vp_filter_blame(filter, fail_stray(filter, count, words, bare));
 
-    vp_status status = bare ? vp_set(filter, first->name, bare) : VP_OK;
+    /* In "add 5" the operand is a number, which has a parameter of its own. */
+    bool is_value = bare && first->kind == VP_PARAMETER_INPUT && *bare != '@' &&
+                    vp_filter_class_find(filter->descriptor, "value") >= 0;
+    vp_status status = bare ? vp_set(filter, is_value ? "value" : first->name, bare) : VP_OK;
     for (size_t i = 0; i < count && status == VP_OK; i++)
         if (is_setting(filter, words[i], name))
             status = vp_set(filter, name, words[i] + strlen(name) + 1);
@@ -94,24 +114,36 @@ static vp_status add_step(vp_pipeline *pipeline, size_t count, const char *const
     return status == VP_OK ? vp_filter_check_settings(filter) : status;
 }
 
-vp_filter *vp_parse_words(vp_pipeline *pipeline, size_t count, const char *const *words)
+/* `lines` has each word's line, or is NULL. */
+static vp_filter *add_steps(vp_pipeline *pipeline, size_t count, const char *const *words,
+                            const size_t *lines)
 {
-    if (!pipeline) return NULL;
     size_t before = pipeline->count;
     vp_filter *last = NULL;
-    vp_status status =
-        count > 0 && words ? VP_OK : vp_fail(VP_ERR_ARGUMENT, "the pipeline has no steps");
-    for (size_t i = 0; i < count && status == VP_OK; i++)
-        if (!words[i]) status = vp_fail(VP_ERR_ARGUMENT, "word %zu is NULL", i);
+    vp_status status = count > 0 ? VP_OK : vp_fail(VP_ERR_ARGUMENT, "the pipeline has no steps");
     for (size_t start = 0, end = 0; status == VP_OK && end <= count; end++) {
         if (end < count && strcmp(words[end], "!") != 0) continue;
         status = add_step(pipeline, end - start, words + start, &last);
+        if (status != VP_OK && lines && lines[count - 1] > 1)
+            vp_fail(status, "line %zu: %s", lines[start < count ? start : count - 1],
+                    vp_last_error());
         start = end + 1;
     }
     if (status == VP_OK) return last;
     vp_pipeline_lack_step(pipeline, status);
     vp_pipeline_truncate(pipeline, before);
     return NULL;
+}
+
+vp_filter *vp_parse_words(vp_pipeline *pipeline, size_t count, const char *const *words)
+{
+    if (!pipeline) return NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (words && words[i]) continue;
+        vp_pipeline_lack_step(pipeline, vp_fail(VP_ERR_ARGUMENT, "word %zu is NULL", i));
+        return NULL;
+    }
+    return add_steps(pipeline, count, words, NULL);
 }
 
 static const char SPACE[] = " \t\r\n\v\f";
@@ -154,23 +186,28 @@ vp_filter *vp_parse(vp_pipeline *pipeline, const char *text)
     size_t length = strlen(text), count = 0;
     char *letters = malloc(length + 1), *out = letters;
     const char **words = malloc((length / 2 + 1) * sizeof(char *));
-    vp_status status = letters && words ? VP_OK : vp_fail_memory();
+    size_t *lines = malloc((length / 2 + 1) * sizeof *lines), line = 1;
+    const char *counted = text;
+    vp_status status = letters && words && lines ? VP_OK : vp_fail_memory();
     while (status == VP_OK && *(text += strspn(text, SPACE))) {
         if (*text == '#') {
             text += strcspn(text, "\r\n");
         } else if (continuation(text)) {
             text += continuation(text);
         } else {
+            for (; counted < text; counted++) line += *counted == '\n';
+            lines[count] = line;
             words[count++] = out;
             status = copy_word(&text, &out);
         }
     }
     vp_filter *last = NULL;
     if (status == VP_OK)
-        last = vp_parse_words(pipeline, count, words);
+        last = add_steps(pipeline, count, words, lines);
     else
         vp_pipeline_lack_step(pipeline, status);
     free(letters);
     free(words);
+    free(lines);
     return last;
 }

@@ -66,6 +66,7 @@ static void free_filter(vp_filter *filter)
     vp_filter_clear_state(filter);
     vp_filter_drop_result(filter);
     vp_image_release(filter->part);
+    vp_image_drop_copies(filter->given);
     vp_image_release(filter->given);
     for (size_t i = 0; filter->values && vp_filter_class_parameter(filter->descriptor, i); i++)
         vp_value_clear(&filter->values[i]);
@@ -91,9 +92,11 @@ void vp_pipeline_free(vp_pipeline *pipeline)
     free(pipeline);
 }
 
-const char *vp_pipeline_error(const vp_pipeline *pipeline)
+const char *vp_pipeline_error(vp_pipeline *pipeline)
 {
-    return pipeline ? pipeline->error : vp_last_error();
+    if (!pipeline) return vp_last_error();
+    pipeline->lacks_step = VP_OK;
+    return pipeline->error;
 }
 
 static vp_status set_defaults(vp_filter *filter)

@@ -55,6 +55,7 @@ struct vp_filter {
 
     /* From the data pass */
     uint64_t done_version;
+    bool failed;      /* its latest update did, so what it holds is not to be handed out */
     vp_image *result; /* `result_region` of the whole, as an image by itself */
     vp_region result_region;
     vp_image *part; /* for vp_output(), if less was asked for than the producer holds */
@@ -69,7 +70,7 @@ struct vp_pipeline {
     vp_filter **filters;
     size_t count, capacity;
     char error[VP_MESSAGE_BYTES];
-    vp_status lacks_step; /* the first failure of a constructor, and its message */
+    vp_status lacks_step; /* the first unseen failure of a constructor, and its message */
     char lack[VP_MESSAGE_BYTES];
     atomic_bool cancel;
     bool updating;

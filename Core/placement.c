@@ -87,15 +87,27 @@ static bool fits(const vp_plan *plan, const vp_device_info *device, double room)
     return largest <= (double)device->max_buffer_bytes && total + 2 * largest <= room;
 }
 
+static double in_use(vp_context *context, const vp_device_info *info)
+{
+    double bytes = 0;
+    pthread_mutex_lock(&context->lock);
+    for (vp_device *device = context->opened; device; device = device->next)
+        if (device->info == info) bytes += (double)vp_pool_used(&device->pool);
+    pthread_mutex_unlock(&context->lock);
+    return bytes;
+}
+
 /* The survey's largest GPU that can run any filter and holds the work, or VP_DEVICE_CPU. */
 static int best_gpu(const vp_plan *plan, const vp_survey *survey)
 {
+    vp_context *context = plan->pipeline->context;
     int best = VP_DEVICE_CPU;
     for (size_t i = 0; i < survey->count; i++) {
         const vp_device_info *device = &survey->devices[i];
-        double room = fmin(0.8 * (double)device->memory_bytes,
-                           (double)plan->pipeline->context->device_memory);
-        if (strcmp(device->kind, "gpu") != 0 || !device->has_f64 || !fits(plan, device, room))
+        double room = fmin(0.8 * (double)device->memory_bytes, (double)context->device_memory) -
+                      in_use(context, device);
+        if (strcmp(device->kind, "gpu") != 0 || !device->has_f64 || !device->is_exact ||
+            !fits(plan, device, room))
             continue;
         if (best < 0 || device->compute_units > survey->devices[best].compute_units) best = (int)i;
     }

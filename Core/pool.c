@@ -103,10 +103,10 @@ void vp_pool_set_limit(vp_pool *pool, size_t limit)
     pthread_mutex_unlock(&pool->lock);
 }
 
-size_t vp_pool_room(vp_pool *pool)
+size_t vp_pool_used(vp_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    size_t bytes = room(pool);
+    size_t bytes = pool->used;
     pthread_mutex_unlock(&pool->lock);
     return bytes;
 }

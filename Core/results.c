@@ -14,7 +14,7 @@ void vp_filter_drop_result(vp_filter *filter)
 
 vp_image *vp_output(vp_filter *filter)
 {
-    if (!filter) return NULL;
+    if (!filter || filter->failed) return NULL;
     if (filter->part) return filter->part;
     if (filter->producer && filter->producer->result) return filter->producer->result;
     vp_fail(VP_ERR_ARGUMENT,
@@ -46,7 +46,7 @@ vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value
 
 double vp_result_number(vp_filter *filter, const char *name)
 {
-    if (!filter) return NAN;
+    if (!filter || filter->failed) return NAN;
     vp_spelling spelling = {.word = name ? name : ""};
     const vp_result *number = find_number(filter, spelling.word);
     if (number) return number->value;
@@ -63,7 +63,8 @@ double vp_result_number(vp_filter *filter, const char *name)
 
 const char *vp_result_name(const vp_filter *filter, size_t index)
 {
-    return filter && index < filter->number_count ? filter->numbers[index].name : NULL;
+    return filter && !filter->failed && index < filter->number_count ? filter->numbers[index].name
+                                                                     : NULL;
 }
 
 const char *vp_filter_kind(const vp_filter *filter)

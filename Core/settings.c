@@ -190,6 +190,8 @@ vp_status vp_set_image(vp_filter *input, vp_image *image)
         status = fail_null_input("image");
     if (status == VP_OK && image != input->given) {
         vp_image_retain(image);
+        /* A program's other frames must not fill the device. */
+        vp_image_drop_copies(input->given);
         vp_image_release(input->given);
         vp_filter_drop_result(input);
         input->given = image;

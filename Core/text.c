@@ -135,3 +135,9 @@ void vp_spelling_offer(vp_spelling *spelling, const char *candidate)
     spelling->nearest = candidate;
     spelling->distance = distance;
 }
+
+bool vp_spelling_is_near(const vp_spelling *spelling)
+{
+    return spelling->nearest &&
+           spelling->distance <= (size_t)vp_most(4, (int64_t)strlen(spelling->word) * 2 / 3 + 1);
+}

@@ -31,8 +31,10 @@ void vp_string_add(vp_string *string, const char *format, ...) VP_PRINTF(2, 3);
 typedef struct vp_spelling {
     const char *word;
     const char *nearest; /* NULL until a candidate has been offered */
-    size_t distance;
+    size_t distance;     /* 2 for each edit */
 } vp_spelling;
 void vp_spelling_offer(vp_spelling *spelling, const char *candidate);
+/* Whether the nearest is near enough to have been meant. */
+bool vp_spelling_is_near(const vp_spelling *spelling);
 
 #endif

@@ -36,6 +36,20 @@ static vp_status give_info(vp_plan *plan, const request *asked)
     return VP_OK;
 }
 
+static vp_status copy_of(const vp_filter *producer, const vp_region *region, vp_image **copy)
+{
+    vp_info info = vp_info_crop(&producer->info, region);
+    vp_image *made = vp_image_make(producer->pipeline->context, &info);
+    if (!made) return VP_ERR_MEMORY;
+    int64_t index[4];
+    for (int axis = 0; axis < 4; axis++)
+        index[axis] = region->index[axis] - producer->result_region.index[axis];
+    vp_status status = vp_image_copy(made, producer->result, index);
+    if (status == VP_OK) *copy = vp_image_retain(made);
+    vp_image_release(made);
+    return status;
+}
+
 static vp_status give_region(vp_plan *plan, const request *asked)
 {
     vp_filter *filter = asked->filter, *producer = filter->producer;
@@ -48,14 +62,7 @@ static vp_status give_region(vp_plan *plan, const request *asked)
     status = run_plan(plan);
     if (status != VP_OK || vp_region_equal(&region, &producer->result_region)) return status;
 
-    vp_info info = vp_info_crop(&filter->info, &region);
-    vp_image *part = vp_image_make(plan->pipeline->context, &info);
-    if (!part) return VP_ERR_MEMORY;
-    for (int axis = 0; axis < 4; axis++) region.index[axis] -= producer->result_region.index[axis];
-    status = vp_image_copy(part, producer->result, region.index);
-    if (status == VP_OK) filter->part = vp_image_retain(part);
-    vp_image_release(part);
-    return status;
+    return copy_of(producer, &region, &filter->part);
 }
 
 static vp_status check_target(const vp_info *result, const vp_info *target)
@@ -67,6 +74,19 @@ static vp_status check_target(const vp_info *result, const vp_info *target)
                    "its result is %s pixels of %d %s, but the target is %s of %d %s",
                    vp_size_text(result->size).text, result->components, vp_type_name(result->type),
                    vp_size_text(target->size).text, target->components, vp_type_name(target->type));
+}
+
+static vp_status deliver(const vp_filter *producer, vp_image *into)
+{
+    if (producer->result == into) return vp_image_to_host(into);
+    const vp_region *whole = &producer->result_region;
+    vp_image *between = NULL;
+    vp_status status =
+        vp_image_shares_memory(producer->result, into) ? copy_of(producer, whole, &between) : VP_OK;
+    if (status == VP_OK)
+        status = vp_image_copy(into, between ? between : producer->result, whole->index);
+    vp_image_release(between);
+    return status;
 }
 
 static vp_status give_into(vp_plan *plan, const request *asked)
@@ -81,9 +101,8 @@ static vp_status give_into(vp_plan *plan, const request *asked)
     plan->into_filter = producer;
     plan->into = into;
     status = run_plan(plan);
-    if (status == VP_OK)
-        status = producer->result == into ? vp_image_to_host(into, false)
-                                          : vp_image_copy(into, producer->result, whole.index);
+    if (status == VP_OK) status = deliver(producer, into);
+    vp_image_drop_copies(into);
     /* The caller may change its memory at any time, so that cannot be a kept result. */
     if (!vp_plan_step(plan, producer)->keeps) vp_filter_drop_result(producer);
     if (status == VP_OK) into->info = filter->info;
@@ -112,9 +131,12 @@ static vp_status fetch_sources(vp_plan *plan, const request *asked)
         if (vp_filter_is_source(filter)) vp_plan_want(plan, filter, &whole);
     }
     vp_status status = run_plan(plan);
-    for (size_t i = 0; i < plan->count && status == VP_OK; i++)
-        if (vp_filter_is_source(plan->order[i]->filter))
-            status = vp_image_to_host(plan->order[i]->filter->result, true);
+    for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
+        const vp_filter *filter = plan->order[i]->filter;
+        if (!vp_filter_is_source(filter)) continue;
+        status = vp_image_to_host(filter->result);
+        vp_image_drop_copies(filter->result);
+    }
     return status;
 }
 
@@ -153,6 +175,17 @@ static vp_status add_sinks(vp_plan *plan)
     return status;
 }
 
+static void mark_outcome(const vp_plan *plan, const request *asked, vp_status status)
+{
+    for (size_t i = 0; i < plan->pipeline->count; i++) {
+        vp_filter *filter = plan->pipeline->filters[i];
+        if (status == VP_OK && plan->steps[i].filter) filter->failed = false;
+        if (status != VP_OK &&
+            (asked->filter ? filter == asked->filter : vp_filter_passes_on(filter)))
+            filter->failed = true;
+    }
+}
+
 static vp_status update(vp_pipeline *pipeline, const request *asked,
                         vp_status (*serve)(vp_plan *plan, const request *asked))
 {
@@ -167,6 +200,7 @@ static vp_status update(vp_pipeline *pipeline, const request *asked,
         plan.order[i]->filter->part = NULL;
     }
     if (status == VP_OK) status = serve(&plan, asked);
+    if (serve != give_info) mark_outcome(&plan, asked, status);
     vp_plan_free(&plan);
     /* A cancellation that came too late to stop this update is not meant for the next. */
     if (status == VP_ERR_CANCELLED || (status == VP_OK && serve != give_info))

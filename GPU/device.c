@@ -124,16 +124,12 @@ static void close_device(vp_device *device)
 static vp_status read_limits(vp_gpu *gpu)
 {
     cl_device_id id = gpu->model->id;
-    cl_device_fp_config floats = 0;
     size_t items[16] = {0};
     cl_int code = clGetDeviceInfo(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof gpu->local_bytes,
                                   &gpu->local_bytes, NULL);
     if (code == CL_SUCCESS)
         code = clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
     for (int i = 0; i < 3; i++) gpu->most_items[i] = items[i];
-    gpu->exact_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     return vp_gpu_check(gpu, "clGetDeviceInfo", code);
 }
 

@@ -13,6 +13,7 @@ typedef struct vp_gpu_model {
     cl_platform_id platform;
     cl_device_id id;
     cl_device_type type;
+    cl_device_fp_config floats;
     char label[32], name[256], driver[512];
 } vp_gpu_model;
 
@@ -63,7 +64,6 @@ typedef struct vp_gpu {
     cl_command_queue queue;
     cl_ulong local_bytes;
     size_t most_items[3];
-    bool exact_division;
 
     pthread_mutex_t lock; /* held through each of vp_device_ops; guards the rest */
     vp_pending pending[VP_MOST_PENDING];

@@ -25,7 +25,7 @@ static const vp_view *input_of(const vp_gpu_launch *launch, int input)
     return view->data && !launch->unfinished ? view : NULL;
 }
 
-static void add_source(vp_recipe *recipe, const vp_kernel *kernel)
+static void add_source(vp_recipe *recipe, const vp_kernel_code *kernel)
 {
     const char **source = recipe->sources;
     while (*source && *source != kernel->source) source++;
@@ -50,7 +50,7 @@ static void define_fused(const vp_gpu_launch *launch, vp_string *text, vp_recipe
 static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
 {
     const vp_task *task = launch->task;
-    const vp_kernel *kernel = launch->unfinished ? &vp_kernel_filtered : task->call.kernel;
+    const vp_kernel_code *kernel = launch->unfinished ? &vp_kernel_filtered : task->call.kernel;
 #define SHARE(constant)                                                                            \
     {                                                                                              \
 #constant, constant                                                                        \

@@ -61,7 +61,7 @@ static vp_status compile(const vp_gpu *gpu, const char *text, const char *option
 static vp_status build(const vp_gpu *gpu, vp_program *program)
 {
     /* Without -w some drivers print their count of warnings. */
-    const char *options = gpu->exact_division
+    const char *options = gpu->model->floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                               ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                               : "-cl-std=CL1.2 -w";
     /* With its first line, the text is all that the binary depends on, and so is the cache's key.

@@ -14,6 +14,7 @@ static bool describe(vp_gpu_model *model, vp_device_info *info)
     cl_uint units = 0;
     cl_ulong memory = 0, buffer = 0;
     cl_device_fp_config doubles = 0;
+    const cl_device_fp_config exact = CL_FP_DENORM | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     char platform[200] = "", version[200] = "";
     const struct {
         cl_device_info name;
@@ -29,6 +30,7 @@ static bool describe(vp_gpu_model *model, vp_device_info *info)
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof buffer, &buffer},
         {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
+        {CL_DEVICE_SINGLE_FP_CONFIG, sizeof model->floats, &model->floats},
     };
     /* What a driver will not tell stays 0. */
     for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
@@ -38,8 +40,15 @@ static bool describe(vp_gpu_model *model, vp_device_info *info)
     const char *kind = model->type & CL_DEVICE_TYPE_GPU   ? "gpu"
                        : model->type & CL_DEVICE_TYPE_CPU ? "cpu"
                                                           : "accelerator";
-    *info = (vp_device_info){model->label, kind,         model->name, model->driver,
-                             (int)units,   doubles != 0, memory,      buffer};
+    *info = (vp_device_info){model->label,
+                             kind,
+                             model->name,
+                             model->driver,
+                             (int)units,
+                             doubles != 0,
+                             (model->floats & exact) == exact,
+                             memory,
+                             buffer};
     return available && compiler && memory > 0 && buffer > 0;
 }
 

@@ -173,7 +173,7 @@ static vp_status run(vp_device *device, const vp_task *task)
         sweep.load[input] = converter(&sweep, task->in[input].type, false);
     sweep.blocks = task->call.kernel->form == VP_FORM_BLOCK;
     for (int i = 0; i < task->fused_count; i++) {
-        const vp_kernel *kernel = task->fused[i].call.kernel;
+        const vp_kernel_code *kernel = task->fused[i].call.kernel;
         if (kernel != &vp_kernel_identity) sweep.fused[i] = kernel->rows[context->simd][task->work];
         sweep.blocks |= kernel->form == VP_FORM_BLOCK;
     }

@@ -11,9 +11,9 @@ VP_REDUCE_KERNEL(compare, at)
     bool same = a == b;
     double gap = (double)((vp_u64)vp_max(a, b) - (vp_u64)vp_min(a, b));
 #endif
-    vp_sum(at, 0, gap * gap);
-    vp_sum(at, 1, same ? 0 : 1);
-    vp_sum(at, 2, (a != 0) & (b != 0) ? 1 : 0);
-    vp_sum(at, 3, (a != 0) != (b != 0) ? 1 : 0);
-    vp_maximum(at, 4, gap);
+    vp_reduce_sum(at, 0, gap * gap);
+    vp_reduce_sum(at, 1, same ? 0 : 1);
+    vp_reduce_sum(at, 2, ((a != 0) & (b != 0)) ? 1 : 0);
+    vp_reduce_sum(at, 3, (a != 0) != (b != 0) ? 1 : 0);
+    vp_reduce_max(at, 4, gap);
 }

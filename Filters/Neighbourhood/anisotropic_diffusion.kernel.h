@@ -18,7 +18,7 @@ VP_REDUCE_KERNEL(diffusion_energy, at)
         energy += vp_arg(at, axis) != 0 ? slope * slope : 0;
     }
     /* One bad pixel must not spoil the conductance of the whole image. */
-    vp_sum(at, 0, vp_is_finite(energy) ? energy : 0);
+    vp_reduce_sum(at, 0, vp_is_finite(energy) ? energy : 0);
 }
 
 /* What flows in through the face towards `side` (1 or -1) along `axis`. */

@@ -5,7 +5,7 @@ VP_INLINE vp_real box_unless_margin(vp_site at, vp_real result)
 {
     int x = (int)vp_integer(at, 0), y = (int)vp_integer(at, 1), z = (int)vp_integer(at, 2);
     bool before = vp_inside(at, -x, -y, -z), after = vp_inside(at, x, y, z);
-    return before & after ? result : 0;
+    return (before & after) ? result : 0;
 }
 
 VP_PIXEL_KERNEL(box_mean, at)

@@ -25,6 +25,6 @@ VP_BLOCK_KERNEL(convolve, at, out)
         vp_site here = vp_lane(at, lane);
         bool before = vp_inside(here, rx + 1 - nx, ry + 1 - ny, rz + 1 - nz);
         bool after = vp_inside(here, rx, ry, rz);
-        out[lane] = before & after ? out[lane] : 0;
+        out[lane] = (before & after) ? out[lane] : 0;
     }
 }

@@ -41,6 +41,12 @@ static inline vp_status vp_window_from_radius(const vp_filter *filter, vp_outlin
                            vp_get_text(filter, "radius"), radius[axis], "xyz"[axis], VP_MAX_RADIUS);
         outline->radius[axis] = (int)radius[axis];
     }
+    const vp_info *info = outline->info;
+    if (status == VP_OK && vp_window_pixels(outline->radius) == 1 &&
+        vp_get_number(filter, "radius") > 0 && info->size[0] > 1)
+        vp_warn(filter, "radius=%s rounds to 0 pixels, as the spacing is %g,%g,%g%s",
+                vp_get_text(filter, "radius"), info->spacing[0], info->spacing[1], info->spacing[2],
+                vp_unit_name(info->unit));
     return status;
 }
 

@@ -126,7 +126,12 @@ VP_INLINE vp_i64 vp_index(vp_site at, int axis)
     for (int below = 0; below < axis; below++) rest /= (vp_u64)at.frame->size[below];
     return rest % (vp_u64)at.frame->size[axis];
 #else
-    return axis == 0 ? at.x : axis == 1 ? at.y : axis == 2 ? at.z : at.t;
+    /* A step past the region's end is not stored, but must not index a table out of bounds. */
+    return min(axis == 0   ? at.x
+               : axis == 1 ? at.y
+               : axis == 2 ? at.z
+                           : at.t,
+               (int)at.frame->size[axis] - 1);
 #endif
 }
 
@@ -174,14 +179,14 @@ VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
 }
 
 #ifdef VP_HAS_F64
-VP_INLINE void vp_sum(vp_site at, int slot, double value)
+VP_INLINE void vp_reduce_sum(vp_site at, int slot, double value)
 {
 #if VP_ENGINE == VP_REDUCE
     at.totals[slot] += value;
 #endif
 }
 
-VP_INLINE void vp_maximum(vp_site at, int slot, double value)
+VP_INLINE void vp_reduce_max(vp_site at, int slot, double value)
 {
 #if VP_ENGINE == VP_REDUCE
     at.totals[slot] = value > at.totals[slot] ? value : at.totals[slot];

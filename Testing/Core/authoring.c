@@ -70,13 +70,17 @@ START_TEST(a_bad_descriptor_is_refused)
     static const vp_parameter bad_default[] = {
         {"n", VP_PARAMETER_INTEGER, "0", "", .min = 1, .max = 2}, {0}};
     static const vp_parameter reserved[] = {{"device", VP_PARAMETER_TEXT}, {0}};
-    vp_filter_class bad[5] = {mirror, mirror, mirror, mirror, mirror};
+    static const vp_parameter border[] = {{"border", VP_PARAMETER_INTEGER}, {0}};
+    vp_filter_class bad[7] = {mirror, mirror, mirror, mirror, mirror, mirror, mirror};
     bad[0].struct_size = 0;
     bad[1].name = "gaussian";
     bad[2].generate = NULL;
     bad[3].parameters = bad_default;
     bad[4].parameters = reserved;
-    const char *causes[] = {"VP_FILTER_CLASS", "already", "generate", "from 1 to 2", "reserved"};
+    bad[5].parameters = border;
+    bad[6].flags = VP_FILTER_POINT;
+    const char *causes[] = {"VP_FILTER_CLASS", "already",  "generate",       "from 1 to 2",
+                            "reserved",        "reserved", "VP_FILTER_POINT"};
     ck_assert_int_eq(vp_context_add_filter(context, &bad[_i]), VP_ERR_ARGUMENT);
     assert_contains(vp_last_error(), causes[_i]);
 }
@@ -97,6 +101,6 @@ void add_tests(TCase *tests)
     use_fixture(tests, "cpu");
     tcase_add_test(tests, it_gets_regions_casts_and_text);
     tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
-    tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 5);
+    tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 7);
     tcase_add_test(tests, the_built_in_descriptors_pass_the_same_checks);
 }

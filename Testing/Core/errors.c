@@ -13,8 +13,23 @@ START_TEST(a_failed_constructor_is_reported_at_the_update)
     ck_assert_int_eq(vp_set(last, "path", "other.tif"), VP_ERR_ARGUMENT);
     assert_ok(vp_update(good));
     ck_assert_int_eq(vp_update(last), VP_ERR_ARGUMENT);
-    assert_contains(vp_pipeline_error(pipeline), "gaussian: sigma=-1");
     ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_ARGUMENT);
+    assert_contains(vp_pipeline_error(pipeline), "gaussian: sigma=-1");
+    assert_ok(vp_pipeline_run(pipeline));
+}
+END_TEST
+
+START_TEST(a_failed_update_hands_out_no_earlier_result)
+{
+    vp_filter *last = steps("add value=1 name=a ! statistics");
+    assert_ok(vp_update(last));
+    vp_set(named("a"), "value", "one");
+    ck_assert_int_eq(vp_update(last), VP_ERR_ARGUMENT);
+    ck_assert(isnan(vp_result_number(last, "min")) && !vp_output(last));
+    assert_contains(vp_pipeline_error(pipeline), "value=one");
+    assert_ok(vp_set(named("a"), "value", "1"));
+    assert_ok(vp_update(last));
+    ck_assert(vp_result_number(last, "min") == 1 && executions("a") == 1);
 }
 END_TEST
 
@@ -88,11 +103,12 @@ static const struct {
     {"constant 40 spacing=10mm ! gaussian 2",
      "under 0.3 pixel on every axis, as the spacing is 10,10,10mm"},
     {"constant 40 spacing=0.1 ! gaussian 2", "over a quarter"},
+    {"constant 40 spacing=1um ! median 0.4um", "rounds to 0 pixels"},
     {"constant 40 spacing=10mm ! gaussian 2mm", NULL},
     {"constant 40 spacing=1,1,10 ! gaussian 2", NULL},
 };
 
-START_TEST(a_bare_sigma_in_the_wrong_unit_gets_a_warning)
+START_TEST(a_length_in_the_wrong_unit_gets_a_warning)
 {
     char warning[512] = "";
     vp_pipeline_on_warning(pipeline, keep_warning, warning);
@@ -139,9 +155,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failed_constructor_is_reported_at_the_update);
     tcase_add_loop_test(tests, a_bad_setting_fails_each_update_until_it_is_corrected, 0,
                         ROWS(settings));
+    tcase_add_test(tests, a_failed_update_hands_out_no_earlier_result);
     tcase_add_test(tests, a_cycle_is_refused);
     tcase_add_loop_test(tests, grids_must_agree_to_a_thousandth_of_a_pixel, 0, ROWS(grids));
-    tcase_add_loop_test(tests, a_bare_sigma_in_the_wrong_unit_gets_a_warning, 0, ROWS(sigmas));
+    tcase_add_loop_test(tests, a_length_in_the_wrong_unit_gets_a_warning, 0, ROWS(sigmas));
     tcase_add_test(tests, the_memory_limit_is_an_error_and_not_the_end);
     tcase_add_loop_test(tests, a_bad_variable_is_named_unless_it_is_overridden, 0, 2);
 }

@@ -139,6 +139,24 @@ START_TEST(the_target_may_be_the_input)
 }
 END_TEST
 
+START_TEST(the_target_is_written_only_when_nothing_needs_it)
+{
+    vp_filter *last = steps("add 1 ! mean 0 ! compare with=@in");
+    assert_ok(vp_output_into(last, ramp));
+    ck_assert_double_eq(vp_result_number(last, "max_abs"), 1);
+    assert_ramp(ramp, 1, 1);
+
+    float rows[4] = {0, 1, 2, 3};
+    vp_info info = vp_info_make(VP_F32, 1, 4, 1);
+    vp_image *upright = vp_image_wrap(&info, rows, NULL, NULL, NULL);
+    vp_image *flipped = vp_image_wrap(&info, rows + 3, (ptrdiff_t[]){4, -4, 0, 0}, NULL, NULL);
+    assert_ok(vp_output_into(vp_input(pipeline, upright), flipped));
+    ck_assert(rows[0] == 3 && rows[1] == 2 && rows[2] == 1 && rows[3] == 0);
+    vp_image_release(upright);
+    vp_image_release(flipped);
+}
+END_TEST
+
 typedef struct watcher {
     double latest, cancel_at;
     int calls;
@@ -220,6 +238,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_region_is_an_image_in_its_physical_place);
     tcase_add_test(tests, information_reads_no_pixel);
     tcase_add_test(tests, the_target_may_be_the_input);
+    tcase_add_test(tests, the_target_is_written_only_when_nothing_needs_it);
     tcase_add_test(tests, progress_rises_and_a_cancelled_update_can_be_repeated);
     tcase_add_test(tests, intermediates_are_freed_along_a_long_chain);
     tcase_add_test(tests, threads_share_a_context);

@@ -46,7 +46,7 @@ START_TEST(a_new_last_parameter_runs_only_what_follows_the_kept_result)
     assert_ok(vp_update(last));
     assert_ramp(vp_output(last), 1, 7);
     assert_transfers(1, 1);
-    ck_assert(counter("launches") == 4 && executions("a") == 1 && executions("b") == 1);
+    ck_assert(counter("launches") == 3 && executions("a") == 1 && executions("b") == 1);
     ck_assert_int_eq(counter("compilations"), compilations);
 }
 END_TEST
@@ -150,6 +150,27 @@ START_TEST(a_loop_over_frames_allocates_only_for_the_first)
 }
 END_TEST
 
+START_TEST(frames_that_the_program_holds_do_not_fill_the_device)
+{
+    vp_filter *last = steps("add value=1");
+    vp_image *frames[6], *targets[6];
+    int64_t allocations = 0;
+    for (int i = 0; i < ROWS(frames); i++) {
+        frames[i] = vp_image_new(vp_image_info(ramp));
+        targets[i] = vp_image_new(vp_image_info(ramp));
+        assert_ok(vp_set_image(source, frames[i]));
+        assert_ok(vp_output_into(last, targets[i]));
+        if (i == 0) allocations = counter("allocations");
+    }
+    ck_assert_int_eq(counter("allocations"), allocations);
+    for (int i = 0; i < ROWS(frames); i++) {
+        assert_ramp(targets[i], 0, 1);
+        vp_image_release(frames[i]);
+        vp_image_release(targets[i]);
+    }
+}
+END_TEST
+
 START_TEST(a_timed_run_starts_and_ends_on_the_host)
 {
     steps("add value=1 name=a ! write out.tif name=w");
@@ -186,6 +207,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_region_uploads_only_its_halo);
     tcase_add_test(tests, a_large_padded_image_passes_through_every_stage);
     tcase_add_loop_test(tests, a_loop_over_frames_allocates_only_for_the_first, 0, 4);
+    tcase_add_test(tests, frames_that_the_program_holds_do_not_fill_the_device);
     tcase_add_test(tests, a_timed_run_starts_and_ends_on_the_host);
     tcase_add_test(tests, an_image_passes_between_contexts);
 }

@@ -35,11 +35,12 @@ typedef enum vp_parameter_kind {
     VP_PARAMETER_INPUT = 8   /* a further input; they count from 1 in the table's order */
 } vp_parameter_kind;
 
+/* Flags. No value is also a kind's, so a row that mixes them up is refused. */
 enum {
-    VP_PARAMETER_REQUIRED = 1 << 0,
-    VP_PARAMETER_PER_AXIS = 1 << 1,  /* a list in x,y,z order; lengths and radii always are */
-    VP_PARAMETER_ABOVE_MIN = 1 << 2, /* `min` itself is not allowed */
-    VP_PARAMETER_OWN_GRID = 1 << 3   /* an input that need not match the first; needed whole */
+    VP_PARAMETER_REQUIRED = 1 << 8,
+    VP_PARAMETER_PER_AXIS = 1 << 9,   /* a list in x,y,z order; lengths and radii always are */
+    VP_PARAMETER_ABOVE_MIN = 1 << 10, /* `min` itself is not allowed */
+    VP_PARAMETER_OWN_GRID = 1 << 11   /* an input that need not match the first; needed whole */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the order that tables read in
@@ -55,12 +56,13 @@ typedef struct vp_parameter {
 } vp_parameter;
 
 /* Rows for the table of a neighbourhood filter. The framework reads them for the engines. */
+#define VP_BORDER_CHOICES "nearest|constant|reflect|mirror|wrap"
 #define VP_BORDER_PARAMETERS                                                                       \
-    {"border", VP_PARAMETER_CHOICE, "nearest", "what lies outside the image",                      \
-     .choices = "nearest|constant|reflect|mirror|wrap"},                                           \
+    {"border", VP_PARAMETER_CHOICE, "nearest", "what lies outside the image", 0, 0,                \
+     0,        VP_BORDER_CHOICES},                                                                 \
     {                                                                                              \
-        "border_value", VP_PARAMETER_NUMBER, "0", "the value outside, for border=constant",        \
-            .min = -INFINITY, .max = INFINITY                                                      \
+        "border_value", VP_PARAMETER_NUMBER, "0", "the value outside, for border=constant", 0,     \
+            -INFINITY, INFINITY, NULL                                                              \
     }
 
 /* Puts what the parameter accepts into words, such as "a whole number from 1 to 9". */
@@ -147,7 +149,8 @@ typedef struct vp_filter_class {
     vp_status (*inform)(vp_filter *filter, vp_outline *outline);
     /* `needed` arrives as the default: `region`, grown by the radius for the first input. */
     void (*request)(const vp_filter *filter, int input, const vp_region *region, vp_region *needed);
-    /* May be called for several regions, and then must give the same pixels as for one. */
+    /* May be called for several regions, on several threads at once, and then must give the same
+     * pixels as for one. The other hooks are called on the updating thread. */
     vp_status (*generate)(vp_job *job, const vp_filter *filter, const vp_region *region);
     /* Chooses pass number `pass`, from 0. `totals` holds what the pass before it reduced, or is
      * NULL. Without this hook there is one pass: a scan for VP_OUTPUT_INPUT, else the last. */
@@ -201,8 +204,8 @@ VP_API int vp_job_pass(const vp_job *job);
 
 /* ---- Engines: a kernel over the job's region, on the job's device ---- */
 
-/* The build makes a `const vp_kernel vp_kernel_NAME` of each kernel in a kernel file. */
-typedef struct vp_kernel vp_kernel;
+/* The build makes a `const vp_kernel_code vp_kernel_NAME` of each kernel in a kernel file. */
+typedef struct vp_kernel_code vp_kernel_code;
 
 enum { VP_MAX_INPUTS = 4, VP_MAX_ARGS = 12, VP_MAX_INTEGERS = 8, VP_MAX_TOTALS = 8 };
 
@@ -210,14 +213,14 @@ enum { VP_MAX_INPUTS = 4, VP_MAX_ARGS = 12, VP_MAX_INTEGERS = 8, VP_MAX_TOTALS =
  * is repeated for each component of the first. */
 typedef struct vp_launch {
     size_t struct_size; /* set it and `kernel` with VP_LAUNCH */
-    const vp_kernel *kernel;
+    const vp_kernel_code *kernel;
     double args[VP_MAX_ARGS];          /* for vp_arg() */
     int64_t integers[VP_MAX_INTEGERS]; /* for vp_integer() */
     const double *table;               /* for vp_table(); copied before the call returns */
     size_t table_count;
-    double absent; /* what vp_in() gives for an input that is not connected */
     /* The kernel's vp_real. By default the narrowest that holds the inputs and the output. */
     vp_type work;
+    double absent; /* what vp_in() gives for an input that is not connected */
 } vp_launch;
 
 #define VP_LAUNCH(name) .struct_size = sizeof(vp_launch), .kernel = &vp_kernel_##name
@@ -226,7 +229,8 @@ typedef struct vp_launch {
 VP_API vp_status vp_run_point(vp_job *job, const vp_launch *launch);
 /* The kernel also sees the first input's neighbours, within the outline's radius. */
 VP_API vp_status vp_run_stencil(vp_job *job, const vp_launch *launch);
-/* A stencil that makes no image. Its slots are `sums` sums followed by `maxima` maxima. */
+/* A stencil that makes no image, once in a scan. Its slots are `sums` sums followed by `maxima`
+ * maxima. */
 VP_API vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxima);
 
 /* Filters the first input along each axis and hands the outcome to a point kernel, as
@@ -267,7 +271,8 @@ VP_API vp_status vp_job_progress(vp_job *job, double fraction);
 
 /* Calls `work` for each item below `count` on the context's threads, stopping at a failure or a
  * cancellation. Calls that run at the same time get different `worker`s, below vp_job_workers().
- * The items count as the job's progress, unless the hook has called vp_job_progress(). */
+ * The items count as the job's progress, unless the hook has called vp_job_progress(). `work` must
+ * not call any vp_job_ or vp_run_ function. */
 typedef vp_status vp_work_callback(void *user, size_t item, int worker);
 VP_API vp_status vp_job_parallel(vp_job *job, size_t count, vp_work_callback *work, void *user);
 VP_API int vp_job_workers(const vp_job *job);

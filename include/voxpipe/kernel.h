@@ -3,7 +3,7 @@
  * OpenCL, where the back end supplies these same names. The file includes nothing.
  *
  *     VP_PIXEL_KERNEL(scale, at)          returns the sample's result
- *     VP_REDUCE_KERNEL(total, at)         calls vp_sum() and vp_maximum()
+ *     VP_REDUCE_KERNEL(total, at)         calls vp_reduce_sum() and vp_reduce_max()
  *     VP_BLOCK_KERNEL(wide, at, out)      sets out[lane] for each lane
  *
  * A pixel kernel is vectorised across samples, which works if its loops have constant bounds. If
@@ -110,13 +110,13 @@ VP_INLINE bool vp_inside(vp_site at, int dx, int dy, int dz)
     return (x >= -row->before) & (x < end);
 }
 
-VP_INLINE void vp_sum(vp_site at, int slot, double value)
+VP_INLINE void vp_reduce_sum(vp_site at, int slot, double value)
 {
     at.totals[(ptrdiff_t)slot * VP_REDUCE_LANES * at.row->components] += value;
 }
 
 /* A NaN is ignored. With no values the maximum is minus infinity. */
-VP_INLINE void vp_maximum(vp_site at, int slot, double value)
+VP_INLINE void vp_reduce_max(vp_site at, int slot, double value)
 {
     double *most = &at.totals[(ptrdiff_t)slot * VP_REDUCE_LANES * at.row->components];
     *most = value > *most ? value : *most;

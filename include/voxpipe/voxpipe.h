@@ -7,6 +7,8 @@
  * Threads   A context may be shared by any number of threads, and so may an image that nobody
  *           is changing. A pipeline and its filters belong to one thread at a time.
  * Axes      Always x, y, z and time, x fastest, with a pixel's components side by side.
+ * Structs   Those with a struct_size may gain members at the end; the library then still accepts
+ *           the earlier sizes. vp_info, vp_region and vp_view keep their layouts for good.
  * Strings   UTF-8. Those passed in are copied; those returned belong to the library. */
 #ifndef VOXPIPE_VOXPIPE_H
 #define VOXPIPE_VOXPIPE_H
@@ -145,6 +147,8 @@ typedef struct vp_device_info {
     const char *driver; /* the OpenCL platform and version; for "cpu", the vector level in use */
     int compute_units;  /* for "cpu", the threads in use */
     bool has_f64;
+    bool is_exact; /* it keeps denormals and rounds division correctly, and so gives the CPU's bits
+                    */
     uint64_t memory_bytes;
     uint64_t max_buffer_bytes;
 } vp_device_info;
@@ -181,8 +185,8 @@ VP_API const vp_info *vp_image_info(const vp_image *image);
 
 /* The address of the first pixel of `region` (NULL: the whole image) in host memory, valid until
  * the matching vp_image_unmap(). `stride_bytes`, unless NULL, receives the step along each axis;
- * a whole image is packed unless it was wrapped otherwise. An update refuses an input that is
- * mapped for writing. */
+ * a whole image is packed unless it was wrapped otherwise. Maps may overlap. Once one is for
+ * writing, an update refuses the image until all have ended. */
 VP_API void *vp_image_map(vp_image *image, const vp_region *region, vp_intent intent,
                           ptrdiff_t stride_bytes[4]);
 VP_API vp_status vp_image_unmap(vp_image *image);
@@ -203,7 +207,7 @@ VP_API vp_pipeline *vp_pipeline_new(vp_context *context);
 /* Frees its filters too. Images that the caller has retained stay valid. */
 VP_API void vp_pipeline_free(vp_pipeline *pipeline);
 /* Why the latest failed call on the pipeline or its filters failed; "" if none has. */
-VP_API const char *vp_pipeline_error(const vp_pipeline *pipeline);
+VP_API const char *vp_pipeline_error(vp_pipeline *pipeline);
 
 /* Adds any filter by its name, with default parameters and no input. */
 VP_API vp_filter *vp_filter_new(vp_pipeline *pipeline, const char *filter);
@@ -219,11 +223,13 @@ VP_API vp_status vp_set(vp_filter *filter, const char *parameter, const char *va
 VP_API vp_status vp_set_number(vp_filter *filter, const char *parameter, double value);
 VP_API vp_status vp_set_numbers(vp_filter *filter, const char *parameter, const double *values,
                                 size_t count);
-/* Connects `source` to the first input, "input", or to another one such as "with" or "mask". */
+/* Connects `source` to the first input, "input", or to another one such as "with" or "mask".
+ * A NULL source is a bad setting; vp_set(filter, "mask", NULL) disconnects. */
 VP_API vp_status vp_set_input(vp_filter *filter, const char *input, vp_filter *source);
 /* Takes a device list, which beats the context's. A result that is up to date stays so. */
 VP_API vp_status vp_set_device(vp_filter *filter, const char *devices);
-/* Keeps this filter's result between updates; vp_set(filter, "keep", "false") undoes it. */
+/* Keeps this filter's result from the next time that it runs; vp_set(filter, "keep", "false")
+ * undoes it. */
 VP_API vp_status vp_keep(vp_filter *filter);
 
 /* Adds the steps in `text`, such as "read a.tif ! gaussian sigma=2px ! write b.tif", and returns
@@ -232,7 +238,8 @@ VP_API vp_filter *vp_parse(vp_pipeline *pipeline, const char *text);
 /* The same for words that a shell has already split. */
 VP_API vp_filter *vp_parse_words(vp_pipeline *pipeline, size_t count, const char *const *words);
 
-/* The filter whose "name" parameter is `name`. */
+/* The filter whose "name" parameter is `name`, or NULL. That is an answer, and fails no update, so
+ * check it or the status of the call that it is passed to. */
 VP_API vp_filter *vp_find(vp_pipeline *pipeline, const char *name);
 /* The filters in the order of their making; NULL past the last. */
 VP_API vp_filter *vp_pipeline_filter(vp_pipeline *pipeline, size_t index);
@@ -240,7 +247,8 @@ VP_API vp_filter *vp_pipeline_filter(vp_pipeline *pipeline, size_t index);
 /* ---- Updating ---- */
 
 /* Brings the filter up to date, running only what has changed or was not kept. The sources, this
- * filter and those marked by vp_keep() keep their results. */
+ * filter and those marked by vp_keep() keep their results, where they fit in memory. Steps on
+ * other branches do not run; see vp_pipeline_run(). */
 VP_API vp_status vp_update(vp_filter *filter);
 /* The same for one region; vp_output() is then an image of that region, in its physical place. */
 VP_API vp_status vp_update_region(vp_filter *filter, const vp_region *region);
@@ -249,7 +257,8 @@ VP_API vp_status vp_update_region(vp_filter *filter, const vp_region *region);
 VP_API vp_status vp_update_info(vp_filter *filter, vp_info *info);
 
 /* Updates every writer and measuring step together, so that what they share is computed once,
- * and keeps only what vp_keep() has marked. It fails if any constructor has failed. */
+ * and keeps only what vp_keep() has marked. If a constructor or vp_parse() has failed, a step
+ * is missing, so this fails until the program has fetched the reason with vp_pipeline_error(). */
 VP_API vp_status vp_pipeline_run(vp_pipeline *pipeline);
 
 /* The callbacks run on the updating thread and may call only vp_pipeline_cancel() and the
@@ -267,16 +276,20 @@ VP_API void vp_pipeline_cancel(vp_pipeline *pipeline);
 
 /* ---- Results ---- */
 
-/* The image from the filter's latest update, or NULL if it has kept none. It is lent until the
- * pipeline's next update; one that the caller retains is never changed by a later update. */
+/* The image that the filter has kept; NULL if there is none or its latest update failed. If a later
+ * step asked for a region, it is that region. It is lent until the pipeline's next update or
+ * setting; one that the caller retains is never changed by the library. Changing it changes what
+ * later steps read, for as long as the filter keeps it. */
 VP_API vp_image *vp_output(vp_filter *filter);
 
 /* Updates the filter and leaves its result, geometry included, in the host memory of `target`,
- * which must have the result's size, components and type. After a failure the target's pixels
+ * which must have the result's size, components and type. The filter keeps no copy, unless
+ * vp_keep() has marked it. After a failure the target's pixels
  * are undefined. */
 VP_API vp_status vp_output_into(vp_filter *filter, vp_image *target);
 
-/* A number from the filter's latest update, such as "mean"; NaN if there is none by that name. */
+/* A number from the filter's latest update, such as "mean"; NaN if there is none by that name,
+ * or that update failed. */
 VP_API double vp_result_number(vp_filter *filter, const char *name);
 /* The names of those numbers; NULL past the last. */
 VP_API const char *vp_result_name(const vp_filter *filter, size_t index);

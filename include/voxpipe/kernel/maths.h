@@ -115,7 +115,7 @@ VP_INLINE vp_real vp_log(vp_real x)
     for (int k = VP_BY_WIDTH(9, 21); k > 1; k -= 2) tail = (tail + 2 / (vp_real)k) * square;
     vp_real result = n * VP_LN2_HIGH + (f - (s * (f - tail) - n * VP_LN2_LOW));
     vp_real special = x == 0 ? -(vp_real)INFINITY : x > 0 ? x : (vp_real)NAN;
-    return (x > 0) & (x < (vp_real)INFINITY) ? result : special;
+    return ((x > 0) & (x < (vp_real)INFINITY)) ? result : special;
 }
 
 #endif

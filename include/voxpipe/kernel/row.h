@@ -1,4 +1,5 @@
-/* How the CPU engine calls a compiled kernel. Only code that the build generates uses this. */
+/* How the CPU engine calls a compiled kernel. Only code that the build generates uses this. These
+ * layouts are built into compiled kernels, so a change must also change vp_kernel_code's size. */
 #ifndef VOXPIPE_KERNEL_ROW_H
 #define VOXPIPE_KERNEL_ROW_H
 
@@ -32,7 +33,7 @@ typedef void vp_row_function(const vp_row *row, void *out);
 
 typedef enum vp_kernel_form { VP_FORM_PIXEL, VP_FORM_BLOCK, VP_FORM_REDUCE } vp_kernel_form;
 
-struct vp_kernel {
+struct vp_kernel_code {
     size_t struct_size;
     const char *name, *source;
     vp_kernel_form form;
