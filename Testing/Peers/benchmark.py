@@ -144,7 +144,8 @@ def run_case(voxpipe: Voxpipe, case: Case, source: Path, options: list[str], rep
     ours = outcome.report[case.clock]
     is_mask = expected.dtype == np.uint8 and outcome.image.shape == expected.shape
     error = (
-        float(np.mean(outcome.image != expected)) if is_mask
+        float(np.mean(outcome.image != expected))
+        if is_mask
         else relative_error(outcome.image, expected)
     )
     ratio = statistics.median(theirs) / statistics.median(ours) * ((case.traffic or 8) / 8)
@@ -165,7 +166,8 @@ def run_filters(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
     source = voxpipe.save("input", volume)
     print(voxpipe.call("devices"), end="")
     cases = list((cpu_cases if asked.where == "cpu" else gpu_cases)(volume, asked.threads))
-    print(f"\n| {size}^3 f32 | min / median / max | Peer | min / median / max | Ratio | Target | Error |")
+    spread = "min / median / max"
+    print(f"\n| {size}^3 f32 | {spread} | Peer | {spread} | Ratio | Target | Error |")
     print("|---" * 7 + "|")
     options = f"--devices {asked.where} --threads {asked.threads} --repeat {asked.repeat}".split()
     chosen = [case for case in cases if asked.only in case.name]

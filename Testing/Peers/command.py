@@ -58,5 +58,7 @@ def relative_error(ours: Array, theirs: Array, peak: float = 0) -> float:
     if ours.shape != theirs.shape:
         return float("inf")
     scale = max(peak, float(np.abs(theirs).max()), 1e-300)
-    gaps = [np.abs(a.astype(float) - b.astype(float)).max() for a, b in zip(ours, theirs, strict=True)]
+    gaps = [
+        np.abs(a.astype(float) - b.astype(float)).max() for a, b in zip(ours, theirs, strict=True)
+    ]
     return float(np.max(gaps)) / scale

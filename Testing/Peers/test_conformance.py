@@ -39,10 +39,16 @@ def kernel_for(array):
 
 # The steps, the peer as a function of the array and its x,y,z spacing, and the tolerance.
 CASES = [
-    ("gaussian sigma=3", lambda a, s: ndimage.gaussian_filter(a, 3 / s[::-1], mode="nearest"), 1e-5),
+    (
+        "gaussian sigma=3",
+        lambda a, s: ndimage.gaussian_filter(a, 3 / s[::-1], mode="nearest"),
+        1e-5,
+    ),
     (
         "gaussian sigma=1.5px order=1,0,0 truncate=3",
-        lambda a, s: ndimage.gaussian_filter(a, 1.5, along_x(a, 1), mode="nearest", truncate=3) / s[0],
+        lambda a, s: (
+            ndimage.gaussian_filter(a, 1.5, along_x(a, 1), mode="nearest", truncate=3) / s[0]
+        ),
         1e-5,
     ),
     *[
@@ -78,19 +84,32 @@ class Conformance(unittest.TestCase):
             with self.subTest(steps=steps, image=read):
                 words = [*(kernel if "@k" in steps else []), *read, "!", *steps.split()]
                 ours = self.voxpipe.run(words).image
-                self.assertLessEqual(relative_error(ours, peer(array, np.array(spacing))), tolerance)
+                self.assertLessEqual(
+                    relative_error(ours, peer(array, np.array(spacing))), tolerance
+                )
         measured = self.voxpipe.run([*read, "!", "statistics"]).measurements[0]
-        expected = {"count": array.size, "min": array.min(), "max": array.max(), "sum": array.sum(),
-                    "mean": array.mean(), "std": array.std(ddof=1)}
+        expected = {
+            "count": array.size,
+            "min": array.min(),
+            "max": array.max(),
+            "sum": array.sum(),
+            "mean": array.mean(),
+            "std": array.std(ddof=1),
+        }
         for name, value in expected.items():
             self.assertAlmostEqual(measured[name], value, delta=1e-11 * abs(value), msg=name)
 
     def test_random_images(self):
         random = np.random.default_rng(2)
-        for shape, kind, spacing in (((19, 37, 45), "f4", (0.7, 1.1, 2.5)), ((61, 83), "i2", (2, 0.5))):
+        for shape, kind, spacing in (
+            ((19, 37, 45), "f4", (0.7, 1.1, 2.5)),
+            ((61, 83), "i2", (2, 0.5)),
+        ):
             array = random.normal(50, 40, shape).astype(kind)
             path = self.voxpipe.save("input", array)
-            self.check(["read", str(path), f"spacing={','.join(map(str, spacing))}"], array, spacing)
+            self.check(
+                ["read", str(path), f"spacing={','.join(map(str, spacing))}"], array, spacing
+            )
 
     def test_real_images(self):
         folder = Path(os.environ.get("VOXPIPE_IMAGES", "absent"))
@@ -99,7 +118,11 @@ class Conformance(unittest.TestCase):
         facts = json.loads((folder / "expected.json").read_text())
         for name in ("real/nuclei.tif", "real/ct_slice.png"):
             path = str(folder / name)
-            array = tifffile.imread(path) if name.endswith("tif") else sitk.GetArrayFromImage(sitk.ReadImage(path))
+            array = (
+                tifffile.imread(path)
+                if name.endswith("tif")
+                else sitk.GetArrayFromImage(sitk.ReadImage(path))
+            )
             self.check(["read", path], array, facts[name].get("spacing", (1, 1)))
 
 
