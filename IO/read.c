@@ -43,6 +43,28 @@ static vp_status override_unit(const char *name, vp_info *info)
     return VP_OK;
 }
 
+static void convert_lengths(vp_info *info, vp_unit unit)
+{
+    double factor = vp_unit_factor(info->unit, unit);
+    for (int axis = 0; axis < 3; axis++) {
+        info->spacing[axis] *= factor;
+        info->origin[axis] *= factor;
+    }
+    info->unit = unit;
+}
+
+/* The spacing's suffix becomes the image's unit, unless the `unit` parameter has chosen one. */
+static vp_status override_spacing(const vp_filter *filter, vp_info *info)
+{
+    /* An image that has no unit takes the suffix, which tells us what it is. */
+    vp_info bare = *info;
+    bare.unit = VP_UNIT_NONE;
+    vp_status status = vp_get_spacing(filter, "spacing", &bare);
+    if (status != VP_OK) return status;
+    if (bare.unit != VP_UNIT_NONE && !vp_has(filter, "unit")) convert_lengths(info, bare.unit);
+    return vp_get_spacing(filter, "spacing", info);
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     const char *path = vp_get_text(filter, "path");
@@ -50,7 +72,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (status == VP_OK && vp_has(filter, "unit"))
         status = override_unit(vp_get_text(filter, "unit"), outline->info);
     if (status == VP_OK && vp_has(filter, "spacing"))
-        status = vp_get_spacing(filter, "spacing", outline->info);
+        status = override_spacing(filter, outline->info);
     return status;
 }
 
@@ -96,8 +118,9 @@ static void clear(vp_filter *filter)
 
 static const vp_parameter parameters[] = {
     {"path", VP_PARAMETER_TEXT, NULL, "the file", VP_PARAMETER_REQUIRED},
-    {"spacing", VP_PARAMETER_LENGTH, NULL, "the pixel spacing, in place of the file's",
-     VP_PARAMETER_ABOVE_MIN, .min = 0, .max = INFINITY},
+    {"spacing", VP_PARAMETER_LENGTH, NULL,
+     "the pixel spacing, in place of the file's; a suffix sets the unit", VP_PARAMETER_ABOVE_MIN,
+     .min = 0, .max = INFINITY},
     {"unit", VP_PARAMETER_TEXT, NULL,
      "the unit that the file's lengths are in: angstrom, nm, um, mm, cm, m, inch or none"},
     {0},

@@ -135,9 +135,10 @@ static const struct {
     double due_spacing[2];
     vp_unit due_unit;
 } overrides[] = {
-    {"2,3", NULL, {2, 3}, VP_UNIT_MM},         {"500um", NULL, {0.5, 0.5}, VP_UNIT_MM},
+    {"2,3", NULL, {2, 3}, VP_UNIT_MM},         {"500um", NULL, {500, 500}, VP_UNIT_UM},
     {NULL, "micron", {0.5, 0.25}, VP_UNIT_UM}, {NULL, "none", {0.5, 0.25}, VP_UNIT_NONE},
-    {"0.1um", "nm", {100, 100}, VP_UNIT_NM},
+    {"0.1um", "nm", {100, 100}, VP_UNIT_NM},   {"2px", NULL, {1, 0.5}, VP_UNIT_MM},
+    {"3um", "none", {3, 3}, VP_UNIT_UM},
 };
 
 START_TEST(parameters_override_the_geometry)
@@ -155,6 +156,28 @@ START_TEST(parameters_override_the_geometry)
     vp_set(read, "unit", "furlong");
     ck_assert_int_eq(vp_update(read), VP_ERR_ARGUMENT);
     assert_contains(vp_pipeline_error(pipeline), "furlong");
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
+START_TEST(a_new_unit_converts_the_other_lengths)
+{
+    vp_info info = vp_info_make(VP_U8, 4, 3, 1);
+    info.size[3] = 2;
+    info.unit = VP_UNIT_MM;
+    memcpy(info.spacing, (double[]){0.5, 0.5, 2, 7}, sizeof info.spacing);
+    memcpy(info.origin, (double[]){1, -2, 3, 60}, sizeof info.origin);
+    vp_image *image = patterned_image(&info);
+    assert_ok(write_image(image, "a.tif", NULL));
+    vp_image_release(image);
+
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, "a.tif");
+    vp_set(read, "spacing", "0.2,0.3um");
+    assert_ok(vp_update_info(read, &info));
+    ck_assert_int_eq(info.unit, VP_UNIT_UM);
+    assert_near(info.spacing, (double[]){0.2, 0.3, 2000, 7}, 4, 1e-12);
+    assert_near(info.origin, (double[]){1000, -2000, 3000, 60}, 4, 1e-12);
     vp_pipeline_free(pipeline);
 }
 END_TEST
@@ -324,6 +347,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, reads_again_only_after_a_change, 0, ROWS(paths));
     tcase_add_test(tests, notices_a_rewrite_that_keeps_size_and_time);
     tcase_add_loop_test(tests, refuses_a_file_swapped_during_the_update, 0, ROWS(paths));
+    tcase_add_test(tests, a_new_unit_converts_the_other_lengths);
     tcase_add_loop_test(tests, parameters_override_the_geometry, 0, ROWS(overrides));
     tcase_add_loop_test(tests, writes_again_only_when_its_file_is_lost, 0, ROWS(paths));
     tcase_add_loop_test(tests, writes_over_its_own_input, 0, ROWS(paths));
