@@ -15,7 +15,7 @@ endif()
 
 set(io_sources
     file.c format.c inflate.c read.c replace.c write.c
-    PNG/format.c PNG/read.c PNG/write.c
+    PNG/format.c PNG/geometry.c PNG/read.c PNG/write.c
     TIFF/calibration.c TIFF/format.c TIFF/handle.c TIFF/header.c TIFF/imagej.c TIFF/ome.c
     TIFF/page.c TIFF/read.c TIFF/samples.c TIFF/shape.c TIFF/write.c)
 list(TRANSFORM io_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)

@@ -26,6 +26,15 @@ typedef struct vp_png_session {
 vp_status vp_png_open(vp_png_session *session, const vp_file *file, bool writing);
 void vp_png_close(vp_png_session *session);
 
+/* The text of a chunk that has been read, which the session owns; NULL if there is none. */
+const char *vp_png_find_text(const vp_png_session *session, const char *keyword);
+
+/* Our own chunk, for the origin, the direction and the spacing in z and time. Getting it needs the
+ * rest of `info` filled in, and changes nothing if the chunk is absent, malformed or out of date.
+ */
+void vp_png_set_geometry(const vp_png_session *session, const vp_info *info);
+void vp_png_get_geometry(const vp_png_session *session, vp_info *info);
+
 /* How many rows to handle between reports of progress. */
 int64_t vp_png_rows_per_report(size_t row_bytes);
 

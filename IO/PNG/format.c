@@ -3,6 +3,7 @@
 #include "IO/PNG/codec.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { REPORT_BYTES = 1 << 20 };
 
@@ -74,6 +75,15 @@ void vp_png_close(vp_png_session *session)
         png_destroy_write_struct(&session->png, &session->chunks);
     else
         png_destroy_read_struct(&session->png, &session->chunks, NULL);
+}
+
+const char *vp_png_find_text(const vp_png_session *session, const char *keyword)
+{
+    png_textp texts = NULL;
+    int count = png_get_text(session->png, session->chunks, &texts, NULL);
+    for (int i = 0; i < count; i++)
+        if (strcmp(texts[i].key, keyword) == 0) return texts[i].text;
+    return NULL;
 }
 
 int64_t vp_png_rows_per_report(size_t row_bytes)

@@ -11,11 +11,9 @@
 
 static vp_unit unit_from_text(const vp_png_session *session)
 {
-    png_textp texts = NULL;
-    int count = png_get_text(session->png, session->chunks, &texts, NULL);
+    const char *name = vp_png_find_text(session, VP_PNG_UNIT_KEYWORD);
     vp_unit unit = VP_UNIT_NONE;
-    for (int i = 0; i < count; i++)
-        if (strcmp(texts[i].key, VP_PNG_UNIT_KEYWORD) == 0) vp_unit_from_name(texts[i].text, &unit);
+    if (name) vp_unit_from_name(name, &unit);
     return unit;
 }
 
@@ -76,6 +74,7 @@ static vp_status read_header(vp_png_session *session, vp_info *info, int *passes
     /* A scale without a unit is often just the 1 that ITK always writes, so a density beats it. */
     if (!spacing_from_scale(session, info) || info->unit == VP_UNIT_NONE)
         spacing_from_density(session, info);
+    vp_png_get_geometry(session, info);
     return VP_OK;
 }
 

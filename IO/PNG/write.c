@@ -31,21 +31,26 @@ static bool choose_axes(const vp_info *info, int axes[2])
     return count <= 2;
 }
 
+static bool renames_axes(const int axes[2])
+{
+    return axes[0] != 0 || axes[1] != 1;
+}
+
 static void warn_of_lost_geometry(const vp_filter *filter, const vp_write_plan *plan,
                                   const int axes[2])
 {
+    if (!renames_axes(axes)) return;
     const vp_info *info = &plan->info, plain = vp_info_make(info->type, 1, 1, 1);
     bool moved = false, turned = false;
     for (int i = 0; i < 4; i++) moved |= info->origin[i] != 0;
     for (int i = 0; i < 9; i++) turned |= info->direction[i] != plain.direction[i];
     if (moved || turned)
-        vp_warn(filter, "\"%s\": PNG cannot hold the image's %s; TIFF can", plan->path,
+        vp_warn(filter, "\"%s\": PNG keeps the %s of x-y images only; TIFF keeps any", plan->path,
                 !turned  ? "origin"
                 : !moved ? "direction"
                          : "origin and direction");
-    if (axes[0] != 0 || axes[1] != 1)
-        vp_warn(filter, "\"%s\": the image's %c and %c axes become the picture's x and y",
-                plan->path, "xyzt"[axes[0]], "xyzt"[axes[1]]);
+    vp_warn(filter, "\"%s\": the image's %c and %c axes become the picture's x and y", plan->path,
+            "xyzt"[axes[0]], "xyzt"[axes[1]]);
 }
 
 vp_status vp_png_check(const vp_filter *filter, const vp_write_plan *plan)
@@ -65,8 +70,9 @@ vp_status vp_png_check(const vp_filter *filter, const vp_write_plan *plan)
                        info->components);
     if (info->type != VP_U8 && info->type != VP_U16)
         return vp_fail(VP_ERR_UNSUPPORTED,
-                       "PNG holds u8 or u16, not %s; add type=u16 or type=u8 to round and clip the "
-                       "values, or write a .tif file",
+                       "PNG holds u8 or u16, not %s; add type=u8 for values from 0 to 255 or "
+                       "type=u16 for values up to 65535 (they are rounded and clipped, not "
+                       "rescaled), or write a .tif file",
                        vp_type_name(info->type));
     warn_of_lost_geometry(filter, plan, axes);
     return VP_OK;
@@ -124,6 +130,7 @@ static vp_status write_header(vp_png_session *session, const vp_write_plan *plan
                  colour_types[info->components - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
                  PNG_FILTER_TYPE_BASE);
     set_spacing(session, info, axes);
+    if (!renames_axes(axes)) vp_png_set_geometry(session, info);
     set_compression(session->png, plan->compression);
     png_write_info(session->png, session->chunks);
     if (vp_host_is_little_endian()) png_set_swap(session->png);

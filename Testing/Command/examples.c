@@ -41,8 +41,10 @@ START_TEST(frames_follows_the_square)
 
 START_TEST(demo_removes_noise_and_leaves_a_picture)
 {
-    const char *text =
-        shell_output("mkdir build; voxpipe run -f '%s/Tools/demo.pipeline'", SOURCE_FOLDER);
+    ending end = shell_run("mkdir build; voxpipe run -f '%s/Tools/demo.pipeline'", SOURCE_FOLDER);
+    ck_assert_str_eq(end.err, "");
+    ck_assert_int_eq(end.status, 0);
+    const char *text = end.out;
     assert_json(text, "{'name': 'noisy'}\n{'name': 'denoised'}");
     ck_assert_double_eq_tol(json_number_at(text, "0.rmse"), 10, 0.1);
     ck_assert_double_lt(json_number_at(text, "1.rmse"), 5);

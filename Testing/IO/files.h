@@ -77,6 +77,7 @@ typedef struct png_spec {
     bool interlaced, transparent; /* the second gives a palette alpha, as its fourth colour */
     const char *scale[2];         /* sCAL */
     unsigned density[2];          /* pHYs, in pixels a metre */
+    const char *geometry;         /* the text chunk "voxpipe geometry" */
 } png_spec;
 
 enum { PNG_TEST_WIDTH = 37, PNG_TEST_HEIGHT = 29 };

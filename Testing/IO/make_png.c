@@ -32,6 +32,8 @@ void make_png(const char *path, const png_spec *spec)
         png_set_sCAL_s(png, chunks, PNG_SCALE_METER, spec->scale[0], spec->scale[1]);
     if (spec->density[0])
         png_set_pHYs(png, chunks, spec->density[0], spec->density[1], PNG_RESOLUTION_METER);
+    png_text text = {PNG_TEXT_COMPRESSION_NONE, "voxpipe geometry", (char *)spec->geometry};
+    if (spec->geometry) png_set_text(png, chunks, &text, 1);
     png_write_info(png, chunks);
 
     int samples = png_get_channels(png, chunks);

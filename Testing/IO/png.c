@@ -1,4 +1,4 @@
-/* Reading PNG: each colour type and depth, whole and by region, and the spacing. */
+/* Reading PNG: each colour type and depth, whole and by region, and the geometry. */
 #include "Testing/IO/files.h"
 
 #include <png.h>
@@ -78,8 +78,35 @@ START_TEST(finds_the_spacing)
 }
 END_TEST
 
+#define UPRIGHT ",1,0,0,0,1,0,0,0,1"
+
+/* The picture is 37 by 29, with a spacing of 1. */
+static const struct {
+    const char *chunk;
+    double origin_x;
+} geometries[] = {
+    {"37,29,1,1,1,1,5,0,0,0" UPRIGHT, 5},
+    {"37,30,1,1,1,1,5,0,0,0" UPRIGHT, 0},
+    {"37,29,1,2,1,1,5,0,0,0" UPRIGHT, 0},
+    {"37,29,1,1,0,1,5,0,0,0" UPRIGHT, 0},
+    {"37,29,1,1,1,1,5,nan,0,0" UPRIGHT, 0},
+    {"37,29,1,1,1,1,5,0,0,0" UPRIGHT ",1", 0},
+    {"37,29,1,1,1,1,5", 0},
+    {"", 0},
+};
+
+START_TEST(takes_only_a_geometry_that_fits)
+{
+    make_png("a.png", &(png_spec){.bits = 8, .geometry = geometries[_i].chunk});
+    vp_image *image = read_image("a.png", NULL);
+    ck_assert_double_eq(vp_image_info(image)->origin[0], geometries[_i].origin_x);
+    vp_image_release(image);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_each_kind, 0, ROWS(kinds));
     tcase_add_loop_test(tests, finds_the_spacing, 0, ROWS(spacings));
+    tcase_add_loop_test(tests, takes_only_a_geometry_that_fits, 0, ROWS(geometries));
 }

@@ -237,22 +237,48 @@ START_TEST(writes_png)
 }
 END_TEST
 
-START_TEST(warns_of_geometry_that_png_loses)
+static const struct {
+    double spacing[4], origin[4], angle;
+    vp_unit unit;
+} png_geometries[] = {
+    {{1, 1, 1, 1}, {0, 5}},
+    {{1, 1, 1, 1}, {0}, 1},
+    {{0.5, 0.5, 2.5, 1}, {0}, 0, VP_UNIT_MM},
+    {{1e-7 / 3, 0.7, 1 / 3., 0.1}, {-12.5, -1e-200 / 3, 1 / 3., 60}, 2, VP_UNIT_NM},
+};
+
+START_TEST(keeps_the_geometry_in_png)
 {
     vp_info info = vp_info_make(VP_U8, 4, 3, 1);
-    info.spacing[0] = 1e-7 / 3;
-    info.unit = VP_UNIT_NM;
+    double angle = png_geometries[_i].angle;
+    info.unit = png_geometries[_i].unit;
+    memcpy(info.spacing, png_geometries[_i].spacing, sizeof info.spacing);
+    memcpy(info.origin, png_geometries[_i].origin, sizeof info.origin);
+    memcpy(info.direction,
+           (double[]){cos(angle), -sin(angle), 0, sin(angle), cos(angle), 0, 0, 0, 1},
+           sizeof info.direction);
+    write_patterned(&info, "a.png", NULL);
+
+    vp_image *back = read_image("a.png", NULL);
+    const vp_info *found = vp_image_info(back);
+    assert_near(found->spacing, info.spacing, 4, 0);
+    assert_near(found->origin, info.origin, 4, 0);
+    assert_near(found->direction, info.direction, 9, 0);
+    ck_assert_int_eq(found->unit, info.unit);
+    vp_image_release(back);
+    assert_warned(NULL);
+}
+END_TEST
+
+START_TEST(warns_of_geometry_that_png_loses)
+{
+    vp_info info = vp_info_make(VP_U8, 4, 1, 3);
     if (_i == 0)
         info.origin[1] = 5;
     else
         info.direction[0] = -1;
     write_patterned(&info, "a.png", NULL);
-    assert_warned(_i == 0 ? "origin;" : "'s direction");
-
-    vp_image *back = read_image("a.png", NULL);
-    assert_near(vp_image_info(back)->spacing, info.spacing, 2, 0);
-    ck_assert_int_eq(vp_image_info(back)->unit, VP_UNIT_NM);
-    vp_image_release(back);
+    assert_warned(_i == 0 ? "the origin of x-y images only" : "the direction of x-y images only");
 }
 END_TEST
 
@@ -310,7 +336,10 @@ static const struct {
     {{VP_U8, 1, {4, 3, 1, 1}}, "a.jpg", VP_ERR_ARGUMENT, ".tif"},
     {{VP_U8, 1, {4, 3, 1, 1}}, "tif", VP_ERR_ARGUMENT, ".png"},
     {{VP_U8, 1, {4, 3, 1, 1}}, "no/such/a.tif", VP_ERR_IO, "folder \"no/such\" does not exist"},
-    {{VP_F32, 1, {4, 3, 1, 1}}, "a.png", VP_ERR_UNSUPPORTED, "add type=u16"},
+    {{VP_F32, 1, {4, 3, 1, 1}},
+     "a.png",
+     VP_ERR_UNSUPPORTED,
+     "add type=u8 for values from 0 to 255"},
     {{VP_I16, 1, {4, 3, 1, 1}}, "a.png", VP_ERR_UNSUPPORTED, "not i16"},
     {{VP_U8, 1, {4, 3, 2, 1}}, "a.png", VP_ERR_UNSUPPORTED, "4x3x2; write a .tif"},
     {{VP_U8, 5, {4, 3, 1, 1}}, "a.png", VP_ERR_UNSUPPORTED, "not 5"},
@@ -338,6 +367,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, writes_tiff, 0, ROWS(tiffs));
     tcase_add_loop_test(tests, keeps_the_geometry_in_tiff, 0, ROWS(tiff_geometries));
     tcase_add_loop_test(tests, writes_png, 0, ROWS(pngs));
+    tcase_add_loop_test(tests, keeps_the_geometry_in_png, 0, ROWS(png_geometries));
     tcase_add_loop_test(tests, warns_of_geometry_that_png_loses, 0, 2);
     tcase_add_loop_test(tests, converts_only_what_is_written, 0, ROWS(paths));
     tcase_add_loop_test(tests, writes_padded_and_reversed_rows, 0, ROWS(paths));
