@@ -25,6 +25,8 @@ static const expectation commands[] = {
     {"voxpipe help gaussian", 0, "(default: 4)\n"},
     {"voxpipe help gaussian", 0, "one of nearest|constant|reflect|mirror|wrap"},
     {"voxpipe help compare", 0, "compare with=@NAME\n"},
+    {"voxpipe help cast", 0, "The result is an image of the type that `type` names."},
+    {"voxpipe help copy", 0, "The result is an image of the input's type."},
     {"voxpipe help read", 0, "In ITK: ImageFileReader."},
     {"voxpipe help gausian", 2, NULL, "did you mean 'gaussian'?"},
     {"voxpipe help benhc", 2, NULL, "did you mean 'bench'?"},
@@ -53,6 +55,14 @@ static const expectation commands[] = {
     {"voxpipe run --colour" MEASURE, 2, NULL, "see 'voxpipe help run'"},
     {"voxpipe run" MEASURE " --report", 2, NULL, "--report needs a value"},
     {"voxpipe run --report --repeat 2" MEASURE, 2, NULL, "--report needs a value"},
+    {"voxpipe run --report read a.tif ! statistics", 2, NULL,
+     "--report needs a value, and took the step 'read' for it"},
+    {"voxpipe run --threads" MEASURE, 2, NULL, "took the step 'constant'"},
+    {"voxpipe run -f phantom ! statistics", 2, NULL, "took the step 'phantom'"},
+    {"voxpipe run constant 4 ! --report statistics", 2, NULL, "took the step 'statistics'"},
+    {"voxpipe run --report read" MEASURE " && cat read", 0, "total_ms"},
+    {"voxpipe run" MEASURE " --report mean && cat mean", 0, "total_ms"},
+    {"echo '" MEASURE "' >phantom; voxpipe run -f phantom", 0, MEASURED},
     {"voxpipe run --threads 0" MEASURE, 2, NULL,
      "--threads: threads must be a whole number from 1"},
     {"voxpipe run --memory lots" MEASURE, 2, NULL, "--memory: 'lots' is not a memory size"},
@@ -73,8 +83,7 @@ static const expectation commands[] = {
     {"voxpipe run phantom 8 ! ! statistics", 2, NULL, "a step is empty"},
     {"voxpipe run phantom 8 name=a ! phantom 9 ! compare with=@a", 1, NULL, "different grids"},
     {"voxpipe run" MEASURE " ! median", 0, MEASURED, "voxpipe: warning: median: "},
-    {"voxpipe run --repeat 3 --devices cpu,cpu" MEASURE " 2>&1 | grep -c 'warning: statistics'", 0,
-     "1\n"},
+    {"voxpipe run" MEASURE " ! median ! median 2>&1 | grep -c 'warning: median'", 0, "1\n"},
 
     /* Pipeline files. */
     {"printf '# A cube.\\nconstant 4 \\\\\\n value=2 # each\\n! statistics\\n' >p; voxpipe run -f "
@@ -87,6 +96,10 @@ static const expectation commands[] = {
      "voxpipe: p: there is no filter"},
     {"printf '\\377\\376c\\000o\\000' >p; voxpipe run -f p", 2, NULL, "UTF-16"},
     {"yes '#' | voxpipe run -f -", 2, NULL, "4 MiB at most"},
+    {"touch a.vp; voxpipe run a.vp", 2, NULL, "give '-f a.vp'"},
+    {"touch a.tif; voxpipe run a.tif ! statistics", 2, NULL, "'read a.tif' for an image"},
+    {"touch phantom; voxpipe run phantom 8 ! gausian", 2, NULL, "did you mean 'gaussian'?"},
+    {"voxpipe run a.vp", 2, NULL, "there is no filter"},
     {"voxpipe run -f absent", 1, NULL, "\"absent\": No such file"},
     {"voxpipe run -f .", 1, NULL, "Is a directory"},
     {"voxpipe run -f p" MEASURE, 2, NULL, "either steps or -f"},
@@ -110,6 +123,15 @@ static const expectation commands[] = {
     {"echo old >r; voxpipe run --report r read absent.tif ! statistics; cat r", 0, "old\n",
      "absent.tif"},
 
+    /* Files that may be named twice, or only seem to be. */
+    {"voxpipe run constant 4 ! write a.tif; voxpipe run read a.tif ! add value=2 ! write a.tif; "
+     "voxpipe run read a.tif ! read a.tif ! statistics",
+     0, MEASURED, ""},
+    {"mkdir d e; voxpipe run --report d/a.tif constant 4 ! write a.tif ! write e/a.tif ! write "
+     "b.tif",
+     0},
+    {"echo '" MEASURE "' >p; voxpipe run -f - --report - <p", 0, "total_ms"},
+
     /* A machine without OpenCL. */
     {NO_PLATFORM "voxpipe devices", 0, "No OpenCL platform is installed."},
     {NO_PLATFORM "voxpipe run" MEASURE, 0, MEASURED},
@@ -122,6 +144,39 @@ static const expectation commands[] = {
 START_TEST(command_ends_as_expected)
 {
     shell_check(&commands[_i]);
+}
+
+static const struct {
+    const char *arguments, *message;
+} clashes[] = {
+    {"--report a.tif read a.tif ! statistics", "destroy the image of 'read a.tif'"},
+    {"--report hard read a.tif ! write new.tif", "destroy the image of 'read a.tif'"},
+    {"--report soft read d/../a.tif ! statistics", "destroy the image"},
+    {"--report - read a.tif ! statistics >>a.tif", "destroy the image"},
+    {"--report a.tif constant 4 ! write a.tif", "destroy the image of 'write a.tif'"},
+    {"--report new.tif constant 4 ! write new.tif", "destroy the image of 'write new.tif'"},
+    {"--report $PWD/d/../new.tif constant 4 ! write new.tif", "destroy the image"},
+    {"--report d/ahead.tif constant 4 ! write new.tif", "destroy the image"},
+    {"--report a.tif -f p.tif", "destroy the image of 'read a.tif'"},
+    {"--report ./p.tif -f p.tif", "--report ./p.tif would destroy the pipeline's text"},
+    {"--report p.tif -f - <p.tif", "--report p.tif would destroy the pipeline's text"},
+    {"-f p.tif", "writing \"p.tif\" would destroy the pipeline's text"},
+    {"constant 4 ! write a.tif ! median ! write ./a.tif", "two steps write one file"},
+    {"constant 4 ! write new.tif ! write b.tif ! write d/ahead.tif", "two steps write one file"},
+};
+
+START_TEST(clashing_files_are_refused_and_left_alone)
+{
+    const char *const contents = "{ ls -AR . && cksum a.tif p.tif; }";
+    shell_output("mkdir work; cd work; voxpipe run constant 4 ! write a.tif && mkdir d && "
+                 "ln a.tif hard && ln -s a.tif soft && ln -s ../new.tif d/ahead.tif && "
+                 "echo 'read a.tif ! write p.tif' >p.tif && %s >../before",
+                 contents);
+    ending end = shell_run("cd work; voxpipe run %s", clashes[_i].arguments);
+    ck_assert_int_eq(end.status, 2);
+    ck_assert_str_eq(end.out, "");
+    assert_contains(end.err, clashes[_i].message);
+    shell_output("cd work; %s | cmp - ../before", contents);
 }
 
 static const struct {
@@ -179,6 +234,7 @@ START_TEST(reference_page_is_current)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, command_ends_as_expected, 0, ROWS(commands));
+    tcase_add_loop_test(tests, clashing_files_are_refused_and_left_alone, 0, ROWS(clashes));
     tcase_add_loop_test(tests, opencl_starts_only_when_needed, 0, ROWS(starts));
     tcase_add_loop_test(tests, help_fits_the_width_and_loses_no_word, 0, ROWS(widths));
     tcase_add_test(tests, reference_page_is_current);

@@ -50,6 +50,18 @@ static outcome refuse_option(const command *chosen, const char *word)
                     guess.nearest);
 }
 
+/* Whether `word`, which follows an option, begins a step that would be broken without it. `next`
+ * is the word after it, or NULL. A file that merely has a filter's name does not count. */
+static bool begins_step(const arguments *given, const char *word, const char *next)
+{
+    bool first = given->count == 0;
+    if (!first && strcmp(given->words[given->count - 1], "!") != 0) return false;
+    const vp_filter_class *filter = vp_context_find_filter(NULL, word);
+    if (!filter || (first && !(filter->flags & VP_FILTER_SOURCE))) return false;
+    if (!next) return !first;
+    return next[0] != '-' && next[0] != '@' && !vp_context_find_filter(NULL, next);
+}
+
 /* Takes the option at words[*at], and moves *at to its value if that is the next word. */
 static outcome take_option(const command *chosen, size_t count, const char *const *words,
                            size_t *at, arguments *given)
@@ -58,8 +70,13 @@ static outcome take_option(const command *chosen, size_t count, const char *cons
     if (!known) return refuse_option(chosen, words[*at]);
     const char *equals = strchr(words[*at], '='), *value = equals ? equals + 1 : "";
     if (!known->value && equals) return complain(WRONG_USAGE, "%s takes no value", known->name);
-    if (known->value && !equals && *at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0)
+    if (known->value && !equals && *at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0) {
         value = words[++*at];
+        const char *next = *at + 1 < count ? words[*at + 1] : NULL;
+        if (chosen == &run_command && begins_step(given, value, next))
+            return complain(WRONG_USAGE, "%s needs a value, and took the step '%s' for it: %s %s",
+                            known->name, value, known->name, known->value);
+    }
     if (known->value && !*value)
         return complain(WRONG_USAGE, "%s needs a value: %s %s", known->name, known->name,
                         known->value);

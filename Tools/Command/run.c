@@ -1,4 +1,5 @@
 /* `voxpipe run`: builds a pipeline from words or a file, and updates it. */
+#include "clashes.h"
 #include "command.h"
 #include "progress.h"
 #include "report.h"
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { DEVICES, THREADS, MEMORY, DEVICE_MEMORY, REPORT, REPEAT, PIPELINE_FILE };
 enum { MOST_REPEATS = 1000000, LONGEST_FILE_MIB = 4 };
@@ -39,13 +41,23 @@ static outcome parse_stream(vp_pipeline *pipeline, FILE *stream, const char *pat
     return result;
 }
 
+static outcome parse_words(vp_pipeline *pipeline, const arguments *given)
+{
+    if (vp_parse_words(pipeline, given->count, given->words)) return SUCCESS;
+    const char *first = given->count > 0 ? given->words[0] : "";
+    struct stat file;
+    if (stat(first, &file) != 0 || S_ISDIR(file.st_mode) || vp_context_find_filter(NULL, first))
+        return complain(WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
+    return complain(WRONG_USAGE,
+                    "'%s' is a file, not a step; give '-f %s' for a pipeline's text, or 'read %s' "
+                    "for an image",
+                    first, first, first);
+}
+
 static outcome add_steps(vp_pipeline *pipeline, const arguments *given)
 {
     const char *path = given->values[PIPELINE_FILE];
-    if (!path) {
-        if (vp_parse_words(pipeline, given->count, given->words)) return SUCCESS;
-        return complain(WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
-    }
+    if (!path) return parse_words(pipeline, given);
     if (given->count > 0)
         return complain(WRONG_USAGE, "give either steps or -f FILE, but '%s' comes with -f",
                         given->words[0]);
@@ -133,6 +145,7 @@ static outcome execute(const arguments *given)
     timings times = {0};
     outcome result = prepare_repeats(given->values[REPEAT], &times);
     if (result == SUCCESS) result = add_steps(pipeline, given);
+    if (result == SUCCESS) result = clashes_refuse(pipeline, report, given->values[PIPELINE_FILE]);
     if (result == SUCCESS && report) result = report_check(report);
     if (result == SUCCESS) result = update(pipeline, &times);
     if (result == SUCCESS && report) result = report_write(report, pipeline, &times);

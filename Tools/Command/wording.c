@@ -28,8 +28,18 @@ phrase wording_step(const vp_filter_class *filter)
     return words;
 }
 
+static bool requires_type(const vp_filter_class *filter)
+{
+    for (size_t i = 0; i < own_parameter_count(filter); i++)
+        if (strcmp(filter->parameters[i].name, "type") == 0)
+            return filter->parameters[i].flags & VP_PARAMETER_REQUIRED;
+    return false;
+}
+
 const char *wording_result(const vp_filter_class *filter)
 {
+    if (filter->output != VP_OUTPUT_INPUT && requires_type(filter))
+        return "an image of the type that `type` names";
     bool source = filter->flags & VP_FILTER_SOURCE;
     switch (filter->output) {
     case VP_OUTPUT_REAL: return source ? "an f32 image" : "an f32 image, or f64 if an input is";

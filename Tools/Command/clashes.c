@@ -1,0 +1,132 @@
+/* Refuses a run in which one output would destroy an input or another output. */
+#include "clashes.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40 };
+
+/* A file, however its path is spelt: its inode, or until it exists, its folder's and its name. */
+typedef struct place {
+    bool known; /* false for a device, a pipe, or a path at which no file could be made */
+    dev_t device;
+    ino_t inode;
+    char name[NAME_MAX + 1];
+} place;
+
+typedef struct output {
+    const char *path;
+    place at;
+} output;
+
+static place existing_place(const struct stat *file)
+{
+    return (place){S_ISREG(file->st_mode), file->st_dev, file->st_ino};
+}
+
+static char *last_name(char *path)
+{
+    char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Unlike realpath(), this follows links to a file that does not exist yet. */
+static bool follow_links(const char *path, char target[PATH_MAX])
+{
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX) return false;
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        char link[PATH_MAX];
+        ssize_t length = readlink(target, link, sizeof link - 1);
+        if (length < 0) return true;
+        link[length] = '\0';
+        char *tail = link[0] == '/' ? target : last_name(target);
+        if (tail - target + length >= PATH_MAX) return false;
+        memcpy(tail, link, (size_t)length + 1);
+    }
+    return false;
+}
+
+static place place_of(const char *path)
+{
+    struct stat found;
+    if (stat(path, &found) == 0) return existing_place(&found);
+    place at = {0};
+    char target[PATH_MAX];
+    if (!follow_links(path, target)) return at;
+    char *name = last_name(target);
+    size_t length = strlen(name);
+    if (length > NAME_MAX) return at;
+    memcpy(at.name, name, length);
+    *name = '\0';
+    if (stat(target[0] ? target : ".", &found) != 0) return at;
+    at.known = true;
+    at.device = found.st_dev;
+    at.inode = found.st_ino;
+    return at;
+}
+
+/* The file of an option, where "-" is whatever `descriptor` has been redirected to. */
+static place option_place(const char *value, int descriptor)
+{
+    if (value && strcmp(value, "-") != 0) return place_of(value);
+    struct stat found;
+    return value && fstat(descriptor, &found) == 0 ? existing_place(&found) : (place){0};
+}
+
+static bool same_place(const place *a, const place *b)
+{
+    return a->known && b->known && a->device == b->device && a->inode == b->inode &&
+           strcmp(a->name, b->name) == 0;
+}
+
+static outcome refuse_writer(const output *writer, const output *earlier, size_t count,
+                             const place *text)
+{
+    if (same_place(&writer->at, text))
+        return complain(WRONG_USAGE, "writing \"%s\" would destroy the pipeline's text",
+                        writer->path);
+    for (size_t i = 0; i < count; i++)
+        if (same_place(&writer->at, &earlier[i].at))
+            return complain(WRONG_USAGE,
+                            "two steps write one file, as \"%s\" and \"%s\"; give each its own",
+                            earlier[i].path, writer->path);
+    return SUCCESS;
+}
+
+outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *text)
+{
+    const place report_at = option_place(report, STDOUT_FILENO);
+    const place text_at = option_place(text, STDIN_FILENO);
+    if (same_place(&report_at, &text_at))
+        return complain(WRONG_USAGE,
+                        "--report %s would destroy the pipeline's text; give the report a file of "
+                        "its own",
+                        report);
+
+    size_t steps = 0, count = 0;
+    while (vp_pipeline_filter(pipeline, steps)) steps++;
+    output *writers = calloc(steps + 1, sizeof *writers);
+    if (!writers) return complain(FAILURE, "out of memory");
+    outcome result = SUCCESS;
+    for (size_t i = 0; i < steps && result == SUCCESS; i++) {
+        const vp_filter *filter = vp_pipeline_filter(pipeline, i);
+        const char *kind = vp_filter_kind(filter), *path = vp_get_text(filter, "path");
+        if (!path) continue;
+        const output file = {path, place_of(path)};
+        if (same_place(&file.at, &report_at)) {
+            result = complain(WRONG_USAGE,
+                              "--report %s would destroy the image of '%s %s'; give the report a "
+                              "file of its own",
+                              report, kind, path);
+        } else if (vp_context_find_filter(NULL, kind)->flags & VP_FILTER_WRITER) {
+            result = refuse_writer(&file, writers, count, &text_at);
+            writers[count++] = file;
+        }
+    }
+    free(writers);
+    return result;
+}

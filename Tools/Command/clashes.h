@@ -1,0 +1,11 @@
+/* Refuses a run in which one output would destroy an input or another output. */
+#ifndef VP_COMMAND_CLASHES_H
+#define VP_COMMAND_CLASHES_H
+
+#include "command.h"
+
+/* `report` and `text` are the values of --report and -f, or NULL. No file is opened. A writer may
+ * have a reader's file, as it replaces the file only when all of it has been written. */
+outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *text);
+
+#endif
