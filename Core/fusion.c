@@ -51,6 +51,8 @@ static bool can_lead(const vp_plan *plan, const vp_step *before, const vp_step *
 
 void vp_plan_fuse(vp_plan *plan)
 {
+    for (size_t i = 0; i < plan->count; i++)
+        plan->order[i]->fused_after = plan->order[i]->fused_before = NULL;
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         const vp_filter *filter = step->filter;

@@ -21,6 +21,7 @@ struct vp_image {
     vp_info info;
     vp_context *context; /* whose pool gives the host memory; NULL if a user made the image */
     bool wrapped;
+    size_t spilled_bytes; /* not 0 if the host's snapshot is a temporary file's mapping */
     void (*release)(void *user);
     void *user;
     _Atomic uint64_t modified; /* when a user last changed it; 0 if none has */
@@ -34,6 +35,11 @@ struct vp_image {
 
 /* An image whose pixels are undefined until they are overwritten, or zeros without a context. */
 vp_image *vp_image_make(vp_context *context, const vp_info *info);
+
+/* spill.c: gives a new image a temporary file for host memory. */
+vp_status vp_image_spill(vp_image *image);
+/* If the image has spilled, takes the pages that have been touched out of the process. */
+void vp_image_page_out(vp_image *image);
 
 /* The gate. Makes `region` usable on `device` (NULL or the CPU: in host memory) as `intent` says.
  * The snapshot holds at least that region, and lasts until vp_image_leave(). If it is new, it has

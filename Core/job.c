@@ -33,7 +33,7 @@ static vp_status read_for(vp_job *job, const vp_filter *filter, int input, vp_de
         return vp_fail(VP_ERR_ARGUMENT, "input %d is not connected", input);
     const vp_filter *producer = filter->inputs[input].source->producer;
     vp_piece piece = {producer->result, producer->result_region};
-    if (input == 0 && filter == job->filter && !job->joins) piece = job->first;
+    if (input == 0 && filter == job->filter && job->step->stepped.image) piece = job->step->stepped;
     if (!piece.image) return vp_fail_not_point();
     vp_status status = vp_filter_request(filter, input, &job->region, needed);
     return status != VP_OK ? status : borrow(job, &piece, device, needed, VP_READ, NULL, view);
@@ -184,6 +184,7 @@ int vp_job_pass(const vp_job *job)
 
 static void report(const vp_job *job, double fraction)
 {
+    if (job->plan->tiled) return;
     vp_plan_report(job->plan, job->step,
                    (job->pass + fraction) / fmax(1, job->filter->outline.passes));
 }

@@ -4,12 +4,6 @@
 
 #include "Core/plan.h"
 
-/* An image that stands for `region` of a larger one. */
-typedef struct vp_piece {
-    vp_image *image;
-    vp_region region;
-} vp_piece;
-
 /* A snapshot that the job has taken through the gate; the job holds a reference to the image. */
 typedef struct vp_loan {
     vp_image *image;
@@ -23,13 +17,6 @@ typedef struct vp_cells {
     vp_region region;
 } vp_cells;
 
-struct vp_totals {
-    int sums, maxima, components;
-    int64_t times;
-    /* [time][slot][component], each a value and the rounding error that it has not taken up. */
-    double (*values)[2];
-};
-
 struct vp_job {
     vp_plan *plan;
     const vp_step *step;
@@ -38,13 +25,12 @@ struct vp_job {
     int pass;
     vp_pass_kind kind;
     vp_region region;
-    vp_piece first; /* the first input, or the latest step's image in its place */
-    vp_piece out;   /* empty in a scan */
-    bool made;      /* the hook has asked for the output, or run an engine into it */
-    bool launched;  /* it has called an engine */
-    bool reports;   /* the hook reports its own progress */
-    vp_view draft;  /* what vp_job_output() gave, if it has yet to be converted */
-    int reach[3];   /* how far around `region` the output's readers will look */
+    vp_piece out;  /* empty in a scan */
+    bool made;     /* the hook has asked for the output, or run an engine into it */
+    bool launched; /* it has called an engine */
+    bool reports;  /* the hook reports its own progress */
+    vp_view draft; /* what vp_job_output() gave, if it has yet to be converted */
+    int reach[3];  /* how far around `region` the output's readers will look */
     vp_cells cells;
     vp_loan *loans;
     size_t loan_count;

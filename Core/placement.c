@@ -1,6 +1,7 @@
 /* Chooses where each step of an update runs. */
 #include "Core/plan.h"
 
+#include "Core/budget.h"
 #include "Core/geometry.h"
 
 #include <string.h>
@@ -119,7 +120,7 @@ static int choose_automatically(const vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
     double saved = seconds_saved(plan, ASSUMED_GPU_UNITS);
-    if (saved <= 0) return VP_DEVICE_CPU;
+    if (saved <= 0 || plan->spare_gpu) return VP_DEVICE_CPU;
     /* Start OpenCL once it would have paid for itself, in this update or over many. */
     pthread_mutex_lock(&context->lock);
     context->seconds_forgone += saved;
@@ -182,6 +183,14 @@ vp_status vp_plan_place(vp_plan *plan)
         if (undecided(step)) step->team = automatic;
         if (step->runs) step->share /= total;
     }
+    plan->automatic = automatic;
+    for (size_t i = 0; i < plan->count; i++)
+        plan->order[i]->keeps = plan->order[i]->must_keep || plan->order[i]->keeps_if_room;
+    vp_plan_fuse(plan);
+    plan->tiled = plan->squeeze > 0 || !vp_budget_holds_whole(plan);
+    if (!plan->tiled) return VP_OK;
+    /* Nothing will be kept merely because it might be of use, so more can be fused. */
+    for (size_t i = 0; i < plan->count; i++) plan->order[i]->keeps = plan->order[i]->must_keep;
     vp_plan_fuse(plan);
     return VP_OK;
 }

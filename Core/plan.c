@@ -8,7 +8,8 @@
 
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
-    *plan = (vp_plan){.pipeline = pipeline, .thread = pthread_self()};
+    plan->pipeline = pipeline;
+    plan->thread = pthread_self();
     plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
     plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
     return plan->steps && plan->order ? VP_OK : vp_fail_memory();
@@ -101,14 +102,14 @@ static void decide(vp_plan *plan, vp_step *step)
     if (vp_filter_passes_on(filter)) {
         step->runs = plan->sinks == VP_SINKS_IF_STALE ? !fresh : plan->sinks == VP_SINKS_REHEARSE;
         step->region = whole;
-        vp_plan_step(plan, filter->producer)->keeps |= keep;
+        vp_plan_step(plan, filter->producer)->must_keep |= keep;
         return;
     }
     if (filter->result && !filter->given && !(fresh && vp_image_intact(filter->result)))
         vp_filter_drop_result(filter);
     step->runs = step->wanted &&
                  !(filter->result && vp_region_contains(&filter->result_region, &step->region));
-    step->keeps |= keep || (filter->result && !step->runs);
+    step->must_keep |= keep || (filter->result && !step->runs);
     if (descriptor->flags & VP_FILTER_GLOBAL || descriptor->next_pass) step->region = whole;
 }
 
@@ -132,4 +133,16 @@ vp_status vp_plan_request(vp_plan *plan)
         }
     }
     return VP_OK;
+}
+
+void vp_plan_find_last_readers(const vp_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *last = plan->order[i];
+        if (!vp_step_ends_tile_chain(last)) continue;
+        for (const vp_step *step = last; step; step = step->fused_after)
+            for (int input = 0; input < step->filter->input_count; input++)
+                if (vp_step_source(plan, step, input))
+                    vp_step_source(plan, step, input)->last_reader = last;
+    }
 }

@@ -5,18 +5,58 @@
 #include "Core/pipeline.h"
 #include "Core/team.h"
 
+/* An image that stands for `region` of a larger one. */
+typedef struct vp_piece {
+    vp_image *image;
+    vp_region region;
+} vp_piece;
+
+struct vp_totals {
+    int sums, maxima, components;
+    int64_t times;
+    /* [time][slot][component], each a value and the rounding error that it has not taken up. */
+    double (*values)[2];
+};
+
+/* Bytes. The devices count as one, with the room of the tightest. */
+typedef struct vp_load {
+    double host, device, buffer; /* `buffer` is the largest single one on a device */
+} vp_load;
+
 typedef struct vp_step {
     vp_filter *filter;
     bool wanted; /* someone needs `region` of its image */
     bool runs;
-    bool keeps;  /* its result outlasts the update */
-    int readers; /* the running steps that have yet to read its result */
+    bool keeps; /* its result outlasts the update, for one of the next two reasons */
+    bool must_keep;
+    bool keeps_if_room; /* not if the update has to be tiled */
+    int readers;        /* the running steps that have yet to read its result */
     vp_region region;
     int reach[3]; /* the largest radius with which its result is read */
     vp_team *team;
     /* A chain of fused steps runs as one, when its last step's turn comes. */
     struct vp_step *fused_after, *fused_before;
     double share; /* of the update's work, for the progress report */
+
+    /* Where it has got to, if it is a chain's first. `kind` is VP_PASS_DONE before and after. */
+    int pass;
+    vp_pass_kind kind;
+    vp_piece stepped; /* the latest VP_PASS_STEP's image, which replaces the first input */
+    vp_totals totals;
+
+    vp_piece out; /* what the present pass is making */
+    bool passed;  /* every pass has succeeded */
+
+    /* For tiling, and for estimating memory. */
+    bool whole;       /* its result must exist all at once */
+    bool ready;       /* any region of its result can be had */
+    bool drives;      /* the present sweep is one of its passes */
+    bool waits;       /* a writer that has seen every tile, and has yet to end its pass */
+    bool tile_wanted; /* the present tile needs `tile` of its result */
+    bool in_tile;     /* and it runs to make that */
+    vp_region tile;
+    const struct vp_step *last_reader; /* the last step that is `in_tile` of that reader's chain */
+    vp_load held;
 
     /* For the search that orders the steps. */
     bool ordered;
@@ -40,6 +80,10 @@ typedef struct vp_plan {
     vp_filter *into_filter;
     vp_image *into;
     vp_sink_rule sinks;
+    int squeeze;          /* how many times the update has run out of memory */
+    bool spare_gpu;       /* `auto` has lost one in this update */
+    bool tiled, hopeless; /* `hopeless`: smaller tiles would not help */
+    const vp_team *automatic;
     pthread_t thread;          /* the one that is updating */
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
 } vp_plan;
@@ -49,7 +93,34 @@ static inline vp_step *vp_plan_step(const vp_plan *plan, const vp_filter *filter
     return &plan->steps[filter->place];
 }
 
-/* Free the plan even if this fails. */
+static inline vp_step *vp_chain_first(vp_step *step)
+{
+    while (step->fused_after) step = step->fused_after;
+    return step;
+}
+
+static inline vp_step *vp_chain_last(vp_step *step)
+{
+    while (step->fused_before) step = step->fused_before;
+    return step;
+}
+
+/* Whether it is the turn of this step's chain, or of the part that takes part in the tile. */
+static inline bool vp_step_ends_tile_chain(const vp_step *step)
+{
+    return step->in_tile && !(step->fused_before && step->fused_before->in_tile);
+}
+
+/* The step that makes an input of `step`; NULL if that is not connected, or is the image of one
+ * of the step's own passes. */
+static inline vp_step *vp_step_source(const vp_plan *plan, const vp_step *step, int input)
+{
+    const vp_filter *source = step->filter->inputs[input].source;
+    return source && !(input == 0 && step->stepped.image) ? vp_plan_step(plan, source->producer)
+                                                          : NULL;
+}
+
+/* The plan starts as zeros, but for what an earlier try has left. Free it even if this fails. */
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline);
 void vp_plan_free(vp_plan *plan);
 /* Adds the filter and all that it depends on, and makes the information pass over them. */
@@ -58,6 +129,8 @@ vp_status vp_plan_add(vp_plan *plan, vp_filter *filter);
 void vp_plan_want(vp_plan *plan, const vp_filter *filter, const vp_region *region);
 /* The second pass: decides what runs, and hands the requests up to the sources. */
 vp_status vp_plan_request(vp_plan *plan);
+/* Sets each step's `last_reader`. */
+void vp_plan_find_last_readers(const vp_plan *plan);
 /* The pixels of the first input that a stencil reads to make `region`. */
 vp_region vp_filter_halo(const vp_filter *filter, const vp_region *region);
 /* What `filter` needs of an input to make `region`. */
@@ -72,6 +145,8 @@ void vp_plan_fuse(vp_plan *plan);
 
 /* execute.c: the third pass. */
 vp_status vp_plan_execute(vp_plan *plan);
+/* stream.c: the same in tiles, for work that does not fit. */
+vp_status vp_plan_stream(vp_plan *plan);
 /* Tells the pipeline's callback that `fraction` of the step is done. */
 void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction);
 

@@ -103,6 +103,14 @@ void vp_pool_set_limit(vp_pool *pool, size_t limit)
     pthread_mutex_unlock(&pool->lock);
 }
 
+size_t vp_pool_limit(vp_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    size_t bytes = pool->limit;
+    pthread_mutex_unlock(&pool->lock);
+    return bytes;
+}
+
 size_t vp_pool_used(vp_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { MOST_SQUEEZES = 4 };
+
 typedef struct request {
     vp_filter *filter; /* NULL: every writer and measuring step */
     const vp_region *region;
@@ -23,7 +25,7 @@ static vp_status run_plan(vp_plan *plan)
 static void keep_sources(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
-        plan->order[i]->keeps |= vp_filter_is_source(plan->order[i]->filter);
+        plan->order[i]->keeps_if_room |= vp_filter_is_source(plan->order[i]->filter);
 }
 
 static vp_status give_info(vp_plan *plan, const request *asked)
@@ -57,10 +59,13 @@ static vp_status give_region(vp_plan *plan, const request *asked)
     vp_status status = vp_filter_blame(filter, vp_region_check(&region, &filter->info));
     if (status != VP_OK) return status;
     keep_sources(plan);
-    vp_plan_step(plan, producer)->keeps = true;
+    /* What is asked of a writer or measuring step is its work, not the image that it passes on. */
+    vp_plan_step(plan, producer)->keeps_if_room = true;
+    vp_plan_step(plan, producer)->must_keep = producer == filter || asked->region;
     vp_plan_want(plan, filter, &region);
     status = run_plan(plan);
-    if (status != VP_OK || vp_region_equal(&region, &producer->result_region)) return status;
+    if (status != VP_OK || !producer->result || vp_region_equal(&region, &producer->result_region))
+        return status;
 
     return copy_of(producer, &region, &filter->part);
 }
@@ -124,10 +129,10 @@ static vp_status fetch_sources(vp_plan *plan, const request *asked)
 {
     (void)asked;
     plan->sinks = VP_SINKS_NEVER;
-    keep_sources(plan);
     for (size_t i = 0; i < plan->count; i++) {
         vp_filter *filter = plan->order[i]->filter;
         vp_region whole = vp_info_region(&filter->info);
+        plan->order[i]->must_keep = vp_filter_is_source(filter);
         if (vp_filter_is_source(filter)) vp_plan_want(plan, filter, &whole);
     }
     vp_status status = run_plan(plan);
@@ -186,22 +191,51 @@ static void mark_outcome(const vp_plan *plan, const request *asked, vp_status st
     }
 }
 
-static vp_status update(vp_pipeline *pipeline, const request *asked,
-                        vp_status (*serve)(vp_plan *plan, const request *asked))
+/* Whether another try, set up in `next`, could succeed where this one has failed. */
+static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
+{
+    if (!plan->automatic || status == VP_OK || status == VP_ERR_CANCELLED) return false;
+    *next = (vp_plan){.squeeze = plan->squeeze, .spare_gpu = plan->spare_gpu};
+    if (status == VP_ERR_MEMORY && !plan->hopeless && ++next->squeeze <= MOST_SQUEEZES) return true;
+    const vp_device *chosen = plan->automatic->devices[0];
+    if (vp_device_is_host(chosen) || !(atomic_load(&chosen->lost) || status == VP_ERR_MEMORY))
+        return false;
+    vp_warn(plan->order[plan->count - 1]->filter, "moving the work to the CPU after: %s",
+            vp_last_error());
+    *next = (vp_plan){.spare_gpu = true};
+    return true;
+}
+
+typedef vp_status serve_function(vp_plan *plan, const request *asked);
+
+static vp_status attempt(vp_plan *plan, vp_pipeline *pipeline, const request *asked,
+                         serve_function *serve)
+{
+    vp_status status = vp_plan_start(plan, pipeline);
+    if (status == VP_OK)
+        status = asked->filter ? vp_plan_add(plan, asked->filter) : add_sinks(plan);
+    for (size_t i = 0; i < plan->count && serve != give_info; i++) {
+        vp_image_release(plan->order[i]->filter->part);
+        plan->order[i]->filter->part = NULL;
+    }
+    if (status == VP_OK) status = serve(plan, asked);
+    if (serve != give_info) mark_outcome(plan, asked, status);
+    return status;
+}
+
+static vp_status update(vp_pipeline *pipeline, const request *asked, serve_function *serve)
 {
     if (pipeline->updating) return vp_pipeline_note(pipeline, vp_fail_updating());
     pipeline->updating = true;
-    vp_plan plan;
-    vp_status status = vp_plan_start(&plan, pipeline);
-    if (status == VP_OK)
-        status = asked->filter ? vp_plan_add(&plan, asked->filter) : add_sinks(&plan);
-    for (size_t i = 0; i < plan.count && serve != give_info; i++) {
-        vp_image_release(plan.order[i]->filter->part);
-        plan.order[i]->filter->part = NULL;
+    vp_status status = VP_OK;
+    vp_plan next = {0};
+    for (bool again = true; again;) {
+        vp_plan plan = next;
+        status = attempt(&plan, pipeline, asked, serve);
+        again = can_retry(&plan, status, &next);
+        next.reported = plan.reported;
+        vp_plan_free(&plan);
     }
-    if (status == VP_OK) status = serve(&plan, asked);
-    if (serve != give_info) mark_outcome(&plan, asked, status);
-    vp_plan_free(&plan);
     /* A cancellation that came too late to stop this update is not meant for the next. */
     if (status == VP_ERR_CANCELLED || (status == VP_OK && serve != give_info))
         atomic_store(&pipeline->cancel, false);

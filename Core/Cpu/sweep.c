@@ -28,7 +28,7 @@ static ptrdiff_t spread(ptrdiff_t bytes)
     return (vp_divide_up(bytes, CACHE_LINE) | 1) * CACHE_LINE;
 }
 
-static void shape_padded(vp_sweep *sweep, int threads)
+static void shape_padded(vp_sweep *sweep, int threads, int64_t ring_bytes)
 {
     const vp_task *task = sweep->task;
     const int64_t *size = task->region.size;
@@ -42,7 +42,7 @@ static void shape_padded(vp_sweep *sweep, int threads)
 
     if (task->engine != VP_ENGINE_REDUCE)
         shape[0] = even_part(size[0], vp_most(PADDED_ROW_BYTES / pixel, 8 * radius[0]), 16);
-    int64_t fit = RING_BYTES / ((sweep->ring_size + 2) * (shape[0] + 2 * radius[0]) * pixel);
+    int64_t fit = ring_bytes / ((sweep->ring_size + 2) * (shape[0] + 2 * radius[0]) * pixel);
     shape[1] = even_part(size[1], vp_most(fit, vp_most(8, radius[1])), rows);
     shape[2] = size[2];
     /* Halve whichever side repeats less work in its halo, until the threads have enough tiles. */
@@ -56,7 +56,7 @@ static void shape_padded(vp_sweep *sweep, int threads)
     }
 }
 
-static void choose_shape(vp_sweep *sweep, int threads)
+static void choose_shape(vp_sweep *sweep, int threads, int64_t ring_bytes)
 {
     const vp_task *task = sweep->task;
     const int64_t *size = task->region.size;
@@ -66,7 +66,7 @@ static void choose_shape(vp_sweep *sweep, int threads)
                       : even_part(size[0], POINT_ROW_SAMPLES / task->components, 16);
     shape[3] = 1;
     if (sweep->padded) {
-        shape_padded(sweep, threads);
+        shape_padded(sweep, threads, ring_bytes);
     } else {
         int64_t rows = vp_divide_up(POINT_TILE_SAMPLES, shape[0] * task->components);
         shape[1] = even_part(size[1], rows, reduce ? VP_CELL_HEIGHT : 1);
@@ -178,7 +178,9 @@ static vp_status run(vp_device *device, const vp_task *task)
         sweep.blocks |= kernel->form == VP_FORM_BLOCK;
     }
     sweep.store = converter(&sweep, task->out.type, true);
-    choose_shape(&sweep, context->threads);
+    /* Under a tight budget, scratch memory must leave most of it to the images. */
+    int64_t allowance = (int64_t)(vp_pool_limit(&device->pool) / 8) / context->threads;
+    choose_shape(&sweep, context->threads, vp_least(RING_BYTES, allowance));
 
     size_t tiles = vp_region_tile_count(&task->region, sweep.shape);
     carver measured = {0};

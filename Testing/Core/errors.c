@@ -122,10 +122,10 @@ END_TEST
 
 START_TEST(the_memory_limit_is_an_error_and_not_the_end)
 {
-    vp_filter *last = vp_parse(pipeline, "constant 128 value=2 ! add value=1");
-    assert_ok(vp_context_set(context, "memory", "12M"));
+    vp_filter *last = vp_parse(pipeline, "constant 128 value=2 ! mean 30 ! add value=1");
+    assert_ok(vp_context_set(context, "memory", "100K"));
     ck_assert_int_eq(vp_update(last), VP_ERR_MEMORY);
-    assert_contains(vp_pipeline_error(pipeline), "12 MiB");
+    assert_contains(vp_pipeline_error(pipeline), "100 KiB");
     assert_ok(vp_context_set(context, "memory", NULL));
     assert_ok(vp_update(last));
     ck_assert_double_eq(pixel(vp_output(last), 127, 127, 127), 3);

@@ -79,6 +79,37 @@ START_TEST(a_late_failure_is_an_error_and_the_next_update_succeeds)
 }
 END_TEST
 
+static void count_warning(void *user, const char *message)
+{
+    assert_contains(message, "moving the work to the CPU");
+    ++*(int *)user;
+}
+
+START_TEST(auto_moves_the_work_of_a_lost_device)
+{
+    driver = (struct driver){.kind = AS_GPU, .events_until_fault = 1};
+    assert_ok(vp_context_set(context, "devices", "auto"));
+    assert_ok(vp_context_set(context, "threads", "1"));
+    assert_ok(vp_context_set(context, "simd", "baseline"));
+    int warnings = 0;
+    vp_pipeline_on_warning(pipeline, count_warning, &warnings);
+    vp_filter *last = vp_parse(pipeline, LONG_JOB);
+    assert_ok(vp_update(last));
+    ck_assert(warnings == 1 && pixel(vp_output(last), 9, 9, 9) == 3);
+    ck_assert_str_eq(vp_filter_devices(last), "cpu");
+}
+END_TEST
+
+START_TEST(a_refused_allocation_is_tried_again_in_smaller_tiles)
+{
+    driver.most_bytes = 6000;
+    vp_filter *last = steps("add value=1");
+    assert_ok(vp_update(last));
+    assert_ramp(vp_output(last), 1, 1);
+    ck_assert_int_gt(vp_filter_counter(last, "tiles"), 1);
+}
+END_TEST
+
 START_TEST(a_device_without_doubles_says_so)
 {
     driver.no_doubles = true;
@@ -102,7 +133,7 @@ END_TEST
 
 START_TEST(the_device_memory_limit_is_named)
 {
-    assert_ok(vp_context_set(context, "device_memory", "10K"));
+    assert_ok(vp_context_set(context, "device_memory", "1K"));
     ck_assert_int_eq(vp_update(steps("add value=1")), VP_ERR_MEMORY);
     assert_contains(vp_pipeline_error(pipeline), "opencl:0 memory");
 }
@@ -114,6 +145,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_named_device_is_never_replaced, 0, ROWS(missing));
     tcase_add_loop_test(tests, auto_takes_a_gpu_only_when_it_pays, 0, ROWS(choices));
     tcase_add_loop_test(tests, a_late_failure_is_an_error_and_the_next_update_succeeds, 0, 2);
+    tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);
+    tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_test(tests, a_device_without_doubles_says_so);
     tcase_add_test(tests, small_work_groups_give_the_same_bits);
     tcase_add_test(tests, the_device_memory_limit_is_named);

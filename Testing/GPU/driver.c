@@ -35,6 +35,16 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     return code;
 }
 
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret)
+{
+    REAL(clCreateBuffer);
+    if (!driver.most_bytes || size <= driver.most_bytes || flags & CL_MEM_ALLOC_HOST_PTR)
+        return real(context, flags, size, host_ptr, errcode_ret);
+    *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
 cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size,
                       void *param_value, size_t *param_value_size_ret)
 {

@@ -10,6 +10,7 @@ extern struct driver {
     bool no_platform, no_doubles;
     enum { AS_IT_IS, AS_GPU, AS_CPU } kind;
     size_t most_items;      /* in a work-group; 0 leaves it alone */
+    size_t most_bytes;      /* in a device's buffer, whatever it claims; 0 for no limit */
     int events_until_fault; /* the command of that many events from now has failed; 0 for none */
 } driver;
 

@@ -1,0 +1,134 @@
+/* Takes a chain of fused steps, or a step alone, through its passes. */
+#include "Core/chain.h"
+
+#include "Core/geometry.h"
+#include "Core/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A writer that only fetches its input, and whose hooks are left alone. */
+static bool is_dry(const vp_plan *plan, const vp_step *step)
+{
+    return plan->sinks == VP_SINKS_REHEARSE && step->filter->descriptor->flags & VP_FILTER_WRITER;
+}
+
+static vp_status choose_pass(const vp_plan *plan, vp_step *step)
+{
+    vp_filter *filter = step->filter;
+    bool makes_image = !vp_filter_passes_on(filter);
+    if (atomic_load(&plan->pipeline->cancel)) return vp_fail_cancelled();
+    step->kind = step->pass > 0 ? VP_PASS_DONE : makes_image ? VP_PASS_LAST : VP_PASS_SCAN;
+    if (!filter->descriptor->next_pass || is_dry(plan, step)) return VP_OK;
+    vp_status status = filter->descriptor->next_pass(
+        filter, step->pass, step->totals.values ? &step->totals : NULL, &step->kind);
+    if (status == VP_OK && step->kind == (makes_image ? VP_PASS_DONE : VP_PASS_LAST))
+        status = vp_fail(VP_ERR_ARGUMENT,
+                         "a filter has a VP_PASS_LAST if, and only if, it makes an image");
+    return vp_filter_blame(filter, status);
+}
+
+vp_status vp_chain_start(const vp_plan *plan, vp_step *first)
+{
+    for (const vp_step *step = first; step && !is_dry(plan, step); step = step->fused_before) {
+        vp_filter *filter = step->filter;
+        vp_filter_drop_result(filter);
+        filter->done_version = 0;
+        filter->number_count = 0;
+        filter->ran_on = step->team->label;
+        filter->executions++;
+    }
+    return choose_pass(plan, first);
+}
+
+static bool can_write_into(const vp_plan *plan, const vp_step *last)
+{
+    if (last->filter != plan->into_filter || last->keeps) return false;
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_image *held = plan->order[i]->filter->result;
+        if (held && vp_image_shares_memory(plan->into, held)) return false;
+    }
+    return true;
+}
+
+vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first, const vp_region *region,
+                               bool whole)
+{
+    if (first->kind == VP_PASS_SCAN) return VP_OK;
+    const vp_step *last = vp_chain_last(first);
+    vp_info info = vp_info_crop(&last->filter->info, region);
+    if (first->kind == VP_PASS_STEP) info.type = vp_filter_real_type(first->filter);
+    bool into = whole && first->kind == VP_PASS_LAST && can_write_into(plan, last);
+    first->out = (vp_piece){into ? vp_image_retain(plan->into)
+                                 : vp_image_make(plan->pipeline->context, &info),
+                            *region};
+    return first->out.image ? VP_OK : VP_ERR_MEMORY;
+}
+
+vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region)
+{
+    vp_filter *filter = first->filter;
+    if (is_dry(plan, first))
+        return vp_filter_blame(filter, vp_image_to_host(filter->producer->result));
+    vp_job job = {plan,        first,       filter,  first->team->devices[0],
+                  first->pass, first->kind, *region, first->out};
+    memcpy(job.reach,
+           first->kind == VP_PASS_STEP ? filter->outline.radius : vp_chain_last(first)->reach,
+           sizeof job.reach);
+    int64_t tiles = filter->tiles;
+    vp_status status = vp_pass_run(&job, &first->totals);
+    /* The time of the steps that are fused after it counts as its own. */
+    for (const vp_step *step = vp_job_fused(&job); step; step = step->fused_before)
+        step->filter->tiles += filter->tiles - tiles;
+    if (status == VP_OK) vp_job_progress(&job, 1);
+    return vp_filter_blame(filter, status);
+}
+
+void vp_chain_publish(vp_step *first)
+{
+    vp_filter *filter = vp_chain_last(first)->filter;
+    filter->result = first->out.image;
+    filter->result_region = first->out.region;
+    first->out.image = NULL;
+}
+
+static void clear_totals(vp_step *step)
+{
+    free(step->totals.values);
+    step->totals = (vp_totals){0};
+}
+
+vp_status vp_chain_advance(const vp_plan *plan, vp_step *first)
+{
+    if (first->kind == VP_PASS_LAST) {
+        vp_chain_publish(first);
+        first->kind = VP_PASS_DONE;
+        return VP_OK;
+    }
+    if (first->kind == VP_PASS_STEP) {
+        vp_image_release(first->stepped.image);
+        first->stepped = first->out;
+        first->out.image = NULL;
+    }
+    first->pass++;
+    vp_status status = choose_pass(plan, first);
+    clear_totals(first);
+    return status;
+}
+
+void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status)
+{
+    clear_totals(first);
+    vp_image_release(first->stepped.image);
+    vp_image_release(first->out.image);
+    first->stepped.image = first->out.image = NULL;
+    first->kind = VP_PASS_DONE;
+    for (const vp_step *step = first; step && !is_dry(plan, step); step = step->fused_before) {
+        vp_filter *filter = step->filter;
+        if (filter->descriptor->finish) filter->descriptor->finish(filter);
+        if (status == VP_OK)
+            filter->done_version = filter->version;
+        else
+            filter->number_count = 0;
+    }
+}

@@ -1,0 +1,22 @@
+/* Takes a chain of fused steps, or a step alone, through its passes. `first` is its first step.
+ * A failure's message names the step. */
+#ifndef VP_CORE_CHAIN_H
+#define VP_CORE_CHAIN_H
+
+#include "Core/plan.h"
+
+/* Chooses the first pass. vp_chain_stop() must follow, after a failure too. */
+vp_status vp_chain_start(const vp_plan *plan, vp_step *first);
+/* Makes `first->out` for `region`, unless the pass is a scan. If it is not `whole`, it is a tile's.
+ */
+vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first, const vp_region *region,
+                               bool whole);
+/* Runs the present pass over `region`. */
+vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region);
+/* Makes `first->out` the result of the chain's last filter. */
+void vp_chain_publish(vp_step *first);
+/* Ends the present pass, and chooses the next. */
+vp_status vp_chain_advance(const vp_plan *plan, vp_step *first);
+void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status);
+
+#endif

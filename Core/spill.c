@@ -1,0 +1,68 @@
+/* Images that are too large for memory, in temporary files that the system pages in and out. */
+#include "Core/image.h"
+
+#include "Core/geometry.h"
+#include "Core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+static void unmap(void *user)
+{
+    const vp_image *image = user;
+    munmap(image->host.view.data, image->spilled_bytes);
+}
+
+/* Returns an errno. The file has no name by then, so nothing is left behind whatever happens. */
+static int map_file(const char *folder, size_t bytes, void **mapped)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/voxpipe-XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0) return errno;
+    unlink(path);
+    /* The space is claimed now, because a write to a mapping can report a full disk only by a
+     * signal. Asking for more than there is would fill the disk before failing. */
+    struct statvfs disk;
+    bool too_large =
+        fstatvfs(file, &disk) == 0 && (double)disk.f_bavail * (double)disk.f_frsize < (double)bytes;
+    int error = too_large ? ENOSPC : posix_fallocate(file, 0, (off_t)bytes);
+    if (!error) *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (!error && *mapped == MAP_FAILED) error = errno;
+    close(file);
+    return error;
+}
+
+vp_status vp_image_spill(vp_image *image)
+{
+    /* Not /tmp, which is often memory. */
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/var/tmp";
+    size_t bytes =
+        (size_t)vp_region_pixels(&image->host.view.region) * vp_info_pixel_bytes(&image->info);
+    void *mapped = NULL;
+    int error = map_file(folder, bytes, &mapped);
+    if (error)
+        return vp_fail(
+            VP_ERR_MEMORY,
+            "an image of %s fits neither in memory nor in %s (%s); TMPDIR chooses the folder",
+            vp_bytes_text((double)bytes).text, folder, strerror(error));
+    image->host.view.data = mapped;
+    image->spilled_bytes = bytes;
+    image->release = unmap;
+    image->user = image;
+    return VP_OK;
+}
+
+void vp_image_page_out(vp_image *image)
+{
+    if (image && image->spilled_bytes)
+        madvise(image->host.view.data, image->spilled_bytes, MADV_DONTNEED);
+}
