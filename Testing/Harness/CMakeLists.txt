@@ -1,8 +1,11 @@
+add_library(test_pictures STATIC content.c picture.c samples.c)
+target_link_libraries(test_pictures PUBLIC test_support)
+
 add_executable(test_filters
-  case.c combinations.c content.c families.c judge.c large.c median_proof.c picture.c
+  case.c combinations.c families.c judge.c large.c median_proof.c
   reference.c reference_gradient.c reference_measure.c reference_point.c reference_source.c
-  reference_window.c refusals.c rounding.c run.c samples.c statistical.c suite.c ways.c)
-target_link_libraries(test_filters PRIVATE test_support voxpipe)
+  reference_window.c refusals.c rounding.c run.c splits.c statistical.c suite.c ways.c)
+target_link_libraries(test_filters PRIVATE test_pictures voxpipe)
 
 # More shards than cores, so that `ctest -j` keeps them all busy.
 set(shards 8)

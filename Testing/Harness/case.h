@@ -19,6 +19,7 @@ typedef struct test_case {
     const char *border; /* the settings for it */
     int kernel[3];      /* the second input's size, if it is a kernel */
     bool cpu_only;
+    bool every_way;     /* the sampled ones too */
     bool scalar_second; /* the second input has one component, whatever the first has */
     bool skewed;        /* unequal spacings, an origin and a rotation */
     content content;

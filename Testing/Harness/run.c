@@ -1,7 +1,7 @@
 /* Runs a case through the library, once. */
 #include "Testing/Harness/run.h"
 
-#include "Testing/support.h"
+#include "Testing/Harness/suite.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,9 +24,30 @@ void fail_case(const scene *stage, const request *asked, const char *format, ...
                  asked->into ? ", into strided memory" : "", fault);
 }
 
+/* A case takes one of the sampled ways on the CPU, and one with OpenCL. Each context loads its own
+ * copy of a program, so all cases of a filter and its types, which share programs, take the same.
+ */
+static bool in_sample(const test_case *recipe, const way *how)
+{
+    bool opencl = way_uses_opencl(how);
+    uint64_t count = 0, place = 0, key = recipe->seed;
+    for (const way *other = ways; other < ways + way_count; other++) {
+        if (other == how) place = count;
+        count += other->sampled && way_uses_opencl(other) == opencl;
+    }
+    if (opencl) {
+        key = recipe->types.input + 16 * (uint64_t)recipe->types.cast;
+        for (const char *letter = recipe->filter; *letter; letter++)
+            key = random_bits(&key) + (uint64_t)*letter;
+    }
+    return count > 0 && random_bits(&key) % count == place;
+}
+
 bool takes_way(const test_case *recipe, const way *how)
 {
     if (recipe->cpu_only && way_uses_opencl(how)) return false;
+    if (how->sampled && !recipe->every_way && !testing_all() && !in_sample(recipe, how))
+        return false;
     if (way_context(how)) return true;
     ck_assert_msg(!way_is_required(how), "the way '%s' is required, but missing. %s", how->name,
                   vp_context_device_advice(NULL));
@@ -72,6 +93,29 @@ static loan new_target(const vp_info *info, uint64_t seed)
     return target;
 }
 
+static vp_status update(vp_filter *filter, const request *asked, vp_image *target)
+{
+    return asked->into ? vp_output_into(filter, target) : vp_update_region(filter, asked->region);
+}
+
+static vp_status update_within_budget(const scene *stage, vp_filter *filter, const request *asked,
+                                      vp_image *target, size_t *budget)
+{
+    /* A failure with this much room would not be the budget's fault. */
+    const size_t samples = sample_count(&stage->grid), ample = 64 * samples + (64 << 20);
+    vp_status status = VP_ERR_MEMORY;
+    for (size_t bytes = 256 + samples / 4; status == VP_ERR_MEMORY && bytes < ample; bytes *= 2) {
+        char text[32];
+        snprintf(text, sizeof text, "%zu", bytes);
+        assert_ok(vp_context_set(way_context(asked->how), asked->how->budget, text));
+        status = update(filter, asked, target);
+        *budget = bytes;
+    }
+    /* Fetching the result is no part of the update. */
+    assert_ok(vp_context_set(way_context(asked->how), asked->how->budget, NULL));
+    return status;
+}
+
 outcome run(const scene *stage, const request *asked)
 {
     const test_case *recipe = &stage->recipe;
@@ -84,12 +128,16 @@ outcome run(const scene *stage, const request *asked)
     char text[sizeof stage->step + 16];
     snprintf(text, sizeof text, "%s%s", input.image ? "@first ! " : "", stage->step);
     vp_filter *filter = vp_parse(pipeline, text);
-    vp_status status = asked->into     ? vp_output_into(filter, target.image)
-                       : asked->region ? vp_update_region(filter, asked->region)
-                                       : vp_update(filter);
+    /* Short of memory, a measuring step would not keep the image that it passes on. */
+    if (asked->how->budget && !asked->into) vp_keep(filter);
+    size_t budget = 0;
+    vp_status status = asked->how->budget
+                           ? update_within_budget(stage, filter, asked, target.image, &budget)
+                           : update(filter, asked, target.image);
     if (status != VP_OK) fail_case(stage, asked, "%s", vp_pipeline_error(pipeline));
     check_device(stage, asked, filter);
-    outcome result = {picture_of(asked->into ? target.image : vp_output(filter))};
+    outcome result = {picture_of(asked->into ? target.image : vp_output(filter)),
+                      .tiles = vp_filter_counter(filter, "tiles"), .budget = budget};
     collect_numbers(filter, &result);
 
     vp_pipeline_free(pipeline);

@@ -18,12 +18,16 @@ typedef struct outcome {
     picture image;
     number numbers[MAX_NUMBERS];
     int number_count;
+    int64_t tiles; /* the step's counter */
+    size_t budget; /* the bytes within which it ran, if the way has a budget */
 } outcome;
 
 /* Whether the case takes this way on this machine. The lack of a required way ends the test. */
 bool takes_way(const test_case *recipe, const way *how);
 
-/* Uses a new pipeline, so nothing is left from an earlier run. The caller frees the image. */
+/* Uses a new pipeline, so nothing is left from an earlier run. The caller frees the image.
+ * A budget starts at a small share of the result, and doubles while the update fails for want of
+ * memory. So the tiles are about the smallest that there can be. */
 outcome run(const scene *stage, const request *asked);
 
 /* Ends the test with a message that names the case and the request. */

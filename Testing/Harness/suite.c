@@ -1,5 +1,6 @@
 /* The filter suite: every filter, in every way, against its reference. These choose what runs:
- *   VOXPIPE_TEST_ALL=1          every type through OpenCL, and every combination on the CPU
+ *   VOXPIPE_TEST_ALL=1          every type through OpenCL, every combination on the CPU, and every
+ *                               case through every split and budget
  *   VOXPIPE_TEST_FILTER=median  only that filter's rows
  *   VOXPIPE_TEST_SHARD=3/16     only the third of sixteen about equal shares */
 #include "Testing/Harness/suite.h"
@@ -90,7 +91,7 @@ END_TEST
 START_TEST(missing_ways_are_named)
 {
     for (const way *how = ways; how < ways + way_count; how++)
-        if (!takes_way(&(test_case){0}, how))
+        if (!takes_way(&(test_case){.every_way = true}, how))
             fprintf(stderr, "NOT TESTED, as this machine lacks it: %s\n", how->name);
 }
 END_TEST
@@ -102,6 +103,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_filter_and_parameter_has_rows);
     add_combinations(tests);
     add_large_cases(tests);
+    add_split_cases(tests);
     add_rounding_tests(tests);
     add_median_proofs(tests);
     add_statistical_tests(tests);

@@ -12,6 +12,7 @@ bool add_row(TCase *tests, const TTest *test, int row, const char *filter);
 
 void add_combinations(TCase *tests);
 void add_large_cases(TCase *tests);
+void add_split_cases(TCase *tests);
 void add_rounding_tests(TCase *tests);
 void add_median_proofs(TCase *tests);
 void add_statistical_tests(TCase *tests);

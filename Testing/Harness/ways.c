@@ -1,4 +1,5 @@
-/* The ways in which a filter can be run. A row added here is taken by every case. */
+/* The ways in which a filter can be run. A row added here is taken by every case, unless
+ * it is `sampled`. */
 #include "Testing/Harness/ways.h"
 
 #include <stdio.h>
@@ -14,6 +15,24 @@ const way ways[] = {
     {"avx512, 1 thread", "cpu", {{"simd", "avx512"}, {"threads", "1"}}},
     {"avx512, 7 threads", "cpu", {{"simd", "avx512"}, {"threads", "7"}}, .parts = true},
     {"OpenCL", "opencl", {{"threads", "2"}}, .parts = true},
+
+    /* A device that is named twice gets two contexts, so one is enough to split among. */
+    {"3 CPUs", "cpu,cpu,cpu", {{"threads", "2"}}, .parts = true, .sampled = true},
+    {"little memory", "cpu", {{"threads", "1"}}, true, "memory", true},
+    {"2 CPUs, little memory", "cpu,cpu", {{"threads", "2"}}, false, "memory", true},
+    {"2 OpenCL", "opencl:0,opencl:0", {{"threads", "2"}}, .parts = true, .sampled = true},
+    {"3 OpenCL", "opencl:0,opencl:0,opencl:0", {{"threads", "2"}}, .sampled = true},
+    {"4 OpenCL", "opencl:0,opencl:0,opencl:0,opencl:0", {{"threads", "2"}}, .sampled = true},
+    /* Unlike devices start with very unequal shares. One thread gives PoCL the most, and the CPU
+     * in the middle has a neighbour on either side. */
+    {"CPU and 2 OpenCL", "opencl:0,cpu,opencl:0", {{"threads", "1"}}, .sampled = true},
+    {"OpenCL, little memory", "opencl:0", {{"threads", "2"}}, true, "device_memory", true},
+    {"2 OpenCL, little memory",
+     "opencl:0,opencl:0",
+     {{"threads", "2"}},
+     false,
+     "device_memory",
+     true},
 };
 
 enum { WAY_COUNT = sizeof ways / sizeof *ways };

@@ -11,6 +11,10 @@ typedef struct way {
     const char *options[4][2];
     /* Whether it is also asked for regions, and to write into the caller's memory. */
     bool parts;
+    /* NULL, or the option that each run sets to less than its images need. */
+    const char *budget;
+    /* Whether the default run gives it only a share of the cases; see takes_way(). */
+    bool sampled;
 } way;
 
 /* The first is the one with which the others are compared, and every machine has it. */
