@@ -1,19 +1,17 @@
 /* The one place that hands Core its back end, filters and formats. */
-#include "Core/checked.h"
 #include "Core/device.h"
 #include "GPU/backend.h"
 #include "IO/format.h"
 
 const vp_backend *const vp_builtin_backend = &vp_opencl_backend;
 
-extern const vp_format vp_format_tiff, vp_format_png;
 const vp_format *const vp_formats[] = {&vp_format_tiff, &vp_format_png, NULL};
 
-extern const vp_filter_class vp_read_class, vp_write_class, vp_phantom_class, vp_constant_class,
-    vp_noise_class, vp_statistics_class, vp_compare_class, vp_cast_class, vp_copy_class,
-    vp_add_class, vp_subtract_class, vp_multiply_class, vp_divide_class, vp_threshold_class,
-    vp_gaussian_class, vp_mean_class, vp_median_class, vp_convolve_class, vp_blur_class,
-    vp_sharpen_class, vp_gradient_magnitude_class, vp_anisotropic_diffusion_class;
+extern const vp_filter_class vp_phantom_class, vp_constant_class, vp_noise_class,
+    vp_statistics_class, vp_compare_class, vp_cast_class, vp_copy_class, vp_add_class,
+    vp_subtract_class, vp_multiply_class, vp_divide_class, vp_threshold_class, vp_gaussian_class,
+    vp_mean_class, vp_median_class, vp_convolve_class, vp_blur_class, vp_sharpen_class,
+    vp_gradient_magnitude_class, vp_anisotropic_diffusion_class;
 
 /* In the order in which they are listed to users. */
 const vp_filter_class *const vp_builtin_filters[] = {
@@ -40,4 +38,4 @@ const vp_filter_class *const vp_builtin_filters[] = {
     &vp_gradient_magnitude_class,
     &vp_anisotropic_diffusion_class,
 };
-const size_t vp_builtin_filter_count = VP_COUNT(vp_builtin_filters);
+const size_t vp_builtin_filter_count = sizeof vp_builtin_filters / sizeof(vp_filter_class *);

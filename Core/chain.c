@@ -30,7 +30,8 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
 
 vp_status vp_chain_start(const vp_plan *plan, vp_step *first)
 {
-    for (const vp_step *step = first; step && !is_dry(plan, step); step = step->fused_before) {
+    for (const vp_step *step = is_dry(plan, first) ? NULL : first; step;
+         step = step->fused_before) {
         vp_filter *filter = step->filter;
         vp_filter_drop_result(filter);
         filter->done_version = 0;

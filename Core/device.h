@@ -68,6 +68,7 @@ typedef struct vp_task {
     int input_count;           /* present or not */
     vp_view out;
 
+    double cost; /* roughly, the operations for a sample */
     int radius[3];
     vp_border border;
 

@@ -106,10 +106,10 @@ static vp_status inform(vp_filter *filter)
     uint64_t info_version = filter->modified;
     filter->version = filter->modified;
     for (int i = 0; i < filter->input_count; i++) {
-        const vp_filter *source = filter->inputs[i].source;
-        if (!source) continue;
-        info_version = later(info_version, source->info_changed);
-        filter->version = later(filter->version, source->pixel_version);
+        const vp_filter *input = filter->inputs[i].source;
+        if (!input) continue;
+        info_version = later(info_version, input->info_changed);
+        filter->version = later(filter->version, input->pixel_version);
     }
     if (filter->given) {
         take_given(filter);
@@ -118,8 +118,8 @@ static vp_status inform(vp_filter *filter)
         if (status != VP_OK) return status;
     }
 
-    if (vp_filter_passes_on(filter)) {
-        const vp_filter *source = filter->inputs[0].source;
+    const vp_filter *source = filter->inputs[0].source;
+    if (source && vp_filter_passes_on(filter)) {
         filter->producer = source->producer;
         filter->pixel_version = later(filter->rewired, source->pixel_version);
         return VP_OK;

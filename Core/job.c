@@ -93,7 +93,7 @@ vp_status vp_job_input(vp_job *job, int input, vp_type type, vp_view *view)
     if (type && !vp_type_name(type))
         return vp_fail(VP_ERR_ARGUMENT, "%d is not a pixel type", type);
     vp_device *host = &job->device->context->cpu;
-    vp_region needed;
+    vp_region needed = {0};
     vp_status status = vp_job_read(job, input, host, view, &needed);
     if (status != VP_OK) return status;
     narrow(view, &needed);

@@ -181,6 +181,7 @@ static vp_status prepare(vp_job *job, const vp_launch *launch, vp_task *task)
     memcpy(task->whole.size, filter->info.size, sizeof task->whole.size);
     task->components = filter->info.components;
     task->border = filter->border;
+    task->cost = filter->outline.cost / fmax(1, filter->outline.passes);
     vp_status status = check_launch(launch, task->engine);
     if (status == VP_OK && task->engine != VP_ENGINE_POINT && vp_filter_is_source(filter))
         status = vp_fail(VP_ERR_ARGUMENT, "a source can use only the point engine");

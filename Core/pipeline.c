@@ -89,6 +89,7 @@ void vp_pipeline_free(vp_pipeline *pipeline)
     vp_pipeline_truncate(pipeline, 0);
     vp_context_free(pipeline->context);
     free(pipeline->filters);
+    free(pipeline->explanation);
     free(pipeline);
 }
 
@@ -231,6 +232,13 @@ void vp_pipeline_on_warning(vp_pipeline *pipeline, vp_warning_callback *callback
     if (!pipeline) return;
     pipeline->on_warning = callback;
     pipeline->warning_user = user;
+}
+
+void vp_pipeline_on_span(vp_pipeline *pipeline, vp_span_callback *callback, void *user)
+{
+    if (!pipeline) return;
+    pipeline->on_span = callback;
+    pipeline->span_user = user;
 }
 
 void vp_pipeline_cancel(vp_pipeline *pipeline)

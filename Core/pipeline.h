@@ -76,7 +76,9 @@ struct vp_pipeline {
     bool updating;
     vp_progress_callback *on_progress;
     vp_warning_callback *on_warning;
-    void *progress_user, *warning_user;
+    vp_span_callback *on_span;
+    void *progress_user, *warning_user, *span_user;
+    char *explanation;
 };
 
 /* The descriptor of vp_input(), which no text can name. */

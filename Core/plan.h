@@ -147,6 +147,11 @@ void vp_plan_fuse(vp_plan *plan);
 vp_status vp_plan_execute(vp_plan *plan);
 /* stream.c: the same in tiles, for work that does not fit. */
 vp_status vp_plan_stream(vp_plan *plan);
+/* The tiles of the first sweep and what one needs, found without calling a hook. The plan cannot
+ * be executed afterwards. */
+vp_status vp_plan_preview_sweep(vp_plan *plan, size_t *count, int64_t shape[4], vp_load *need);
+/* explain.c: makes the pipeline's `explanation` of a plan that has been placed. */
+vp_status vp_plan_explain(vp_plan *plan);
 /* Tells the pipeline's callback that `fraction` of the step is done. */
 void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction);
 

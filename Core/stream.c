@@ -274,3 +274,20 @@ vp_status vp_plan_stream(vp_plan *plan)
     }
     return status;
 }
+
+vp_status vp_plan_preview_sweep(vp_plan *plan, size_t *count, int64_t shape[4], vp_load *need)
+{
+    mark_whole(plan);
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_step *step = plan->order[i];
+        bool scans = vp_filter_passes_on(step->filter) || step->filter->descriptor->next_pass;
+        if (leads(step)) step->kind = scans ? VP_PASS_SCAN : VP_PASS_LAST;
+    }
+    const vp_step *lead = choose_drivers(plan);
+    *count = 0;
+    if (!lead) return VP_OK;
+    vp_status status = choose_shape(plan, lead, shape);
+    *count = vp_region_tile_count(&lead->region, shape);
+    *need = vp_budget_need(plan);
+    return status;
+}

@@ -13,6 +13,7 @@ typedef struct request {
     vp_info *info;
     vp_image *into;
     double *host_to_host_ms, *compute_ms;
+    bool only_looks; /* no filter runs */
 } request;
 
 static vp_status run_plan(vp_plan *plan)
@@ -125,6 +126,14 @@ static vp_status run_all(vp_plan *plan, const request *asked)
     return run_plan(plan);
 }
 
+static vp_status explain(vp_plan *plan, const request *asked)
+{
+    (void)asked;
+    vp_status status = vp_plan_request(plan);
+    if (status == VP_OK) status = vp_plan_place(plan);
+    return status == VP_OK ? vp_plan_explain(plan) : status;
+}
+
 static vp_status fetch_sources(vp_plan *plan, const request *asked)
 {
     (void)asked;
@@ -214,12 +223,12 @@ static vp_status attempt(vp_plan *plan, vp_pipeline *pipeline, const request *as
     vp_status status = vp_plan_start(plan, pipeline);
     if (status == VP_OK)
         status = asked->filter ? vp_plan_add(plan, asked->filter) : add_sinks(plan);
-    for (size_t i = 0; i < plan->count && serve != give_info; i++) {
+    for (size_t i = 0; i < plan->count && !asked->only_looks; i++) {
         vp_image_release(plan->order[i]->filter->part);
         plan->order[i]->filter->part = NULL;
     }
     if (status == VP_OK) status = serve(plan, asked);
-    if (serve != give_info) mark_outcome(plan, asked, status);
+    if (!asked->only_looks) mark_outcome(plan, asked, status);
     return status;
 }
 
@@ -237,7 +246,7 @@ static vp_status update(vp_pipeline *pipeline, const request *asked, serve_funct
         vp_plan_free(&plan);
     }
     /* A cancellation that came too late to stop this update is not meant for the next. */
-    if (status == VP_ERR_CANCELLED || (status == VP_OK && serve != give_info))
+    if (status == VP_ERR_CANCELLED || (status == VP_OK && !asked->only_looks))
         atomic_store(&pipeline->cancel, false);
     pipeline->updating = false;
     return vp_pipeline_note(pipeline, status);
@@ -257,7 +266,8 @@ vp_status vp_update(vp_filter *filter)
 vp_status vp_update_info(vp_filter *filter, vp_info *info)
 {
     if (!filter) return vp_fail_null();
-    return update(filter->pipeline, &(request){filter, .info = info}, give_info);
+    return update(filter->pipeline, &(request){filter, .info = info, .only_looks = true},
+                  give_info);
 }
 
 vp_status vp_output_into(vp_filter *filter, vp_image *target)
@@ -274,6 +284,13 @@ vp_status vp_output_into(vp_filter *filter, vp_image *target)
 vp_status vp_pipeline_run(vp_pipeline *pipeline)
 {
     return pipeline ? update(pipeline, &(request){0}, run_all) : vp_fail_null();
+}
+
+const char *vp_pipeline_explain(vp_pipeline *pipeline)
+{
+    return pipeline && update(pipeline, &(request){.only_looks = true}, explain) == VP_OK
+               ? pipeline->explanation
+               : NULL;
 }
 
 vp_status vp_pipeline_time(vp_pipeline *pipeline, double *host_to_host_ms, double *compute_ms)

@@ -15,6 +15,9 @@ enum {
     MOST_COORDINATE = 1 << 28
 };
 
+/* Some tens of milliseconds of a compute unit's work. */
+static const double OPERATIONS_A_UNIT = 2e9;
+
 /* `width` by `height` work-items for each of `depth` slices. */
 static void set_grid(vp_gpu_launch *launch, int64_t width, int64_t height, int64_t depth)
 {
@@ -58,7 +61,7 @@ static vp_status run_flat(vp_gpu_launch launch)
 static vp_status run_grid(vp_gpu_launch launch)
 {
     const vp_task *task = launch.task;
-    int64_t size[3] = {task->region.size[0], task->region.size[1], task->region.size[2]};
+    int64_t size[3] = {launch.region.size[0], launch.region.size[1], launch.region.size[2]};
     bool shares = task->engine == VP_ENGINE_STENCIL && task->call.kernel->form == VP_FORM_PIXEL;
     launch.engine = VP_GRID;
     launch.steps = shares ? STENCIL_STEPS : 1;
@@ -66,6 +69,22 @@ static vp_status run_grid(vp_gpu_launch launch)
     size[launch.axis] = vp_divide_up(size[launch.axis], launch.steps);
     set_grid(&launch, size[0] * task->components, size[1], size[2]);
     return vp_gpu_launch_start(&launch);
+}
+
+/* A display's watchdog ends a launch that takes seconds, so a costly stencil takes several. */
+static vp_status run_grid_in_parts(vp_gpu_launch launch)
+{
+    const vp_task *task = launch.task;
+    double operations = OPERATIONS_A_UNIT * launch.gpu->base.info->compute_units;
+    int64_t shape[4];
+    vp_region_run_shape(&task->region,
+                        (int64_t)(operations / fmax(1, task->cost) / task->components), shape);
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < vp_region_tile_count(&task->region, shape) && status == VP_OK; i++) {
+        launch.region = vp_region_tile(&task->region, shape, i);
+        status = run_grid(launch);
+    }
+    return status;
 }
 
 static vp_status run_reduce(vp_gpu_launch launch)
@@ -268,7 +287,7 @@ vp_status vp_gpu_run(vp_gpu *gpu, const vp_task *task)
         status = task->engine == VP_ENGINE_SEPARABLE ? run_separable(launch)
                  : task->engine == VP_ENGINE_REDUCE  ? run_reduce(launch)
                  : can_run_flat(task)                ? run_flat(launch)
-                                                     : run_grid(launch);
+                                                     : run_grid_in_parts(launch);
     }
     vp_pool_give(&gpu->base.pool, &table);
     return status;

@@ -106,7 +106,8 @@ vp_status vp_gpu_survey_new(vp_survey **survey)
     cl_uint count = 0;
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS) count = 0;
     if (count > MOST_PLATFORMS) count = MOST_PLATFORMS;
-    for (cl_uint i = 0; i < 2 * count; i++) add_devices(made, platforms[i % count], i < count);
+    for (cl_uint i = 0; i < count; i++) add_devices(made, platforms[i], true);
+    for (cl_uint i = 0; i < count; i++) add_devices(made, platforms[i], false);
     pthread_mutex_unlock(&starting);
     advise(made, count);
     *survey = &made->base;

@@ -1,5 +1,5 @@
 set(sources bench.c clashes.c command.c devices.c filters.c help.c info.c json.c main.c progress.c
-            report.c run.c signals.c spelling.c terminal.c trial.c warnings.c wording.c)
+            report.c run.c signals.c spelling.c terminal.c trace.c trial.c warnings.c wording.c)
 list(TRANSFORM sources PREPEND Command/)
 add_executable(voxpipe_command ${sources})
 set_target_properties(voxpipe_command PROPERTIES OUTPUT_NAME voxpipe)

@@ -10,7 +10,7 @@ enum {
     RING_BYTES = 640 << 10,  /* about half of a core's second cache */
     STREAM_BYTES = 24 << 20, /* an output this large would not stay in the last cache */
     POINT_TILE_SAMPLES = 1 << 16,
-    POINT_ROW_SAMPLES = 2048,
+    POINT_ROW_SAMPLES = 1024,
     PADDED_ROW_BYTES = 2048, /* a window of such rows fits the first cache */
     TILES_A_THREAD = 4       /* so that the last ones to finish do not keep the others waiting */
 };
@@ -155,7 +155,7 @@ static vp_convert_function *converter(const vp_sweep *sweep, vp_type type, bool 
     return store ? sweep->rows->convert[type][task->work] : sweep->rows->convert[task->work][type];
 }
 
-static vp_status run(vp_device *device, const vp_task *task)
+static vp_status sweep_task(vp_device *device, const vp_task *task)
 {
     const vp_context *context = device->context;
     int64_t start = vp_nanoseconds();
@@ -206,6 +206,40 @@ static vp_status run(vp_device *device, const vp_task *task)
     *task->tiles += (int64_t)tiles;
     *task->nanoseconds += vp_nanoseconds() - start;
     return status;
+}
+
+/* How many of a point task's rows can pass for one, which spreads the cost of a call. */
+static int64_t rows_to_join(const vp_task *task)
+{
+    const vp_region *region = &task->region;
+    bool can = task->engine == VP_ENGINE_POINT && task->call.kernel->placeless &&
+               task->out.stride_bytes[1] == region->size[0] * task->out.stride_bytes[0];
+    for (int i = 0; i < task->fused_count; i++) can &= task->fused[i].call.kernel->placeless;
+    for (const vp_view *in = task->in; in < task->in + task->input_count; in++)
+        can &= !in->data || in->stride_bytes[1] == region->size[0] * in->stride_bytes[0];
+    int64_t rows =
+        can ? vp_least(region->size[1], POINT_ROW_SAMPLES / (region->size[0] * task->components))
+            : 1;
+    while (rows > 1 && region->size[1] % rows != 0) rows--;
+    return rows;
+}
+
+static vp_status run(vp_device *device, const vp_task *task)
+{
+    int64_t rows = rows_to_join(task);
+    if (rows <= 1) return sweep_task(device, task);
+    vp_task joined = *task;
+    const int64_t *first = task->region.index;
+    joined.region.size[0] *= rows;
+    joined.region.size[1] /= rows;
+    for (int i = -1; i < task->input_count; i++) {
+        vp_view *view = i < 0 ? &joined.out : &joined.in[i];
+        if (!view->data) continue;
+        view->data = vp_view_at(view, first[0], first[1], first[2], first[3]);
+        view->region = joined.region;
+        view->stride_bytes[1] *= rows;
+    }
+    return sweep_task(device, &joined);
 }
 
 const vp_device_ops vp_cpu_ops = {.run = run};

@@ -70,8 +70,8 @@ static vp_status subtract(vp_job *job, const vp_filter *filter, const vp_region 
 
 const vp_filter_class vp_subtract_class = {
     VP_FILTER_CLASS,        .name = "subtract",       .summary = "Subtracts an image or a number",
-    .itk_name = "Subtract", .parameters = parameters, .inform = inform,
-    .generate = subtract,
+    .itk_name = "Subtract", .parameters = parameters, .flags = VP_FILTER_POINT,
+    .inform = inform,       .generate = subtract,
 };
 
 vp_filter *vp_subtract(vp_filter *input, vp_filter *with)

@@ -3,6 +3,6 @@
 VP_PIXEL_KERNEL(threshold, at)
 {
     vp_real value = vp_in(at, 0);
-    bool inside = (value >= vp_arg(at, 0)) & (value <= vp_arg(at, 1));
-    return inside ? vp_arg(at, 2) : vp_arg(at, 3);
+    bool above = value >= vp_arg(at, 0), below = value <= vp_arg(at, 1);
+    return (above & below) ? vp_arg(at, 2) : vp_arg(at, 3);
 }

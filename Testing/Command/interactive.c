@@ -43,6 +43,7 @@ static void start_on_pipe(session *run, const char *line)
 
 static bool read_more(session *run)
 {
+    ck_assert_uint_lt(run->length, sizeof run->seen - 1);
     ssize_t count = read(run->reader, run->seen + run->length, sizeof run->seen - 1 - run->length);
     if (count > 0) run->length += (size_t)count;
     run->seen[run->length] = '\0';

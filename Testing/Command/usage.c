@@ -85,6 +85,17 @@ static const expectation commands[] = {
     {"voxpipe run" MEASURE " ! median", 0, MEASURED, "voxpipe: warning: median: "},
     {"voxpipe run" MEASURE " ! median ! median 2>&1 | grep -c 'warning: median'", 0, "1\n"},
 
+    /* The plan and the timeline. */
+    {"voxpipe run --explain --devices cpu,cpu phantom 64 ! mean ! threshold 1 ! write a.tif && ! "
+     "ls a.tif 2>/dev/null",
+     0, "threshold: 64x64x64 u8, split among cpu,cpu, fused with mean\n"},
+    {"voxpipe run --explain --memory 1M constant 100 ! write a.tif", 0, "tiles of 100x100x"},
+    {"voxpipe run --trace t --devices cpu,cpu phantom 8 ! mean ! write a.tif && grep -o '\"mean\", "
+     "\"ph\": \"X\", \"pid\": 1, \"tid\": .' t | sort -u | wc -l",
+     0, "2\n"},
+    {"voxpipe run --trace a.tif phantom 8 ! write a.tif", 2, NULL, "--trace a.tif would destroy"},
+    {"voxpipe run --trace a --report a" MEASURE, 2, NULL, "name one file"},
+
     /* Pipeline files. */
     {"printf '# A cube.\\nconstant 4 \\\\\\n value=2 # each\\n! statistics\\n' >p; voxpipe run -f "
      "p",
@@ -197,7 +208,7 @@ START_TEST(opencl_starts_only_when_needed)
 {
     shell_output("voxpipe run phantom 512,512 ! write a.tif; mkdir icd; echo '%s' >icd/probe.icd",
                  PROBE_DRIVER);
-    shell_output("OCL_ICD_VENDORS=$PWD/icd voxpipe %s", starts[_i].arguments);
+    shell_output("OCL_ICD_VENDORS=$PWD/icd/ voxpipe %s", starts[_i].arguments);
     ck_assert_int_eq(shell_run("test -e driver_loaded").status == 0, starts[_i].starts);
 }
 

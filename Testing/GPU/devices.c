@@ -131,6 +131,18 @@ START_TEST(small_work_groups_give_the_same_bits)
 }
 END_TEST
 
+START_TEST(a_costly_stencil_takes_several_launches)
+{
+    driver.units = 1;
+    vp_filter *last = vp_parse(
+        pipeline,
+        "constant 50 device=cpu ! noise 1 device=cpu name=a ! median 3 device=cpu name=native ! "
+        "@a ! median 3 ! compare with=@native device=cpu");
+    assert_ok(vp_update(last));
+    ck_assert(counter("launches") > 1 && vp_result_number(last, "differing") == 0);
+}
+END_TEST
+
 START_TEST(the_device_memory_limit_is_named)
 {
     assert_ok(vp_context_set(context, "device_memory", "1K"));
@@ -149,5 +161,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_test(tests, a_device_without_doubles_says_so);
     tcase_add_test(tests, small_work_groups_give_the_same_bits);
+    tcase_add_test(tests, a_costly_stencil_takes_several_launches);
     tcase_add_test(tests, the_device_memory_limit_is_named);
 }

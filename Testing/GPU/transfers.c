@@ -153,9 +153,10 @@ END_TEST
 START_TEST(frames_that_the_program_holds_do_not_fill_the_device)
 {
     vp_filter *last = steps("add value=1");
-    vp_image *frames[6], *targets[6];
+    enum { FRAMES = 6 };
+    vp_image *frames[FRAMES], *targets[FRAMES];
     int64_t allocations = 0;
-    for (int i = 0; i < ROWS(frames); i++) {
+    for (int i = 0; i < FRAMES; i++) {
         frames[i] = vp_image_new(vp_image_info(ramp));
         targets[i] = vp_image_new(vp_image_info(ramp));
         assert_ok(vp_set_image(source, frames[i]));
@@ -163,7 +164,7 @@ START_TEST(frames_that_the_program_holds_do_not_fill_the_device)
         if (i == 0) allocations = counter("allocations");
     }
     ck_assert_int_eq(counter("allocations"), allocations);
-    for (int i = 0; i < ROWS(frames); i++) {
+    for (int i = 0; i < FRAMES; i++) {
         assert_ramp(targets[i], 0, 1);
         vp_image_release(frames[i]);
         vp_image_release(targets[i]);

@@ -23,6 +23,7 @@ import numpy as np
 from command import Array, Voxpipe, relative_error
 
 PIPELINE = "gaussian sigma=2px ! gradient_magnitude ! threshold lower=5"
+VOLUME = "phantom size={size} ! multiply value=200 ! noise sigma=10"
 SECONDS_FOR_A_PEER = 6
 
 
@@ -161,7 +162,7 @@ def run_case(voxpipe: Voxpipe, case: Case, source: Path, options: list[str], rep
 
 def run_filters(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
     size = asked.size or (256 if asked.where == "cpu" else 512)
-    make = f"phantom size={size} ! multiply value=200 ! noise sigma=10"
+    make = VOLUME.format(size=size)
     volume = voxpipe.run(make.split()).image
     source = voxpipe.save("input", volume)
     print(voxpipe.call("devices"), end="")

@@ -97,35 +97,52 @@ static outcome refuse_writer(const output *writer, const output *earlier, size_t
     return SUCCESS;
 }
 
-outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *text)
+/* `kind` is "report" or "trace". */
+static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char *value,
+                             const place *text)
 {
-    const place report_at = option_place(report, STDOUT_FILENO);
-    const place text_at = option_place(text, STDIN_FILENO);
-    if (same_place(&report_at, &text_at))
+    const place at = option_place(value, STDOUT_FILENO);
+    if (same_place(&at, text))
         return complain(WRONG_USAGE,
-                        "--report %s would destroy the pipeline's text; give the report a file of "
-                        "its own",
-                        report);
+                        "--%s %s would destroy the pipeline's text; give the %s a file of its own",
+                        kind, value, kind);
+    const vp_filter *filter;
+    for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
+        const char *path = vp_get_text(filter, "path");
+        const place file = path ? place_of(path) : (place){0};
+        if (same_place(&file, &at))
+            return complain(
+                WRONG_USAGE,
+                "--%s %s would destroy the image of '%s %s'; give the %s a file of its own", kind,
+                value, vp_filter_kind(filter), path, kind);
+    }
+    return SUCCESS;
+}
+
+outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *trace,
+                       const char *text)
+{
+    const place report_at = option_place(report, STDOUT_FILENO),
+                trace_at = option_place(trace, STDOUT_FILENO);
+    const place text_at = option_place(text, STDIN_FILENO);
+    if (same_place(&report_at, &trace_at))
+        return complain(WRONG_USAGE, "--report and --trace name one file; give each its own");
+    outcome result = refuse_option(pipeline, "report", report, &text_at);
+    if (result == SUCCESS) result = refuse_option(pipeline, "trace", trace, &text_at);
 
     size_t steps = 0, count = 0;
     while (vp_pipeline_filter(pipeline, steps)) steps++;
     output *writers = calloc(steps + 1, sizeof *writers);
     if (!writers) return complain(FAILURE, "out of memory");
-    outcome result = SUCCESS;
     for (size_t i = 0; i < steps && result == SUCCESS; i++) {
         const vp_filter *filter = vp_pipeline_filter(pipeline, i);
-        const char *kind = vp_filter_kind(filter), *path = vp_get_text(filter, "path");
-        if (!path) continue;
+        const char *path = vp_get_text(filter, "path");
+        if (!path ||
+            !(vp_context_find_filter(NULL, vp_filter_kind(filter))->flags & VP_FILTER_WRITER))
+            continue;
         const output file = {path, place_of(path)};
-        if (same_place(&file.at, &report_at)) {
-            result = complain(WRONG_USAGE,
-                              "--report %s would destroy the image of '%s %s'; give the report a "
-                              "file of its own",
-                              report, kind, path);
-        } else if (vp_context_find_filter(NULL, kind)->flags & VP_FILTER_WRITER) {
-            result = refuse_writer(&file, writers, count, &text_at);
-            writers[count++] = file;
-        }
+        result = refuse_writer(&file, writers, count, &text_at);
+        writers[count++] = file;
     }
     free(writers);
     return result;

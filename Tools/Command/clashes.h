@@ -4,8 +4,9 @@
 
 #include "command.h"
 
-/* `report` and `text` are the values of --report and -f, or NULL. No file is opened. A writer may
- * have a reader's file, as it replaces the file only when all of it has been written. */
-outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *text);
+/* The last three are the values of --report, --trace and -f, or NULL. No file is opened. A writer
+ * may have a reader's file, as it replaces the file only when all of it has been written. */
+outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *trace,
+                       const char *text);
 
 #endif

@@ -37,6 +37,7 @@ static void print_json(void)
         json_text(&out, "driver", device->driver);
         json_integer(&out, "compute_units", device->compute_units);
         json_boolean(&out, "has_f64", device->has_f64);
+        json_boolean(&out, "is_exact", device->is_exact);
         json_integer(&out, "memory_bytes", (int64_t)device->memory_bytes);
         json_integer(&out, "max_buffer_bytes", (int64_t)device->max_buffer_bytes);
         json_end_object(&out);

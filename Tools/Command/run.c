@@ -4,6 +4,7 @@
 #include "progress.h"
 #include "report.h"
 #include "signals.h"
+#include "trace.h"
 #include "warnings.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { DEVICES, THREADS, MEMORY, DEVICE_MEMORY, REPORT, REPEAT, PIPELINE_FILE };
+enum { DEVICES, THREADS, MEMORY, DEVICE_MEMORY, REPORT, REPEAT, EXPLAIN, TRACE, PIPELINE_FILE };
 enum { MOST_REPEATS = 1000000, LONGEST_FILE_MIB = 4 };
 
 static outcome parse_stream(vp_pipeline *pipeline, FILE *stream, const char *path)
@@ -93,6 +94,11 @@ static bool has_sink(vp_pipeline *pipeline)
     return false;
 }
 
+static outcome fail_update(vp_pipeline *pipeline)
+{
+    return complain(has_sink(pipeline) ? FAILURE : WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
+}
+
 static void show_progress(void *user, const vp_filter *running, double fraction)
 {
     (void)user;
@@ -120,9 +126,7 @@ static outcome update(vp_pipeline *pipeline, timings *times)
     signals_cancel(pipeline);
     progress_start();
     double start_ms = clock_ms();
-    if (vp_pipeline_run(pipeline) != VP_OK)
-        return complain(has_sink(pipeline) ? FAILURE : WRONG_USAGE, "%s",
-                        vp_pipeline_error(pipeline));
+    if (vp_pipeline_run(pipeline) != VP_OK) return fail_update(pipeline);
     progress_erase();
     report_measurements(pipeline);
     outcome result = repeat(pipeline, times);
@@ -137,22 +141,41 @@ static double least(const double *numbers, size_t count)
     return found;
 }
 
+static outcome explain(vp_pipeline *pipeline)
+{
+    warnings_print(pipeline);
+    const char *text = vp_pipeline_explain(pipeline);
+    if (!text) return fail_update(pipeline);
+    fputs(text, stdout);
+    return SUCCESS;
+}
+
+static outcome run(vp_pipeline *pipeline, const arguments *given, timings *times)
+{
+    const char *report = given->values[REPORT], *trace_path = given->values[TRACE];
+    trace timeline = {0};
+    outcome result = clashes_refuse(pipeline, report, trace_path, given->values[PIPELINE_FILE]);
+    if (result == SUCCESS && report) result = report_check(report);
+    if (result == SUCCESS && trace_path) result = trace_open(&timeline, trace_path, pipeline);
+    if (result == SUCCESS) result = update(pipeline, times);
+    if (trace_close(&timeline) != SUCCESS) result = FAILURE;
+    if (result == SUCCESS && report) result = report_write(report, pipeline, times);
+    if (result == SUCCESS && !report && times->repeats > 0)
+        complain(SUCCESS, "best of %zu: %.3f ms from host to host, %.3f ms without transfers",
+                 times->repeats, least(times->host_to_host_ms, times->repeats),
+                 least(times->compute_ms, times->repeats));
+    return result;
+}
+
 static outcome execute(const arguments *given)
 {
     vp_pipeline *pipeline = vp_pipeline_new(NULL);
     if (!pipeline) return complain(FAILURE, "%s", vp_last_error());
-    const char *report = given->values[REPORT];
     timings times = {0};
     outcome result = prepare_repeats(given->values[REPEAT], &times);
     if (result == SUCCESS) result = add_steps(pipeline, given);
-    if (result == SUCCESS) result = clashes_refuse(pipeline, report, given->values[PIPELINE_FILE]);
-    if (result == SUCCESS && report) result = report_check(report);
-    if (result == SUCCESS) result = update(pipeline, &times);
-    if (result == SUCCESS && report) result = report_write(report, pipeline, &times);
-    if (result == SUCCESS && !report && times.repeats > 0)
-        complain(SUCCESS, "best of %zu: %.3f ms from host to host, %.3f ms without transfers",
-                 times.repeats, least(times.host_to_host_ms, times.repeats),
-                 least(times.compute_ms, times.repeats));
+    if (result == SUCCESS)
+        result = given->values[EXPLAIN] ? explain(pipeline) : run(pipeline, given, &times);
     signals_cancel(NULL);
     vp_pipeline_free(pipeline);
     free(times.host_to_host_ms);
@@ -180,6 +203,8 @@ const command run_command = {
             [REPORT] = {"--report", "FILE",
                         "write times, devices and transfers as JSON; - is standard output"},
             [REPEAT] = {"--repeat", "N", "time N more executions, from inputs in host memory"},
+            [EXPLAIN] = {"--explain", NULL, "print the plan, and run nothing"},
+            [TRACE] = {"--trace", "FILE", "write a timeline that Perfetto opens"},
             [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input"},
         },
     .execute = execute,

@@ -131,6 +131,7 @@ VP_INLINE void vp_reduce_max(vp_site at, int slot, double value)
 #define VP_LANES 16
 #endif
 /* Unrolled before it is vectorised, the loop would stay scalar. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared, not evaluated */
 #define VP_EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; (lane) < VP_LANES; (lane)++)
 
 VP_INLINE vp_site vp_lane(vp_site at, int lane)

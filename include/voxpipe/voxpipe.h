@@ -306,6 +306,24 @@ VP_API const char *vp_filter_devices(const vp_filter *filter);
  * work was cut) or "nanoseconds" (spent computing; transfers and compiling are left out). */
 VP_API int64_t vp_filter_counter(const vp_filter *filter, const char *name);
 
+/* What vp_pipeline_run() would do, for people to read: devices, fusion, memory and tiles. No filter
+ * runs. The text lasts until the next call of this function; NULL on failure. */
+VP_API const char *vp_pipeline_explain(vp_pipeline *pipeline);
+
+/* One stretch of a step's work on one device. The library may add members at the end. */
+typedef struct vp_span {
+    const vp_filter *filter;  /* the first, if several are fused */
+    const char *device;       /* as in a device list */
+    int place;                /* of that device in the step's list, from 0 */
+    bool is_transfer;         /* it was waiting for pixels, not computing */
+    int64_t start_ns, end_ns; /* by CLOCK_MONOTONIC */
+} vp_span;
+
+/* The callback runs on the updating thread, after the span. While there is one, each piece of a
+ * device's work is waited for, which costs some speed. */
+typedef void vp_span_callback(void *user, const vp_span *span);
+VP_API void vp_pipeline_on_span(vp_pipeline *pipeline, vp_span_callback *callback, void *user);
+
 /* Executes the filters of vp_pipeline_run() once more, from sources' results in host memory to
  * writers' inputs in host memory, and gives the wall time with and without transfers. Reading,
  * writing and compiling are not counted, and no file is written. */

@@ -37,6 +37,7 @@ struct vp_kernel_code {
     size_t struct_size;
     const char *name, *source;
     vp_kernel_form form;
+    bool placeless;                                    /* it never asks where it is */
     bool keyed;                                        /* it sees keys, not values */
     vp_row_function *rows[VP_SIMD_LEVELS][VP_F64 + 1]; /* by work type; NULL if not compiled */
 };
