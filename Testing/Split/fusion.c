@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define FIVE_POINTS                                                                                \
-    "add value=1 name=a ! multiply value=0.01 name=b type=i16 ! add value=-3 name=c ! "            \
+    "add value=1 name=a ! multiply value=0.01 name=b type=i16 ! subtract value=3 name=c ! "        \
     "divide value=7 name=d ! threshold lower=20 name=e"
 
 static int64_t launches_of(const char *text)
@@ -78,7 +78,7 @@ START_TEST(changed_values_compile_nothing)
     assert_ok(vp_update(last));
     ck_assert_int_eq(counter("compilations"), 1);
     ck_assert_int_eq(counter("launches"), 2);
-    assert_plain_result(vp_output(last), "@in ! multiply value=0.25 type=i16 ! add value=-3 ! "
+    assert_plain_result(vp_output(last), "@in ! multiply value=0.25 type=i16 ! subtract value=3 ! "
                                          "threshold lower=9000");
 }
 END_TEST
