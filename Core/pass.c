@@ -11,6 +11,8 @@ typedef struct crew {
     double seconds[VP_MAX_DEVICES];
     vp_span spans[VP_MAX_DEVICES][2]; /* of the latest stage: waiting, then computing */
     vp_status (*stage)(vp_job *job);
+    atomic_bool
+        compiled; /* some drivers go on compiling in the first launch, so the times are void */
 } crew;
 
 static vp_status work(void *user, size_t item, int worker)
@@ -25,7 +27,8 @@ static vp_status work(void *user, size_t item, int worker)
     if (status == VP_OK && !vp_device_is_host(device)) status = device->ops->finish(device);
     int64_t end = vp_nanoseconds(),
             middle = all->stage == vp_job_gather ? end : start + job->gate_ns - waiting;
-    all->seconds[item] += (double)(end - start - (device->compile_ns - compiling)) / 1e9;
+    all->seconds[item] += (double)(end - start) / 1e9;
+    if (device->compile_ns != compiling) all->compiled = true;
     all->spans[item][0] = (vp_span){job->filter, device->info->id, (int)item, true, start, middle};
     all->spans[item][1] = (vp_span){job->filter, device->info->id, (int)item, false, middle, end};
     return status;
@@ -49,7 +52,7 @@ static vp_status run_together(vp_team *team, crew *all)
     /* All halos move before any kernel starts, or a device would wait for its neighbour's. */
     vp_status status = team->count > 1 ? run_stage(team, all, vp_job_gather) : VP_OK;
     if (status == VP_OK) status = run_stage(team, all, vp_job_run);
-    if (status == VP_OK) vp_team_learn(team, all->pieces, all->seconds);
+    if (status == VP_OK && !all->compiled) vp_team_learn(team, all->pieces, all->seconds);
     return status;
 }
 

@@ -125,9 +125,9 @@ void vp_team_learn(vp_team *team, const vp_region pieces[], const double seconds
 
     pthread_mutex_t *lock = &team->devices[0]->context->lock;
     pthread_mutex_lock(lock);
-    /* One that had no piece keeps its share. */
+    /* One that had no piece keeps its share, and one bad moment does not starve a device. */
     for (int i = 0; i < team->count; i++)
-        if (speeds[i] > 0) team->shares[i] = speeds[i] / speed;
+        if (speeds[i] > 0) team->shares[i] = fmax(speeds[i] / speed, team->shares[i] / 4);
     normalise(team->shares, team->count);
     pthread_mutex_unlock(lock);
 }
