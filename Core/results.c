@@ -18,7 +18,7 @@ vp_image *vp_output(vp_filter *filter)
     if (filter->part) return filter->part;
     if (filter->producer && filter->producer->result) return filter->producer->result;
     vp_fail(VP_ERR_ARGUMENT,
-            "it has no result: update it, or call vp_keep() before updating a later step");
+            "it has kept no image: call vp_keep(), or update the step that makes the image");
     vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, VP_ERR_ARGUMENT));
     return NULL;
 }

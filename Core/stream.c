@@ -34,7 +34,14 @@ static void mark_whole(vp_plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         step->whole |= step->keeps || step->filter == plan->into_filter;
-        if (!step->runs || !is_global(step)) continue;
+        if (!step->runs) continue;
+        /* A tile at one end of an axis that wraps needs the other end too. */
+        const vp_filter *filter = step->filter;
+        int axis = filter->info.size[2] > 1 ? 2 : 1;
+        if (filter->border == VP_BORDER_WRAP && filter->outline.radius[axis] > 0 &&
+            vp_step_source(plan, step, 0))
+            vp_step_source(plan, step, 0)->whole = true;
+        if (!is_global(step)) continue;
         vp_chain_last(step)->whole = true;
         for (int input = 0; input < step->filter->input_count; input++)
             if (vp_step_source(plan, step, input)) vp_step_source(plan, step, input)->whole = true;

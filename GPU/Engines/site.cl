@@ -72,13 +72,17 @@ VP_INLINE int vp_shown(const vp_frame *frame, int axis, int index)
 {
 #if !VP_NEAREST
     int size = (int)frame->size[axis];
-    if (frame->border > VP_BORDER_CONSTANT && (uint)index >= (uint)size) {
+    bool folds = (frame->border > VP_BORDER_CONSTANT) & ((uint)index >= (uint)size);
+    /* Steps that share their neighbours must not branch, or the compiler cannot merge them. */
+    if (VP_STEPS > 1 || folds) {
         int period = frame->border == VP_BORDER_WRAP
                          ? size
                          : max(1, 2 * size - 2 * (frame->border == VP_BORDER_MIRROR));
         int phase = index % period;
         phase += phase < 0 ? period : 0;
-        index = phase < size ? phase : period - phase - (frame->border == VP_BORDER_REFLECT);
+        int folded =
+            select(period - phase - (frame->border == VP_BORDER_REFLECT), phase, phase < size);
+        index = select(index, folded, (int)folds);
     }
 #endif
     return min(max(index, frame->low[axis]), frame->high[axis]);
@@ -172,9 +176,9 @@ VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
                                           vp_shown(frame, 1, y), vp_shown(frame, 2, z), at.t));
     bool outside = ((uint)x >= (uint)frame->size[0]) | ((uint)y >= (uint)frame->size[1]) |
                    ((uint)z >= (uint)frame->size[2]);
-    return !VP_NEAREST && frame->border == VP_BORDER_CONSTANT && outside
-               ? at.values->arg[VP_ARG_OUTSIDE]
-               : value;
+    vp_real border_value = at.values->arg[VP_ARG_OUTSIDE];
+    outside &= !VP_NEAREST & (frame->border == VP_BORDER_CONSTANT);
+    return outside ? border_value : value;
 #endif
 }
 
