@@ -65,7 +65,9 @@ static vp_load working_load(const vp_plan *plan, const vp_step *step)
     double real = bytes_of(filter, &halo, vp_filter_real_type(filter));
     vp_load load = {0}, between = load_on(step->team, real);
     if (filter->descriptor->next_pass && !vp_filter_passes_on(filter))
-        load = plan->tiled ? (vp_load){0, between.device, between.buffer} : plus(between, between);
+        load = plan->tiled || filter->outline.passes <= 2
+                   ? (vp_load){0, between.device, between.buffer}
+                   : between;
     else if (radius[0] || radius[1] || radius[2])
         load = (vp_load){0, between.device, between.buffer};
     vp_type cast = vp_filter_cast_type(filter);
@@ -133,5 +135,6 @@ bool vp_budget_holds_whole(vp_plan *plan)
         step->tile = step->region;
     }
     vp_plan_find_last_readers(plan);
-    return vp_load_fits(vp_budget_need(plan), vp_budget_room(plan));
+    plan->whole_need = vp_budget_need(plan);
+    return vp_load_fits(plan->whole_need, vp_budget_room(plan));
 }

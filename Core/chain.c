@@ -28,17 +28,22 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
     return vp_filter_blame(filter, status);
 }
 
-vp_status vp_chain_start(const vp_plan *plan, vp_step *first)
+static void mark_started(const vp_step *first)
 {
-    for (const vp_step *step = is_dry(plan, first) ? NULL : first; step;
-         step = step->fused_before) {
+    const vp_step *step = first;
+    do {
         vp_filter *filter = step->filter;
         vp_filter_drop_result(filter);
         filter->done_version = 0;
         filter->number_count = 0;
         filter->ran_on = step->team->label;
         filter->executions++;
-    }
+    } while ((step = step->fused_before));
+}
+
+vp_status vp_chain_start(const vp_plan *plan, vp_step *first)
+{
+    if (!is_dry(plan, first)) mark_started(first);
     return choose_pass(plan, first);
 }
 
@@ -101,6 +106,11 @@ static void clear_totals(vp_step *step)
 
 vp_status vp_chain_advance(const vp_plan *plan, vp_step *first)
 {
+    if (first->filter->descriptor->flags & VP_FILTER_WRITER) {
+        first->waits = true;
+        first->kind = VP_PASS_DONE;
+        return VP_OK;
+    }
     if (first->kind == VP_PASS_LAST) {
         vp_chain_publish(first);
         first->kind = VP_PASS_DONE;
@@ -117,8 +127,22 @@ vp_status vp_chain_advance(const vp_plan *plan, vp_step *first)
     return status;
 }
 
+vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status)
+{
+    writer->waits = false;
+    writer->pass++;
+    if (status == VP_OK) status = choose_pass(plan, writer);
+    if (status == VP_OK && writer->kind != VP_PASS_DONE)
+        status = vp_filter_blame(writer->filter,
+                                 vp_fail(VP_ERR_ARGUMENT, "a VP_FILTER_WRITER makes one scan"));
+    plan->hopeless |= status == VP_OK;
+    vp_chain_stop(plan, writer, status);
+    return status;
+}
+
 void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status)
 {
+    if (first->waits) return;
     clear_totals(first);
     vp_image_release(first->stepped.image);
     vp_image_release(first->out.image);

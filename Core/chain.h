@@ -15,8 +15,11 @@ vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first, const vp_reg
 vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region);
 /* Makes `first->out` the result of the chain's last filter. */
 void vp_chain_publish(vp_step *first);
-/* Ends the present pass, and chooses the next. */
+/* Ends the present pass, and chooses the next. A writer only starts to wait. */
 vp_status vp_chain_advance(const vp_plan *plan, vp_step *first);
 void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status);
+/* Stops a writer that waits, and lets it finish if `status`, the update's so far, is VP_OK. Writers
+ * finish last, so that a failure replaces no file, and none that is still to be read. */
+vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status);
 
 #endif

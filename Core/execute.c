@@ -6,7 +6,7 @@
 void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction)
 {
     const vp_pipeline *pipeline = plan->pipeline;
-    if (!pthread_equal(pthread_self(), plan->thread)) return;
+    if (!pthread_equal(pthread_self(), pipeline->thread)) return;
     /* 1 is kept for the very end. */
     double progress = fmin(0.999, plan->progress + step->share * fmin(1, fraction));
     if (!pipeline->on_progress || progress < plan->reported + 0.001) return;
@@ -78,6 +78,8 @@ vp_status vp_plan_execute(vp_plan *plan)
         if (plan->order[i]->runs) last = plan->order[i]->filter;
     if (status == VP_OK && last) status = plan->tiled ? vp_plan_stream(plan) : run_whole(plan);
     status = finish_devices(plan, status);
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->order[i]->waits) status = vp_chain_commit(plan, plan->order[i], status);
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)
         if (!plan->order[i]->keeps) vp_filter_drop_result(plan->order[i]->filter);
     if (status == VP_OK && last && pipeline->on_progress)

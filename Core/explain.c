@@ -1,5 +1,6 @@
 /* Puts a plan into words. */
-#include "Core/budget.h"
+#include "Core/plan.h"
+
 #include "Core/geometry.h"
 #include "Core/text.h"
 
@@ -35,8 +36,7 @@ vp_status vp_plan_explain(vp_plan *plan)
 {
     vp_string text = {0};
     for (size_t i = 0; i < plan->count; i++) add_step(&text, plan->order[i]);
-    vp_budget_holds_whole(plan);
-    add_memory(&text, "Whole images need", vp_budget_need(plan));
+    add_memory(&text, "Whole images need", plan->whole_need);
     size_t count = 0;
     int64_t shape[4];
     vp_load need;

@@ -76,5 +76,6 @@ vp_status vp_pass_run(const vp_job *whole, vp_totals *totals)
         vp_job_end(job);
     }
     free(all.jobs);
+    vp_pipeline_flush_warnings(whole->plan->pipeline);
     return status;
 }

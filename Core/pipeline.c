@@ -38,7 +38,23 @@ void vp_warn(const vp_filter *filter, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     blame(filter, message, text);
-    filter->pipeline->on_warning(filter->pipeline->warning_user, text);
+    vp_pipeline *pipeline = filter->pipeline;
+    if (!pipeline->updating || pthread_equal(pthread_self(), pipeline->thread)) {
+        pipeline->on_warning(pipeline->warning_user, text);
+        return;
+    }
+    pthread_mutex_lock(&pipeline->lock);
+    vp_string_add(&pipeline->deferred, "%s%c", text, '\0');
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+void vp_pipeline_flush_warnings(vp_pipeline *pipeline)
+{
+    vp_string all = pipeline->deferred;
+    pipeline->deferred = (vp_string){0};
+    for (size_t at = 0; at < all.length; at += strlen(all.text + at) + 1)
+        pipeline->on_warning(pipeline->warning_user, all.text + at);
+    free(all.text);
 }
 
 void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status)
@@ -58,6 +74,7 @@ vp_pipeline *vp_pipeline_new(vp_context *context)
         return NULL;
     }
     pipeline->context = vp_context_retain(context);
+    pthread_mutex_init(&pipeline->lock, NULL);
     return pipeline;
 }
 
@@ -90,6 +107,7 @@ void vp_pipeline_free(vp_pipeline *pipeline)
     vp_context_free(pipeline->context);
     free(pipeline->filters);
     free(pipeline->explanation);
+    pthread_mutex_destroy(&pipeline->lock);
     free(pipeline);
 }
 

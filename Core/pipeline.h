@@ -79,6 +79,9 @@ struct vp_pipeline {
     vp_span_callback *on_span;
     void *progress_user, *warning_user, *span_user;
     char *explanation;
+    pthread_t thread;     /* the one that is updating */
+    pthread_mutex_t lock; /* guards `deferred` */
+    vp_string deferred;   /* other threads' warnings, each ending in a zero */
 };
 
 /* The descriptor of vp_input(), which no text can name. */
@@ -109,6 +112,9 @@ static inline vp_status vp_fail_updating(void)
     return vp_fail(VP_ERR_ARGUMENT,
                    "a pipeline cannot be changed or updated during its own update");
 }
+
+/* Sends the warnings that other threads have left. They must have finished. */
+void vp_pipeline_flush_warnings(vp_pipeline *pipeline);
 
 /* These two record nothing on the pipeline. */
 vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descriptor);

@@ -9,7 +9,6 @@
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
     plan->pipeline = pipeline;
-    plan->thread = pthread_self();
     plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
     plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
     return plan->steps && plan->order ? VP_OK : vp_fail_memory();

@@ -45,13 +45,12 @@ typedef struct vp_step {
     vp_totals totals;
 
     vp_piece out; /* what the present pass is making */
-    bool passed;  /* every pass has succeeded */
+    bool waits;   /* a writer that has seen its input, and has yet to finish */
 
     /* For tiling, and for estimating memory. */
     bool whole;       /* its result must exist all at once */
     bool ready;       /* any region of its result can be had */
     bool drives;      /* the present sweep is one of its passes */
-    bool waits;       /* a writer that has seen every tile, and has yet to end its pass */
     bool tile_wanted; /* the present tile needs `tile` of its result */
     bool in_tile;     /* and it runs to make that */
     vp_region tile;
@@ -80,11 +79,12 @@ typedef struct vp_plan {
     vp_filter *into_filter;
     vp_image *into;
     vp_sink_rule sinks;
-    int squeeze;          /* how many times the update has run out of memory */
-    bool spare_gpu;       /* `auto` has lost one in this update */
-    bool tiled, hopeless; /* `hopeless`: smaller tiles would not help */
+    int squeeze;        /* how many times the update has run out of memory */
+    bool spare_gpu;     /* `auto` has lost one in this update */
+    vp_load whole_need; /* without tiles */
+    bool tiled;
+    bool hopeless; /* another try would not help, or would repeat a write */
     const vp_team *automatic;
-    pthread_t thread;          /* the one that is updating */
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
 } vp_plan;
 

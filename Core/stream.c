@@ -10,8 +10,8 @@
 
 #include <string.h>
 
-/* Larger tiles save next to nothing, and fresh memory is slow. */
-static const double MOST_TILE_BYTES = 1 << 30;
+/* A tile that is larger than both of these saves next to nothing, and fresh memory is slow. */
+static const double ENOUGH_BYTES = 1 << 30, ENOUGH_HALOS = 8;
 
 static bool is_global(const vp_step *step)
 {
@@ -29,22 +29,29 @@ static bool streams(vp_step *first)
     return first->kind == VP_PASS_LAST && !vp_chain_last(first)->whole;
 }
 
+/* Whether even the first pixel needs all of an input's slowest axis, as it does for a wrapping
+ * border or a kernel image. Tiles of that input would then save nothing. */
+static bool reaches_across(const vp_step *step, int input)
+{
+    const int64_t *size = vp_filter_input_info(step->filter, input)->size;
+    int axis = size[2] > 1 ? 2 : 1;
+    vp_region needed;
+    return size[axis] > 1 &&
+           vp_filter_request(step->filter, input, &(vp_region){{0}, {1, 1, 1, 1}}, &needed) ==
+               VP_OK &&
+           needed.size[axis] == size[axis];
+}
+
 static void mark_whole(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         step->whole |= step->keeps || step->filter == plan->into_filter;
-        if (!step->runs) continue;
-        /* A tile at one end of an axis that wraps needs the other end too. */
-        const vp_filter *filter = step->filter;
-        int axis = filter->info.size[2] > 1 ? 2 : 1;
-        if (filter->border == VP_BORDER_WRAP && filter->outline.radius[axis] > 0 &&
-            vp_step_source(plan, step, 0))
-            vp_step_source(plan, step, 0)->whole = true;
-        if (!is_global(step)) continue;
-        vp_chain_last(step)->whole = true;
-        for (int input = 0; input < step->filter->input_count; input++)
-            if (vp_step_source(plan, step, input)) vp_step_source(plan, step, input)->whole = true;
+        if (step->runs && is_global(step)) vp_chain_last(step)->whole = true;
+        for (int input = 0; input < step->filter->input_count && step->runs; input++) {
+            vp_step *from = vp_step_source(plan, step, input);
+            if (from && (is_global(step) || reaches_across(step, input))) from->whole = true;
+        }
     }
 }
 
@@ -61,7 +68,7 @@ static vp_step *choose_drivers(vp_plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i], *first = vp_chain_first(step);
         step->drives = false;
-        step->ready = !step->runs || step->waits || first->kind == VP_PASS_DONE;
+        step->ready = !step->runs || first->kind == VP_PASS_DONE;
         if (step->ready || (step != first && first->kind != VP_PASS_LAST)) continue;
         bool fed = true;
         for (int input = 0; input < step->filter->input_count; input++)
@@ -142,18 +149,18 @@ static vp_status choose_shape(vp_plan *plan, const vp_step *lead, int64_t shape[
         whole_rows |= step->drives && step->filter->descriptor->flags & VP_FILTER_HOST;
     }
     memcpy(shape, lead->region.size, sizeof lead->region.size);
-    vp_load need, room = vp_budget_room(plan);
-    vp_status status = estimate(plan, &lead->region, shape, &need);
-    if (is_global(lead)) return status;
-    double squeeze = ldexp(1, -plan->squeeze);
-    room = (vp_load){squeeze * fmin(fmin(room.host, need.host), MOST_TILE_BYTES),
-                     squeeze * fmin(room.device, need.device), room.buffer};
+    vp_load need, thin, room = vp_budget_room(plan);
+    vp_status status = estimate(plan, &lead->region,
+                                (int64_t[]){shape[0], shape[2] > 1 ? shape[1] : 1, 1, 1}, &thin);
+    if (status == VP_OK) status = estimate(plan, &lead->region, shape, &need);
+    if (status != VP_OK || is_global(lead)) return status;
+    double squeeze = ldexp(1, -plan->squeeze),
+           enough = fmax(ENOUGH_BYTES, ENOUGH_HALOS * thin.host);
+    room.host = squeeze * fmin(fmin(room.host, need.host), enough);
+    room.device = squeeze * fmin(room.device, need.device);
     /* Even the smallest tile may seem too large. It is tried, since the estimate is cautious. */
-    while (status == VP_OK && !vp_load_fits(need, room)) {
-        plan->hopeless = !shrink(shape, in_order, whole_rows);
-        if (plan->hopeless) break;
+    while (status == VP_OK && !vp_load_fits(need, room) && shrink(shape, in_order, whole_rows))
         status = estimate(plan, &lead->region, shape, &need);
-    }
     return status;
 }
 
@@ -205,14 +212,6 @@ static vp_status run_in_tile(vp_plan *plan, vp_step *last)
     return status;
 }
 
-static vp_status advance(const vp_plan *plan, vp_step *step)
-{
-    vp_status status = vp_chain_advance(plan, step);
-    step->waits = false;
-    step->passed = status == VP_OK && step->kind == VP_PASS_DONE;
-    return status;
-}
-
 static vp_status sweep(vp_plan *plan, const vp_step *lead)
 {
     vp_status status = VP_OK;
@@ -234,9 +233,7 @@ static vp_status sweep(vp_plan *plan, const vp_step *lead)
         /* What the last tile left on the devices would crowd the next sweep. */
         if (step->tile_wanted && !step->in_tile) vp_image_drop_copies(step->filter->result);
         vp_image_drop_copies(step->stepped.image);
-        if (!step->drives) continue;
-        step->waits = step->filter->descriptor->flags & VP_FILTER_WRITER;
-        if (!step->waits) status = advance(plan, step);
+        if (step->drives) status = vp_chain_advance(plan, step);
     }
     return status;
 }
@@ -264,19 +261,12 @@ vp_status vp_plan_stream(vp_plan *plan)
         if (!step->runs) vp_image_drop_copies(step->filter->result);
     }
     share_among_drivers(plan);
-    while (status == VP_OK) {
-        const vp_step *lead = choose_drivers(plan);
-        size_t i = 0;
-        while (i < plan->count && !plan->order[i]->waits) i++;
-        if (!lead && i == plan->count) break;
-        /* Writers finish last, because one may replace a file that a later sweep has to read. */
-        status = lead ? sweep(plan, lead) : advance(plan, plan->order[i]);
-    }
+    const vp_step *lead;
+    while (status == VP_OK && (lead = choose_drivers(plan))) status = sweep(plan, lead);
 
     for (size_t i = 0; i < started; i++) {
         vp_step *step = plan->order[i];
-        /* A writer that has finished has done its work, whatever became of the others. */
-        if (leads(step)) vp_chain_stop(plan, step, step->passed ? VP_OK : status);
+        if (leads(step)) vp_chain_stop(plan, step, status);
         if (!step->keeps && step->filter != plan->into_filter) vp_filter_drop_result(step->filter);
     }
     return status;

@@ -203,9 +203,10 @@ static void mark_outcome(const vp_plan *plan, const request *asked, vp_status st
 /* Whether another try, set up in `next`, could succeed where this one has failed. */
 static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
 {
-    if (!plan->automatic || status == VP_OK || status == VP_ERR_CANCELLED) return false;
+    if (!plan->automatic || plan->hopeless || status == VP_OK || status == VP_ERR_CANCELLED)
+        return false;
     *next = (vp_plan){.squeeze = plan->squeeze, .spare_gpu = plan->spare_gpu};
-    if (status == VP_ERR_MEMORY && !plan->hopeless && ++next->squeeze <= MOST_SQUEEZES) return true;
+    if (status == VP_ERR_MEMORY && ++next->squeeze <= MOST_SQUEEZES) return true;
     const vp_device *chosen = plan->automatic->devices[0];
     if (vp_device_is_host(chosen) || !(atomic_load(&chosen->lost) || status == VP_ERR_MEMORY))
         return false;
@@ -236,6 +237,7 @@ static vp_status update(vp_pipeline *pipeline, const request *asked, serve_funct
 {
     if (pipeline->updating) return vp_pipeline_note(pipeline, vp_fail_updating());
     pipeline->updating = true;
+    pipeline->thread = pthread_self();
     vp_status status = VP_OK;
     vp_plan next = {0};
     for (bool again = true; again;) {

@@ -1,6 +1,8 @@
 /* A program's own filter, in plain C against filter.h. */
 #include "Testing/Core/fixture.h"
 
+#include <time.h>
+
 static vp_region latest_input;
 
 static void request_mirror(const vp_filter *filter, int input, const vp_region *region,
@@ -65,6 +67,33 @@ START_TEST(its_failure_leaves_no_result)
 }
 END_TEST
 
+static vp_status generate_and_warn(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    vp_warn(filter, "from slice %d", (int)region->index[2]);
+    /* Long enough for the other devices' threads to take their pieces. */
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    return vp_run_point(job, NULL);
+}
+
+static _Thread_local int warnings_here;
+
+static void count_warning(void *user, const char *message)
+{
+    (void)user;
+    warnings_here += strstr(message, "warner: from slice") == message;
+}
+
+START_TEST(its_warnings_arrive_on_the_updating_thread)
+{
+    static const vp_filter_class warner = {VP_FILTER_CLASS, .name = "warner", .summary = "Warns",
+                                           .generate = generate_and_warn};
+    assert_ok(vp_context_add_filter(context, &warner));
+    vp_pipeline_on_warning(pipeline, count_warning, NULL);
+    assert_ok(vp_update(steps("warner device=cpu,cpu,cpu")));
+    ck_assert_int_eq(warnings_here, 3);
+}
+END_TEST
+
 START_TEST(a_bad_descriptor_is_refused)
 {
     static const vp_parameter bad_default[] = {
@@ -101,6 +130,7 @@ void add_tests(TCase *tests)
     use_fixture(tests, "cpu");
     tcase_add_test(tests, it_gets_regions_casts_and_text);
     tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
+    tcase_add_test(tests, its_warnings_arrive_on_the_updating_thread);
     tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 7);
     tcase_add_test(tests, the_built_in_descriptors_pass_the_same_checks);
 }

@@ -2,6 +2,8 @@
 #include "Testing/Core/fixture.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 START_TEST(only_what_lies_after_a_kept_result_runs_again)
@@ -157,6 +159,47 @@ START_TEST(the_target_is_written_only_when_nothing_needs_it)
 }
 END_TEST
 
+START_TEST(an_edit_in_place_happens_once_under_any_budget)
+{
+    assert_ok(vp_update(vp_parse(pipeline, "constant 64 value=0 ! write a.tif")));
+    char budget[16];
+    snprintf(budget, sizeof budget, "%dK", 2200 + 200 * _i);
+    vp_context *own = vp_context_new();
+    assert_ok(vp_context_set(own, "threads", "1"));
+    assert_ok(vp_context_set(own, "memory", budget));
+    vp_pipeline *edit = vp_pipeline_new(own);
+    vp_filter *last =
+        vp_parse(edit, "read a.tif ! add 1 ! write a.tif ! gaussian 8px ! statistics");
+    assert_ok(vp_pipeline_run(edit));
+    ck_assert_double_eq_tol(vp_result_number(last, "mean"), 1, 1e-5);
+    assert_ok(vp_update(vp_parse(edit, "constant 64 type=f64 ! gaussian 0,16,6px type=f32")));
+    vp_pipeline_free(edit);
+    vp_context_free(own);
+    last = vp_read(pipeline, "a.tif");
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(pixel(vp_output(last), 9, 9, 9), 1);
+}
+END_TEST
+
+START_TEST(a_later_failure_replaces_no_file)
+{
+    steps("write a.tif ! mean radius=20 border=constant ! statistics");
+    assert_ok(vp_context_set(context, "memory", "20K"));
+    ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_MEMORY);
+    ck_assert_int_ne(access("a.tif", F_OK), 0);
+}
+END_TEST
+
+START_TEST(tiles_are_thick_beside_their_halo_when_there_is_room)
+{
+    assert_ok(vp_context_set(context, "memory", "32G"));
+    vp_parse(pipeline, "constant 2048,2048,4000 ! gaussian 8px ! statistics");
+    const char *plan = vp_pipeline_explain(pipeline), *shape = "tiles of 2048x2048x";
+    assert_contains(plan, shape);
+    ck_assert_int_gt(strtol(strstr(plan, shape) + strlen(shape), NULL, 10), 128);
+}
+END_TEST
+
 typedef struct watcher {
     double latest, cancel_at;
     int calls;
@@ -239,6 +282,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, information_reads_no_pixel);
     tcase_add_test(tests, the_target_may_be_the_input);
     tcase_add_test(tests, the_target_is_written_only_when_nothing_needs_it);
+    tcase_add_loop_test(tests, an_edit_in_place_happens_once_under_any_budget, 0, 7);
+    tcase_add_test(tests, a_later_failure_replaces_no_file);
+    tcase_add_test(tests, tiles_are_thick_beside_their_halo_when_there_is_room);
     tcase_add_test(tests, progress_rises_and_a_cancelled_update_can_be_repeated);
     tcase_add_test(tests, intermediates_are_freed_along_a_long_chain);
     tcase_add_test(tests, threads_share_a_context);

@@ -81,7 +81,7 @@ static const struct {
     {VOLUME, "deflate", "cpu", EDGES},
     {VOLUME, "none", "cpu,cpu", EDGES},
     {VOLUME, "none", "cpu", "gaussian 1,1,0px border=wrap"},
- {VOLUME, "none", "cpu", "gaussian 1px border=wrap"},
+    {VOLUME, "none", "cpu", "gaussian 1px border=wrap"},
     {VOLUME, "none", "cpu", "copy name=a ! mean radius=1 ! subtract with=@a"},
     {PLANE, "none", "cpu", EDGES},
     /* One slice is larger than the budget. */

@@ -19,7 +19,7 @@ extern "C" {
 /* Records this thread's reason for failing and returns `status`. The framework adds the step's
  * name. vp_last_error() may be one of the arguments. */
 VP_API vp_status vp_fail(vp_status status, const char *format, ...) VP_PRINTF(2, 3);
-/* Sends a warning to the pipeline's callback. Not for use inside vp_job_parallel(). */
+/* Sends a warning to the pipeline's callback. */
 VP_API void vp_warn(const vp_filter *filter, const char *format, ...) VP_PRINTF(2, 3);
 
 /* ---- Parameters ---- */
@@ -113,7 +113,7 @@ enum {
     VP_FILTER_SOURCE = 1 << 0, /* has no first input */
     VP_FILTER_HOST = 1 << 1,   /* works on host memory, whichever device is chosen */
     VP_FILTER_GLOBAL = 1 << 2, /* makes its whole result at once, from whole inputs */
-    VP_FILTER_WRITER = 1 << 3, /* its work is output, which vp_pipeline_time() leaves out */
+    VP_FILTER_WRITER = 1 << 3, /* it makes one scan, for output, and ends it after all other work */
     /* `generate` is one call of vp_run_point(), so it can be fused with the filter before it. A
      * launch may choose its `work` type only for inputs of 64-bit integers. */
     VP_FILTER_POINT = 1 << 4
