@@ -27,7 +27,8 @@ static vp_status work(void *user, size_t item, int worker)
     if (status == VP_OK && !vp_device_is_host(device)) status = device->ops->finish(device);
     int64_t end = vp_nanoseconds(),
             middle = all->stage == vp_job_gather ? end : start + job->gate_ns - waiting;
-    all->seconds[item] += (double)(end - start) / 1e9;
+    /* Only the last stage's time stays: no device computes while another is still gathering. */
+    all->seconds[item] = (double)(end - start) / 1e9;
     if (device->compile_ns != compiling) all->compiled = true;
     all->spans[item][0] = (vp_span){job->filter, device->info->id, (int)item, true, start, middle};
     all->spans[item][1] = (vp_span){job->filter, device->info->id, (int)item, false, middle, end};

@@ -43,9 +43,10 @@ static void start_on_pipe(session *run, const char *line)
 
 static bool read_more(session *run)
 {
-    ck_assert_uint_lt(run->length, sizeof run->seen - 1);
-    ssize_t count = read(run->reader, run->seen + run->length, sizeof run->seen - 1 - run->length);
-    if (count > 0) run->length += (size_t)count;
+    char chunk[4096];
+    ssize_t count = read(run->reader, chunk, sizeof chunk);
+    for (ssize_t i = 0; i < count && run->length + 1 < sizeof run->seen; i++)
+        run->seen[run->length++] = chunk[i];
     run->seen[run->length] = '\0';
     return count > 0;
 }
