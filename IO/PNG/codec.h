@@ -42,6 +42,8 @@ int64_t vp_png_rows_per_report(size_t row_bytes);
 vp_status vp_png_inspect(const vp_filter *filter, const vp_file *file, vp_info *info,
                          void **reader);
 vp_status vp_png_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels);
+void vp_png_rest(void *reader);
+void vp_png_free_reader(void *reader);
 vp_status vp_png_check(const vp_filter *filter, const vp_write_plan *plan);
 vp_status vp_png_begin(const vp_write_plan *plan, const vp_file *file, void **writer);
 vp_status vp_png_write(void *writer, vp_job *job, const vp_view *pixels);

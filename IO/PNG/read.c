@@ -1,13 +1,16 @@
 /* Reading PNG files. Samples keep their stored values; only palettes are expanded. */
+#include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/text.h"
 #include "IO/PNG/codec.h"
+#include "IO/cursors.h"
 #include "IO/inflate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 static vp_unit unit_from_text(const vp_png_session *session)
 {
@@ -78,74 +81,172 @@ static vp_status read_header(vp_png_session *session, vp_info *info, int *passes
     return VP_OK;
 }
 
-/* The reader is a copy of the description. */
+/* A position counts rows through all passes: libpng takes every row in each. */
+typedef struct png_decoders {
+    vp_cursors cursors;
+    vp_png_session sessions[VP_CURSOR_COUNT];
+    unsigned char row[]; /* for regions narrower than the image */
+} png_decoders;
+
+typedef struct png_reader {
+    vp_info info;
+    int passes;
+    bool verified;          /* every chunk's checksum has been seen */
+    png_decoders *decoders; /* NULL until pixels are read */
+} png_reader;
+
 vp_status vp_png_inspect(const vp_filter *filter, const vp_file *file, vp_info *info, void **reader)
 {
     (void)filter;
+    png_reader *self = *reader = calloc(1, sizeof *self);
+    if (!self) return vp_fail_memory();
     vp_png_session session;
-    int passes = 0;
     vp_status status = vp_png_open(&session, file, false);
-    if (status == VP_OK) status = read_header(&session, info, &passes);
+    if (status == VP_OK) status = read_header(&session, info, &self->passes);
     vp_png_close(&session);
-    if (status != VP_OK) return status;
-    *reader = malloc(sizeof *info);
-    if (!*reader) return vp_fail_memory();
-    memcpy(*reader, info, sizeof *info);
+    self->info = *info;
+    return status;
+}
+
+static void close_decoder(png_decoders *decoders, int slot)
+{
+    if (decoders->cursors.used[slot]) vp_png_close(&decoders->sessions[slot]);
+    decoders->cursors.used[slot] = 0;
+}
+
+void vp_png_rest(void *reader)
+{
+    png_reader *self = reader;
+    for (int slot = 0; self->decoders && slot < VP_CURSOR_COUNT; slot++)
+        close_decoder(self->decoders, slot);
+    free(self->decoders);
+    self->decoders = NULL;
+}
+
+void vp_png_free_reader(void *reader)
+{
+    vp_png_rest(reader);
+    free(reader);
+}
+
+/* A checksum comes after the data that it vouches for, so a region that ends sooner needs this. */
+static vp_status verify_chunks(const vp_file *file, vp_job *job)
+{
+    enum { SIGNATURE_BYTES = 8, PIECE_BYTES = 1 << 14 };
+    unsigned char head[8] = {0}, piece[PIECE_BYTES];
+    for (uint64_t at = SIGNATURE_BYTES; memcmp(head + 4, "IEND", 4) != 0; at += 4) {
+        vp_status status = vp_file_read(file, at, head, sizeof head);
+        if (status != VP_OK) return status;
+        at += sizeof head;
+        uLong sum = crc32(0, head + 4, 4);
+        for (uint64_t end = at + png_get_uint_32(head); at < end && status == VP_OK;) {
+            size_t bytes = (size_t)vp_least(PIECE_BYTES, (int64_t)(end - at));
+            status = vp_file_read(file, at, piece, bytes);
+            if (status == VP_OK) sum = crc32(sum, piece, (uInt)bytes);
+            if (status == VP_OK) status = vp_job_progress(job, 0);
+            at += bytes;
+        }
+        if (status == VP_OK) status = vp_file_read(file, at, piece, 4);
+        if (status != VP_OK) return status;
+        if (png_get_uint_32(piece) != sum)
+            return vp_fail(VP_ERR_FORMAT, "the file is damaged: a chunk has a CRC error");
+    }
     return VP_OK;
 }
 
-/* Keeps the rows that lie in `band`, which has the image's width. The others are decoded too,
- * because the checksums come after the data that they vouch for. */
-static vp_status decode_rows(vp_png_session *session, int64_t height, int passes, vp_job *job,
-                             const vp_view *band)
+static vp_status start_decoder(png_reader *self, const vp_file *file, int slot)
 {
-    int64_t first = band->region.index[1], end = first + band->region.size[1];
-    int64_t per_report = vp_png_rows_per_report(png_get_rowbytes(session->png, session->chunks));
-    for (int64_t row = 0; row < passes * height; row++) {
-        int64_t y = row % height;
-        png_read_row(session->png, y >= first && y < end ? vp_view_at(band, 0, y, 0, 0) : NULL,
-                     NULL);
+    vp_png_session *session = &self->decoders->sessions[slot];
+    close_decoder(self->decoders, slot);
+    vp_cursors_move(&self->decoders->cursors, slot, 0);
+    vp_info found = self->info;
+    int passes = 0;
+    vp_status status = vp_png_open(session, file, false);
+    if (status == VP_OK) status = read_header(session, &found, &passes);
+    /* libpng fills rows of the length that it has just read, whatever we made room for. */
+    if (status == VP_OK && (found.size[0] != self->info.size[0] || found.type != self->info.type ||
+                            found.components != self->info.components))
+        return vp_fail(VP_ERR_IO, "the file changed during the update");
+    return status;
+}
+
+/* A pass of an interlaced file sets only some of a row's pixels. */
+static void decode_row(png_reader *self, png_structp png, const vp_view *pixels, int64_t y)
+{
+    const vp_region *region = &pixels->region;
+    unsigned char *out = vp_view_at(pixels, region->index[0], y, 0, 0);
+    if (region->size[0] == self->info.size[0]) {
+        png_read_row(png, out, NULL);
+        return;
+    }
+    size_t pixel_bytes = vp_info_pixel_bytes(&self->info);
+    unsigned char *part = self->decoders->row + (size_t)region->index[0] * pixel_bytes;
+    if (self->passes > 1) memcpy(part, out, (size_t)region->size[0] * pixel_bytes);
+    png_read_row(png, self->decoders->row, NULL);
+    memcpy(out, part, (size_t)region->size[0] * pixel_bytes);
+}
+
+static vp_status decode_rows(png_reader *self, int slot, int pass, vp_job *job,
+                             const vp_view *pixels)
+{
+    png_decoders *decoders = self->decoders;
+    png_structp png = decoders->sessions[slot].png;
+    int64_t height = self->info.size[1], rows = pixels->region.size[1];
+    int64_t first = pass * height + pixels->region.index[1];
+    int64_t per_report =
+        vp_png_rows_per_report((size_t)self->info.size[0] * vp_info_pixel_bytes(&self->info));
+    for (int64_t row = (int64_t)decoders->cursors.position[slot]; row < first + rows; row++) {
+        if (row < first)
+            png_read_row(png, NULL, NULL);
+        else
+            decode_row(self, png, pixels, row % height);
         if (row % per_report != 0) continue;
-        vp_status status = vp_job_progress(job, (double)row / (double)(passes * height));
+        double done = pass + (double)vp_most(0, row - first) / (double)rows;
+        vp_status status = vp_job_progress(job, done / self->passes);
         if (status != VP_OK) return status;
     }
-    png_read_end(session->png, NULL);
+    vp_cursors_move(&decoders->cursors, slot, (uint64_t)(first + rows));
+    if (first + rows < self->passes * height) return VP_OK;
+    png_read_end(png, NULL);
+    self->verified = true;
+    close_decoder(decoders, slot);
     return VP_OK;
 }
 
-static vp_status decode(vp_png_session *session, const vp_info *expected, vp_job *job,
-                        const vp_view *band)
+static vp_status decode_guarded(png_reader *self, int slot, int pass, vp_job *job,
+                                const vp_view *pixels)
 {
-    vp_info found = *expected;
-    int passes = 0;
-    vp_status status = read_header(session, &found, &passes);
-    if (status != VP_OK) return status;
-    /* libpng fills rows of the length that it has just read, whatever we made room for. */
-    if (found.size[0] != expected->size[0] || found.size[1] != expected->size[1] ||
-        found.type != expected->type || found.components != expected->components)
-        return vp_fail(VP_ERR_IO, "the file changed during the update");
+    vp_png_session *session = &self->decoders->sessions[slot];
     if (setjmp(png_jmpbuf(session->png))) return session->status;
-    return decode_rows(session, found.size[1], passes, job, band);
+    return decode_rows(self, slot, pass, job, pixels);
+}
+
+static vp_status decode_pass(png_reader *self, const vp_file *file, int pass, vp_job *job,
+                             const vp_view *pixels)
+{
+    const vp_cursors *cursors = &self->decoders->cursors;
+    int slot = vp_cursors_nearest(cursors,
+                                  (uint64_t)(pass * self->info.size[1] + pixels->region.index[1]));
+    if (slot < 0) {
+        slot = vp_cursors_spare(cursors);
+        vp_status status = start_decoder(self, file, slot);
+        if (status != VP_OK) return status;
+    }
+    self->decoders->sessions[slot].file = file;
+    return decode_guarded(self, slot, pass, job, pixels);
 }
 
 vp_status vp_png_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels)
 {
-    const vp_info *info = reader;
-    vp_view band = *pixels;
-    void *wider = NULL;
-    if (pixels->region.size[0] != info->size[0]) {
-        vp_region rows = pixels->region;
-        rows.index[0] = 0;
-        rows.size[0] = info->size[0];
-        wider = malloc((size_t)vp_region_pixels(&rows) * vp_info_pixel_bytes(info));
-        if (!wider) return vp_fail_memory();
-        band = vp_view_packed(wider, &rows, info->type, info->components);
-    }
-    vp_png_session session;
-    vp_status status = vp_png_open(&session, file, false);
-    if (status == VP_OK) status = decode(&session, info, job, &band);
-    vp_png_close(&session);
-    if (status == VP_OK && wider) vp_view_copy(pixels, &band, &pixels->region);
-    free(wider);
+    png_reader *self = reader;
+    size_t row_bytes = (size_t)self->info.size[0] * vp_info_pixel_bytes(&self->info);
+    if (!self->decoders) self->decoders = calloc(1, sizeof(png_decoders) + row_bytes);
+    if (!self->decoders) return vp_fail_memory();
+    vp_status status = VP_OK;
+    for (int pass = 0; pass < self->passes && status == VP_OK; pass++)
+        status = decode_pass(self, file, pass, job, pixels);
+    if (status == VP_OK && !self->verified) status = verify_chunks(file, job);
+    self->verified = status == VP_OK;
+    if (status != VP_OK) vp_png_rest(self);
     return status;
 }

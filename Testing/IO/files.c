@@ -194,6 +194,14 @@ void save_file(const char *path, const void *data, size_t bytes)
     ck_assert(file && fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0);
 }
 
+double bytes_read(void)
+{
+    char line[64] = "";
+    FILE *counters = fopen("/proc/self/io", "r");
+    ck_assert(counters && fgets(line, sizeof line, counters) && fclose(counters) == 0);
+    return strtod(line + strlen("rchar:"), NULL);
+}
+
 int count_entries(const char *folder)
 {
     DIR *listing = opendir(folder);

@@ -46,6 +46,8 @@ void assert_unreadable(const char *path, vp_status status, const char *cause);
 /* The caller frees the result. */
 unsigned char *load_file(const char *path, size_t *bytes);
 void save_file(const char *path, const void *data, size_t bytes);
+/* How many this process has read so far, from any file. */
+double bytes_read(void);
 /* Hidden ones count too. */
 int count_entries(const char *folder);
 
@@ -78,6 +80,7 @@ typedef struct png_spec {
     const char *scale[2];         /* sCAL */
     unsigned density[2];          /* pHYs, in pixels a metre */
     const char *geometry;         /* the text chunk "voxpipe geometry" */
+    int height;                   /* [PNG_TEST_HEIGHT] */
 } png_spec;
 
 enum { PNG_TEST_WIDTH = 37, PNG_TEST_HEIGHT = 29 };

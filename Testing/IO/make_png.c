@@ -23,7 +23,8 @@ void make_png(const char *path, const png_spec *spec)
     png_infop chunks = png_create_info_struct(png);
     ck_assert(file && chunks);
     png_init_io(png, file);
-    png_set_IHDR(png, chunks, PNG_TEST_WIDTH, PNG_TEST_HEIGHT, spec->bits, spec->colour_type,
+    int height = spec->height ? spec->height : PNG_TEST_HEIGHT;
+    png_set_IHDR(png, chunks, PNG_TEST_WIDTH, height, spec->bits, spec->colour_type,
                  spec->interlaced, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     /* A reader that corrected for gamma would change the values. */
     png_set_gAMA(png, chunks, 2.5);
@@ -38,7 +39,7 @@ void make_png(const char *path, const png_spec *spec)
 
     int samples = png_get_channels(png, chunks);
     for (int pass = png_set_interlace_handling(png); pass > 0; pass--) {
-        for (int y = 0; y < PNG_TEST_HEIGHT; y++) {
+        for (int y = 0; y < height; y++) {
             unsigned char row[PNG_TEST_WIDTH * 8] = {0};
             for (int i = 0; i < PNG_TEST_WIDTH * samples; i++)
                 pack_bits(row, i, spec->bits, pattern(i / samples, y, 0, i % samples, spec->bits));

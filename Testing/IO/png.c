@@ -2,6 +2,7 @@
 #include "Testing/IO/files.h"
 
 #include <png.h>
+#include <stdlib.h>
 
 typedef struct pixel_case {
     png_spec spec;
@@ -50,6 +51,52 @@ START_TEST(reads_each_kind)
         vp_image_release(image);
     }
     assert_warned(NULL);
+}
+END_TEST
+
+enum { BANDS = 100, BAND_ROWS = 40 };
+
+static const struct {
+    bool interlaced;
+    int overlap;
+    double most_readings; /* of the whole file; starting afresh for each band would take 50 */
+} sweeps[] = {{false, 0, 2.5}, {false, 7, 3.5}, {false, 90, 5.5}, {true, 0, 4}, {true, 7, 7}};
+
+START_TEST(goes_on_from_band_to_band)
+{
+    const png_spec spec = {PNG_COLOR_TYPE_RGB, 16, sweeps[_i].interlaced,
+                           .height = BANDS * BAND_ROWS + sweeps[_i].overlap};
+    make_png("a.png", &spec);
+    size_t bytes = 0;
+    free(load_file("a.png", &bytes));
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, "a.png");
+    double before = bytes_read();
+    for (int64_t band = 0; band < BANDS; band++) {
+        vp_region region = {{band % 2, band * BAND_ROWS},
+                            {PNG_TEST_WIDTH - band % 2, BAND_ROWS + sweeps[_i].overlap, 1, 1}};
+        assert_ok(vp_update_region(read, &region));
+        assert_pixels(vp_output(read), region.index, stored_bits, &spec);
+    }
+    ck_assert_double_le((bytes_read() - before) / (double)bytes, sweeps[_i].most_readings);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
+START_TEST(finds_damage_beyond_the_region)
+{
+    make_png("a.png", &(png_spec){PNG_COLOR_TYPE_RGB, 16, .height = 1000});
+    size_t bytes = 0;
+    unsigned char *file = load_file("a.png", &bytes);
+    file[bytes - 100] ^= 1;
+    save_file("a.png", file, bytes);
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, "a.png");
+    for (int attempt = 0; attempt < 2; attempt++)
+        ck_assert_int_eq(vp_update_region(read, &(vp_region){{0}, {5, 5, 1, 1}}), VP_ERR_FORMAT);
+    assert_contains(vp_pipeline_error(pipeline), "CRC error");
+    vp_pipeline_free(pipeline);
+    free(file);
 }
 END_TEST
 
@@ -107,6 +154,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_each_kind, 0, ROWS(kinds));
+    tcase_add_loop_test(tests, goes_on_from_band_to_band, 0, ROWS(sweeps));
+    tcase_add_test(tests, finds_damage_beyond_the_region);
     tcase_add_loop_test(tests, finds_the_spacing, 0, ROWS(spacings));
     tcase_add_loop_test(tests, takes_only_a_geometry_that_fits, 0, ROWS(geometries));
 }
