@@ -1,25 +1,33 @@
 /* Whether a plan's work fits the memory of the host and of its devices. */
 #include "Core/budget.h"
 
-#include "Core/geometry.h"
+#include "Core/checked.h"
+#include "Core/column.h"
 
-/* The rest is for scratch memory, tables and a reduction's cells. */
+/* Of a machine's or a device's memory, other things need the rest. Of a budget, that much at most
+ * is left for scratch memory, tables and a reduction's cells. */
 static const double SHARE_FOR_IMAGES = 0.85;
+static const double THREAD_SCRATCH_BYTES = 2 << 20, HOST_SLACK = 0.02, DEVICE_SLACK = 0.08;
 
-static double room_in(vp_pool *pool)
+static double room_in(vp_device *device)
 {
-    return SHARE_FOR_IMAGES * (double)vp_pool_limit(pool) - (double)vp_pool_used(pool);
+    double limit = (double)vp_pool_limit(&device->pool);
+    double spare = vp_device_is_host(device)
+                       ? HOST_SLACK * limit + THREAD_SCRATCH_BYTES * device->context->threads
+                       : DEVICE_SLACK * limit;
+    double room = fmin(limit - spare, SHARE_FOR_IMAGES * (double)device->info->memory_bytes);
+    return fmax(room, SHARE_FOR_IMAGES * limit) - (double)vp_pool_used(&device->pool);
 }
 
 vp_load vp_budget_room(const vp_plan *plan)
 {
-    vp_load room = {room_in(&plan->pipeline->context->cpu.pool), INFINITY, INFINITY};
+    vp_load room = {room_in(&plan->pipeline->context->cpu), INFINITY, INFINITY};
     for (size_t i = 0; i < plan->count; i++) {
         const vp_team *team = plan->order[i]->runs ? plan->order[i]->team : NULL;
         for (int k = 0; team && k < team->count; k++) {
             vp_device *device = team->devices[k];
             if (vp_device_is_host(device)) continue;
-            room.device = fmin(room.device, fmax(0, room_in(&device->pool)));
+            room.device = fmin(room.device, fmax(0, room_in(device)));
             room.buffer = fmin(room.buffer, (double)device->info->max_buffer_bytes);
         }
     }
@@ -57,11 +65,11 @@ static double bytes_of(const vp_filter *filter, const vp_region *region, vp_type
 
 /* What a step needs only while it runs: the images between its passes, on a device those between
  * a separable filter's, and a host hook's conversions. */
-static vp_load working_load(const vp_plan *plan, const vp_step *step)
+static vp_load working_load(const vp_plan *plan, const vp_step *step, const vp_region *tile)
 {
     const vp_filter *filter = step->filter;
     const int *radius = filter->outline.radius;
-    vp_region halo = vp_filter_is_source(filter) ? step->tile : vp_filter_halo(filter, &step->tile);
+    vp_region halo = vp_filter_is_source(filter) ? *tile : vp_filter_halo(filter, tile);
     double real = bytes_of(filter, &halo, vp_filter_real_type(filter));
     vp_load load = {0}, between = load_on(step->team, real);
     if (filter->descriptor->next_pass && !vp_filter_passes_on(filter))
@@ -72,8 +80,7 @@ static vp_load working_load(const vp_plan *plan, const vp_step *step)
         load = (vp_load){0, between.device, between.buffer};
     vp_type cast = vp_filter_cast_type(filter);
     if (cast && filter->descriptor->flags & VP_FILTER_HOST)
-        load.host +=
-            bytes_of(filter, &step->tile, vp_filter_passes_on(filter) ? cast : filter->own_type);
+        load.host += bytes_of(filter, tile, vp_filter_passes_on(filter) ? cast : filter->own_type);
     return load;
 }
 
@@ -94,7 +101,8 @@ static vp_load fetch_inputs(const vp_plan *plan, const vp_step *step, vp_load li
     return live;
 }
 
-vp_load vp_budget_need(vp_plan *plan)
+/* The most that is held at once while the steps that are `in_tile` make their `tile`s. */
+static vp_load need_at_once(vp_plan *plan)
 {
     vp_load live = {0}, peak = {0};
     for (size_t i = 0; i < plan->count; i++) plan->order[i]->held = live;
@@ -114,7 +122,7 @@ vp_load vp_budget_need(vp_plan *plan)
         }
         for (const vp_step *step = last; step; step = step->fused_after)
             live = fetch_inputs(plan, step, live);
-        peak = larger(peak, plus(live, working_load(plan, first)));
+        peak = larger(peak, plus(live, working_load(plan, first, &first->tile)));
         for (const vp_step *step = last; step; step = step->fused_after) {
             for (int input = 0; input < step->filter->input_count; input++) {
                 vp_step *from = vp_step_source(plan, step, input);
@@ -127,6 +135,59 @@ vp_load vp_budget_need(vp_plan *plan)
     return peak;
 }
 
+double vp_window_bytes(const vp_column *column, const vp_window *window, int64_t length)
+{
+    const vp_filter *filter = window->step->filter;
+    bool between = window->stepped || (window->step->in_tile && window->step->kind == VP_PASS_STEP);
+    vp_region part = vp_region_along(&window->span, column->axis, (vp_range){0, length});
+    return bytes_of(filter, &part, between ? vp_filter_real_type(filter) : filter->info.type);
+}
+
+double vp_window_host_bytes(const vp_column *column, const vp_window *window)
+{
+    int more = (window->ahead && column->reads_ahead) + (window->behind && column->writes_behind);
+    double stretch = vp_window_bytes(column, window, window->longest + more * window->stride);
+    return fmin(stretch + 2 * (double)vp_scroll_chunk_bytes(stretch),
+                vp_window_bytes(column, window, window->span.size[column->axis]));
+}
+
+/* On a device a window moves by being copied to a second buffer. */
+static vp_load window_load(const vp_column *column, const vp_window *window)
+{
+    bool exists = window->stepped || !window->step->in_tile || vp_chain_first(window->step)->drives;
+    vp_load load = {window->on_host && !exists ? vp_window_host_bytes(column, window) : 0};
+    if (!window->on_device) return load;
+    bool moves = window->overlaps && window->stride > 0;
+    int copies = 1 + moves + (window->behind && column->writes_behind);
+    int sent = window->sent_to && column->reads_ahead ? 1 + moves : 0;
+    load.device = vp_window_bytes(column, window, copies * window->longest + sent * window->stride);
+    load.buffer = vp_window_bytes(column, window, window->longest);
+    return load;
+}
+
+vp_load vp_column_need(const vp_column *column)
+{
+    if (column->tiles == 1) return need_at_once(column->plan);
+    vp_load windows = {0}, working = {0};
+    for (const vp_window *window = column->windows; window < column->windows + column->window_count;
+         window++) {
+        if (window->stored) windows = plus(windows, window_load(column, window));
+        const vp_step *step = window->step;
+        if (!step || window->stepped || !step->in_tile || step->fused_after) continue;
+        int64_t from = window->span.index[column->axis] +
+                       (window->span.size[column->axis] - window->stride) / 2;
+        vp_region tile = vp_region_along(&window->span, column->axis,
+                                         (vp_range){from, from + vp_most(1, window->stride)});
+        vp_load own = working_load(column->plan, step, &tile);
+        /* Its input's second buffer is idle by then, and serves if it is of about that size. */
+        const vp_window *input = vp_column_input(column, step, 0);
+        double idle = input && input->overlaps ? vp_window_bytes(column, input, input->longest) : 0;
+        if (idle >= own.device && idle <= 1.25 * own.device) own.device = 0;
+        working = larger((vp_load){working.host + own.host, working.device, working.buffer}, own);
+    }
+    return plus(windows, working);
+}
+
 bool vp_budget_holds_whole(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
@@ -135,6 +196,6 @@ bool vp_budget_holds_whole(vp_plan *plan)
         step->tile = step->region;
     }
     vp_plan_find_last_readers(plan);
-    plan->whole_need = vp_budget_need(plan);
+    plan->whole_need = need_at_once(plan);
     return vp_load_fits(plan->whole_need, vp_budget_room(plan));
 }

@@ -6,8 +6,6 @@
 #include "Core/plan.h"
 
 vp_load vp_budget_room(const vp_plan *plan);
-/* The most that is held at once while the steps that are `in_tile` make their `tile`s. */
-vp_load vp_budget_need(vp_plan *plan);
 
 static inline bool vp_load_fits(vp_load need, vp_load room)
 {

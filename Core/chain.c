@@ -7,19 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A writer that only fetches its input, and whose hooks are left alone. */
-static bool is_dry(const vp_plan *plan, const vp_step *step)
-{
-    return plan->sinks == VP_SINKS_REHEARSE && step->filter->descriptor->flags & VP_FILTER_WRITER;
-}
-
 static vp_status choose_pass(const vp_plan *plan, vp_step *step)
 {
     vp_filter *filter = step->filter;
     bool makes_image = !vp_filter_passes_on(filter);
     if (atomic_load(&plan->pipeline->cancel)) return vp_fail_cancelled();
     step->kind = step->pass > 0 ? VP_PASS_DONE : makes_image ? VP_PASS_LAST : VP_PASS_SCAN;
-    if (!filter->descriptor->next_pass || is_dry(plan, step)) return VP_OK;
+    if (!filter->descriptor->next_pass || vp_step_is_dry(plan, step)) return VP_OK;
     vp_status status = filter->descriptor->next_pass(
         filter, step->pass, step->totals.values ? &step->totals : NULL, &step->kind);
     if (status == VP_OK && step->kind == (makes_image ? VP_PASS_DONE : VP_PASS_LAST))
@@ -43,7 +37,7 @@ static void mark_started(const vp_step *first)
 
 vp_status vp_chain_start(const vp_plan *plan, vp_step *first)
 {
-    if (!is_dry(plan, first)) mark_started(first);
+    if (!vp_step_is_dry(plan, first)) mark_started(first);
     return choose_pass(plan, first);
 }
 
@@ -57,27 +51,26 @@ static bool can_write_into(const vp_plan *plan, const vp_step *last)
     return true;
 }
 
-vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first, const vp_region *region,
-                               bool whole)
+vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first)
 {
+    const vp_region *region = &first->region;
     if (first->kind == VP_PASS_SCAN) return VP_OK;
     const vp_step *last = vp_chain_last(first);
     vp_info info = vp_info_crop(&last->filter->info, region);
     if (first->kind == VP_PASS_STEP) info.type = vp_filter_real_type(first->filter);
-    bool into = whole && first->kind == VP_PASS_LAST && can_write_into(plan, last);
+    bool into = first->kind == VP_PASS_LAST && can_write_into(plan, last);
     first->out = (vp_piece){into ? vp_image_retain(plan->into)
                                  : vp_image_make(plan->pipeline->context, &info),
                             *region};
     return first->out.image ? VP_OK : VP_ERR_MEMORY;
 }
 
-vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region)
+vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region, const vp_piece *out,
+                       vp_stage stage)
 {
     vp_filter *filter = first->filter;
-    if (is_dry(plan, first))
-        return vp_filter_blame(filter, vp_image_to_host(filter->producer->result));
-    vp_job job = {plan,        first,       filter,  first->team->devices[0],
-                  first->pass, first->kind, *region, first->out};
+    vp_job job = {plan,        first,   filter, first->team->devices[0], first->pass,
+                  first->kind, *region, *out,   .stage = stage};
     memcpy(job.reach,
            first->kind == VP_PASS_STEP ? filter->outline.radius : vp_chain_last(first)->reach,
            sizeof job.reach);
@@ -90,7 +83,7 @@ vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region)
     return vp_filter_blame(filter, status);
 }
 
-void vp_chain_publish(vp_step *first)
+static void publish(vp_step *first)
 {
     vp_filter *filter = vp_chain_last(first)->filter;
     filter->result = first->out.image;
@@ -112,7 +105,7 @@ vp_status vp_chain_advance(const vp_plan *plan, vp_step *first)
         return VP_OK;
     }
     if (first->kind == VP_PASS_LAST) {
-        vp_chain_publish(first);
+        publish(first);
         first->kind = VP_PASS_DONE;
         return VP_OK;
     }
@@ -148,7 +141,8 @@ void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status)
     vp_image_release(first->out.image);
     first->stepped.image = first->out.image = NULL;
     first->kind = VP_PASS_DONE;
-    for (const vp_step *step = first; step && !is_dry(plan, step); step = step->fused_before) {
+    for (const vp_step *step = first; step && !vp_step_is_dry(plan, step);
+         step = step->fused_before) {
         vp_filter *filter = step->filter;
         if (filter->descriptor->finish) filter->descriptor->finish(filter);
         if (status == VP_OK)

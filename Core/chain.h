@@ -7,14 +7,11 @@
 
 /* Chooses the first pass. vp_chain_stop() must follow, after a failure too. */
 vp_status vp_chain_start(const vp_plan *plan, vp_step *first);
-/* Makes `first->out` for `region`, unless the pass is a scan. If it is not `whole`, it is a tile's.
- */
-vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first, const vp_region *region,
-                               bool whole);
-/* Runs the present pass over `region`. */
-vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region);
-/* Makes `first->out` the result of the chain's last filter. */
-void vp_chain_publish(vp_step *first);
+/* Makes `first->out`, unless the pass is a scan. */
+vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first);
+/* Runs the present pass over `region`. `stage` is only for the spans. */
+vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region, const vp_piece *out,
+                       vp_stage stage);
 /* Ends the present pass, and chooses the next. A writer only starts to wait. */
 vp_status vp_chain_advance(const vp_plan *plan, vp_step *first);
 void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status);

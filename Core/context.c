@@ -192,6 +192,7 @@ int64_t vp_context_counter(vp_context *context, const char *name)
         {"downloads", all->downloads},
         {"upload_bytes", all->upload_bytes},
         {"download_bytes", all->download_bytes},
+        {"reduction_bytes", all->reduction_bytes},
         {"launches", all->launches},
         {"compilations", all->compilations},
         {"allocations", all->host.allocations + all->devices.allocations},

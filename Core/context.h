@@ -17,7 +17,7 @@ typedef struct vp_device_list {
 
 typedef struct vp_counters {
     _Atomic int64_t uploads, downloads, upload_bytes, download_bytes, launches, compilations;
-    _Atomic int64_t transfer_ns, compile_ns;
+    _Atomic int64_t reduction_bytes, transfer_ns, compile_ns;
     vp_usage host, devices;
 } vp_counters;
 

@@ -91,18 +91,18 @@ typedef struct vp_task {
 
 typedef struct vp_device vp_device;
 
-/* Any thread may call these. The host needs only `run`. */
+typedef enum vp_way { VP_UPLOAD, VP_DOWNLOAD, VP_WITHIN_DEVICE } vp_way;
+
+/* Any thread may call these, and transfers then overlap with kernels. The host needs only `run`. */
 typedef struct vp_device_ops {
     /* May return before the work is done, unless it is a reduction. Work is done in order. */
     vp_status (*run)(vp_device *device, const vp_task *task);
-    /* Waits for all work, and reports a failure of any. */
+    /* Waits for the tasks, and reports a failure of any. */
     vp_status (*finish)(vp_device *device);
-    /* Both return when they are done with the host's memory; an upload may still be on its way.
-     * They add the time that they cost, without that of earlier work, to the context's counter. */
-    vp_status (*upload)(vp_device *device, const vp_view *to, const vp_view *from,
-                        const vp_region *region);
-    vp_status (*download)(vp_device *device, const vp_view *to, const vp_view *from,
-                          const vp_region *region);
+    /* Returns when it is done with the host's memory; the pixels may still be on their way. What a
+     * transfer costs, without the wait for earlier work, is added to the context's counter. */
+    vp_status (*move)(vp_device *device, vp_way way, const vp_view *to, const vp_view *from,
+                      const vp_region *region);
     void (*close)(vp_device *device);
 } vp_device_ops;
 

@@ -28,8 +28,9 @@ static vp_status run_chain(vp_plan *plan, vp_step *first)
 {
     vp_status status = vp_chain_start(plan, first);
     while (status == VP_OK && first->kind != VP_PASS_DONE) {
-        status = vp_chain_make_output(plan, first, &first->region, true);
-        if (status == VP_OK) status = vp_chain_run(plan, first, &first->region);
+        status = vp_chain_make_output(plan, first);
+        if (status == VP_OK)
+            status = vp_chain_run(plan, first, &first->region, &first->out, VP_STAGE_COMPUTE);
         if (status == VP_OK) status = vp_chain_advance(plan, first);
     }
     vp_chain_stop(plan, first, status);

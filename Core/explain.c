@@ -1,10 +1,11 @@
 /* Puts a plan into words. */
 #include "Core/plan.h"
 
-#include "Core/geometry.h"
+#include "Core/column.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void add_step(vp_string *text, const vp_step *step)
 {
@@ -32,20 +33,33 @@ static void add_memory(vp_string *text, const char *subject, vp_load need)
     vp_string_add(text, ".\n");
 }
 
+static vp_status add_tiles(vp_string *text, vp_plan *plan)
+{
+    vp_tiling tiling;
+    vp_region region;
+    vp_load need;
+    vp_status status = vp_plan_preview_sweep(plan, &tiling, &region, &need);
+    if (status != VP_OK || vp_region_pixels(&region) == 0) return status;
+    int64_t shape[4];
+    memcpy(shape, tiling.column, sizeof shape);
+    shape[tiling.axis] = tiling.depth;
+    vp_string_add(text, "That does not fit, so the first pass takes %zu tiles of %s.\n",
+                  vp_region_tile_count(&region, shape), vp_size_text(shape).text);
+    if (tiling.depth < tiling.column[tiling.axis])
+        vp_string_add(text, "They slide along %c and share their halos%s.\n", "xyzt"[tiling.axis],
+                      tiling.reads_ahead     ? "; input and output overlap with computing"
+                      : tiling.writes_behind ? "; output overlaps with computing"
+                                             : "");
+    add_memory(text, "Tiles need", need);
+    return VP_OK;
+}
+
 vp_status vp_plan_explain(vp_plan *plan)
 {
     vp_string text = {0};
     for (size_t i = 0; i < plan->count; i++) add_step(&text, plan->order[i]);
     add_memory(&text, "Whole images need", plan->whole_need);
-    size_t count = 0;
-    int64_t shape[4];
-    vp_load need;
-    vp_status status = plan->tiled ? vp_plan_preview_sweep(plan, &count, shape, &need) : VP_OK;
-    if (status == VP_OK && count > 0) {
-        vp_string_add(&text, "That does not fit, so the first pass takes %zu tiles of %s.\n", count,
-                      vp_size_text(shape).text);
-        add_memory(&text, "A tile needs", need);
-    }
+    vp_status status = plan->tiled ? add_tiles(&text, plan) : VP_OK;
     free(plan->pipeline->explanation);
     plan->pipeline->explanation = text.text;
     return text.failed ? vp_fail_memory() : status;

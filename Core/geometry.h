@@ -46,6 +46,17 @@ bool vp_region_intersect(const vp_region *a, const vp_region *b, vp_region *both
 vp_region vp_region_hull(const vp_region *a, const vp_region *b);
 /* Cuts `a` without `b` into disjoint regions and returns their number. */
 int vp_region_subtract(const vp_region *a, const vp_region *b, vp_region rest[8]);
+/* With `reach` more pixels on either side along x, y and z. */
+vp_region vp_region_grow(const vp_region *region, const int reach[3]);
+
+/* Coordinates along one axis, from `from` up to but not including `to`. */
+typedef struct vp_range {
+    int64_t from, to;
+} vp_range;
+vp_range vp_range_of(const vp_region *region, int axis);
+/* The region with `range` in place of its own along the axis. */
+vp_region vp_region_along(const vp_region *region, int axis, vp_range range);
+
 /* Refuses a caller's region that is empty or not inside the image. */
 vp_status vp_region_check(const vp_region *region, const vp_info *info);
 

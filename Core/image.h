@@ -3,7 +3,9 @@
 #define VP_CORE_IMAGE_H
 
 #include "Core/device.h"
+#include "Core/geometry.h"
 #include "Core/region_set.h"
+#include "Core/scroll.h"
 
 /* A copy of some pixels in one memory. Each pixel that has been written is clean in at least one
  * snapshot, and all the clean copies of it are equal. */
@@ -12,9 +14,19 @@ typedef struct vp_snapshot {
     vp_buffer buffer;  /* empty if the memory is the caller's */
     vp_view view;      /* all that it holds: for the host, the whole image */
     vp_region_set dirty;
-    int users; /* those between the gate and vp_image_leave() */
+    int users;        /* those between the gate and vp_image_leave() */
+    bool busy;        /* pixels are crossing the bus, to it or from it */
+    int64_t spent_at; /* it is of no more use once vp_slide's `live` has come this far */
     struct vp_snapshot *next;
 } vp_snapshot;
+
+/* How far an image has got that is made and used from front to back. */
+typedef struct vp_slide {
+    bool on;
+    int axis;
+    int64_t live;    /* the pixels before this are forgotten */
+    vp_range window; /* what the kernels are using; a device's new snapshot holds all of it */
+} vp_slide;
 
 struct vp_image {
     atomic_int references;
@@ -27,7 +39,10 @@ struct vp_image {
     _Atomic uint64_t modified; /* when a user last changed it; 0 if none has */
 
     pthread_mutex_t lock; /* guards the rest */
-    vp_snapshot host;     /* its view's data is NULL until someone asks */
+    pthread_cond_t moved; /* a snapshot is no longer busy */
+    vp_slide slide;
+    vp_scroll scroll; /* the host's memory, if the image slides and it is worth it */
+    vp_snapshot host; /* its view's data is NULL until someone asks */
     vp_snapshot *devices;
     int maps;
     bool mapped_for_writing;
@@ -36,7 +51,11 @@ struct vp_image {
 /* An image whose pixels are undefined until they are overwritten, or zeros without a context. */
 vp_image *vp_image_make(vp_context *context, const vp_info *info);
 
-/* spill.c: gives a new image a temporary file for host memory. */
+/* Another image on the host memory of `image`, which must be up to date, with snapshots of its
+ * own. It retains `image`. */
+vp_image *vp_image_alias(vp_context *context, vp_image *image);
+
+/* spill.c: gives the image a temporary file for host memory, unless it has that memory. */
 vp_status vp_image_spill(vp_image *image);
 /* If the image has spilled, takes the pages that have been touched out of the process. */
 void vp_image_page_out(vp_image *image);
@@ -49,7 +68,21 @@ vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *re
 /* Accepts NULL for the snapshot. */
 void vp_image_leave(vp_image *image, vp_snapshot *snapshot);
 
-vp_status vp_image_to_host(vp_image *image);
+/* Brings a region up to date in host memory. */
+vp_status vp_image_fetch(vp_image *image, const vp_region *region);
+
+/* For an image that slides. vp_image_send_ahead() uploads pixels that a later window will hold. */
+void vp_image_slide(vp_image *image, vp_range window);
+vp_status vp_image_send_ahead(vp_image *image, vp_device *device, const vp_region *region);
+vp_status vp_image_forget(vp_image *image, int64_t before);
+
+static inline vp_status vp_image_to_host(vp_image *image)
+{
+    return vp_image_fetch(image, &image->host.view.region);
+}
+
+/* Under the image's lock. */
+void vp_image_drop_snapshot(vp_image *image, vp_snapshot *snapshot);
 /* Frees the devices' snapshots, if the host's is clean. Accepts NULL. */
 void vp_image_drop_copies(vp_image *image);
 /* False if some pixels were only on a device that has been lost. */

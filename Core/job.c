@@ -13,8 +13,7 @@ static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
     vp_loan *grown = realloc(job->loans, (job->loan_count + 1) * sizeof *grown);
     if (!grown) return vp_fail_memory();
     job->loans = grown;
-    vp_region within = *region;
-    for (int axis = 0; axis < 4; axis++) within.index[axis] -= piece->region.index[axis];
+    vp_region within = vp_piece_within(piece, region);
     vp_snapshot *snapshot = NULL;
     int64_t start = vp_nanoseconds();
     vp_status status = vp_image_enter(piece->image, device, &within, intent, reach, &snapshot);
@@ -26,14 +25,22 @@ static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
     return VP_OK;
 }
 
+static vp_piece input_piece(const vp_job *job, const vp_filter *filter, int input)
+{
+    const vp_step *step = job->step;
+    if (input == 0 && filter == job->filter && step->stepped.image)
+        return step->stepped_window.image ? step->stepped_window : step->stepped;
+    const vp_filter *producer = filter->inputs[input].source->producer;
+    const vp_piece *window = &vp_plan_step(job->plan, producer)->window;
+    return window->image ? *window : (vp_piece){producer->result, producer->result_region};
+}
+
 static vp_status read_for(vp_job *job, const vp_filter *filter, int input, vp_device *device,
                           vp_view *view, vp_region *needed)
 {
     if (!vp_filter_input_info(filter, input))
         return vp_fail(VP_ERR_ARGUMENT, "input %d is not connected", input);
-    const vp_filter *producer = filter->inputs[input].source->producer;
-    vp_piece piece = {producer->result, producer->result_region};
-    if (input == 0 && filter == job->filter && job->step->stepped.image) piece = job->step->stepped;
+    vp_piece piece = input_piece(job, filter, input);
     if (!piece.image) return vp_fail_not_point();
     vp_status status = vp_filter_request(filter, input, &job->region, needed);
     return status != VP_OK ? status : borrow(job, &piece, device, needed, VP_READ, NULL, view);
@@ -139,6 +146,8 @@ static vp_status generate(vp_job *job)
 vp_status vp_job_run(vp_job *job)
 {
     vp_filter *filter = job->filter;
+    if (vp_step_is_dry(job->plan, job->step))
+        return vp_job_input(job, 0, VP_TYPE_NONE, &(vp_view){0});
     int64_t start = vp_nanoseconds() - job->gate_ns;
     vp_status status = generate(job);
     /* The engines time themselves; a hook that works on host memory does not. */

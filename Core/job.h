@@ -36,7 +36,8 @@ struct vp_job {
     size_t loan_count;
     int64_t gate_ns; /* spent waiting for pixels to arrive, which is not the filter's own time */
     _Atomic int64_t
-        uncounted;  /* takes the counts of a host hook's conversions, which are its time */
+        uncounted; /* takes the counts of a host hook's conversions, which are its time */
+    vp_stage stage;
     vp_task *joins; /* for a fused step: the task that takes its launch */
 };
 
@@ -87,7 +88,9 @@ vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, cons
  * output. */
 vp_status vp_job_deliver(vp_job *job, const vp_view *result);
 
-/* totals.c: adds a finished reduction's cells. Start from {0} and free() `values`. */
-vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t times);
+/* totals.c: adds the cells of a finished reduction that lie in one slice of the image, if any do.
+ * Start from {0} and free() `values`. */
+vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
+                        int64_t times);
 
 #endif

@@ -9,7 +9,6 @@ typedef struct crew {
     vp_job *jobs;
     vp_region pieces[VP_MAX_DEVICES];
     double seconds[VP_MAX_DEVICES];
-    vp_span spans[VP_MAX_DEVICES][2]; /* of the latest stage: waiting, then computing */
     vp_status (*stage)(vp_job *job);
     atomic_bool
         compiled; /* some drivers go on compiling in the first launch, so the times are void */
@@ -30,22 +29,19 @@ static vp_status work(void *user, size_t item, int worker)
     /* Only the last stage's time stays: no device computes while another is still gathering. */
     all->seconds[item] = (double)(end - start) / 1e9;
     if (device->compile_ns != compiling) all->compiled = true;
-    all->spans[item][0] = (vp_span){job->filter, device->info->id, (int)item, true, start, middle};
-    all->spans[item][1] = (vp_span){job->filter, device->info->id, (int)item, false, middle, end};
+    vp_pipeline *pipeline = job->plan->pipeline;
+    vp_pipeline_add_span(pipeline, (vp_span){job->filter, device->info->id, (int)item, true, start,
+                                             middle, job->stage});
+    vp_pipeline_add_span(pipeline, (vp_span){job->filter, device->info->id, (int)item, false,
+                                             middle, end, job->stage});
     return status;
 }
 
 static vp_status run_stage(const vp_team *team, crew *all, vp_status (*stage)(vp_job *job))
 {
-    const vp_pipeline *pipeline = all->jobs->plan->pipeline;
     all->stage = stage;
-    vp_status status = vp_threads_run(pipeline->context->device_threads, team->count,
-                                      (size_t)team->count, work, all);
-    for (int i = 0; i < 2 * team->count && status == VP_OK && pipeline->on_span; i++) {
-        const vp_span *span = &all->spans[i / 2][i % 2];
-        if (span->end_ns > span->start_ns) pipeline->on_span(pipeline->span_user, span);
-    }
-    return status;
+    return vp_threads_run(all->jobs->plan->pipeline->context->device_threads, team->count,
+                          (size_t)team->count, work, all);
 }
 
 static vp_status run_together(vp_team *team, crew *all)
@@ -57,26 +53,40 @@ static vp_status run_together(vp_team *team, crew *all)
     return status;
 }
 
+/* In memory order, however the region was divided. */
+static vp_status add_totals(const vp_job *whole, const vp_job *jobs, int count, vp_totals *totals)
+{
+    const vp_region *region = &whole->region;
+    vp_status status = VP_OK;
+    for (int64_t slice = 0; slice < region->size[2] * region->size[3]; slice++)
+        for (const vp_job *job = jobs; job < jobs + count && status == VP_OK; job++)
+            if (job->cells.buffer.memory)
+                status = vp_totals_add(
+                    totals, &job->cells, region->index[2] + slice % region->size[2],
+                    region->index[3] + slice / region->size[2], job->filter->info.size[3]);
+    return status;
+}
+
 vp_status vp_pass_run(const vp_job *whole, vp_totals *totals)
 {
     vp_team *team = whole->step->team;
     crew all = {calloc((size_t)team->count, sizeof *all.jobs)};
     if (!all.jobs) return vp_fail_memory();
-    vp_team_divide(team, &whole->region, all.pieces);
+    vp_team_divide(team, &whole->region, whole->plan->splits_rows, all.pieces);
+    vp_job *alone = NULL;
     for (int i = 0; i < team->count; i++) {
         all.jobs[i] = *whole;
         all.jobs[i].device = team->devices[i];
         all.jobs[i].region = all.pieces[i];
+        if (vp_region_equal(&all.pieces[i], &whole->region)) alone = &all.jobs[i];
     }
     /* A device alone need not be waited for, so its next launch can queue behind this one. */
-    bool alone = team->count == 1 && !whole->plan->pipeline->on_span;
-    vp_status status = alone ? vp_job_run(all.jobs) : run_together(team, &all);
-    for (vp_job *job = all.jobs; job < all.jobs + team->count; job++) {
-        if (status == VP_OK && job->cells.buffer.memory)
-            status = vp_totals_add(totals, &job->cells, job->filter->info.size[3]);
-        vp_job_end(job);
-    }
+    vp_status status =
+        alone && !whole->plan->pipeline->on_span ? vp_job_run(alone) : run_together(team, &all);
+    if (status == VP_OK && whole->kind == VP_PASS_SCAN)
+        status = add_totals(whole, all.jobs, team->count, totals);
+    for (int i = 0; i < team->count; i++) vp_job_end(&all.jobs[i]);
     free(all.jobs);
-    vp_pipeline_flush_warnings(whole->plan->pipeline);
+    vp_pipeline_flush(whole->plan->pipeline);
     return status;
 }

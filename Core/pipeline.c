@@ -48,13 +48,34 @@ void vp_warn(const vp_filter *filter, const char *format, ...)
     pthread_mutex_unlock(&pipeline->lock);
 }
 
-void vp_pipeline_flush_warnings(vp_pipeline *pipeline)
+void vp_pipeline_add_span(vp_pipeline *pipeline, vp_span span)
 {
+    if (!pipeline->on_span || span.end_ns <= span.start_ns) return;
+    pthread_mutex_lock(&pipeline->lock);
+    vp_span *grown = realloc(pipeline->spans, (pipeline->span_count + 1) * sizeof span);
+    if (grown) {
+        pipeline->spans = grown;
+        grown[pipeline->span_count++] = span;
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+void vp_pipeline_flush(vp_pipeline *pipeline)
+{
+    if (!pthread_equal(pthread_self(), pipeline->thread)) return;
+    pthread_mutex_lock(&pipeline->lock);
     vp_string all = pipeline->deferred;
+    vp_span *spans = pipeline->spans;
+    size_t span_count = pipeline->span_count;
     pipeline->deferred = (vp_string){0};
+    pipeline->spans = NULL;
+    pipeline->span_count = 0;
+    pthread_mutex_unlock(&pipeline->lock);
     for (size_t at = 0; at < all.length; at += strlen(all.text + at) + 1)
         pipeline->on_warning(pipeline->warning_user, all.text + at);
+    for (size_t i = 0; i < span_count; i++) pipeline->on_span(pipeline->span_user, &spans[i]);
     free(all.text);
+    free(spans);
 }
 
 void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status)

@@ -80,8 +80,10 @@ struct vp_pipeline {
     void *progress_user, *warning_user, *span_user;
     char *explanation;
     pthread_t thread;     /* the one that is updating */
-    pthread_mutex_t lock; /* guards `deferred` */
+    pthread_mutex_t lock; /* guards the rest */
     vp_string deferred;   /* other threads' warnings, each ending in a zero */
+    vp_span *spans;
+    size_t span_count;
 };
 
 /* The descriptor of vp_input(), which no text can name. */
@@ -113,8 +115,11 @@ static inline vp_status vp_fail_updating(void)
                    "a pipeline cannot be changed or updated during its own update");
 }
 
-/* Sends the warnings that other threads have left. They must have finished. */
-void vp_pipeline_flush_warnings(vp_pipeline *pipeline);
+/* Any thread. The callback, if there is one, gets the span at the next flush. */
+void vp_pipeline_add_span(vp_pipeline *pipeline, vp_span span);
+/* On the updating thread, sends the warnings and spans that are waiting; on others, does nothing.
+ */
+void vp_pipeline_flush(vp_pipeline *pipeline);
 
 /* These two record nothing on the pipeline. */
 vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descriptor);

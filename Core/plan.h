@@ -11,6 +11,14 @@ typedef struct vp_piece {
     vp_region region;
 } vp_piece;
 
+/* A region of the larger image, in the coordinates of the piece's. */
+static inline vp_region vp_piece_within(const vp_piece *piece, const vp_region *region)
+{
+    vp_region within = *region;
+    for (int axis = 0; axis < 4; axis++) within.index[axis] -= piece->region.index[axis];
+    return within;
+}
+
 struct vp_totals {
     int sums, maxima, components;
     int64_t times;
@@ -48,12 +56,12 @@ typedef struct vp_step {
     bool waits;   /* a writer that has seen its input, and has yet to finish */
 
     /* For tiling, and for estimating memory. */
-    bool whole;       /* its result must exist all at once */
-    bool ready;       /* any region of its result can be had */
-    bool drives;      /* the present sweep is one of its passes */
-    bool tile_wanted; /* the present tile needs `tile` of its result */
-    bool in_tile;     /* and it runs to make that */
+    bool whole;   /* its result must exist all at once */
+    bool ready;   /* any region of its result can be had */
+    bool drives;  /* the present sweep is one of its passes */
+    bool in_tile; /* it runs in the present column, to make `tile` of its result */
     vp_region tile;
+    vp_piece window, stepped_window; /* in a column, these stand for its result and for `stepped` */
     const struct vp_step *last_reader; /* the last step that is `in_tile` of that reader's chain */
     vp_load held;
 
@@ -83,7 +91,8 @@ typedef struct vp_plan {
     bool spare_gpu;     /* `auto` has lost one in this update */
     vp_load whole_need; /* without tiles */
     bool tiled;
-    bool hopeless; /* another try would not help, or would repeat a write */
+    bool splits_rows; /* teams divide a region along y, if they can */
+    bool hopeless;    /* another try would not help, or would repeat a write */
     const vp_team *automatic;
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
 } vp_plan;
@@ -103,6 +112,18 @@ static inline vp_step *vp_chain_last(vp_step *step)
 {
     while (step->fused_before) step = step->fused_before;
     return step;
+}
+
+/* Whether a chain is at its last pass, and can make any tile of its result on demand. */
+static inline bool vp_chain_streams(vp_step *first)
+{
+    return first->kind == VP_PASS_LAST && !vp_chain_last(first)->whole;
+}
+
+/* A writer that only fetches its input, and whose hooks are left alone. */
+static inline bool vp_step_is_dry(const vp_plan *plan, const vp_step *step)
+{
+    return plan->sinks == VP_SINKS_REHEARSE && step->filter->descriptor->flags & VP_FILTER_WRITER;
 }
 
 /* Whether it is the turn of this step's chain, or of the part that takes part in the tile. */
@@ -145,11 +166,13 @@ void vp_plan_fuse(vp_plan *plan);
 
 /* execute.c: the third pass. */
 vp_status vp_plan_execute(vp_plan *plan);
+struct vp_tiling;
 /* stream.c: the same in tiles, for work that does not fit. */
 vp_status vp_plan_stream(vp_plan *plan);
-/* The tiles of the first sweep and what one needs, found without calling a hook. The plan cannot
- * be executed afterwards. */
-vp_status vp_plan_preview_sweep(vp_plan *plan, size_t *count, int64_t shape[4], vp_load *need);
+/* How the first sweep would cut what region, and what that needs, found without calling a hook
+ * other than `request`. The plan cannot be executed afterwards. */
+vp_status vp_plan_preview_sweep(vp_plan *plan, struct vp_tiling *tiling, vp_region *region,
+                                vp_load *need);
 /* explain.c: makes the pipeline's `explanation` of a plan that has been placed. */
 vp_status vp_plan_explain(vp_plan *plan);
 /* Tells the pipeline's callback that `fraction` of the step is done. */

@@ -7,22 +7,22 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, HUGE_FROM = HUGE_PAGE / 2 };
+enum { ALIGNMENT = 64, HUGE_FROM = VP_HUGE_PAGE / 2 };
 
 static size_t round_to(size_t bytes, size_t multiple)
 {
     return (bytes + multiple - 1) / multiple * multiple;
 }
 
-static void *map_huge(size_t bytes)
+void *vp_map_huge(size_t bytes, bool usable)
 {
     /* Only whole, aligned ranges get huge pages: map more, and return the ends. */
-    char *mapped =
-        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *mapped = mmap(NULL, bytes + VP_HUGE_PAGE, usable ? PROT_READ | PROT_WRITE : PROT_NONE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return NULL;
-    size_t lead = round_to((uintptr_t)mapped, HUGE_PAGE) - (uintptr_t)mapped;
+    size_t lead = round_to((uintptr_t)mapped, VP_HUGE_PAGE) - (uintptr_t)mapped;
     if (lead) munmap(mapped, lead);
-    munmap(mapped + lead + bytes, HUGE_PAGE - lead);
+    munmap(mapped + lead + bytes, VP_HUGE_PAGE - lead);
 #ifdef MADV_HUGEPAGE
     madvise(mapped + lead, bytes, MADV_HUGEPAGE);
 #endif
@@ -33,7 +33,7 @@ static vp_status obtain_host(void *owner, size_t bytes, void **memory)
 {
     (void)owner;
     if (bytes >= HUGE_FROM) {
-        *memory = map_huge(round_to(bytes, HUGE_PAGE));
+        *memory = vp_map_huge(round_to(bytes, VP_HUGE_PAGE), true);
     } else {
         *memory = aligned_alloc(ALIGNMENT, round_to(bytes, ALIGNMENT));
         if (*memory) memset(*memory, 0, bytes);
@@ -47,12 +47,12 @@ static void discard_host(void *owner, vp_buffer buffer)
 {
     (void)owner;
     if (buffer.bytes >= HUGE_FROM)
-        munmap(buffer.memory, round_to(buffer.bytes, HUGE_PAGE));
+        munmap(buffer.memory, round_to(buffer.bytes, VP_HUGE_PAGE));
     else
         free(buffer.memory);
 }
 
-const vp_allocator vp_host_allocator = {obtain_host, discard_host};
+const vp_allocator vp_host_allocator = {obtain_host, discard_host, true};
 
 void vp_pool_init(vp_pool *pool, const vp_allocator *allocator, void *owner, const char *name,
                   vp_usage *usage, size_t limit)
@@ -119,30 +119,57 @@ size_t vp_pool_used(vp_pool *pool)
     return bytes;
 }
 
-static vp_status obtain(vp_pool *pool, size_t bytes, vp_buffer *buffer)
+static vp_status make_room(vp_pool *pool, size_t bytes)
 {
     if (bytes > room(pool))
         return vp_fail(
             VP_ERR_MEMORY, "%s of %s memory are needed beside %s in use, but the limit is %s",
             vp_bytes_text((double)bytes).text, pool->name, vp_bytes_text((double)pool->used).text,
             vp_bytes_text((double)pool->limit).text);
-    /* The limit may be all that the machine has, so idle buffers get only half of what is left. */
-    trim(pool, (room(pool) - bytes) / 2);
+    trim(pool, (room(pool) - bytes) / (pool->allocator->is_shared ? 2 : 1));
+    return VP_OK;
+}
+
+static void count_held(vp_usage *usage, size_t bytes)
+{
+    int64_t held = atomic_fetch_add(&usage->held, (int64_t)bytes) + (int64_t)bytes;
+    int64_t peak = atomic_load(&usage->peak);
+    while (held > peak && !atomic_compare_exchange_weak(&usage->peak, &peak, held)) continue;
+}
+
+static vp_status obtain(vp_pool *pool, size_t bytes, vp_buffer *buffer)
+{
+    vp_status status = make_room(pool, bytes);
+    if (status != VP_OK) return status;
     void *memory = NULL;
-    vp_status status = pool->allocator->obtain(pool->owner, bytes, &memory);
+    status = pool->allocator->obtain(pool->owner, bytes, &memory);
     if (status != VP_OK && pool->idle_count > 0) {
         trim(pool, 0);
         status = pool->allocator->obtain(pool->owner, bytes, &memory);
     }
     if (status != VP_OK) return status;
     *buffer = (vp_buffer){memory, bytes};
-
-    vp_usage *usage = pool->usage;
-    atomic_fetch_add(&usage->allocations, 1);
-    int64_t held = atomic_fetch_add(&usage->held, (int64_t)bytes) + (int64_t)bytes;
-    int64_t peak = atomic_load(&usage->peak);
-    while (held > peak && !atomic_compare_exchange_weak(&usage->peak, &peak, held)) continue;
+    atomic_fetch_add(&pool->usage->allocations, 1);
+    count_held(pool->usage, bytes);
     return VP_OK;
+}
+
+vp_status vp_pool_charge(vp_pool *pool, size_t bytes)
+{
+    pthread_mutex_lock(&pool->lock);
+    vp_status status = make_room(pool, bytes);
+    if (status == VP_OK) pool->used += bytes;
+    if (status == VP_OK) count_held(pool->usage, bytes);
+    pthread_mutex_unlock(&pool->lock);
+    return status;
+}
+
+void vp_pool_refund(vp_pool *pool, size_t bytes)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->used -= bytes;
+    atomic_fetch_sub(&pool->usage->held, (int64_t)bytes);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 vp_status vp_pool_take(vp_pool *pool, size_t bytes, vp_buffer *buffer)

@@ -16,7 +16,16 @@ typedef struct vp_buffer {
 typedef struct vp_allocator {
     vp_status (*obtain)(void *owner, size_t bytes, void **memory);
     void (*discard)(void *owner, vp_buffer buffer);
+    /* The pool's limit may be all that the machine has, which other things need too. Idle buffers
+     * then get only half of what is left. */
+    bool is_shared;
 } vp_allocator;
+
+enum { VP_HUGE_PAGE = 2 << 20 };
+
+/* Whole pages, to munmap(), that are huge if they can be; NULL on failure. Those that are not
+ * `usable` are only addresses, until mprotect() says otherwise. */
+void *vp_map_huge(size_t bytes, bool usable);
 
 /* Gives zeros, aligned to 64 bytes, in huge pages if the size is worth it. It has no owner. */
 extern const vp_allocator vp_host_allocator;
@@ -52,5 +61,8 @@ size_t vp_pool_used(vp_pool *pool);
 vp_status vp_pool_take(vp_pool *pool, size_t bytes, vp_buffer *buffer);
 /* Empties *buffer, which may be empty already. */
 void vp_pool_give(vp_pool *pool, vp_buffer *buffer);
+/* Counts memory that was got elsewhere as if it had been taken, and given back. */
+vp_status vp_pool_charge(vp_pool *pool, size_t bytes);
+void vp_pool_refund(vp_pool *pool, size_t bytes);
 
 #endif

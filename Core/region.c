@@ -68,6 +68,29 @@ vp_region vp_region_hull(const vp_region *a, const vp_region *b)
     return out;
 }
 
+vp_region vp_region_grow(const vp_region *region, const int reach[3])
+{
+    vp_region grown = *region;
+    for (int axis = 0; axis < 3; axis++) {
+        grown.index[axis] -= reach[axis];
+        grown.size[axis] += 2 * (int64_t)reach[axis];
+    }
+    return grown;
+}
+
+vp_range vp_range_of(const vp_region *region, int axis)
+{
+    return (vp_range){region->index[axis], end_of(region, axis)};
+}
+
+vp_region vp_region_along(const vp_region *region, int axis, vp_range range)
+{
+    vp_region part = *region;
+    part.index[axis] = range.from;
+    part.size[axis] = range.to - range.from;
+    return part;
+}
+
 int vp_region_subtract(const vp_region *a, const vp_region *b, vp_region rest[8])
 {
     vp_region hole, left = *a;

@@ -40,7 +40,7 @@ static int map_file(const char *folder, size_t bytes, void **mapped)
     return error;
 }
 
-vp_status vp_image_spill(vp_image *image)
+static vp_status spill(vp_image *image)
 {
     /* Not /tmp, which is often memory. */
     const char *folder = getenv("TMPDIR");
@@ -59,6 +59,14 @@ vp_status vp_image_spill(vp_image *image)
     image->release = unmap;
     image->user = image;
     return VP_OK;
+}
+
+vp_status vp_image_spill(vp_image *image)
+{
+    pthread_mutex_lock(&image->lock);
+    vp_status status = image->host.view.data ? VP_OK : spill(image);
+    pthread_mutex_unlock(&image->lock);
+    return status;
 }
 
 void vp_image_page_out(vp_image *image)

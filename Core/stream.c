@@ -1,17 +1,13 @@
 /* The third pass of an update, for work that does not fit in memory at once.
  *
  * It is a series of sweeps. A sweep is one pass of each of its drivers: steps that scan, iterate or
- * must leave a whole image, and whose inputs are ready. For each tile of the drivers' region, the
- * steps before them make just what that needs, once for all of them, and drop it again. */
+ * must leave a whole image, and whose inputs are ready.  Their region is cut into columns of
+ * tiles, for which the steps before them make just what is needed, once for all of them. */
 #include "Core/budget.h"
 #include "Core/chain.h"
-#include "Core/checked.h"
-#include "Core/geometry.h"
+#include "Core/column.h"
 
 #include <string.h>
-
-/* A tile that is larger than both of these saves next to nothing, and fresh memory is slow. */
-static const double ENOUGH_BYTES = 1 << 30, ENOUGH_HALOS = 8;
 
 static bool is_global(const vp_step *step)
 {
@@ -21,12 +17,6 @@ static bool is_global(const vp_step *step)
 static bool leads(const vp_step *step)
 {
     return step->runs && !step->fused_after;
-}
-
-/* Whether a chain is at its last pass, and can make any tile of its result on demand. */
-static bool streams(vp_step *first)
-{
-    return first->kind == VP_PASS_LAST && !vp_chain_last(first)->whole;
 }
 
 /* Whether even the first pixel needs all of an input's slowest axis, as it does for a wrapping
@@ -42,6 +32,13 @@ static bool reaches_across(const vp_step *step, int input)
            needed.size[axis] == size[axis];
 }
 
+/* A whole image stays in memory only if that leaves most of it for the tiles. */
+static bool has_room_for(const vp_plan *plan, const vp_info *info, const vp_region *region)
+{
+    double bytes = (double)vp_region_pixels(region) * (double)vp_info_pixel_bytes(info);
+    return bytes <= ldexp(vp_budget_room(plan).host, -1 - plan->squeeze);
+}
+
 static void mark_whole(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
@@ -51,6 +48,9 @@ static void mark_whole(vp_plan *plan)
         for (int input = 0; input < step->filter->input_count && step->runs; input++) {
             vp_step *from = vp_step_source(plan, step, input);
             if (from && (is_global(step) || reaches_across(step, input))) from->whole = true;
+            /* What is timed is the way to an image in host memory. */
+            if (from && vp_step_is_dry(plan, step))
+                from->whole |= has_room_for(plan, &from->filter->info, &from->region);
         }
     }
 }
@@ -74,7 +74,7 @@ static vp_step *choose_drivers(vp_plan *plan)
         for (int input = 0; input < step->filter->input_count; input++)
             fed &= !vp_step_source(plan, step, input) || vp_step_source(plan, step, input)->ready;
         /* Within a chain, each step hands on whether the inputs so far are ready. */
-        step->ready = fed && (next_in_pass(first, step) || streams(first));
+        step->ready = fed && (next_in_pass(first, step) || vp_chain_streams(first));
         if (!fed || step->ready) continue;
         if (lead && (is_global(lead) || is_global(first) ||
                      !vp_region_equal(&lead->region, &first->region)))
@@ -85,156 +85,58 @@ static vp_step *choose_drivers(vp_plan *plan)
     return lead;
 }
 
-/* Works out which steps a tile needs, and what of each. */
-static vp_status request_tile(vp_plan *plan, const vp_region *tile)
+/* Leaves a whole image in host memory or a temporary file, where windows can look into it. */
+static vp_status put_away(vp_plan *plan, const vp_filter *filter, vp_image *image, vp_intent intent)
 {
-    for (size_t i = 0; i < plan->count; i++)
-        plan->order[i]->in_tile = plan->order[i]->tile_wanted = false;
-    for (size_t i = plan->count; i-- > 0;) {
-        vp_step *step = plan->order[i], *first = vp_chain_first(step);
-        if (first->drives && (step == first || first->kind == VP_PASS_LAST)) {
-            step->in_tile = true;
-            step->tile = *tile;
-        } else {
-            step->in_tile = step->tile_wanted && step->runs && streams(first);
-        }
-        for (int input = 0; input < step->filter->input_count && step->in_tile; input++) {
-            vp_step *from = vp_step_source(plan, step, input);
-            vp_region needed;
-            if (!from) continue;
-            vp_status status = vp_filter_request(step->filter, input, &step->tile, &needed);
-            if (status != VP_OK) return vp_filter_blame(step->filter, status);
-            from->tile = from->tile_wanted ? vp_region_hull(&from->tile, &needed) : needed;
-            from->tile_wanted = true;
-        }
-    }
-    vp_plan_find_last_readers(plan);
-    return VP_OK;
-}
-
-/* Makes tiles a little smaller; false if they can be no smaller. */
-static bool shrink(int64_t shape[4], bool in_order, bool whole_rows)
-{
-    int axis = 3;
-    while (axis > 0 && shape[axis] <= vp_cell_shape[axis]) axis--;
-    /* Where the order is free, tiles that are thick both ways have less halo. */
-    if (!in_order && axis == 2 && shape[1] > 2 * vp_most(shape[2], VP_CELL_HEIGHT)) axis = 1;
-    int64_t grain = vp_cell_shape[axis], grains = vp_divide_up(shape[axis], grain);
-    if (grains == 1 || (axis == 0 && whole_rows)) return false;
-    shape[axis] = (grains - vp_divide_up(grains, 8)) * grain;
-    return true;
-}
-
-static vp_status estimate(vp_plan *plan, const vp_region *region, const int64_t shape[4],
-                          vp_load *need)
-{
-    /* One in the middle has a halo on every side. */
-    vp_region tile = *region;
-    for (int axis = 0; axis < 4; axis++) {
-        tile.index[axis] += (region->size[axis] - shape[axis]) / 2;
-        tile.size[axis] = shape[axis];
-    }
-    vp_status status = request_tile(plan, &tile);
-    *need = vp_budget_need(plan);
-    return status;
-}
-
-static vp_status choose_shape(vp_plan *plan, const vp_step *lead, int64_t shape[4])
-{
-    /* Files are written, and totals added up, in memory order. */
-    bool in_order = false, whole_rows = false;
-    for (size_t i = 0; i < plan->count; i++) {
-        const vp_step *step = plan->order[i];
-        in_order |= step->drives && step->kind == VP_PASS_SCAN;
-        whole_rows |= step->drives && step->filter->descriptor->flags & VP_FILTER_HOST;
-    }
-    memcpy(shape, lead->region.size, sizeof lead->region.size);
-    vp_load need, thin, room = vp_budget_room(plan);
-    vp_status status = estimate(plan, &lead->region,
-                                (int64_t[]){shape[0], shape[2] > 1 ? shape[1] : 1, 1, 1}, &thin);
-    if (status == VP_OK) status = estimate(plan, &lead->region, shape, &need);
-    if (status != VP_OK || is_global(lead)) return status;
-    double squeeze = ldexp(1, -plan->squeeze),
-           enough = fmax(ENOUGH_BYTES, ENOUGH_HALOS * thin.host);
-    room.host = squeeze * fmin(fmin(room.host, need.host), enough);
-    room.device = squeeze * fmin(room.device, need.device);
-    /* Even the smallest tile may seem too large. It is tried, since the estimate is cautious. */
-    while (status == VP_OK && !vp_load_fits(need, room) && shrink(shape, in_order, whole_rows))
-        status = estimate(plan, &lead->region, shape, &need);
-    return status;
-}
-
-/* A driver's whole image stays in memory only if that leaves most of it for the tiles. */
-static vp_status make_whole_output(vp_plan *plan, vp_step *first)
-{
-    vp_status status = vp_chain_make_output(plan, first, &first->region, true);
-    vp_image *image = first->out.image;
-    if (status != VP_OK || !image || image == plan->into) return status;
-    double bytes =
-        (double)vp_region_pixels(&first->region) * (double)vp_info_pixel_bytes(&image->info);
-    status = bytes <= ldexp(vp_budget_room(plan).host, -1 - plan->squeeze) ? vp_image_to_host(image)
-                                                                           : vp_image_spill(image);
-    plan->hopeless |= status != VP_OK;
-    return vp_filter_blame(first->filter, status);
-}
-
-/* Leaves a whole image where it takes the least room. */
-static vp_status put_away(vp_image *image)
-{
-    vp_status status = image ? vp_image_to_host(image) : VP_OK;
-    vp_image_drop_copies(image);
-    vp_image_page_out(image);
-    return status;
-}
-
-static vp_status run_in_tile(vp_plan *plan, vp_step *last)
-{
-    vp_step *first = vp_chain_first(last);
+    const vp_region *all = &image->host.view.region;
     vp_status status =
-        first->drives ? VP_OK : vp_chain_make_output(plan, first, &last->tile, false);
-    if (status == VP_OK) status = vp_chain_run(plan, first, &last->tile);
-    if (status == VP_OK && !first->drives) vp_chain_publish(first);
-    if (status == VP_OK) status = vp_filter_blame(first->filter, put_away(first->out.image));
-    vp_image_page_out(first->stepped.image);
-    for (const vp_step *step = last; step; step = step->fused_after) {
-        for (int input = 0; input < step->filter->input_count; input++) {
-            vp_step *from = vp_step_source(plan, step, input);
-            if (!from || from->last_reader != last) continue;
-            if (from->in_tile) vp_filter_drop_result(from->filter);
-            vp_image_page_out(from->filter->result);
-        }
-        if (first->drives)
-            plan->progress += step->share * (double)vp_region_pixels(&step->tile) /
-                              (double)vp_region_pixels(&step->region) /
-                              fmax(1, step->filter->outline.passes);
+        !image->context || has_room_for(plan, &image->info, all) ? VP_OK : vp_image_spill(image);
+    plan->hopeless |= status != VP_OK;
+    vp_snapshot *host = NULL;
+    if (status == VP_OK) status = vp_image_enter(image, NULL, all, intent, NULL, &host);
+    vp_image_leave(image, host);
+    vp_image_drop_copies(image);
+    return vp_filter_blame(filter, status);
+}
+
+static vp_status run_column(vp_column *column, const vp_tiling *tiling, const vp_region *region)
+{
+    bool slides = false;
+    vp_column_place(column, tiling, region);
+    vp_status status = vp_column_survey(column, &slides);
+    if (status != VP_OK || slides) return status == VP_OK ? vp_column_run(column) : status;
+    /* Its requests are unlike those of the column by which the tiling was chosen. */
+    vp_tiling apart = {.axis = tiling->axis, .depth = tiling->depth};
+    memcpy(apart.column, region->size, sizeof apart.column);
+    apart.column[apart.axis] = apart.depth;
+    for (size_t i = 0; i < vp_region_tile_count(region, apart.column) && status == VP_OK; i++) {
+        vp_region tile = vp_region_tile(region, apart.column, i);
+        vp_column_place(column, &apart, &tile);
+        status = vp_column_survey(column, &slides);
+        if (status == VP_OK) status = vp_column_run(column);
     }
-    vp_plan_report(plan, first, 0);
     return status;
 }
 
-static vp_status sweep(vp_plan *plan, const vp_step *lead)
+static vp_status sweep(vp_column *column, const vp_step *lead)
 {
+    vp_plan *plan = column->plan;
     vp_status status = VP_OK;
-    for (size_t i = 0; i < plan->count && status == VP_OK; i++)
-        if (plan->order[i]->drives) status = make_whole_output(plan, plan->order[i]);
-    int64_t shape[4];
-    if (status == VP_OK) status = choose_shape(plan, lead, shape);
-    size_t tiles = status == VP_OK ? vp_region_tile_count(&lead->region, shape) : 0;
-    for (size_t index = 0; index < tiles && status == VP_OK; index++) {
-        vp_region tile = vp_region_tile(&lead->region, shape, index);
-        status = request_tile(plan, &tile);
-        for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
-            vp_step *step = plan->order[i];
-            if (vp_step_ends_tile_chain(step)) status = run_in_tile(plan, step);
-        }
-    }
     for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
         vp_step *step = plan->order[i];
-        /* What the last tile left on the devices would crowd the next sweep. */
-        if (step->tile_wanted && !step->in_tile) vp_image_drop_copies(step->filter->result);
-        vp_image_drop_copies(step->stepped.image);
-        if (step->drives) status = vp_chain_advance(plan, step);
+        if (step->drives) status = vp_chain_make_output(plan, step);
+        if (step->drives && step->out.image)
+            status = put_away(plan, step->filter, step->out.image, VP_OVERWRITE);
     }
+    vp_tiling tiling;
+    if (status == VP_OK) status = vp_tiling_choose(column, lead, &tiling, &(vp_load){0});
+    size_t count = status == VP_OK ? vp_region_tile_count(&lead->region, tiling.column) : 0;
+    for (size_t i = 0; i < count && status == VP_OK; i++) {
+        vp_region region = vp_region_tile(&lead->region, tiling.column, i);
+        status = run_column(column, &tiling, &region);
+    }
+    for (size_t i = 0; i < plan->count && status == VP_OK; i++)
+        if (plan->order[i]->drives) status = vp_chain_advance(plan, plan->order[i]);
     return status;
 }
 
@@ -244,7 +146,7 @@ static void share_among_drivers(vp_plan *plan)
     double total = 0;
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
-        if (step->runs && streams(vp_chain_first(step))) step->share = 0;
+        if (step->runs && vp_chain_streams(vp_chain_first(step))) step->share = 0;
         total += step->share;
     }
     for (size_t i = 0; i < plan->count && total > 0; i++) plan->order[i]->share /= total;
@@ -253,16 +155,19 @@ static void share_among_drivers(vp_plan *plan)
 vp_status vp_plan_stream(vp_plan *plan)
 {
     mark_whole(plan);
-    vp_status status = VP_OK;
+    vp_column column;
+    vp_status status = vp_column_init(&column, plan);
     size_t started = 0;
     for (; started < plan->count && status == VP_OK; started++) {
         vp_step *step = plan->order[started];
         if (leads(step)) status = vp_chain_start(plan, step);
-        if (!step->runs) vp_image_drop_copies(step->filter->result);
+        if (!step->runs && step->wanted)
+            status = put_away(plan, step->filter, step->filter->result, VP_READ);
     }
     share_among_drivers(plan);
     const vp_step *lead;
-    while (status == VP_OK && (lead = choose_drivers(plan))) status = sweep(plan, lead);
+    while (status == VP_OK && (lead = choose_drivers(plan))) status = sweep(&column, lead);
+    vp_column_free(&column);
 
     for (size_t i = 0; i < started; i++) {
         vp_step *step = plan->order[i];
@@ -272,7 +177,7 @@ vp_status vp_plan_stream(vp_plan *plan)
     return status;
 }
 
-vp_status vp_plan_preview_sweep(vp_plan *plan, size_t *count, int64_t shape[4], vp_load *need)
+vp_status vp_plan_preview_sweep(vp_plan *plan, vp_tiling *tiling, vp_region *region, vp_load *need)
 {
     mark_whole(plan);
     for (size_t i = 0; i < plan->count; i++) {
@@ -281,10 +186,11 @@ vp_status vp_plan_preview_sweep(vp_plan *plan, size_t *count, int64_t shape[4], 
         if (leads(step)) step->kind = scans ? VP_PASS_SCAN : VP_PASS_LAST;
     }
     const vp_step *lead = choose_drivers(plan);
-    *count = 0;
+    *region = lead ? lead->region : (vp_region){0};
     if (!lead) return VP_OK;
-    vp_status status = choose_shape(plan, lead, shape);
-    *count = vp_region_tile_count(&lead->region, shape);
-    *need = vp_budget_need(plan);
+    vp_column column;
+    vp_status status = vp_column_init(&column, plan);
+    if (status == VP_OK) status = vp_tiling_choose(&column, lead, tiling, need);
+    vp_column_free(&column);
     return status;
 }

@@ -17,9 +17,9 @@ typedef struct vp_team {
 vp_status vp_context_team(vp_context *context, const vp_device_list *list, vp_team **team);
 void vp_teams_free(vp_team *teams);
 
-/* Gives each device a piece of `region`, in memory order. A piece may have no pixels. The cuts
- * fall between a reduction's cells. */
-void vp_team_divide(vp_team *team, const vp_region *region, vp_region pieces[]);
+/* Gives each device a piece of `region`, along the slowest axis or, if asked, along y. A piece may
+ * have no pixels. The cuts fall between a reduction's cells. */
+void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, vp_region pieces[]);
 /* Moves the shares towards the speeds at which the devices have just made their pieces. */
 void vp_team_learn(vp_team *team, const vp_region pieces[], const double seconds[]);
 /* Waits for every device, and reports a failure of any. */

@@ -2,12 +2,56 @@
 #include "Core/threads.h"
 
 #include "Core/error.h"
+#include "Core/machine.h"
 
-#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { SPIN_NS = 60000, LOCK_TRIES = 100 };
+
+bool vp_thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool started = pthread_create(thread, NULL, function, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+static void relax(void)
+{
+#ifdef __x86_64__
+    for (int i = 0; i < 4; i++) __builtin_ia32_pause();
+#endif
+}
+
+/* For a mutex that many threads want at once, and each only briefly. */
+static void lock_soon(pthread_mutex_t *mutex)
+{
+    for (int i = 0; i < LOCK_TRIES; i++) {
+        if (pthread_mutex_trylock(mutex) == 0) return;
+        relax();
+    }
+    pthread_mutex_lock(mutex);
+}
+
+void vp_signal_wait(vp_signal *signal, pthread_mutex_t *mutex)
+{
+    unsigned seen = signal->sent;
+    pthread_mutex_unlock(mutex);
+    for (int64_t end = vp_nanoseconds() + SPIN_NS; signal->sent == seen && vp_nanoseconds() < end;)
+        relax();
+    lock_soon(mutex);
+    if (signal->sent == seen) pthread_cond_wait(&signal->condition, mutex);
+}
+
+void vp_signal_send(vp_signal *signal)
+{
+    signal->sent++;
+    pthread_cond_broadcast(&signal->condition);
+}
 
 /* One call's work. It lives on the caller's stack, so the caller waits for `active` to reach 0.
  * It never waits for a helper to arrive: with none, it does every item itself. */
@@ -24,7 +68,7 @@ typedef struct batch {
 
 struct vp_threads {
     pthread_mutex_t lock;
-    pthread_cond_t posted, left;
+    vp_signal posted, left;
     batch *batches;
     bool closing;
     int started;
@@ -45,21 +89,21 @@ static void take_items(batch *job, int worker)
 static void *help(void *argument)
 {
     vp_threads *pool = argument;
-    pthread_mutex_lock(&pool->lock);
+    lock_soon(&pool->lock);
     while (!pool->closing) {
         batch *job = pool->batches;
         while (job && (job->joined == job->workers || atomic_load(&job->taken) >= job->count))
             job = job->next;
         if (!job) {
-            pthread_cond_wait(&pool->posted, &pool->lock);
+            vp_signal_wait(&pool->posted, &pool->lock);
             continue;
         }
         int worker = job->joined++;
         job->active++;
         pthread_mutex_unlock(&pool->lock);
         take_items(job, worker);
-        pthread_mutex_lock(&pool->lock);
-        if (--job->active == 0) pthread_cond_broadcast(&pool->left);
+        lock_soon(&pool->lock);
+        if (--job->active == 0) vp_signal_send(&pool->left);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -68,15 +112,8 @@ static void *help(void *argument)
 /* If the system refuses a thread, those that there are do the work. */
 static void start_helpers(vp_threads *pool, int wanted)
 {
-    if (pool->started >= wanted) return;
-    /* The program's signals belong to its own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    while (pool->started < wanted &&
-           pthread_create(&pool->helpers[pool->started], NULL, help, pool) == 0)
+    while (pool->started < wanted && vp_thread_start(&pool->helpers[pool->started], help, pool))
         pool->started++;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 vp_threads *vp_threads_new(void)
@@ -84,21 +121,21 @@ vp_threads *vp_threads_new(void)
     vp_threads *pool = calloc(1, sizeof *pool);
     if (!pool) return NULL;
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->posted, NULL);
-    pthread_cond_init(&pool->left, NULL);
+    pthread_cond_init(&pool->posted.condition, NULL);
+    pthread_cond_init(&pool->left.condition, NULL);
     return pool;
 }
 
 void vp_threads_free(vp_threads *pool)
 {
     if (!pool) return;
-    pthread_mutex_lock(&pool->lock);
+    lock_soon(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->posted);
+    vp_signal_send(&pool->posted);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->started; i++) pthread_join(pool->helpers[i], NULL);
-    pthread_cond_destroy(&pool->left);
-    pthread_cond_destroy(&pool->posted);
+    pthread_cond_destroy(&pool->left.condition);
+    pthread_cond_destroy(&pool->posted.condition);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
@@ -109,20 +146,20 @@ vp_status vp_threads_run(vp_threads *pool, int workers, size_t count, vp_work_ca
     batch job = {.work = work, .user = user, .count = count, .joined = 1};
     job.workers = count < (size_t)workers ? (int)count : workers;
     if (job.workers > 1) {
-        pthread_mutex_lock(&pool->lock);
+        lock_soon(&pool->lock);
         start_helpers(pool, job.workers - 1);
         job.next = pool->batches;
         pool->batches = &job;
-        pthread_cond_broadcast(&pool->posted);
+        vp_signal_send(&pool->posted);
         pthread_mutex_unlock(&pool->lock);
     }
     take_items(&job, 0);
     if (job.workers > 1) {
-        pthread_mutex_lock(&pool->lock);
+        lock_soon(&pool->lock);
         batch **link = &pool->batches;
         while (*link != &job) link = &(*link)->next;
         *link = job.next;
-        while (job.active > 0) pthread_cond_wait(&pool->left, &pool->lock);
+        while (job.active > 0) vp_signal_wait(&pool->left, &pool->lock);
         pthread_mutex_unlock(&pool->lock);
     }
     vp_status status = atomic_load(&job.status);

@@ -18,8 +18,14 @@ static void combine(double total[2], double value, bool maximum)
     total[0] = sum;
 }
 
-vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t times)
+vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
+                        int64_t times)
 {
+    const vp_region *region = &cells->region;
+    z -= region->index[2];
+    if (z < 0 || z >= region->size[2] || t < region->index[3] ||
+        t >= region->index[3] + region->size[3])
+        return VP_OK;
     size_t sums = (size_t)cells->sums * (size_t)cells->components;
     size_t each = sums + (size_t)cells->maxima * (size_t)cells->components;
     if (!totals->values) {
@@ -32,14 +38,13 @@ vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t times)
     if (totals->sums != cells->sums || totals->maxima != cells->maxima)
         return vp_fail(VP_ERR_ARGUMENT, "the reductions of one pass must have the same slots");
 
+    size_t count =
+        vp_region_tile_count(region, vp_cell_shape) / (size_t)(region->size[2] * region->size[3]);
     const double *values = cells->buffer.memory;
-    size_t count = vp_region_tile_count(&cells->region, vp_cell_shape);
-    size_t a_time = count / (size_t)cells->region.size[3];
-    for (size_t cell = 0; cell < count; cell++) {
-        size_t time = (size_t)cells->region.index[3] + cell / a_time;
+    values += (size_t)((t - region->index[3]) * region->size[2] + z) * count * each;
+    for (size_t cell = 0; cell < count; cell++)
         for (size_t i = 0; i < each; i++)
-            combine(totals->values[time * each + i], values[cell * each + i], i >= sums);
-    }
+            combine(totals->values[(size_t)t * each + i], values[cell * each + i], i >= sums);
     return VP_OK;
 }
 

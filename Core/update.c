@@ -154,6 +154,16 @@ static vp_status fetch_sources(vp_plan *plan, const request *asked)
     return status;
 }
 
+/* The running steps' totals, each shared among its devices. */
+static double kernel_ns(const vp_plan *plan)
+{
+    double total = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->order[i]->runs)
+            total += (double)plan->order[i]->filter->nanoseconds / plan->order[i]->team->count;
+    return total;
+}
+
 static vp_status time_filters(vp_plan *plan, const request *asked)
 {
     plan->sinks = VP_SINKS_REHEARSE;
@@ -166,11 +176,14 @@ static vp_status time_filters(vp_plan *plan, const request *asked)
 
     const vp_counters *counters = &plan->pipeline->context->counters;
     int64_t transfers = counters->transfer_ns, start = vp_nanoseconds() - counters->compile_ns;
+    double kernels = -kernel_ns(plan);
     status = vp_plan_execute(plan);
-    int64_t wall = vp_nanoseconds() - counters->compile_ns - start;
-    if (asked->host_to_host_ms) *asked->host_to_host_ms = (double)wall / 1e6;
+    double wall = (double)(vp_nanoseconds() - counters->compile_ns - start);
+    /* Where transfers overlap with kernels, taking them off would leave too little. */
+    double least = fmin(wall, kernels + kernel_ns(plan));
+    if (asked->host_to_host_ms) *asked->host_to_host_ms = wall / 1e6;
     if (asked->compute_ms)
-        *asked->compute_ms = fmax(0, (double)(wall - (counters->transfer_ns - transfers)) / 1e6);
+        *asked->compute_ms = fmax(least, wall - (double)(counters->transfer_ns - transfers)) / 1e6;
     return status;
 }
 

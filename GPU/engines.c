@@ -4,9 +4,6 @@
 #include "Core/checked.h"
 #include "Core/geometry.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum {
     GROUP_ITEMS = 256,
     GROUP_WIDTH = 64,
@@ -45,6 +42,28 @@ static bool can_run_flat(const vp_task *task)
     return flat;
 }
 
+/* A display's watchdog ends a launch that takes seconds, so costly work takes several. */
+static int64_t pixels_a_launch(const vp_gpu_launch *launch)
+{
+    double operations = OPERATIONS_A_UNIT * launch->gpu->base.info->compute_units;
+    return (int64_t)(operations / fmax(1, launch->task->cost) / launch->task->components);
+}
+
+/* `shape` sets the work-items for a launch's region. */
+static vp_status start_in_parts(vp_gpu_launch launch, void (*shape)(vp_gpu_launch *launch))
+{
+    const vp_region region = launch.region;
+    int64_t part[4];
+    vp_region_run_shape(&region, pixels_a_launch(&launch), part);
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < vp_region_tile_count(&region, part) && status == VP_OK; i++) {
+        launch.region = vp_region_tile(&region, part, i);
+        shape(&launch);
+        status = vp_gpu_launch_start(&launch);
+    }
+    return status;
+}
+
 static vp_status run_flat(vp_gpu_launch launch)
 {
     const vp_task *task = launch.task;
@@ -58,76 +77,94 @@ static vp_status run_flat(vp_gpu_launch launch)
     return vp_gpu_launch_start(&launch);
 }
 
-static vp_status run_grid(vp_gpu_launch launch)
+static void shape_grid(vp_gpu_launch *launch)
 {
-    const vp_task *task = launch.task;
-    int64_t size[3] = {launch.region.size[0], launch.region.size[1], launch.region.size[2]};
+    const vp_task *task = launch->task;
+    int64_t size[3] = {launch->region.size[0], launch->region.size[1], launch->region.size[2]};
     bool shares = task->engine == VP_ENGINE_STENCIL && task->call.kernel->form == VP_FORM_PIXEL;
-    launch.engine = VP_GRID;
-    launch.steps = shares ? STENCIL_STEPS : 1;
-    launch.axis = shares && task->whole.size[2] > 1 ? 2 : 1;
-    size[launch.axis] = vp_divide_up(size[launch.axis], launch.steps);
-    set_grid(&launch, size[0] * task->components, size[1], size[2]);
-    return vp_gpu_launch_start(&launch);
+    launch->engine = VP_GRID;
+    launch->steps = shares ? STENCIL_STEPS : 1;
+    launch->axis = shares && task->whole.size[2] > 1 ? 2 : 1;
+    size[launch->axis] = vp_divide_up(size[launch->axis], launch->steps);
+    set_grid(launch, size[0] * task->components, size[1], size[2]);
 }
 
-/* A display's watchdog ends a launch that takes seconds, so a costly stencil takes several. */
-static vp_status run_grid_in_parts(vp_gpu_launch launch)
-{
-    const vp_task *task = launch.task;
-    double operations = OPERATIONS_A_UNIT * launch.gpu->base.info->compute_units;
-    int64_t shape[4];
-    vp_region_run_shape(&task->region,
-                        (int64_t)(operations / fmax(1, task->cost) / task->components), shape);
-    vp_status status = VP_OK;
-    for (size_t i = 0; i < vp_region_tile_count(&task->region, shape) && status == VP_OK; i++) {
-        launch.region = vp_region_tile(&task->region, shape, i);
-        status = run_grid(launch);
-    }
-    return status;
-}
-
-static vp_status run_reduce(vp_gpu_launch launch)
+/* Reduces the launch's region into `bytes` of cells in host memory. */
+static vp_status reduce_into(vp_gpu_launch launch, char *to, size_t bytes)
 {
     vp_gpu *gpu = launch.gpu;
-    const vp_task *task = launch.task;
-    const int64_t *size = task->region.size;
-    size_t bytes = vp_region_tile_count(&task->region, vp_cell_shape) *
-                   (size_t)(task->sums + task->maxima) * (size_t)task->components * sizeof(double);
+    const int64_t *size = launch.region.size;
     vp_buffer cells = {0};
     vp_status status = vp_pool_take(&gpu->base.pool, bytes, &cells);
     launch.engine = VP_REDUCE;
     launch.out = (vp_view){.data = cells.memory, .type = VP_F64};
-    set_grid(&launch, vp_divide_up(size[0], VP_CELL_WIDTH) * task->components * VP_REDUCE_LANES,
+    set_grid(&launch,
+             vp_divide_up(size[0], VP_CELL_WIDTH) * launch.task->components * VP_REDUCE_LANES,
              vp_divide_up(size[1], VP_CELL_HEIGHT), size[2]);
     launch.group[0] = VP_REDUCE_LANES;
     launch.group[1] = 1;
     launch.exact_group = true;
     if (status == VP_OK) status = vp_gpu_launch_start(&launch);
-    if (status == VP_OK) status = vp_gpu_drain(gpu);
-    if (status == VP_OK)
-        status = vp_gpu_check(gpu, "clEnqueueReadBuffer",
-                              clEnqueueReadBuffer(gpu->queue, cells.memory, CL_TRUE, 0, bytes,
-                                                  task->cells, 0, NULL, NULL));
+    if (status == VP_OK) {
+        vp_command command = {VP_COMPUTE, {cells.memory}};
+        vp_command_begin(gpu, &command);
+        cl_int code = clEnqueueReadBuffer(command.queue, command.buffers[0]->memory, CL_FALSE, 0,
+                                          bytes, to, VP_EVENTS(command));
+        status = vp_command_end(gpu, &command, "clEnqueueReadBuffer", code);
+        vp_status waited = vp_queue_await(gpu, VP_COMPUTE, command.ticket);
+        if (waited != VP_OK) status = waited;
+    }
+    if (status == VP_OK) gpu->base.context->counters.reduction_bytes += (int64_t)bytes;
     vp_pool_give(&gpu->base.pool, &cells);
     return status;
 }
 
-static void shape_line(vp_gpu_launch *launch, int axis)
+static vp_status run_reduce(vp_gpu_launch launch)
 {
+    const vp_task *task = launch.task;
+    size_t cell_bytes =
+        (size_t)(task->sums + task->maxima) * (size_t)task->components * sizeof(double);
+    vp_region cells = {0};
+    int64_t part[4], cell_pixels = 1;
+    for (int axis = 0; axis < 4; axis++) {
+        cells.size[axis] = vp_divide_up(task->region.size[axis], vp_cell_shape[axis]);
+        cell_pixels *= vp_least(task->region.size[axis], vp_cell_shape[axis]);
+    }
+    vp_region_run_shape(&cells, pixels_a_launch(&launch) / cell_pixels, part);
+    for (int axis = 0; axis < 4; axis++) part[axis] *= vp_cell_shape[axis];
+    char *to = (char *)task->cells;
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < vp_region_tile_count(&task->region, part) && status == VP_OK; i++) {
+        launch.region = vp_region_tile(&task->region, part, i);
+        size_t bytes = vp_region_tile_count(&launch.region, vp_cell_shape) * cell_bytes;
+        status = reduce_into(launch, to, bytes);
+        to += bytes;
+    }
+    return status;
+}
+
+static void shape_line(vp_gpu_launch *launch)
+{
+    int axis = launch->axis;
     int64_t size[3] = {launch->region.size[0], launch->region.size[1], launch->region.size[2]};
     size[axis] = vp_divide_up(size[axis], VP_RUN);
-    launch->engine = VP_LINE;
-    launch->axis = axis;
     set_grid(launch, size[0] * launch->task->components, size[axis == 2 ? 2 : 1],
              size[axis == 2 ? 1 : 2]);
 }
 
+static void shape_plane(vp_gpu_launch *launch)
+{
+    const int64_t *size = launch->region.size;
+    set_grid(launch, vp_divide_up(size[0], launch->plane_pixels) * VP_PLANE_ITEMS,
+             vp_divide_up(size[1], VP_PLANE_ROWS), size[2]);
+    launch->group[0] = VP_PLANE_ITEMS;
+    launch->group[1] = 1;
+}
+
 /* False if the tile would not fit. */
-static bool shape_plane(vp_gpu_launch *launch)
+static bool choose_plane(vp_gpu_launch *launch)
 {
     const vp_task *task = launch->task;
-    const int64_t *size = launch->region.size;
     int64_t reach = vp_round_up(task->radius[0], VP_TAPS) * task->components;
     int pixels = VP_PLANE_SAMPLES / task->components / VP_RUN * VP_RUN;
     if (pixels == 0 || reach > MOST_PLANE_REACH) return false;
@@ -136,10 +173,7 @@ static bool shape_plane(vp_gpu_launch *launch)
     launch->plane_pixels = pixels;
     launch->local_bytes = (size_t)(((int64_t)pixels * task->components + 2 * reach) | 1) *
                           VP_PLANE_ROWS * vp_type_size(task->work);
-    set_grid(launch, vp_divide_up(size[0], pixels) * VP_PLANE_ITEMS,
-             vp_divide_up(size[1], VP_PLANE_ROWS), size[2]);
-    launch->group[0] = VP_PLANE_ITEMS;
-    launch->group[1] = 1;
+    shape_plane(launch);
     launch->exact_group = true;
     /* Drivers keep a little local memory for themselves. */
     return launch->local_bytes + 1024 <= launch->gpu->local_bytes;
@@ -172,7 +206,8 @@ static vp_status run_pass(vp_gpu_launch pass, vp_gpu_launch *next, vp_buffer *be
             pool, (size_t)(vp_region_pixels(&pass.region) * pass.out.stride_bytes[0]), &result);
         pass.out.data = result.memory;
     }
-    if (status == VP_OK) status = vp_gpu_launch_start(&pass);
+    if (status == VP_OK)
+        status = start_in_parts(pass, pass.engine == VP_PLANE ? shape_plane : shape_line);
     vp_pool_give(pool, between);
     *between = result;
     next->source = pass.out;
@@ -186,7 +221,7 @@ static vp_status run_separable(vp_gpu_launch launch)
     const int *weights = launch.task->weights;
     vp_buffer between = {0};
     vp_gpu_launch plane = up_to(launch, 1);
-    bool together = weights[0] >= 0 && shape_plane(&plane);
+    bool together = weights[0] >= 0 && choose_plane(&plane);
     vp_status status = together ? vp_gpu_launch_fits(&plane, &together) : VP_OK;
     if (together) status = run_pass(plane, &launch, &between);
     /* With no weights at all, a y pass that changes nothing carries the kernel. */
@@ -194,60 +229,20 @@ static vp_status run_separable(vp_gpu_launch launch)
     for (launch.pass = together ? 2 : 0; launch.pass < 3 && status == VP_OK; launch.pass++) {
         if (weights[axes[launch.pass]] < 0 && !(none && launch.pass == 0)) continue;
         vp_gpu_launch line = up_to(launch, launch.pass);
-        shape_line(&line, axes[launch.pass]);
+        line.engine = VP_LINE;
+        line.axis = axes[launch.pass];
         status = run_pass(line, &launch, &between);
     }
     vp_pool_give(&launch.gpu->base.pool, &between);
     return status;
 }
 
-static size_t table_bytes(const vp_task *task, const vp_call *call)
+static bool fits_a_grid(const vp_task *task)
 {
-    return call->table_count * vp_type_size(task->work);
-}
-
-/* Lays out the task's table, then the fused calls, then their tables, and returns the bytes in
- * all. With a NULL `out` it only counts. */
-static size_t pack_tables(vp_gpu_launch *launch, char *out)
-{
-    const vp_task *task = launch->task;
-    size_t end = table_bytes(task, &task->call);
-    if (out && end > 0) memcpy(out, task->call.table, end);
-    launch->fused_bytes = (size_t)vp_round_up((int64_t)end, 16);
-    end = launch->fused_bytes + (size_t)task->fused_count * sizeof(vp_fused_call);
-    for (int i = 0; i < task->fused_count; i++) {
-        const vp_call *call = &task->fused[i].call;
-        vp_fused_call packed = {.table_bytes = (vp_i64)end};
-        _Static_assert(sizeof packed.args == sizeof call->args, "frame.h must agree with device.h");
-        memcpy(packed.integers, call->integers, sizeof packed.integers);
-        memcpy(packed.args, call->args, sizeof packed.args);
-        if (out)
-            memcpy(out + launch->fused_bytes + (size_t)i * sizeof packed, &packed, sizeof packed);
-        if (out && call->table) memcpy(out + end, call->table, table_bytes(task, call));
-        end += table_bytes(task, call);
-    }
-    return end;
-}
-
-static vp_status upload_tables(vp_gpu_launch *launch, vp_buffer *table)
-{
-    vp_gpu *gpu = launch->gpu;
-    size_t bytes = pack_tables(launch, NULL);
-    if (bytes == 0) return VP_OK;
-    /* Rounded up, so that one pooled buffer serves all small tables. */
-    vp_status status =
-        vp_pool_take(&gpu->base.pool, (size_t)vp_round_up((int64_t)bytes, 4096), table);
-    if (status != VP_OK) return status;
-    launch->table = table->memory;
-    char *copy = calloc(bytes, 1);
-    if (!copy) return vp_fail_memory();
-    pack_tables(launch, copy);
-    cl_event event = NULL;
-    cl_int code =
-        clEnqueueWriteBuffer(gpu->queue, table->memory, CL_FALSE, 0, bytes, copy, 0, NULL, &event);
-    if (code == CL_SUCCESS) return vp_gpu_watch(gpu, (vp_pending){event, .memory = copy});
-    free(copy);
-    return vp_gpu_check(gpu, "clEnqueueWriteBuffer", code);
+    const int64_t *size = task->whole.size;
+    int64_t longest =
+        vp_most(vp_most(size[0] * task->components, size[1]), vp_most(size[2], size[3]));
+    return longest <= MOST_COORDINATE && size[1] * size[2] * size[3] <= UINT32_MAX;
 }
 
 static vp_status check_task(const vp_gpu *gpu, const vp_task *task)
@@ -259,11 +254,7 @@ static vp_status check_task(const vp_gpu *gpu, const vp_task *task)
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "this needs double precision, which %s lacks; use device=cpu",
                        gpu->model->label);
-    const int64_t *size = task->whole.size;
-    int64_t longest =
-        vp_most(vp_most(size[0] * task->components, size[1]), vp_most(size[2], size[3]));
-    if ((longest > MOST_COORDINATE || size[1] * size[2] * size[3] > UINT32_MAX) &&
-        !can_run_flat(task))
+    if (!fits_a_grid(task) && !can_run_flat(task))
         return vp_fail(
             VP_ERR_UNSUPPORTED,
             "on %s this takes at most %d samples along an axis and 2^32 rows; use device=cpu",
@@ -281,13 +272,16 @@ vp_status vp_gpu_run(vp_gpu *gpu, const vp_task *task)
                             .out = task->out,
                             .region = task->region,
                             .readable = task->halo};
-    if (status == VP_OK) status = upload_tables(&launch, &table);
+    if (status == VP_OK) status = vp_gpu_send_tables(&launch, &table);
     if (status == VP_OK) {
         *task->tiles += 1;
+        bool flat =
+            can_run_flat(task) &&
+            (vp_region_pixels(&task->region) <= pixels_a_launch(&launch) || !fits_a_grid(task));
         status = task->engine == VP_ENGINE_SEPARABLE ? run_separable(launch)
                  : task->engine == VP_ENGINE_REDUCE  ? run_reduce(launch)
-                 : can_run_flat(task)                ? run_flat(launch)
-                                                     : run_grid_in_parts(launch);
+                 : flat                              ? run_flat(launch)
+                                                     : start_in_parts(launch, shape_grid);
     }
     vp_pool_give(&gpu->base.pool, &table);
     return status;

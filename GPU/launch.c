@@ -159,21 +159,18 @@ vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits)
     return status;
 }
 
-static cl_int set_arguments(const vp_gpu_launch *launch, cl_kernel entry)
+static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *command, cl_kernel entry)
 {
     const vp_task *task = launch->task;
     vp_frame frame = frame_of(launch);
-    cl_mem buffers[VP_MAX_INPUTS + 3] = {launch->table, [VP_MAX_INPUTS + 1] = launch->source.data,
-                                         launch->out.data};
-    for (int i = 0; i < VP_MAX_INPUTS; i++)
-        buffers[1 + i] = input_of(launch, i) ? task->in[i].data : NULL;
     cl_uint next = 0;
     cl_int code = clSetKernelArg(entry, next++, sizeof frame, &frame);
     if (code == CL_SUCCESS)
         code =
             clSetKernelArg(entry, next++, VP_ARG_COUNT * vp_type_size(task->work), task->call.args);
-    for (size_t i = 0; i < VP_MAX_INPUTS + 3 && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(entry, next++, sizeof(cl_mem), &buffers[i]);
+    for (size_t i = 0; i < VP_MOST_BUFFERS && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(entry, next++, sizeof(cl_mem),
+                              command->buffers[i] ? &command->buffers[i]->memory : &(cl_mem){NULL});
     if (code == CL_SUCCESS && launch->local_bytes)
         code = clSetKernelArg(entry, next, launch->local_bytes, NULL);
     return code;
@@ -194,14 +191,18 @@ vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
     }
     for (int i = 0; i < 3; i++)
         items[i] = (size_t)vp_round_up((int64_t)launch->items[i], (int64_t)group[i]);
-    status = vp_gpu_check(gpu, "clSetKernelArg", set_arguments(launch, program->entry));
+    vp_command command = {
+        VP_COMPUTE,
+        {launch->table, [VP_MAX_INPUTS + 1] = launch->source.data, launch->out.data},
+        {.nanoseconds = launch->task->nanoseconds}};
+    for (int i = 0; i < VP_MAX_INPUTS; i++)
+        command.buffers[1 + i] = input_of(launch, i) ? launch->task->in[i].data : NULL;
+    status = vp_gpu_check(gpu, "clSetKernelArg", set_arguments(launch, &command, program->entry));
     if (status != VP_OK) return status;
 
-    cl_event event = NULL;
-    cl_int code =
-        clEnqueueNDRangeKernel(gpu->queue, program->entry, 3, NULL, items, group, 0, NULL, &event);
-    if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clEnqueueNDRangeKernel", code);
-    gpu->base.context->counters.launches++;
-    return vp_gpu_watch(gpu, (vp_pending){event, launch->task->nanoseconds,
-                                          CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END});
+    vp_command_begin(gpu, &command);
+    cl_int code = clEnqueueNDRangeKernel(command.queue, program->entry, 3, NULL, items, group,
+                                         VP_EVENTS(command));
+    gpu->base.context->counters.launches += code == CL_SUCCESS;
+    return vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
 }

@@ -8,7 +8,7 @@
 typedef struct vp_gpu_launch {
     vp_gpu *gpu;
     const vp_task *task;
-    cl_mem table;
+    vp_gpu_buffer *table;
     size_t fused_bytes; /* where in it the fused kernels' calls start */
 
     /* These choose the program. */
@@ -23,6 +23,9 @@ typedef struct vp_gpu_launch {
     size_t items[3], group[3]; /* `items` is rounded up to whole groups */
     bool exact_group;          /* otherwise the group shrinks to what the device allows */
 } vp_gpu_launch;
+
+/* tables.c: sets `table` and `fused_bytes`. The caller gives *taken back to the device's pool. */
+vp_status vp_gpu_send_tables(vp_gpu_launch *launch, vp_buffer *taken);
 
 /* Whether the program can have groups of the launch's size. It is compiled if need be. */
 vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits);

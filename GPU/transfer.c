@@ -7,25 +7,27 @@
 
 enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 256 << 10 };
 
-static vp_status prepare_stage(vp_gpu *gpu, vp_stage *stage)
+static vp_status prepare_stage(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage)
 {
-    if (stage->mapped) return vp_gpu_await(gpu, &stage->busy);
+    if (stage->mapped) return vp_queue_await(gpu, kind, stage->busy);
     cl_int code = CL_SUCCESS;
     if (!stage->buffer)
         stage->buffer = clCreateBuffer(gpu->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
                                        STAGE_BYTES, NULL, &code);
     if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clCreateBuffer", code);
     stage->mapped =
-        clEnqueueMapBuffer(gpu->queue, stage->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                           STAGE_BYTES, 0, NULL, NULL, &code);
+        clEnqueueMapBuffer(gpu->queues[kind].handle, stage->buffer, CL_TRUE,
+                           CL_MAP_READ | CL_MAP_WRITE, 0, STAGE_BYTES, 0, NULL, NULL, &code);
     return vp_gpu_check(gpu, "clEnqueueMapBuffer", code);
 }
 
 void vp_gpu_free_stages(vp_gpu *gpu)
 {
-    for (vp_stage *stage = gpu->stages; stage < gpu->stages + VP_STAGES; stage++) {
+    for (int i = 0; i < 2 * VP_RING_BUFFERS; i++) {
+        vp_pinned *stage = &(i % 2 ? gpu->up.stages : gpu->down.stages)[i / 2];
         if (stage->mapped)
-            clEnqueueUnmapMemObject(gpu->queue, stage->buffer, stage->mapped, 0, NULL, NULL);
+            clEnqueueUnmapMemObject(gpu->queues[i % 2 ? VP_UP : VP_DOWN].handle, stage->buffer,
+                                    stage->mapped, 0, NULL, NULL);
         if (stage->buffer) clReleaseMemObject(stage->buffer);
     }
 }
@@ -55,38 +57,54 @@ static vp_status copy_on_host(const vp_gpu *gpu, const vp_view *to, const vp_vie
                           vp_region_tile_count(region, copy.shape), copy_piece, &copy);
 }
 
-/* Starts moving `chunk`, which lies packed in the stage, to or from its place in a buffer. */
-static vp_status start(vp_gpu *gpu, vp_stage *stage, const vp_view *remote, const vp_region *chunk,
-                       bool up)
+/* Where a region of one time point, or a run, lies in a buffer: in OpenCL's terms. */
+typedef struct place {
+    vp_gpu_buffer *buffer;
+    bool is_run;
+    size_t first, bytes;                  /* of a run */
+    size_t corner[3], box[3], row, slice; /* otherwise */
+} place;
+
+static place place_in(const vp_view *view, const vp_region *region)
 {
-    const ptrdiff_t *stride = remote->stride_bytes;
-    size_t offset[4];
-    for (int axis = 0; axis < 4; axis++)
-        offset[axis] = (size_t)(chunk->index[axis] - remote->region.index[axis]);
-    offset[0] *= (size_t)stride[0];
-    offset[2] += offset[3] * (size_t)remote->region.size[2];
+    const int64_t *origin = view->region.index, *index = region->index, *size = region->size;
+    const ptrdiff_t *stride = view->stride_bytes;
+    return (place){view->data,
+                   vp_region_is_run(region, &view->region),
+                   (size_t)(vp_region_offset(&view->region, index) * stride[0]),
+                   (size_t)(vp_region_pixels(region) * stride[0]),
+                   {(size_t)((index[0] - origin[0]) * stride[0]), (size_t)(index[1] - origin[1]),
+                    (size_t)(index[2] - origin[2] + (index[3] - origin[3]) * view->region.size[2])},
+                   {(size_t)(size[0] * stride[0]), (size_t)size[1], (size_t)size[2]},
+                   (size_t)stride[1],
+                   (size_t)stride[2]};
+}
+
+/* Starts moving a chunk, which lies packed in the stage, to or from its place in a buffer. */
+static vp_status start(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage, place at,
+                       _Atomic int64_t *nanoseconds)
+{
+    static const size_t zero[3] = {0};
+    vp_command command = {kind, {at.buffer}, {.nanoseconds = nanoseconds, .and_waited = true}};
+    cl_mem memory = at.buffer->memory;
     cl_int code;
-    if (vp_region_is_run(chunk, &remote->region)) {
-        size_t first = offset[0] + offset[1] * (size_t)stride[1] + offset[2] * (size_t)stride[2];
-        size_t bytes = (size_t)(vp_region_pixels(chunk) * stride[0]);
-        code = up ? clEnqueueWriteBuffer(gpu->queue, remote->data, CL_FALSE, first, bytes,
-                                         stage->mapped, 0, NULL, &stage->busy.event)
-                  : clEnqueueReadBuffer(gpu->queue, remote->data, CL_FALSE, first, bytes,
-                                        stage->mapped, 0, NULL, &stage->busy.event);
-    } else {
-        const size_t corner[3] = {0}, row = (size_t)stride[1], slice = (size_t)stride[2];
-        const size_t box[3] = {(size_t)(chunk->size[0] * stride[0]), (size_t)chunk->size[1],
-                               (size_t)chunk->size[2]};
-        code = up ? clEnqueueWriteBufferRect(gpu->queue, remote->data, CL_FALSE, offset, corner,
-                                             box, row, slice, 0, 0, stage->mapped, 0, NULL,
-                                             &stage->busy.event)
-                  : clEnqueueReadBufferRect(gpu->queue, remote->data, CL_FALSE, offset, corner, box,
-                                            row, slice, 0, 0, stage->mapped, 0, NULL,
-                                            &stage->busy.event);
-    }
-    if (code != CL_SUCCESS) stage->busy = (vp_pending){0};
-    if (code == CL_SUCCESS) code = clFlush(gpu->queue);
-    return vp_gpu_check(gpu, up ? "an upload" : "a download", code);
+    vp_command_begin(gpu, &command);
+    if (at.is_run && kind == VP_UP)
+        code = clEnqueueWriteBuffer(command.queue, memory, CL_FALSE, at.first, at.bytes,
+                                    stage->mapped, VP_EVENTS(command));
+    else if (at.is_run)
+        code = clEnqueueReadBuffer(command.queue, memory, CL_FALSE, at.first, at.bytes,
+                                   stage->mapped, VP_EVENTS(command));
+    else if (kind == VP_UP)
+        code = clEnqueueWriteBufferRect(command.queue, memory, CL_FALSE, at.corner, zero, at.box,
+                                        at.row, at.slice, 0, 0, stage->mapped, VP_EVENTS(command));
+    else
+        code = clEnqueueReadBufferRect(command.queue, memory, CL_FALSE, at.corner, zero, at.box,
+                                       at.row, at.slice, 0, 0, stage->mapped, VP_EVENTS(command));
+    vp_status status =
+        vp_command_end(gpu, &command, kind == VP_UP ? "an upload" : "a download", code);
+    stage->busy = command.ticket;
+    return status;
 }
 
 static size_t plan_chunks(const vp_view *remote, const vp_region *region, int64_t shape[4])
@@ -103,53 +121,70 @@ vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
     _Atomic int64_t *spent = &gpu->base.context->counters.transfer_ns;
     int64_t shape[4];
     size_t count = plan_chunks(to, region, shape);
-    vp_status status = vp_gpu_drain(gpu);
+    vp_status status = VP_OK;
     int64_t began = vp_nanoseconds();
     for (size_t i = 0; i < count && status == VP_OK; i++) {
-        vp_stage *stage = &gpu->stages[i % VP_STAGES];
+        vp_pinned *stage = &gpu->up.stages[gpu->up.turn++ % VP_RING_BUFFERS];
         vp_region chunk = vp_region_tile(region, shape, i);
-        status = prepare_stage(gpu, stage);
+        status = prepare_stage(gpu, VP_UP, stage);
         vp_view staged = vp_view_packed(stage->mapped, &chunk, to->type, to->components);
         if (status == VP_OK) status = copy_on_host(gpu, &staged, from, &chunk);
         /* The last chunk travels while the kernel is being launched, and the device times it. */
-        if (status == VP_OK && i + 1 == count) {
-            *spent += vp_nanoseconds() - began;
-            stage->busy =
-                (vp_pending){NULL, spent, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_END};
-        }
-        if (status == VP_OK) status = start(gpu, stage, to, &chunk, true);
+        bool last = i + 1 == count;
+        if (last) *spent += vp_nanoseconds() - began;
+        if (status == VP_OK)
+            status = start(gpu, VP_UP, stage, place_in(to, &chunk), last ? spent : NULL);
     }
     return status;
 }
 
-/* The first chunks are queued behind the kernels at once. The device says how long they waited. */
 vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
                           const vp_region *region)
 {
+    vp_pinned *stages = gpu->down.stages;
     int64_t shape[4];
     size_t count = plan_chunks(from, region, shape), started = 0;
     vp_status status = VP_OK;
-    /* What these wait for is an upload, or the kernels ahead of a stage's mapping. */
-    for (size_t i = 0; i < count && i < VP_STAGES && status == VP_OK; i++)
-        status = prepare_stage(gpu, &gpu->stages[i]);
-    _Atomic int64_t waited = 0;
+    for (size_t i = 0; i < count && i < VP_RING_BUFFERS && status == VP_OK; i++)
+        status = prepare_stage(gpu, VP_DOWN, &stages[i]);
+    if (status == VP_OK) status = vp_queue_await_buffer(gpu, from->data);
     int64_t began = vp_nanoseconds();
-    if (status == VP_OK)
-        gpu->stages[0].busy =
-            (vp_pending){NULL, &waited, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
     for (size_t i = 0; i < count && status == VP_OK; i++) {
-        for (; started < count && started < i + VP_STAGES && status == VP_OK; started++) {
+        for (; started < count && started < i + VP_RING_BUFFERS && status == VP_OK; started++) {
             vp_region chunk = vp_region_tile(region, shape, started);
-            status = start(gpu, &gpu->stages[started % VP_STAGES], from, &chunk, false);
+            status = start(gpu, VP_DOWN, &stages[started % VP_RING_BUFFERS], place_in(from, &chunk),
+                           NULL);
         }
-        vp_stage *stage = &gpu->stages[i % VP_STAGES];
+        vp_pinned *stage = &stages[i % VP_RING_BUFFERS];
         vp_region chunk = vp_region_tile(region, shape, i);
         vp_view staged = vp_view_packed(stage->mapped, &chunk, to->type, to->components);
-        if (status == VP_OK) status = vp_gpu_await(gpu, &stage->busy);
+        if (status == VP_OK) status = vp_queue_await(gpu, VP_DOWN, stage->busy);
         if (status == VP_OK) status = copy_on_host(gpu, to, &staged, &chunk);
     }
-    /* The pixels are good only if every command before them succeeded. */
-    vp_status drained = vp_gpu_drain(gpu);
-    gpu->base.context->counters.transfer_ns += vp_nanoseconds() - began - waited;
-    return drained != VP_OK ? drained : status;
+    gpu->base.context->counters.transfer_ns += vp_nanoseconds() - began;
+    return status;
+}
+
+static vp_status copy_between(vp_gpu *gpu, place to, place from)
+{
+    vp_command command = {VP_COMPUTE, {to.buffer, from.buffer}};
+    vp_command_begin(gpu, &command);
+    cl_int code =
+        to.is_run && from.is_run
+            ? clEnqueueCopyBuffer(command.queue, from.buffer->memory, to.buffer->memory, from.first,
+                                  to.first, to.bytes, VP_EVENTS(command))
+            : clEnqueueCopyBufferRect(command.queue, from.buffer->memory, to.buffer->memory,
+                                      from.corner, to.corner, to.box, from.row, from.slice, to.row,
+                                      to.slice, VP_EVENTS(command));
+    return vp_command_end(gpu, &command, "a copy on the device", code);
+}
+
+vp_status vp_gpu_copy(vp_gpu *gpu, const vp_view *to, const vp_view *from, const vp_region *region)
+{
+    vp_status status = VP_OK;
+    vp_region part = *region;
+    part.size[3] = 1;
+    for (int64_t t = 0; t < region->size[3] && status == VP_OK; t++, part.index[3]++)
+        status = copy_between(gpu, place_in(to, &part), place_in(from, &part));
+    return status;
 }

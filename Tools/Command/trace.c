@@ -17,7 +17,9 @@ static int track_of(trace *timeline, const vp_span *span)
 {
     const int most = sizeof timeline->tracks / sizeof *timeline->tracks;
     char name[sizeof *timeline->tracks];
-    snprintf(name, sizeof name, "%s #%d", span->device, span->place + 1);
+    static const char *const stages[] = {
+        [VP_STAGE_COMPUTE] = "", [VP_STAGE_AHEAD] = ", ahead", [VP_STAGE_BEHIND] = ", behind"};
+    snprintf(name, sizeof name, "%s #%d%s", span->device, span->place + 1, stages[span->stage]);
     int track = 0;
     while (track < timeline->track_count && strcmp(timeline->tracks[track], name) != 0) track++;
     if (track < timeline->track_count || track == most) return track;
