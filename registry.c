@@ -11,7 +11,7 @@ extern const vp_filter_class vp_phantom_class, vp_constant_class, vp_noise_class
     vp_statistics_class, vp_compare_class, vp_cast_class, vp_copy_class, vp_add_class,
     vp_subtract_class, vp_multiply_class, vp_divide_class, vp_threshold_class, vp_gaussian_class,
     vp_mean_class, vp_median_class, vp_convolve_class, vp_blur_class, vp_sharpen_class,
-    vp_gradient_magnitude_class, vp_anisotropic_diffusion_class;
+    vp_gradient_magnitude_class, vp_anisotropic_diffusion_class, vp_crop_class;
 
 /* In the order in which they are listed to users. */
 const vp_filter_class *const vp_builtin_filters[] = {
@@ -37,5 +37,6 @@ const vp_filter_class *const vp_builtin_filters[] = {
     &vp_sharpen_class,
     &vp_gradient_magnitude_class,
     &vp_anisotropic_diffusion_class,
+    &vp_crop_class,
 };
 const size_t vp_builtin_filter_count = sizeof vp_builtin_filters / sizeof(vp_filter_class *);

@@ -78,6 +78,7 @@ static vp_load working_load(const vp_plan *plan, const vp_step *step, const vp_r
                    : between;
     else if (radius[0] || radius[1] || radius[2])
         load = (vp_load){0, between.device, between.buffer};
+    if (filter->border == VP_BORDER_WRAP) load.host += between.device;
     vp_type cast = vp_filter_cast_type(filter);
     if (cast && filter->descriptor->flags & VP_FILTER_HOST)
         load.host += bytes_of(filter, tile, vp_filter_passes_on(filter) ? cast : filter->own_type);
@@ -188,6 +189,28 @@ vp_load vp_column_need(const vp_column *column)
     return plus(windows, working);
 }
 
+/* The most of any image that one device holds. Only devices of one model are sure of equal shares.
+ */
+static double share_of_a_device(const vp_plan *plan)
+{
+    double share = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *step = plan->order[i];
+        if (!step->runs || load_on(step->team, 1).device == 0) continue;
+        if (!vp_team_is_even(step->team) || step->filter->descriptor->request) return 1;
+        vp_region pieces[VP_MAX_DEVICES];
+        vp_team_divide(step->team, &step->region, false, pieces);
+        for (int k = 0; k < step->team->count; k++) {
+            vp_region held = vp_region_grow(&pieces[k], step->filter->outline.radius);
+            held = vp_region_grow(&held, step->reach);
+            if (vp_region_intersect(&held, &step->region, &held))
+                share = fmax(share, (double)vp_region_pixels(&held) /
+                                        (double)vp_region_pixels(&step->region));
+        }
+    }
+    return share;
+}
+
 bool vp_budget_holds_whole(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
@@ -197,5 +220,8 @@ bool vp_budget_holds_whole(vp_plan *plan)
     }
     vp_plan_find_last_readers(plan);
     plan->whole_need = need_at_once(plan);
+    double share = share_of_a_device(plan);
+    plan->whole_need.device *= share;
+    plan->whole_need.buffer *= share;
     return vp_load_fits(plan->whole_need, vp_budget_room(plan));
 }

@@ -35,7 +35,7 @@ enum {
     VP_ARG_COUNT = VP_ARG_BORDER + 3
 };
 
-/* A kernel and what it is given, in the task's work type. */
+/* A kernel and what it is given, in its work type. */
 typedef struct vp_call {
     const vp_kernel_code *kernel;
     uint64_t args[VP_ARG_COUNT]; /* storage for that many values */
@@ -72,7 +72,10 @@ typedef struct vp_task {
     int radius[3];
     vp_border border;
 
-    /* Only in a floating-point work type. */
+    /* These work in `fused_work`, a floating-point type. It differs from `work` only after a kernel
+     * that sees keys. The inputs from `own_inputs` on are theirs. */
+    vp_type fused_work;
+    int own_inputs;
     vp_fused fused[VP_MAX_FUSED];
     int fused_count;
 
@@ -88,6 +91,17 @@ typedef struct vp_task {
     /* Totals to add to; a device that works in the background may do so until it is finished. */
     _Atomic int64_t *tiles, *nanoseconds;
 } vp_task;
+
+/* The type in which a task's last kernel gives its results. */
+static inline vp_type vp_task_last_work(const vp_task *task)
+{
+    return task->fused_count > 0 ? task->fused_work : task->work;
+}
+
+static inline bool vp_task_fuses_keys(const vp_task *task)
+{
+    return task->fused_count > 0 && task->call.kernel->keyed;
+}
 
 typedef struct vp_device vp_device;
 

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static vp_status borrow(vp_job *job, const vp_piece *piece, vp_device *device,
-                        const vp_region *region, vp_intent intent, const int reach[3],
-                        vp_view *view)
+vp_status vp_job_borrow(vp_job *job, const vp_piece *piece, vp_device *device,
+                        const vp_region *region, vp_intent intent, vp_view *view)
 {
+    const int *reach = piece == &job->out ? job->reach : NULL;
     vp_loan *grown = realloc(job->loans, (job->loan_count + 1) * sizeof *grown);
     if (!grown) return vp_fail_memory();
     job->loans = grown;
@@ -43,7 +43,12 @@ static vp_status read_for(vp_job *job, const vp_filter *filter, int input, vp_de
     vp_piece piece = input_piece(job, filter, input);
     if (!piece.image) return vp_fail_not_point();
     vp_status status = vp_filter_request(filter, input, &job->region, needed);
-    return status != VP_OK ? status : borrow(job, &piece, device, needed, VP_READ, NULL, view);
+    if (status != VP_OK) return status;
+    if (input > 0 || filter != job->filter || !vp_job_unwraps(job, device, needed))
+        return vp_job_borrow(job, &piece, device, needed, VP_READ, view);
+    if (!job->unwrapped.data) status = vp_job_unwrap(job, &piece, device);
+    *view = job->unwrapped;
+    return status;
 }
 
 vp_status vp_job_read(vp_job *job, int input, vp_device *device, vp_view *view, vp_region *needed)
@@ -72,7 +77,7 @@ vp_status vp_job_write(vp_job *job, vp_device *device, vp_view *view)
 {
     if (!job->out.image) return job->joins ? vp_fail_not_point() : vp_fail_no_output();
     job->made = true;
-    return borrow(job, &job->out, device, &job->region, VP_OVERWRITE, job->reach, view);
+    return vp_job_borrow(job, &job->out, device, &job->region, VP_OVERWRITE, view);
 }
 
 vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *region, vp_type type,
@@ -83,7 +88,7 @@ vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *regi
     memcpy(info.size, region->size, sizeof info.size);
     vp_piece piece = {vp_image_make(job->device->context, &info), *region};
     if (!piece.image) return VP_ERR_MEMORY;
-    vp_status status = borrow(job, &piece, device, region, VP_OVERWRITE, NULL, view);
+    vp_status status = vp_job_borrow(job, &piece, device, region, VP_OVERWRITE, view);
     vp_image_release(piece.image);
     return status;
 }

@@ -25,12 +25,13 @@ struct vp_job {
     int pass;
     vp_pass_kind kind;
     vp_region region;
-    vp_piece out;  /* empty in a scan */
-    bool made;     /* the hook has asked for the output, or run an engine into it */
-    bool launched; /* it has called an engine */
-    bool reports;  /* the hook reports its own progress */
-    vp_view draft; /* what vp_job_output() gave, if it has yet to be converted */
-    int reach[3];  /* how far around `region` the output's readers will look */
+    vp_piece out;      /* empty in a scan */
+    bool made;         /* the hook has asked for the output, or run an engine into it */
+    bool launched;     /* it has called an engine */
+    bool reports;      /* the hook reports its own progress */
+    vp_view draft;     /* what vp_job_output() gave, if it has yet to be converted */
+    vp_view unwrapped; /* the first input with its border, if unwrap.c has made that */
+    int reach[3];      /* how far around `region` the output's readers will look */
     vp_cells cells;
     vp_loan *loans;
     size_t loan_count;
@@ -77,10 +78,16 @@ void vp_job_end(vp_job *job);
 vp_status vp_pass_run(const vp_job *whole, vp_totals *totals);
 
 /* These give views that last as long as the job, in the whole image's coordinates. */
+vp_status vp_job_borrow(vp_job *job, const vp_piece *piece, vp_device *device,
+                        const vp_region *region, vp_intent intent, vp_view *view);
 vp_status vp_job_read(vp_job *job, int input, vp_device *device, vp_view *view, vp_region *needed);
 vp_status vp_job_write(vp_job *job, vp_device *device, vp_view *view);
 vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *region, vp_type type,
                            int components, vp_view *view);
+
+/* unwrap.c: whether `device` is better served by that than by `needed` of the first input. */
+bool vp_job_unwraps(const vp_job *job, const vp_device *device, const vp_region *needed);
+vp_status vp_job_unwrap(vp_job *job, const vp_piece *input, vp_device *device);
 
 /* launch.c: fills one view from another on the same device. */
 vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, const vp_view *from);

@@ -63,11 +63,13 @@ static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
 }
 
 /* `to` has room for `count` doubles. */
-static void to_work_type(const vp_task *task, void *to, const double *from, size_t count)
+static void to_work_type(const vp_task *task, const vp_call *call, void *to, const double *from,
+                         size_t count)
 {
     const vp_rows *rows = &vp_rows_baseline;
-    if (!task->call.kernel->keyed) {
-        rows->convert[task->work][VP_F64](to, from, (ptrdiff_t)count);
+    if (!call->kernel->keyed) {
+        rows->convert[call == &task->call ? task->work : task->fused_work][VP_F64](
+            to, from, (ptrdiff_t)count);
         return;
     }
     vp_type type = task->in[0].type;
@@ -136,15 +138,24 @@ static vp_status bind_inputs(vp_job *job, vp_task *task)
         if (task->input_count > VP_MAX_INPUTS)
             return vp_fail(VP_ERR_UNSUPPORTED, "a kernel takes at most %d inputs", VP_MAX_INPUTS);
         if (!info) continue;
-        if (memcmp(info->size, task->whole.size, sizeof task->whole.size) != 0 ||
+        bool part = input == 0 && task->engine == VP_ENGINE_POINT;
+        if ((!part && memcmp(info->size, task->whole.size, sizeof task->whole.size) != 0) ||
             (info->components != task->components && (input == 0 || info->components != 1)))
             return vp_fail(VP_ERR_ARGUMENT,
                            "an engine needs a result with its input's size and components");
         vp_region needed, halo = task->region;
         vp_status status = vp_job_read(job, input, job->device, &task->in[input], &needed);
         if (status != VP_OK) return status;
-        if (input == 0 && task->engine != VP_ENGINE_POINT)
-            task->halo = halo = vp_filter_halo(filter, &task->region);
+        for (int axis = 0; axis < 4 && part; axis++) {
+            task->in[0].region.index[axis] -= filter->outline.offset[axis];
+            needed.index[axis] -= filter->outline.offset[axis];
+        }
+        if (input == 0 && job->unwrapped.data) {
+            task->halo = job->unwrapped.region;
+            task->border = VP_BORDER_NEAREST;
+            continue;
+        }
+        if (input == 0 && !part) task->halo = halo = vp_filter_halo(filter, &task->region);
         if (!vp_region_contains(&needed, &halo))
             return vp_fail(VP_ERR_ARGUMENT, "its request hook asks for less than the engine reads");
     }
@@ -164,13 +175,13 @@ static vp_status fill_call(const vp_task *task, const vp_launch *launch, vp_call
     args[VP_ARG_ABSENT] = launch->absent;
     args[VP_ARG_BORDER] = border_value(task->job->filter);
     call->kernel = launch->kernel;
-    to_work_type(task, call->args, args, VP_ARG_COUNT);
+    to_work_type(task, call, call->args, args, VP_ARG_COUNT);
     memcpy(call->integers, launch->integers, sizeof call->integers);
     call->table_count = launch->table_count;
     if (call->table_count == 0) return VP_OK;
     call->table = calloc(call->table_count, sizeof(double));
     if (!call->table) return vp_fail_memory();
-    to_work_type(task, call->table, launch->table, call->table_count);
+    to_work_type(task, call, call->table, launch->table, call->table_count);
     return VP_OK;
 }
 
@@ -200,8 +211,8 @@ static vp_status join_task(vp_job *job, const vp_launch *launch)
     const vp_filter *filter = job->filter, *before = job->step->fused_after->filter;
     vp_status status = check_launch(launch, VP_ENGINE_POINT);
     if (status != VP_OK) return status;
-    if (job->made || (launch->work && launch->work != task->work) ||
-        !launch->kernel->rows[0][task->work])
+    if (job->made || (launch->work && launch->work != task->fused_work) ||
+        !launch->kernel->rows[0][task->fused_work])
         return vp_fail_not_point();
     job->made = true;
     vp_fused *fused = &task->fused[task->fused_count++];
@@ -225,6 +236,8 @@ static vp_status join_task(vp_job *job, const vp_launch *launch)
 static vp_status run_to_output(vp_job *job, vp_task *task)
 {
     vp_status status = VP_OK;
+    task->own_inputs = task->input_count;
+    if (vp_job_fused(job)) task->fused_work = vp_filter_real_type(vp_job_fused(job)->filter);
     for (const vp_step *step = vp_job_fused(job); step && status == VP_OK;
          step = step->fused_before)
         status = vp_job_join(job, step, task);
@@ -243,16 +256,24 @@ vp_status vp_job_deliver(vp_job *job, const vp_view *result)
     return run_to_output(job, &task);
 }
 
+/* A device then fetches the kernel's own pixel as a value, from which the key must follow. */
+static bool keys_can_fuse(const vp_task *task, vp_type work)
+{
+    return task->engine == VP_ENGINE_STENCIL &&
+           (exact_type(task->in[0].type) == VP_F32 || exact_type(task->in[0].type) == work);
+}
+
 static vp_status submit(vp_job *job, vp_task *task)
 {
     vp_device *device = job->device;
     if (task->engine == VP_ENGINE_REDUCE) return device->ops->run(device, task);
     if (!job->out.image) return vp_fail_no_output();
     const vp_step *fused = vp_job_fused(job);
-    /* A key turns back only into the type that it came from, and a task has one work type. */
+    /* A key turns back only into the type that it came from. Other kernels share one work type. */
     bool keyed = task->call.kernel->keyed;
     vp_type type = keyed ? task->in[0].type : job->filter->info.type;
-    if (fused ? task->work == vp_filter_real_type(fused->filter)
+    if (fused ? (keyed ? keys_can_fuse(task, vp_filter_real_type(fused->filter))
+                       : task->work == vp_filter_real_type(fused->filter))
               : !keyed || type == job->out.image->info.type)
         return run_to_output(job, task);
     vp_status status =

@@ -12,7 +12,10 @@ static const double CORE_OPERATIONS[] = {8e9, 20e9, 35e9}; /* a second, by vecto
 static const double CORE_BYTES = 10e9, HOST_BYTES = 80e9, BUS_BYTES = 12e9;
 static const double GPU_UNIT_OPERATIONS = 60e9, GPU_BYTES = 300e9;
 static const int ASSUMED_GPU_UNITS = 40;
-static const double START_SECONDS = 0.7, STEP_SECONDS = 100e-6;
+static const double START_SECONDS = 0.7, STEP_SECONDS = 100e-6, NEXT_START_SECONDS = 0.3;
+static const double TILES_A_ROOM = 4;
+/* A driver takes some hundreds of MiB for itself, which would dwarf a smaller budget. */
+static const size_t LEAST_MEMORY_TO_START = 1 << 30;
 
 static double samples_of(const vp_step *step)
 {
@@ -49,6 +52,12 @@ static bool on_host(const vp_step *step)
     return !vp_image_is_on_device(step->filter->result);
 }
 
+static double gpu_seconds(const vp_step *step, int units)
+{
+    return traffic_of(step) / GPU_BYTES +
+           samples_of(step) * step->filter->outline.cost / (GPU_UNIT_OPERATIONS * units);
+}
+
 /* How much sooner a started GPU would finish than the CPU, with the transfers that each needs. */
 static double seconds_saved(const vp_plan *plan, int units)
 {
@@ -65,27 +74,34 @@ static double seconds_saved(const vp_plan *plan, int units)
         }
         if (!undecided(step)) continue;
         if (step->readers == 0 && !vp_filter_passes_on(filter)) saved -= bytes_of(step) / BUS_BYTES;
-        saved += cpu_seconds(plan->pipeline->context, step) - traffic_of(step) / GPU_BYTES -
-                 samples_of(step) * filter->outline.cost / (GPU_UNIT_OPERATIONS * units) -
+        saved += cpu_seconds(plan->pipeline->context, step) - gpu_seconds(step, units) -
                  STEP_SECONDS * filter->outline.passes;
     }
     return saved;
 }
 
-/* Errs on the safe side: as if no result were freed, and any step needed two more images. */
-static bool fits(const vp_plan *plan, const vp_device_info *device, double room)
+/* What tiles would cost on top, if `room` does not hold the images: infinite if they cannot do. It
+ * errs on the safe side, as if no result were freed and any step needed two more images. */
+static double tiling_seconds(const vp_plan *plan, const vp_device_info *device, double room)
 {
-    double total = 0, largest = 0;
+    double total = 0, largest = 0, seconds = 0, passes = 0;
     for (size_t i = 0; i < plan->count; i++) {
         const vp_step *step = plan->order[i];
+        const vp_filter *filter = step->filter;
         if (step->wanted) total += bytes_of(step);
         if (step->wanted)
-            largest =
-                fmax(largest, fmax(bytes_of(step),
-                                   samples_of(step) *
-                                       (vp_type_fits_float(step->filter->info.type) ? 4 : 8)));
+            largest = fmax(
+                largest, fmax(bytes_of(step),
+                              samples_of(step) * (vp_type_fits_float(filter->info.type) ? 4 : 8)));
+        if (!undecided(step)) continue;
+        passes += filter->outline.passes;
+        if (filter->descriptor->flags & VP_FILTER_GLOBAL) seconds = INFINITY;
+        /* The image between two passes goes through the host. */
+        if (filter->outline.passes > 1) seconds += traffic_of(step) / BUS_BYTES;
     }
-    return largest <= (double)device->max_buffer_bytes && total + 2 * largest <= room;
+    total += 2 * largest;
+    if (largest <= (double)device->max_buffer_bytes && total <= room) return 0;
+    return room > 0 ? seconds + STEP_SECONDS * passes * TILES_A_ROOM * total / room : INFINITY;
 }
 
 static double in_use(vp_context *context, const vp_device_info *info)
@@ -98,49 +114,76 @@ static double in_use(vp_context *context, const vp_device_info *info)
     return bytes;
 }
 
-/* The survey's largest GPU that can run any filter and holds the work, or VP_DEVICE_CPU. */
+static bool can_run_anything(const vp_plan *plan, const vp_survey *survey, size_t index)
+{
+    const vp_device_info *device = &survey->devices[index];
+    return strcmp(device->kind, "gpu") == 0 && device->has_f64 && device->is_exact &&
+           index < VP_MAX_DEVICES && !(plan->spared >> index & 1);
+}
+
+/* The survey's GPU that would save the most time, or VP_DEVICE_CPU. */
 static int best_gpu(const vp_plan *plan, const vp_survey *survey)
 {
     vp_context *context = plan->pipeline->context;
     int best = VP_DEVICE_CPU;
+    double most = 0;
     for (size_t i = 0; i < survey->count; i++) {
         const vp_device_info *device = &survey->devices[i];
+        if (!can_run_anything(plan, survey, i)) continue;
         double room = fmin(0.8 * (double)device->memory_bytes, (double)context->device_memory) -
                       in_use(context, device);
-        if (strcmp(device->kind, "gpu") != 0 || !device->has_f64 || !device->is_exact ||
-            !fits(plan, device, room))
-            continue;
-        if (best < 0 || device->compute_units > survey->devices[best].compute_units) best = (int)i;
+        double saved =
+            seconds_saved(plan, device->compute_units) - tiling_seconds(plan, device, room);
+        if (saved > most) best = (int)i, most = saved;
     }
     return best;
 }
 
-/* The entry of a device list. */
-static int choose_automatically(const vp_plan *plan)
+/* Adds GPUs of the first one's model, for as long as each saves more than it costs to start. */
+static void add_twins(const vp_plan *plan, const vp_survey *survey, vp_device_list *list)
+{
+    const vp_device_info *first = &survey->devices[list->entries[0]];
+    double alone = 0, exchanges = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *step = plan->order[i];
+        if (!undecided(step)) continue;
+        if (step->filter->descriptor->flags & VP_FILTER_GLOBAL) return;
+        alone += gpu_seconds(step, first->compute_units);
+        exchanges += STEP_SECONDS * step->filter->outline.passes;
+    }
+    for (size_t i = 0; i < survey->count; i++)
+        if ((int)i != list->entries[0] && can_run_anything(plan, survey, i) &&
+            strcmp(survey->devices[i].name, first->name) == 0 &&
+            alone / list->count - alone / (list->count + 1) > NEXT_START_SECONDS + exchanges)
+            list->entries[list->count++] = (int)i;
+}
+
+static vp_device_list choose_automatically(const vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
+    vp_device_list list = {1, {VP_DEVICE_CPU}};
     double saved = seconds_saved(plan, ASSUMED_GPU_UNITS);
-    if (saved <= 0 || plan->spare_gpu) return VP_DEVICE_CPU;
+    if (saved <= 0) return list;
+    bool has_memory = vp_pool_limit(&context->cpu.pool) >= LEAST_MEMORY_TO_START;
     /* Start OpenCL once it would have paid for itself, in this update or over many. */
     pthread_mutex_lock(&context->lock);
     context->seconds_forgone += saved;
-    bool worth_starting = context->opened || context->seconds_forgone > START_SECONDS;
+    bool worth_starting =
+        context->opened || (context->seconds_forgone > START_SECONDS && has_memory);
     pthread_mutex_unlock(&context->lock);
     const vp_survey *survey;
-    if (!worth_starting || vp_context_survey(context, &survey) != VP_OK) return VP_DEVICE_CPU;
-
-    int gpu = best_gpu(plan, survey);
-    if (gpu < 0 || seconds_saved(plan, survey->devices[gpu].compute_units) <= 0)
-        return VP_DEVICE_CPU;
-    return gpu;
+    if (!worth_starting || vp_context_survey(context, &survey) != VP_OK) return list;
+    list.entries[0] = best_gpu(plan, survey);
+    if (list.entries[0] != VP_DEVICE_CPU) add_twins(plan, survey, &list);
+    return list;
 }
 
 static vp_status automatic_team(const vp_plan *plan, vp_team **team)
 {
     vp_context *context = plan->pipeline->context;
-    int entry = choose_automatically(plan);
-    if (entry != VP_DEVICE_CPU) {
-        if (vp_context_team(context, &(vp_device_list){1, {entry}}, team) == VP_OK) return VP_OK;
+    vp_device_list list = choose_automatically(plan);
+    if (list.entries[0] != VP_DEVICE_CPU) {
+        if (vp_context_team(context, &list, team) == VP_OK) return VP_OK;
         vp_warn(plan->order[plan->count - 1]->filter, "running on the CPU: %s", vp_last_error());
     }
     return vp_context_team(context, &(vp_device_list){1, {VP_DEVICE_CPU}}, team);

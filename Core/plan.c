@@ -77,13 +77,15 @@ vp_status vp_filter_request(const vp_filter *filter, int input, const vp_region 
                             vp_region *needed)
 {
     const vp_info *info = vp_filter_input_info(filter, input);
-    vp_region whole = vp_info_region(info);
+    vp_region whole = vp_info_region(info), moved = *region;
+    for (int axis = 0; axis < 4 && input == 0; axis++)
+        moved.index[axis] += filter->outline.offset[axis];
     if (filter->descriptor->flags & VP_FILTER_GLOBAL ||
         vp_port_has_own_grid(&filter->inputs[input]) ||
-        !vp_region_intersect(region, &whole, needed))
+        !vp_region_intersect(&moved, &whole, needed))
         *needed = whole;
     else if (input == 0)
-        *needed = vp_filter_halo(filter, region);
+        *needed = vp_filter_halo(filter, &moved);
     if (!filter->descriptor->request) return VP_OK;
     filter->descriptor->request(filter, input, region, needed);
     vp_status status = vp_region_check(needed, info);

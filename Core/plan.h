@@ -87,8 +87,8 @@ typedef struct vp_plan {
     vp_filter *into_filter;
     vp_image *into;
     vp_sink_rule sinks;
-    int squeeze;        /* how many times the update has run out of memory */
-    bool spare_gpu;     /* `auto` has lost one in this update */
+    int squeeze;     /* how many times the update has run out of memory */
+    uint64_t spared; /* a bit for each device of the survey that has failed `auto` in this update */
     vp_load whole_need; /* without tiles */
     bool tiled;
     bool splits_rows; /* teams divide a region along y, if they can */

@@ -105,6 +105,13 @@ static bool alike(const vp_device *a, const vp_device *b)
            strcmp(a->info->driver, b->info->driver) == 0;
 }
 
+bool vp_team_is_even(const vp_team *team)
+{
+    for (int i = 1; i < team->count; i++)
+        if (!alike(team->devices[0], team->devices[i])) return false;
+    return true;
+}
+
 void vp_team_learn(vp_team *team, const vp_region pieces[], const double seconds[])
 {
     /* Devices of one model keep equal shares, so that noise never moves their pieces. */

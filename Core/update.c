@@ -218,14 +218,17 @@ static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
 {
     if (!plan->automatic || plan->hopeless || status == VP_OK || status == VP_ERR_CANCELLED)
         return false;
-    *next = (vp_plan){.squeeze = plan->squeeze, .spare_gpu = plan->spare_gpu};
+    *next = (vp_plan){.squeeze = plan->squeeze, .spared = plan->spared};
     if (status == VP_ERR_MEMORY && ++next->squeeze <= MOST_SQUEEZES) return true;
-    const vp_device *chosen = plan->automatic->devices[0];
-    if (vp_device_is_host(chosen) || !(atomic_load(&chosen->lost) || status == VP_ERR_MEMORY))
-        return false;
-    vp_warn(plan->order[plan->count - 1]->filter, "moving the work to the CPU after: %s",
+    *next = (vp_plan){.spared = plan->spared};
+    for (int i = 0; i < plan->automatic->count; i++) {
+        const vp_device *device = plan->automatic->devices[i];
+        if (!vp_device_is_host(device) && (atomic_load(&device->lost) || status == VP_ERR_MEMORY))
+            next->spared |= (uint64_t)1 << (device->info - device->context->survey->devices);
+    }
+    if (next->spared == plan->spared) return false;
+    vp_warn(plan->order[plan->count - 1]->filter, "moving the work to another device after: %s",
             vp_last_error());
-    *next = (vp_plan){.spare_gpu = true};
     return true;
 }
 

@@ -247,8 +247,8 @@ static bool fits_a_grid(const vp_task *task)
 
 static vp_status check_task(const vp_gpu *gpu, const vp_task *task)
 {
-    bool doubles =
-        task->work == VP_F64 || task->out.type == VP_F64 || task->engine == VP_ENGINE_REDUCE;
+    bool doubles = vp_task_last_work(task) == VP_F64 || task->out.type == VP_F64 ||
+                   task->engine == VP_ENGINE_REDUCE;
     for (int i = 0; i < task->input_count; i++) doubles |= task->in[i].type == VP_F64;
     if (doubles && !gpu->base.info->has_f64)
         return vp_fail(VP_ERR_UNSUPPORTED,

@@ -62,7 +62,9 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
         {"VP_ENGINE", launch->engine},
         {"VP_AXIS", launch->axis},
         {"VP_STEPS", launch->steps},
-        {"VP_KEYED", kernel->keyed},
+        {"VP_KEYED", kernel->keyed && !vp_task_fuses_keys(task)},
+        {"VP_KEYS_FUSED", vp_task_fuses_keys(task)},
+        {"VP_OWN_INPUTS", vp_task_fuses_keys(task) ? task->own_inputs : 0},
         {"VP_NEAREST", task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT},
         {"VP_ARG_OUTSIDE", VP_ARG_BORDER + launch->pass},
         SHARE(VP_FROM_BEFORE),
@@ -80,13 +82,15 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
         SHARE(VP_REDUCE_LANES),
     };
     vp_string text = {0};
-    vp_string_add(&text, "#define VP_WORK %s\n#define VP_FIRST_KERNEL kernel_%s\n",
-                  vp_type_name(task->work), kernel->name);
+    vp_string_add(
+        &text, "#define VP_WORK %s\n#define VP_FIRST_WORK %s\n#define VP_FIRST_KERNEL kernel_%s\n",
+        vp_type_name(vp_task_last_work(task)), vp_type_name(task->work), kernel->name);
     for (size_t i = 0; i < VP_COUNT(numbers); i++)
         vp_string_add(&text, "#define %s %d\n", numbers[i].name, numbers[i].value);
     for (int i = 0; i < VP_MAX_INPUTS; i++) {
         const vp_view *in = input_of(launch, i);
-        define_buffer(&text, (char[]){(char)('0' + i), '\0'}, in ? in->type : task->work);
+        define_buffer(&text, (char[]){(char)('0' + i), '\0'},
+                      in ? in->type : vp_task_last_work(task));
         vp_string_add(&text, "#define VP_PRESENT_%d %d\n#define VP_SINGLE_%d %d\n", i, in != NULL,
                       i, in && in->components != task->components);
     }
@@ -166,8 +170,11 @@ static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *comma
     cl_uint next = 0;
     cl_int code = clSetKernelArg(entry, next++, sizeof frame, &frame);
     if (code == CL_SUCCESS)
-        code =
-            clSetKernelArg(entry, next++, VP_ARG_COUNT * vp_type_size(task->work), task->call.args);
+        code = clSetKernelArg(entry, next++,
+                              VP_ARG_COUNT *
+                                  (size_t)vp_most((int64_t)vp_type_size(task->work),
+                                                  (int64_t)vp_type_size(vp_task_last_work(task))),
+                              task->call.args);
     for (size_t i = 0; i < VP_MOST_BUFFERS && code == CL_SUCCESS; i++)
         code = clSetKernelArg(entry, next++, sizeof(cl_mem),
                               command->buffers[i] ? &command->buffers[i]->memory : &(cl_mem){NULL});

@@ -71,7 +71,7 @@ static vp_status build(const vp_gpu *gpu, vp_program *program)
     vp_string_add(&text, "// %s; %s; %s\n%s%s", gpu->model->name, gpu->model->driver, options,
                   recipe->settings, vp_opencl_prelude);
     for (int i = 0; i <= VP_MAX_FUSED && recipe->sources[i]; i++)
-        vp_string_add(&text, "%s", recipe->sources[i]);
+        vp_string_add(&text, "%s%s", recipe->sources[i], i == 0 ? vp_opencl_after_first : "");
     vp_string_add(&text, "%s", vp_opencl_engines);
     vp_status status = text.failed ? vp_fail_memory() : VP_OK;
     if (status == VP_OK && !(program->program = from_cache(gpu, text.text, options)))

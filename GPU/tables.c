@@ -9,7 +9,7 @@
 
 static size_t table_bytes(const vp_task *task, const vp_call *call)
 {
-    return call->table_count * vp_type_size(task->work);
+    return call->table_count * vp_type_size(call == &task->call ? task->work : task->fused_work);
 }
 
 /* Lays out the task's table, then the fused calls, then their tables, and returns the bytes in

@@ -15,7 +15,8 @@ static const void *input_row(const vp_worker *worker, int input, int64_t y, int6
     if (!in->data) return row;
     const void *from = vp_view_at(in, worker->tile.index[0], y, z, worker->tile.index[3]);
     ptrdiff_t pixels = worker->tile.size[0], count = pixels * in->components;
-    size_t bytes = (size_t)sweep->sample_bytes;
+    size_t bytes =
+        (size_t)(input < sweep->task->own_inputs ? sweep->sample_bytes : sweep->fused_bytes);
     if (sweep->load[input])
         sweep->load[input](row, from, count);
     else if (count == worker->row.count && !sweep->blocks)
@@ -53,13 +54,24 @@ static const void *run_fused(vp_worker *worker, const void *results)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
+    vp_type work = task->fused_work, keys = task->in[0].type;
+    if (vp_task_fuses_keys(task)) {
+        sweep->rows->from_key[keys](keys == work ? worker->passed[0] : worker->converted, results,
+                                    worker->row.count);
+        if (keys != work)
+            sweep->rows->convert[work][keys](worker->passed[0], worker->converted,
+                                             worker->row.count);
+        results = worker->passed[0];
+    }
     for (int i = 0; i < task->fused_count; i++) {
         const vp_fused *fused = &task->fused[i];
-        if (fused->before != task->work) {
-            sweep->rows->convert[fused->before][task->work](worker->converted, results,
-                                                            worker->row.count);
-            sweep->rows->convert[task->work][fused->before](worker->results, worker->converted,
-                                                            worker->row.count);
+        /* Values that have just come out of that type need not go through it again. */
+        if (fused->before != work &&
+            !(i == 0 && vp_task_fuses_keys(task) && fused->before == keys)) {
+            sweep->rows->convert[fused->before][work](worker->converted, results,
+                                                      worker->row.count);
+            sweep->rows->convert[work][fused->before](worker->results, worker->converted,
+                                                      worker->row.count);
             results = worker->results;
         }
         if (!sweep->fused[i]) continue;
@@ -166,7 +178,8 @@ static void bind_call(const vp_worker *worker, const vp_call *call, char *entrie
     row->integers = call->integers;
     row->table = call->table;
     row->channel_entries = entries;
-    ptrdiff_t pixel = task->components * worker->sweep->sample_bytes;
+    ptrdiff_t pixel = task->components * (call == &task->call ? worker->sweep->sample_bytes
+                                                              : worker->sweep->fused_bytes);
     if ((int64_t)call->table_count == task->whole.size[3] * task->components)
         vp_repeat(entries, (const char *)call->table + worker->tile.index[3] * pixel, pixel,
                   worker->tile.size[0]);
@@ -203,8 +216,8 @@ vp_status vp_worker_run(vp_worker *worker)
         vp_fused_row *fused = &worker->fused[i];
         fused->row = worker->row;
         bind_call(worker, call, fused->entries, &fused->row);
-        vp_repeat(fused->absent, (const char *)call->args + VP_ARG_ABSENT * sweep->sample_bytes,
-                  sweep->sample_bytes, worker->row.count);
+        vp_repeat(fused->absent, (const char *)call->args + VP_ARG_ABSENT * sweep->fused_bytes,
+                  sweep->fused_bytes, worker->row.count);
     }
     if (sweep->padded) vp_worker_start_planes(worker);
     vp_status status =

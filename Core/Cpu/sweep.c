@@ -104,7 +104,7 @@ static ptrdiff_t longest_row(const vp_sweep *sweep)
 static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *worker)
 {
     const vp_task *task = sweep->task;
-    size_t bytes = (size_t)sweep->sample_bytes;
+    size_t bytes = (size_t)vp_most(sweep->sample_bytes, sweep->fused_bytes);
     ptrdiff_t row = longest_row(sweep);
     bool separable = task->engine == VP_ENGINE_SEPARABLE;
     for (int input = 0; input < VP_MAX_INPUTS; input++)
@@ -146,13 +146,15 @@ static vp_status run_tile(void *user, size_t item, int index)
     return vp_worker_run(&worker);
 }
 
-static vp_convert_function *converter(const vp_sweep *sweep, vp_type type, bool store)
+/* Between a pixel type and what the first kernel works in or, if `fused`, the last. */
+static vp_convert_function *converter(const vp_sweep *sweep, vp_type type, bool fused, bool store)
 {
     const vp_task *task = sweep->task;
-    if (type == task->work) return NULL;
-    if (task->call.kernel->keyed)
+    vp_type work = fused ? task->fused_work : task->work;
+    if (type == work) return NULL;
+    if (task->call.kernel->keyed && !fused)
         return store ? sweep->rows->from_key[type] : sweep->rows->to_key[type];
-    return store ? sweep->rows->convert[type][task->work] : sweep->rows->convert[task->work][type];
+    return store ? sweep->rows->convert[type][work] : sweep->rows->convert[work][type];
 }
 
 static vp_status sweep_task(vp_device *device, const vp_task *task)
@@ -163,6 +165,7 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
         .task = task,
         .rows = vp_rows_for(context->simd),
         .sample_bytes = (ptrdiff_t)vp_type_size(task->work),
+        .fused_bytes = (ptrdiff_t)vp_type_size(vp_task_last_work(task)),
         .padded = task->engine == VP_ENGINE_SEPARABLE || task->radius[0] || task->radius[1] ||
                   task->radius[2],
         .stream = vp_region_pixels(&task->region) * task->out.stride_bytes[0] >= STREAM_BYTES,
@@ -170,14 +173,16 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
     if (task->call.kernel != &vp_kernel_identity && task->call.kernel != &vp_kernel_filtered)
         sweep.kernel = task->call.kernel->rows[context->simd][task->work];
     for (int input = 0; input < task->input_count; input++)
-        sweep.load[input] = converter(&sweep, task->in[input].type, false);
+        sweep.load[input] = converter(&sweep, task->in[input].type,
+                                      task->fused_count > 0 && input >= task->own_inputs, false);
     sweep.blocks = task->call.kernel->form == VP_FORM_BLOCK;
     for (int i = 0; i < task->fused_count; i++) {
         const vp_kernel_code *kernel = task->fused[i].call.kernel;
-        if (kernel != &vp_kernel_identity) sweep.fused[i] = kernel->rows[context->simd][task->work];
+        if (kernel != &vp_kernel_identity)
+            sweep.fused[i] = kernel->rows[context->simd][task->fused_work];
         sweep.blocks |= kernel->form == VP_FORM_BLOCK;
     }
-    sweep.store = converter(&sweep, task->out.type, true);
+    sweep.store = converter(&sweep, task->out.type, task->fused_count > 0, true);
     /* Under a tight budget, scratch memory must leave most of it to the images. */
     int64_t allowance = (int64_t)(vp_pool_limit(&device->pool) / 8) / context->threads;
     choose_shape(&sweep, context->threads, vp_least(RING_BYTES, allowance));

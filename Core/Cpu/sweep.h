@@ -17,11 +17,11 @@ typedef struct vp_sweep {
     vp_row_function *kernel;                          /* NULL if it would only hand its input on */
     vp_convert_function *load[VP_MAX_INPUTS], *store; /* NULL if the type is the work type */
     vp_row_function *fused[VP_MAX_FUSED];
-    bool blocks; /* some kernel reads and writes past a row's end */
-    bool padded; /* the first input goes through planes with a border */
-    bool stream; /* the output is too large to be worth caching */
-    ptrdiff_t sample_bytes;
-    int64_t shape[4]; /* of a tile */
+    bool blocks;                         /* some kernel reads and writes past a row's end */
+    bool padded;                         /* the first input goes through planes with a border */
+    bool stream;                         /* the output is too large to be worth caching */
+    ptrdiff_t sample_bytes, fused_bytes; /* the second is for the fused kernels and their inputs */
+    int64_t shape[4];                    /* of a tile */
     /* A padded row has `margin` samples before the tile's first, which keeps that aligned. */
     ptrdiff_t margin, pitch;
     ptrdiff_t padded_bytes, plane_bytes; /* a plane with its border, and one in the ring */

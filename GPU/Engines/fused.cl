@@ -20,7 +20,7 @@
 VP_INLINE vp_real VP_KERNEL(vp_site first)
 {
     __global const char *tables = (__global const char *)first.table;
-    vp_real result = VP_FIRST_KERNEL(first);
+    vp_real result = VP_FIRST_VALUE(first);
     vp_site at = first;
     VP_EACH_FUSED(VP_RUN_FUSED)
     return result;

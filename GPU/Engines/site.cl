@@ -12,8 +12,11 @@
 #define VP_SAMPLE(buffer) VP_JOIN(vp_, VP_TYPE_##buffer)
 #define VP_EACH_INPUT(X) X(0) X(1) X(2) X(3)
 
-typedef struct vp_values {
+typedef VP_JOIN(vp_, VP_FIRST_WORK) vp_key;
+
+typedef union vp_values {
     vp_real arg[VP_ARG_COUNT];
+    vp_key key[VP_ARG_COUNT]; /* see keys_begin.cl */
 } vp_values;
 
 /* Every engine's kernel takes these. */
@@ -164,21 +167,31 @@ VP_INLINE bool vp_inside(vp_site at, int dx, int dy, int dz)
            ((vp_u64)(vp_index(at, 2) + dz) < (vp_u64)size[2]);
 }
 
+VP_INLINE VP_SAMPLE(SOURCE) vp_source_sample(vp_site at, int dx, int dy, int dz)
+{
+    const vp_frame *frame = at.frame;
+    return VP_AT(const VP_SAMPLE(SOURCE), at.source, frame->source,
+                 vp_shown(frame, 0, at.x + dx) * frame->components + at.component,
+                 vp_shown(frame, 1, at.y + dy), vp_shown(frame, 2, at.z + dz), at.t);
+}
+
+VP_INLINE bool vp_shows_constant(vp_site at, int dx, int dy, int dz)
+{
+    const vp_frame *frame = at.frame;
+    bool outside = ((uint)(at.x + dx) >= (uint)frame->size[0]) |
+                   ((uint)(at.y + dy) >= (uint)frame->size[1]) |
+                   ((uint)(at.z + dz) >= (uint)frame->size[2]);
+    return outside & !VP_NEAREST & (frame->border == VP_BORDER_CONSTANT);
+}
+
 VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
 {
 #if VP_ENGINE == VP_FLAT
     return at.in[0];
 #else
-    const vp_frame *frame = at.frame;
-    int x = at.x + dx, y = at.y + dy, z = at.z + dz;
-    vp_real value = VP_LOAD(SOURCE)(VP_AT(const VP_SAMPLE(SOURCE), at.source, frame->source,
-                                          vp_shown(frame, 0, x) * frame->components + at.component,
-                                          vp_shown(frame, 1, y), vp_shown(frame, 2, z), at.t));
-    bool outside = ((uint)x >= (uint)frame->size[0]) | ((uint)y >= (uint)frame->size[1]) |
-                   ((uint)z >= (uint)frame->size[2]);
+    vp_real value = VP_LOAD(SOURCE)(vp_source_sample(at, dx, dy, dz));
     vp_real border_value = at.values->arg[VP_ARG_OUTSIDE];
-    outside &= !VP_NEAREST & (frame->border == VP_BORDER_CONSTANT);
-    return outside ? border_value : value;
+    return vp_shows_constant(at, dx, dy, dz) ? border_value : value;
 #endif
 }
 

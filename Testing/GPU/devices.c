@@ -2,6 +2,7 @@
 #include "Testing/Core/fixture.h"
 #include "Testing/GPU/driver.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static const struct {
@@ -33,10 +34,14 @@ static const struct {
     struct driver driver;
     const char *steps, *device_memory, *runs_on;
     bool starts;
+    const char *memory;
 } choices[] = {
     {{.kind = AS_GPU}, "constant 512,512 value=3 ! gaussian 2", NULL, "cpu", false},
     {{.kind = AS_GPU}, LONG_JOB, NULL, "opencl:0", true},
-    {{.kind = AS_GPU}, LONG_JOB, "1M", "cpu", true},
+    {{.kind = AS_GPU}, LONG_JOB, "1M", "opencl:0", true},
+    /* So many tiles would take longer than the CPU does. */
+    {{.kind = AS_GPU}, LONG_JOB, "1K", "cpu", true},
+    {{.kind = AS_GPU}, LONG_JOB, NULL, "cpu", false, "256M"},
     {{.kind = AS_GPU, .no_doubles = true}, LONG_JOB, NULL, "cpu", true},
     {{.kind = AS_CPU}, LONG_JOB, NULL, "cpu", true},
     {{.no_platform = true}, LONG_JOB, NULL, "cpu", true},
@@ -49,11 +54,28 @@ START_TEST(auto_takes_a_gpu_only_when_it_pays)
     assert_ok(vp_context_set(context, "threads", "1"));
     assert_ok(vp_context_set(context, "simd", "baseline"));
     assert_ok(vp_context_set(context, "device_memory", choices[_i].device_memory));
+    assert_ok(vp_context_set(context, "memory", choices[_i].memory));
     vp_filter *last = vp_parse(pipeline, choices[_i].steps);
     assert_ok(vp_update(last));
     ck_assert_str_eq(vp_filter_devices(last), choices[_i].runs_on);
     ck_assert_int_eq(driver.started, choices[_i].starts);
     ck_assert_double_eq_tol(pixel(vp_output(last), 9, 9, 0), 3, 1e-5);
+}
+END_TEST
+
+/* The plan is enough to show this, and a job that is long for a GPU is too long for a test. */
+START_TEST(auto_takes_twin_gpus_for_a_long_job)
+{
+    driver.kind = AS_GPU;
+    ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
+    assert_ok(vp_context_set(context, "devices", "auto"));
+    const vp_device_info *first = vp_context_device(context, 1),
+                         *second = vp_context_device(context, 2);
+    bool twins = second && strcmp(first->name, second->name) == 0;
+    ck_assert(vp_parse(pipeline, _i ? "constant 400 ! median 7 ! statistics"
+                                    : "constant 300 ! median 2 ! statistics"));
+    assert_contains(vp_pipeline_explain(pipeline),
+                    _i && twins ? "split among opencl:0,opencl:1" : "on opencl:0\n");
 }
 END_TEST
 
@@ -81,7 +103,7 @@ END_TEST
 
 static void count_warning(void *user, const char *message)
 {
-    assert_contains(message, "moving the work to the CPU");
+    assert_contains(message, "moving the work to another device");
     ++*(int *)user;
 }
 
@@ -143,6 +165,18 @@ START_TEST(a_costly_stencil_takes_several_launches)
 }
 END_TEST
 
+START_TEST(a_costly_separable_pass_does_too)
+{
+    driver.units = 1;
+    vp_filter *last =
+        vp_parse(pipeline, "constant 2000,600 device=cpu ! noise 1 device=cpu name=a ! "
+                           "gaussian 200,0px device=cpu name=native ! @a ! gaussian 200,0px ! "
+                           "compare with=@native device=cpu");
+    assert_ok(vp_update(last));
+    ck_assert(counter("launches") > 1 && vp_result_number(last, "differing") == 0);
+}
+END_TEST
+
 START_TEST(the_device_memory_limit_is_named)
 {
     assert_ok(vp_context_set(context, "device_memory", "1K"));
@@ -157,10 +191,12 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_named_device_is_never_replaced, 0, ROWS(missing));
     tcase_add_loop_test(tests, auto_takes_a_gpu_only_when_it_pays, 0, ROWS(choices));
     tcase_add_loop_test(tests, a_late_failure_is_an_error_and_the_next_update_succeeds, 0, 2);
+    tcase_add_loop_test(tests, auto_takes_twin_gpus_for_a_long_job, 0, 2);
     tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_test(tests, a_device_without_doubles_says_so);
     tcase_add_test(tests, small_work_groups_give_the_same_bits);
     tcase_add_test(tests, a_costly_stencil_takes_several_launches);
+    tcase_add_test(tests, a_costly_separable_pass_does_too);
     tcase_add_test(tests, the_device_memory_limit_is_named);
 }

@@ -144,6 +144,9 @@ static const variant diffusions[] = {
     {0},
 };
 
+static const variant boxes[] = {{"index=1"},        {""}, {"index=1"}, {"size=2"},
+                                {"index=1 size=1"}, {0}};
+
 /* A filter with a border costs several programs for each set of types, so it has few. */
 /* clang-format off */
 const family families[] = {
@@ -175,6 +178,7 @@ const family families[] = {
     {"sharpen", expect_sharpen, widths, {{VP_F32}}},
     {"gradient_magnitude", expect_gradient_magnitude, plain, {{VP_F32}, {VP_F64}}},
     {"anisotropic_diffusion", expect_diffusion, diffusions, {{VP_F32}, {VP_F64}}},
+    {"crop", expect_crop, boxes, {{VP_U8}}, RESULT_SAME_TYPE},
 };
 /* clang-format on */
 

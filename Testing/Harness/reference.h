@@ -53,6 +53,8 @@ void threefry(const uint32_t counter[2], const uint32_t key[2], uint32_t out[2])
 reference expect_statistics, expect_compare;
 /* reference_window.c */
 reference expect_gaussian, expect_mean, expect_blur, expect_sharpen, expect_median, expect_convolve;
+/* reference_geometry.c */
+reference expect_crop;
 /* reference_gradient.c */
 reference expect_gradient_magnitude, expect_diffusion;
 

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -116,6 +117,91 @@ static int64_t bytes_read(void)
     return strtoll(line + 6, NULL, 10);
 }
 
+enum { VOLUME_BYTES = 67 * 61 * 520 * 4, DIRECTORY_BYTES = 1 << 18 };
+
+static int64_t bytes_read_by(const char *text)
+{
+    ck_assert_ptr_nonnull(vp_parse(pipeline, text));
+    assert_ok(vp_update_info(vp_pipeline_filter(pipeline, 1), NULL));
+    int64_t start = bytes_read();
+    assert_ok(vp_pipeline_run(pipeline));
+    return bytes_read() - start;
+}
+
+START_TEST(a_halo_is_read_once)
+{
+    prepare(VOLUME, "none");
+    int64_t bytes = bytes_read_by("read in.tif ! " EDGES " ! write out.tif");
+    ck_assert(bytes >= VOLUME_BYTES && bytes < VOLUME_BYTES + DIRECTORY_BYTES);
+}
+END_TEST
+
+START_TEST(a_crop_reads_only_what_it_needs)
+{
+    prepare(VOLUME, "none");
+#define NEAR_THE_END "read in.tif ! gaussian 1px ! crop index=0,0,500 size=67,61,10"
+    int64_t slices = 10 + 2 * 4, bytes = bytes_read_by(NEAR_THE_END " ! write out.tif");
+    ck_assert_int_ge(bytes, VOLUME_BYTES / 520 * slices);
+    ck_assert_int_lt(bytes, VOLUME_BYTES / 520 * (slices + 1));
+    assert_file("out.tif", NEAR_THE_END);
+}
+END_TEST
+
+/* ---- The stages run side by side ---- */
+
+static atomic_int tiles_started[2];
+
+static vp_status describe_tall(vp_filter *filter, vp_outline *outline)
+{
+    (void)filter;
+    *outline->info = vp_info_make(VP_F32, 64, 64, 512);
+    return VP_OK;
+}
+
+static vp_status count_reads(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)filter;
+    tiles_started[0]++;
+    vp_view out;
+    vp_status status = vp_job_output(job, &out);
+    if (status == VP_OK) memset(out.data, 0, (size_t)(region->size[2] * out.stride_bytes[2]));
+    return status;
+}
+
+/* Its first call does not return until the tile after next is being read. Stages that took turns
+ * would stop here for good. */
+static vp_status await_reads(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)job, (void)filter, (void)region;
+    if (tiles_started[1]++ == 0)
+        while (tiles_started[0] < 3) usleep(1000);
+    return VP_OK;
+}
+
+START_TEST(reading_goes_on_while_a_writer_is_busy)
+{
+    static const vp_filter_class counted = {VP_FILTER_CLASS,
+                                            "counted",
+                                            "Zeros",
+                                            .flags = VP_FILTER_SOURCE | VP_FILTER_HOST,
+                                            .inform = describe_tall,
+                                            .generate = count_reads};
+    static const vp_filter_class writer = {VP_FILTER_CLASS,
+                                           "patient",
+                                           "Waits",
+                                           .output = VP_OUTPUT_INPUT,
+                                           .flags = VP_FILTER_WRITER | VP_FILTER_HOST,
+                                           .generate = await_reads};
+    assert_ok(vp_context_add_filter(context, &counted));
+    assert_ok(vp_context_add_filter(context, &writer));
+    assert_ok(vp_context_set(context, "memory", "2M"));
+    assert_ok(vp_context_set(context, "threads", "2"));
+    ck_assert(vp_parse(pipeline, "counted ! add 1 ! patient"));
+    assert_ok(vp_pipeline_run(pipeline));
+    ck_assert(tiles_started[1] > 3 && tiles_started[0] == tiles_started[1]);
+}
+END_TEST
+
 START_TEST(sinks_share_one_sweep)
 {
     prepare(VOLUME, "none");
@@ -131,8 +217,8 @@ START_TEST(sinks_share_one_sweep)
                                  "@shared ! statistics name=totals"));
     start = bytes_read();
     assert_ok(vp_pipeline_run(pipeline));
-    /* Smaller tiles read more halos, but a second sweep would read everything again. */
-    ck_assert_int_lt(bytes_read() - start, for_one * 3 / 2);
+
+    ck_assert_int_lt(bytes_read() - start, for_one * 11 / 10);
     ck_assert_int_eq(executions("shared"), 1);
     ck_assert_int_le(counter("peak_host_bytes"), BUDGET_BYTES);
 
@@ -210,6 +296,9 @@ void add_tests(TCase *tests)
 {
     use_fixture(tests, "cpu");
     tcase_add_loop_test(tests, a_streamed_file_equals_the_unlimited_result, 0, ROWS(sweeps));
+    tcase_add_test(tests, a_halo_is_read_once);
+    tcase_add_test(tests, a_crop_reads_only_what_it_needs);
+    tcase_add_test(tests, reading_goes_on_while_a_writer_is_busy);
     tcase_add_test(tests, sinks_share_one_sweep);
     tcase_add_loop_test(tests, a_failure_leaves_the_old_file_and_can_be_retried, 0, ROWS(failures));
 }

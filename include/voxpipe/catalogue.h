@@ -45,6 +45,9 @@ VP_API vp_filter *vp_sharpen(vp_filter *input, int width);
 VP_API vp_filter *vp_gradient_magnitude(vp_filter *input);
 VP_API vp_filter *vp_anisotropic_diffusion(vp_filter *input, int iterations);
 
+/* Geometry. A NULL `size` takes all the rest. */
+VP_API vp_filter *vp_crop(vp_filter *input, const int64_t index[3], const int64_t size[3]);
+
 #ifdef __cplusplus
 }
 #endif

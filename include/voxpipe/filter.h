@@ -100,6 +100,9 @@ typedef struct vp_outline {
     double cost;
     /* About how many passes there will be, for the progress report. It starts at 1. */
     int passes;
+    /* For a result that is a part of the first input: the pixel where it starts. Requests and
+     * vp_run_point() then follow it. */
+    int64_t offset[4];
 } vp_outline;
 
 typedef enum vp_output_rule {
