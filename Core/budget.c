@@ -70,6 +70,11 @@ static vp_load working_load(const vp_plan *plan, const vp_step *step, const vp_r
     const vp_filter *filter = step->filter;
     const int *radius = filter->outline.radius;
     vp_region halo = vp_filter_is_source(filter) ? *tile : vp_filter_halo(filter, tile);
+    /* See unwrap.c. */
+    vp_region padded = vp_region_grow(tile, radius);
+    bool unwraps = filter->border == VP_BORDER_WRAP && !vp_region_contains(&padded, &step->region);
+    double plain = bytes_of(filter, &halo, vp_filter_real_type(filter));
+    if (unwraps) halo = padded;
     double real = bytes_of(filter, &halo, vp_filter_real_type(filter));
     vp_load load = {0}, between = load_on(step->team, real);
     if (filter->descriptor->next_pass && !vp_filter_passes_on(filter))
@@ -78,7 +83,7 @@ static vp_load working_load(const vp_plan *plan, const vp_step *step, const vp_r
                    : between;
     else if (radius[0] || radius[1] || radius[2])
         load = (vp_load){0, between.device, between.buffer};
-    if (filter->border == VP_BORDER_WRAP) load.host += between.device;
+    if (unwraps && between.device > 0) load = plus(load, (vp_load){real, real - plain});
     vp_type cast = vp_filter_cast_type(filter);
     if (cast && filter->descriptor->flags & VP_FILTER_HOST)
         load.host += bytes_of(filter, tile, vp_filter_passes_on(filter) ? cast : filter->own_type);

@@ -35,8 +35,20 @@ static const kind kinds[] = {
 
 /* Devices divide time, slices, bands of 16 rows or 1024 columns, whichever comes first. */
 static const int64_t sizes[][4] = {
-    {23, 19, 17, 1}, {40, 35, 9, 1}, {9, 7, 61, 1},   {70, 131, 1, 1}, {31, 50, 2, 1},
-    {13, 18, 5, 3},  {17, 9, 2, 5},  {2100, 3, 1, 1}, {1, 37, 11, 1},  {5, 3, 2, 1},
+    {23, 19, 17, 1},
+    {40, 35, 9, 1},
+    {9, 7, 61, 1},
+    {70, 131, 1, 1},
+    {31, 50, 2, 1},
+    {13, 18, 5, 3},
+    {17, 9, 2, 5},
+    {2100, 3, 1, 1},
+    {1, 37, 11, 1},
+    {5, 3, 2, 1},
+    /* Long enough for windows to slide. */
+    {12, 35, 150, 1},
+    {37, 900, 1, 1},
+    {11, 9, 4, 70},
 };
 
 int graph_draw(graph *model, int64_t count)
