@@ -5,7 +5,10 @@
 
 const vp_backend *const vp_builtin_backend = &vp_opencl_backend;
 
-const vp_format *const vp_formats[] = {&vp_format_tiff, &vp_format_png, NULL};
+/* DICOM is tried first, since its preamble may be another format's header. */
+const vp_format *const vp_formats[] = {
+    &vp_format_dicom, &vp_format_tiff, &vp_format_png, &vp_format_nifti,
+    &vp_format_nrrd,  &vp_format_meta, &vp_format_raw, NULL};
 
 extern const vp_filter_class vp_phantom_class, vp_constant_class, vp_noise_class,
     vp_statistics_class, vp_compare_class, vp_cast_class, vp_copy_class, vp_add_class,

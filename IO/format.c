@@ -3,12 +3,12 @@
 
 #include "Core/checked.h"
 #include "Core/text.h"
+#include "IO/path.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-enum { HEAD_BYTES = 1024 };
+enum { HEAD_BYTES = 8192 };
 
 const vp_format *vp_format_of_content(const vp_file *file)
 {
@@ -20,28 +20,29 @@ const vp_format *vp_format_of_content(const vp_file *file)
     size_t bytes = file->bytes < sizeof head ? (size_t)file->bytes : sizeof head;
     if (vp_file_read(file, 0, head, bytes) != VP_OK) return NULL;
     for (const vp_format *const *format = vp_formats; *format; format++)
-        if ((*format)->recognises(head, bytes)) return *format;
+        if ((*format)->recognises && (*format)->recognises(head, bytes)) return *format;
+    if (bytes >= 4 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0) &&
+        !head[2] != !head[3]) {
+        vp_fail(VP_ERR_FORMAT, "it looks like text in UTF-16; a header must be saved as UTF-8");
+        return NULL;
+    }
 
     vp_string known = {0};
     for (const vp_format *const *format = vp_formats; *format; format++)
-        vp_string_add(&known, "%s%s", known.length ? ", " : "", (*format)->name);
-    vp_fail(VP_ERR_FORMAT, "its content is not in a known format (%s)",
+        if ((*format)->recognises)
+            vp_string_add(&known, "%s%s", known.length ? ", " : "", (*format)->name);
+    vp_fail(VP_ERR_FORMAT,
+            "its content is not in a known format (%s); for raw data, give size and raw_type",
             known.text ? known.text : "");
     free(known.text);
     return NULL;
-}
-
-static bool ends_with(const char *path, const char *extension)
-{
-    size_t length = strlen(path), tail = strlen(extension);
-    return length >= tail && strcasecmp(path + length - tail, extension) == 0;
 }
 
 const vp_format *vp_format_of_extension(const char *path)
 {
     for (const vp_format *const *format = vp_formats; *format; format++)
         for (const char *const *extension = (*format)->extensions; *extension; extension++)
-            if (ends_with(path, *extension)) return *format;
+            if (vp_path_ends_with(path, *extension)) return *format;
 
     vp_string known = {0};
     for (const vp_format *const *format = vp_formats; *format; format++)
@@ -60,4 +61,13 @@ bool vp_is_display_density(double pixels_per_inch)
     for (size_t i = 0; i < VP_COUNT(usual); i++)
         if (fabs(pixels_per_inch - usual[i]) < 0.03) return true;
     return false;
+}
+
+void vp_note_density(vp_metadata *metadata, const double density[2], vp_unit unit)
+{
+    double scale = unit == VP_UNIT_INCH && vp_is_display_density(density[0]) ? 1 : 1000;
+    vp_metadata_add(metadata, "resolution", "%s x %s %s",
+                    vp_number_text(round(density[0] * scale) / scale).text,
+                    vp_number_text(round(density[1] * scale) / scale).text,
+                    unit == VP_UNIT_INCH ? "dpi" : "pixels/cm");
 }

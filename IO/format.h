@@ -1,11 +1,23 @@
 /* The interface between the `read` and `write` filters and the file formats.
  *
- * A format never opens, closes or names its file: the filters do, and they notice changes and
- * make writes all or nothing. The hooks are called by one thread at a time. */
+ * A format never opens, closes or names its own file: the filters do, and they notice changes and
+ * make writes all or nothing. The hooks are called by one thread at a time for each file. */
 #ifndef VP_IO_FORMAT_H
 #define VP_IO_FORMAT_H
 
-#include "IO/file.h"
+#include "IO/inputs.h"
+#include "IO/metadata.h"
+#include "IO/support.h"
+
+/* What a format is given to inspect a file, and fills in. */
+typedef struct vp_inspection {
+    const vp_filter *filter; /* for `read`'s parameters */
+    const vp_filter *warned; /* for vp_warn(); NULL for the later files of a series */
+    vp_inputs *inputs;       /* for any further files; it outlives the reader */
+    vp_metadata *metadata;   /* may be NULL */
+    vp_info info;            /* arrives as from vp_info_make() */
+    size_t input;            /* the file's own place among the inputs */
+} vp_inspection;
 
 /* The choices of `write`'s parameter, in the order of the enum. */
 #define VP_COMPRESSION_CHOICES "none|deflate"
@@ -19,23 +31,30 @@ typedef struct vp_write_plan {
     const char *path;
     vp_info info; /* with the type that goes into the file */
     vp_compression compression;
+    /* For a detached header, the file of the pixels; it is open from `begin` on. Otherwise NULL. */
+    const vp_file *data;
 } vp_write_plan;
 
 typedef struct vp_format {
     const char *name;
     const char *const *extensions; /* for writing; with the dot, and NULL after the last */
 
-    /* Whether a file that begins with `head` is in this format. */
+    /* Whether a file that begins with `head` is in this format. NULL if content cannot tell. */
     bool (*recognises)(const unsigned char *head, size_t bytes);
-    /* Describes the image, and checks its size against the file's. `filter` is for warnings.
-     * `info` arrives as from vp_info_make(). Whatever is left in `*reader`, even on failure, goes
-     * to `free_reader`. It outlives the descriptor. */
-    vp_status (*inspect)(const vp_filter *filter, const vp_file *file, vp_info *info,
-                         void **reader);
-    /* Fills `pixels`, which may be any region, from the same file opened again. */
+    /* Describes the image, and checks its size against the file's. Whatever is left in `*reader`,
+     * even on failure, goes to `free_reader`. It outlives the descriptor. */
+    vp_status (*inspect)(vp_inspection *found, const vp_file *file, void **reader);
+    /* Fills `pixels`, which may be any region, from the same file opened again. `job` may be NULL;
+     * see support.h. */
     vp_status (*read)(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels);
+    /* Optional: frees the decoders that `read` keeps in order to go on from where it was. */
+    void (*rest)(void *reader);
+    bool rests_after_update; /* otherwise they are kept for the next one */
     void (*free_reader)(void *reader);
 
+    /* Optional: if the plan's extension is a detached header's, that of its data file, else NULL.
+     */
+    const char *(*data_extension)(const vp_write_plan *plan);
     /* Refuses an image that the format cannot hold, naming the fix, and warns of lost geometry. */
     vp_status (*check)(const vp_filter *filter, const vp_write_plan *plan);
     /* Starts an empty file for a checked plan. Both outlive `*writer`, which goes to
@@ -51,11 +70,12 @@ typedef struct vp_format {
 /* Every format, with NULL after the last. */
 extern const vp_format *const vp_formats[];
 
-extern const vp_format vp_format_tiff, vp_format_png;
+extern const vp_format vp_format_tiff, vp_format_png, vp_format_nifti, vp_format_nrrd,
+    vp_format_meta, vp_format_dicom, vp_format_raw;
 extern const vp_filter_class vp_read_class, vp_write_class;
 
 /* The format of an open file by its content, and of one to write by its extension. NULL on
- * failure. */
+ * failure, which is VP_ERR_FORMAT if the content is not known. */
 const vp_format *vp_format_of_content(const vp_file *file);
 const vp_format *vp_format_of_extension(const char *path);
 
@@ -63,10 +83,7 @@ const vp_format *vp_format_of_extension(const char *path);
 
 /* Whether a density is one that programs put in for screens and printers, and so no calibration. */
 bool vp_is_display_density(double pixels_per_inch);
-
-static inline bool vp_host_is_little_endian(void)
-{
-    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
-}
+/* Adds "resolution" to the metadata, for pixels an inch or a centimetre along x and y. */
+void vp_note_density(vp_metadata *metadata, const double density[2], vp_unit unit);
 
 #endif

@@ -2,6 +2,7 @@
 #include "IO/replace.h"
 
 #include "Core/error.h"
+#include "IO/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,15 +14,6 @@
 #include <unistd.h>
 
 enum { MOST_LINKS = 40, MOST_NAME_TRIES = 10000 };
-
-/* `name` in the folder of `path`. The caller frees it; NULL if memory ran out. */
-static char *beside(const char *path, const char *name)
-{
-    const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash - path) + 1 : 0;
-    char *joined = NULL;
-    return asprintf(&joined, "%.*s%s", folder_length, path, name) < 0 ? NULL : joined;
-}
 
 /* Unlike realpath(), this follows a link to a file that does not exist yet. The caller frees the
  * result; NULL on failure. */
@@ -38,7 +30,7 @@ static char *follow_links(const char *path)
             vp_fail_system(ELOOP);
             return NULL;
         }
-        char *next = link[0] == '/' ? strdup(link) : beside(current, link);
+        char *next = vp_path_beside(current, link);
         free(current);
         current = next;
     }
@@ -48,7 +40,7 @@ static char *follow_links(const char *path)
 
 static vp_status check_folder(const char *target)
 {
-    char *folder = beside(target, ".");
+    char *folder = vp_path_beside(target, ".");
     if (!folder) return vp_fail_memory();
     vp_status status = VP_OK;
     if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) != 0) {
@@ -98,7 +90,7 @@ static vp_status create_temporary(vp_replacement *replacement, mode_t mode)
         char name[64];
         snprintf(name, sizeof name, ".voxpipe-%ld-%u.tmp", (long)getpid(),
                  atomic_fetch_add(&serial, 1));
-        char *temporary = beside(replacement->target, name);
+        char *temporary = vp_path_beside(replacement->target, name);
         if (!temporary) return vp_fail_memory();
         replacement->file.descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (replacement->file.descriptor >= 0) {
@@ -137,13 +129,44 @@ vp_status vp_replacement_begin(vp_replacement *replacement, const char *path)
     return status;
 }
 
-vp_status vp_replacement_commit(vp_replacement *replacement, struct stat *stamp)
+vp_status vp_replacement_close(vp_replacement *replacement)
 {
     /* Network file systems report a full disk as late as this. */
-    int closed = close(replacement->file.descriptor);
+    int closed = replacement->file.descriptor < 0 ? 0 : close(replacement->file.descriptor);
     replacement->file.descriptor = -1;
-    if (closed != 0 || rename(replacement->temporary, replacement->target) != 0)
-        return vp_fail_system(errno);
+    return closed == 0 ? VP_OK : vp_fail_system(errno);
+}
+
+vp_status vp_replacement_set_aside(vp_replacement *replacement)
+{
+    struct stat old;
+    vp_status status = check_target(replacement->target, &old);
+    if (status != VP_OK || !old.st_mode) return status;
+    char *aside = vp_path_with_ending(replacement->temporary, strlen(".tmp"), ".old");
+    if (!aside) return vp_fail_memory();
+    if (rename(replacement->target, aside) == 0) {
+        replacement->aside = aside;
+        return VP_OK;
+    }
+    status = vp_fail_system(errno);
+    free(aside);
+    return status;
+}
+
+void vp_replacement_undo(vp_replacement *replacement)
+{
+    /* If even this fails, the old file at least stays under its other name. */
+    bool restored = replacement->aside && rename(replacement->aside, replacement->target) == 0;
+    if (!restored && !replacement->temporary) unlink(replacement->target);
+    free(replacement->aside);
+    replacement->aside = NULL;
+}
+
+vp_status vp_replacement_commit(vp_replacement *replacement, struct stat *stamp)
+{
+    vp_status status = vp_replacement_close(replacement);
+    if (status != VP_OK) return status;
+    if (rename(replacement->temporary, replacement->target) != 0) return vp_fail_system(errno);
     free(replacement->temporary);
     replacement->temporary = NULL;
     /* If the file has gone already, a stamp that matches nothing says just that. */
@@ -157,6 +180,8 @@ void vp_replacement_end(vp_replacement *replacement)
         vp_file_close(&replacement->file);
         unlink(replacement->temporary);
     }
+    if (replacement->aside) unlink(replacement->aside);
+    free(replacement->aside);
     free(replacement->temporary);
     free(replacement->target);
     *replacement = (vp_replacement){0};

@@ -6,9 +6,10 @@
 
 /* Start from {0}. */
 typedef struct vp_replacement {
-    vp_file file;    /* open, and to be written, while `temporary` is set */
+    vp_file file;    /* to be written, until it is closed or committed */
     char *target;    /* the path with symbolic links followed */
     char *temporary; /* NULL unless such a file exists */
+    char *aside;     /* where the old file has been moved, or NULL */
 } vp_replacement;
 
 /* Finds what would stop `path` from being written, without creating anything. */
@@ -16,6 +17,13 @@ vp_status vp_replacement_check(const char *path);
 
 /* Creates the temporary file. `path` must outlive the replacement. */
 vp_status vp_replacement_begin(vp_replacement *replacement, const char *path);
+
+vp_status vp_replacement_close(vp_replacement *replacement);
+
+/* For files that are replaced together. The first moves the old file out of the way, and the second
+ * brings it back, even after a commit; if there was none, it removes the committed one. */
+vp_status vp_replacement_set_aside(vp_replacement *replacement);
+void vp_replacement_undo(vp_replacement *replacement);
 
 /* Closes the file and puts it in place. `stamp` receives its identity. */
 vp_status vp_replacement_commit(vp_replacement *replacement, struct stat *stamp);

@@ -47,7 +47,8 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc=cc libc6-dev make=make cmake=cmake pkg-config=pkg-config \
-        ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev zlib1g-dev libdeflate-dev check
+        ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev zlib1g-dev libdeflate-dev \
+        libisal-dev libgdcm-dev g++=c++ check
 }
 
 # Makes .venv if need be, and installs a requirements file into it unless that has been done.

@@ -9,6 +9,7 @@
 /* ITK takes the numbers in the sCAL chunk as the spacing, whatever unit the chunk states, and
  * writes them so. We do the same, and name their real unit in a text chunk with this keyword. */
 #define VP_PNG_UNIT_KEYWORD "sCAL unit"
+#define VP_PNG_GEOMETRY_KEYWORD "voxpipe geometry"
 
 /* libpng on an open file. After an error, libpng jumps to the caller's setjmp(), with the reason
  * recorded by vp_fail() and its kind in `status`. So every function that calls libpng sets the
@@ -39,8 +40,7 @@ void vp_png_get_geometry(const vp_png_session *session, vp_info *info);
 int64_t vp_png_rows_per_report(size_t row_bytes);
 
 /* The hooks of vp_format. */
-vp_status vp_png_inspect(const vp_filter *filter, const vp_file *file, vp_info *info,
-                         void **reader);
+vp_status vp_png_inspect(vp_inspection *found, const vp_file *file, void **reader);
 vp_status vp_png_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels);
 void vp_png_rest(void *reader);
 void vp_png_free_reader(void *reader);

@@ -102,6 +102,7 @@ const vp_format vp_format_png = {
     .recognises = recognises,
     .inspect = vp_png_inspect,
     .read = vp_png_read,
+    .rest = vp_png_rest,
     .free_reader = vp_png_free_reader,
     .check = vp_png_check,
     .begin = vp_png_begin,

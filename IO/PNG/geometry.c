@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KEYWORD "voxpipe geometry"
-
 enum {
     WIDTH,
     HEIGHT,
@@ -50,7 +48,7 @@ void vp_png_set_geometry(const vp_png_session *session, const vp_info *info)
     for (int i = 0; i < NUMBERS; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i ? "," : "",
                                  vp_number_text(numbers[i]).text);
-    png_text text = {PNG_TEXT_COMPRESSION_NONE, KEYWORD, list};
+    png_text text = {PNG_TEXT_COMPRESSION_NONE, VP_PNG_GEOMETRY_KEYWORD, list};
     png_set_text(session->png, session->chunks, &text, 1);
 }
 
@@ -67,7 +65,7 @@ static bool parse_numbers(const char *list, double numbers[NUMBERS])
 
 void vp_png_get_geometry(const vp_png_session *session, vp_info *info)
 {
-    const char *list = vp_png_find_text(session, KEYWORD);
+    const char *list = vp_png_find_text(session, VP_PNG_GEOMETRY_KEYWORD);
     double numbers[NUMBERS];
     if (!list || !parse_numbers(list, numbers) || !agree(numbers, info, 0, REPEATED)) return;
     vp_info exact = *info;

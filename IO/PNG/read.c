@@ -95,16 +95,32 @@ typedef struct png_reader {
     png_decoders *decoders; /* NULL until pixels are read */
 } png_reader;
 
-vp_status vp_png_inspect(const vp_filter *filter, const vp_file *file, vp_info *info, void **reader)
+static void take_metadata(const vp_png_session *session, vp_metadata *metadata)
 {
-    (void)filter;
+    int kind = 0;
+    png_uint_32 x = 0, y = 0;
+    png_get_pHYs(session->png, session->chunks, &x, &y, &kind);
+    double inch = vp_unit_factor(VP_UNIT_INCH, VP_UNIT_M);
+    if (kind == PNG_RESOLUTION_METER)
+        vp_note_density(metadata, (const double[]){x * inch, y * inch}, VP_UNIT_INCH);
+    png_textp texts = NULL;
+    int count = png_get_text(session->png, session->chunks, &texts, NULL);
+    for (int i = 0; i < count; i++)
+        if (strcmp(texts[i].key, VP_PNG_UNIT_KEYWORD) != 0 &&
+            strcmp(texts[i].key, VP_PNG_GEOMETRY_KEYWORD) != 0)
+            vp_metadata_add(metadata, texts[i].key, "%s", texts[i].text);
+}
+
+vp_status vp_png_inspect(vp_inspection *found, const vp_file *file, void **reader)
+{
     png_reader *self = *reader = calloc(1, sizeof *self);
     if (!self) return vp_fail_memory();
     vp_png_session session;
     vp_status status = vp_png_open(&session, file, false);
-    if (status == VP_OK) status = read_header(&session, info, &self->passes);
+    if (status == VP_OK) status = read_header(&session, &found->info, &self->passes);
+    if (status == VP_OK) take_metadata(&session, found->metadata);
     vp_png_close(&session);
-    self->info = *info;
+    self->info = found->info;
     return status;
 }
 
@@ -143,7 +159,7 @@ static vp_status verify_chunks(const vp_file *file, vp_job *job)
             size_t bytes = (size_t)vp_least(PIECE_BYTES, (int64_t)(end - at));
             status = vp_file_read(file, at, piece, bytes);
             if (status == VP_OK) sum = crc32(sum, piece, (uInt)bytes);
-            if (status == VP_OK) status = vp_job_progress(job, 0);
+            if (status == VP_OK) status = vp_io_progress(job, 0);
             at += bytes;
         }
         if (status == VP_OK) status = vp_file_read(file, at, piece, 4);
@@ -202,7 +218,7 @@ static vp_status decode_rows(png_reader *self, int slot, int pass, vp_job *job,
             decode_row(self, png, pixels, row % height);
         if (row % per_report != 0) continue;
         double done = pass + (double)vp_most(0, row - first) / (double)rows;
-        vp_status status = vp_job_progress(job, done / self->passes);
+        vp_status status = vp_io_progress(job, done / self->passes);
         if (status != VP_OK) return status;
     }
     vp_cursors_move(&decoders->cursors, slot, (uint64_t)(first + rows));

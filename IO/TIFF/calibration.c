@@ -1,8 +1,7 @@
 /* Turning the lengths and times in a TIFF file into spacing. */
-#include "Core/checked.h"
 #include "Core/geometry.h"
 #include "IO/TIFF/header.h"
-#include "IO/format.h"
+#include "IO/space.h"
 
 #include <string.h>
 #include <strings.h>
@@ -45,16 +44,6 @@ void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const d
 
 void vp_tiff_apply_time_step(double step, const char *unit, vp_info *info)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1},         {"s", 1},        {"sec", 1},   {"second", 1},     {"seconds", 1},
-                 {"ms", 1e-3},    {"msec", 1e-3},  {"us", 1e-6}, {"\u00b5s", 1e-6}, {"ns", 1e-9},
-                 {"min", 60},     {"minutes", 60}, {"h", 3600},  {"hr", 3600},      {"hour", 3600},
-                 {"hours", 3600}, {"d", 86400}};
-    for (size_t i = 0; i < VP_COUNT(units); i++) {
-        double seconds = step * units[i].seconds;
-        if (strcmp(unit, units[i].name) == 0 && isnormal(seconds) && seconds > 0)
-            info->spacing[3] = seconds;
-    }
+    double seconds = step * vp_seconds_in(unit);
+    if (isnormal(seconds) && seconds > 0) info->spacing[3] = seconds;
 }

@@ -48,7 +48,34 @@ static vp_status refuse_dialects(TIFF *tiff)
                    dialect);
 }
 
-static vp_status read_file_tags(const vp_filter *filter, const vp_tiff_handle *handle,
+static void take_metadata(TIFF *tiff, const vp_tiff_resolution *resolution, vp_metadata *metadata)
+{
+    static const struct {
+        uint32_t tag;
+        const char *key;
+    } texts[] = {{TIFFTAG_MAKE, "Make"},
+                 {TIFFTAG_MODEL, "Model"},
+                 {TIFFTAG_SOFTWARE, "Software"},
+                 {TIFFTAG_DATETIME, "DateTime"},
+                 {TIFFTAG_ARTIST, "Artist"},
+                 {TIFFTAG_COPYRIGHT, "Copyright"},
+                 {TIFFTAG_DOCUMENTNAME, "DocumentName"},
+                 {TIFFTAG_PAGENAME, "PageName"},
+                 {TIFFTAG_IMAGEDESCRIPTION, "ImageDescription"}};
+    uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    const TIFFCodec *codec = TIFFFindCODEC(compression);
+    if (codec) vp_metadata_add(metadata, "compression", "%s", codec->name);
+    if (resolution->unit != VP_UNIT_NONE && resolution->density[0] > 0)
+        vp_note_density(metadata, resolution->density, resolution->unit);
+    for (size_t i = 0; i < VP_COUNT(texts); i++) {
+        const char *text = NULL;
+        if (TIFFGetField(tiff, texts[i].tag, &text) && text)
+            vp_metadata_add(metadata, texts[i].key, "%s", text);
+    }
+}
+
+static vp_status read_file_tags(const vp_inspection *found, const vp_tiff_handle *handle,
                                 vp_tiff_header *header)
 {
     const char *description = NULL;
@@ -56,17 +83,20 @@ static vp_status read_file_tags(const vp_filter *filter, const vp_tiff_handle *h
     header->description = strdup(description ? description : "");
     if (!header->description) return vp_fail_memory();
     header->resolution = read_resolution(handle->tiff);
+    take_metadata(handle->tiff, &header->resolution, found->metadata);
 
     uint16_t orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(handle->tiff, TIFFTAG_ORIENTATION, &orientation);
     if (orientation != ORIENTATION_TOPLEFT)
-        vp_warn(filter, "\"%s\": the pixels are read as stored, without applying orientation %d",
+        vp_warn(found->warned,
+                "\"%s\": the pixels are read as stored, without applying orientation %d",
                 handle->file.path, orientation);
     if (vp_tiff_is_imagej(header->description) || vp_tiff_is_ome(header->description)) return VP_OK;
     return refuse_dialects(handle->tiff);
 }
 
-static vp_status add_page(const vp_filter *filter, vp_tiff_handle *handle, vp_tiff_header *header)
+static vp_status add_page(const vp_inspection *found, vp_tiff_handle *handle,
+                          vp_tiff_header *header)
 {
     size_t count = header->page_count;
     if ((count & (count - 1)) == 0) { /* full at each power of two */
@@ -78,19 +108,19 @@ static vp_status add_page(const vp_filter *filter, vp_tiff_handle *handle, vp_ti
     if (status != VP_OK) return status;
     header->page_count++;
     if (header->pages[count].auxiliary) return VP_OK;
-    return header->main_page_count++ == 0 ? read_file_tags(filter, handle, header) : VP_OK;
+    return header->main_page_count++ == 0 ? read_file_tags(found, handle, header) : VP_OK;
 }
 
-static vp_status read_pages(const vp_filter *filter, const vp_file *file, vp_tiff_header *header)
+static vp_status read_pages(const vp_inspection *found, const vp_file *file, vp_tiff_header *header)
 {
     vp_tiff_handle handle;
     vp_status status = vp_tiff_open(&handle, file, VP_TIFF_READ_MODE);
     if (status != VP_OK) return status;
-    status = add_page(filter, &handle, header);
+    status = add_page(found, &handle, header);
     while (status == VP_OK && !TIFFLastDirectory(handle.tiff)) {
         vp_tiff_enter(&handle, false);
         status = vp_tiff_leave(&handle, TIFFReadDirectory(handle.tiff));
-        if (status == VP_OK) status = add_page(filter, &handle, header);
+        if (status == VP_OK) status = add_page(found, &handle, header);
         if (status != VP_OK)
             vp_fail(status, "%s (page %zu)", vp_last_error(), header->page_count + 1);
     }
@@ -226,16 +256,15 @@ static vp_status describe_pixels(vp_tiff_header *header)
     return VP_OK;
 }
 
-vp_status vp_tiff_inspect(const vp_filter *filter, const vp_file *file, vp_info *info,
-                          void **reader)
+vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **reader)
 {
     vp_tiff_header *header = *reader = calloc(1, sizeof *header);
     if (!header) return vp_fail_memory();
-    header->info = *info;
-    vp_status status = read_pages(filter, file, header);
-    if (status == VP_OK) status = interpret(filter, file, header);
+    header->info = found->info;
+    vp_status status = read_pages(found, file, header);
+    if (status == VP_OK) status = interpret(found->warned, file, header);
     if (status == VP_OK) status = describe_pixels(header);
-    *info = header->info;
+    found->info = header->info;
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define VP_IO_TIFF_HEADER_H
 
 #include "IO/TIFF/page.h"
+#include "IO/format.h"
 
 typedef struct vp_tiff_resolution {
     double density[2]; /* pixels a unit along x and y; 0 where absent */
@@ -29,8 +30,7 @@ typedef struct vp_tiff_header {
 } vp_tiff_header;
 
 /* The hooks of vp_format. The reader is a vp_tiff_header. */
-vp_status vp_tiff_inspect(const vp_filter *filter, const vp_file *file, vp_info *info,
-                          void **reader);
+vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **reader);
 vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels);
 void vp_tiff_free_reader(void *reader);
 

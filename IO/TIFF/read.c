@@ -206,14 +206,14 @@ static size_t list_bands(const vp_tiff_header *header, const vp_region *region, 
 
 vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels)
 {
-    size_t workers = (size_t)vp_job_workers(job), count = list_bands(reader, &pixels->region, NULL);
+    size_t workers = vp_io_workers(job), count = list_bands(reader, &pixels->region, NULL);
     if (count == 0) return VP_OK;
     reading run = {reader, file, pixels, calloc(workers, sizeof(worker)),
                    calloc(count, sizeof(band))};
     vp_status status = run.workers && run.bands ? VP_OK : vp_fail_memory();
     if (status == VP_OK) {
         list_bands(reader, &pixels->region, run.bands);
-        status = vp_job_parallel(job, count, read_band, &run);
+        status = vp_io_parallel(job, count, read_band, &run);
     }
     for (size_t i = 0; run.workers && i < workers; i++) {
         vp_tiff_close(&run.workers[i].handle);

@@ -3,6 +3,7 @@ find_package(PNG REQUIRED)
 
 add_library(test_io_support STATIC files.c make_png.c make_tiff.c)
 target_link_libraries(test_io_support PUBLIC test_support TIFF::TIFF PNG::PNG)
+target_compile_definitions(test_io_support PUBLIC HAVE_DICOM=$<TARGET_EXISTS:voxpipe_dicom>)
 
 foreach(suite tiff_storage tiff_description png writing damage updates real_files)
   vp_add_suite(io_${suite} SOURCES ${suite}.c LIBRARIES test_io_support)

@@ -15,6 +15,10 @@ extern "C" {
 
 /* Sources, sinks and measurements. Give a 2D source a `z` of 1. */
 VP_API vp_filter *vp_read(vp_pipeline *pipeline, const char *path);
+/* What the file says beyond its pixels and geometry, once vp_update_info() or an update has read
+ * its header: the key of entry `index`, or NULL past the last. The first is "format". `value` may
+ * be NULL. Both texts are UTF-8, and last until the pipeline's next update. */
+VP_API const char *vp_read_metadata(const vp_filter *read, size_t index, const char **value);
 VP_API vp_filter *vp_write(vp_filter *input, const char *path);
 VP_API vp_filter *vp_phantom(vp_pipeline *pipeline, int64_t x, int64_t y, int64_t z);
 VP_API vp_filter *vp_constant(vp_pipeline *pipeline, int64_t x, int64_t y, int64_t z, double value);

@@ -1,0 +1,150 @@
+/* Telling the slices of a series from the stray files around them. */
+#include "Core/error.h"
+#include "IO/Series/series.h"
+#include "IO/path.h"
+
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+static const char *path_of(const vp_source *file)
+{
+    return vp_inputs_path(file->inputs, file->input);
+}
+
+static const char *name_of(const vp_source *file)
+{
+    return vp_path_name(path_of(file));
+}
+
+static int by_stem(const void *a, const void *b)
+{
+    return vp_compare_without_numbers(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool has_stem(const char *const *sorted, size_t count, const char *name)
+{
+    return bsearch(&name, sorted, count, sizeof *sorted, by_stem);
+}
+
+/* In a folder, the slices are the images whose names differ only in their numbers. This leaves one
+ * of those names in `names`, or all if no two are alike. */
+static vp_status keep_main_stem(const char **names, size_t *count)
+{
+    const char *found = NULL;
+    for (size_t i = 1; i < *count; i++) {
+        if (by_stem(&names[i - 1], &names[i]) != 0 || (found && by_stem(&found, &names[i]) == 0))
+            continue;
+        if (found)
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "it holds several series, such as \"%s\" and \"%s\"; choose one with a "
+                           "glob in quotes, such as 'FOLDER/%.*s*'",
+                           found, names[i - 1], (int)strcspn(found, DIGITS), found);
+        found = names[i - 1];
+    }
+    if (!found) return VP_OK;
+    names[0] = found;
+    *count = 1;
+    return VP_OK;
+}
+
+/* Opening it again brings back the reason. */
+static vp_status refuse_damaged(const vp_inspection *found, const char *path)
+{
+    vp_source again;
+    vp_status status = vp_source_open(&again, found, path);
+    return vp_blame_file(status == VP_OK ? vp_fail_changed() : status, "its slice", path);
+}
+
+/* ---- The numbers ---- */
+
+/* Finds the numbers in which two names of one stem differ. Gives how many, and the last pair. */
+static int differing_numbers(const char *a, const char *b, double numbers[2])
+{
+    int count = 0;
+    for (;;) {
+        a += strcspn(a, DIGITS), b += strcspn(b, DIGITS);
+        if (!*a || !*b) return count;
+        double in_a = 0, in_b = 0;
+        for (; *a && strchr(DIGITS, *a); a++) in_a = 10 * in_a + (*a - '0');
+        for (; *b && strchr(DIGITS, *b); b++) in_b = 10 * in_b + (*b - '0');
+        if (in_a == in_b) continue;
+        numbers[0] = in_a, numbers[1] = in_b;
+        count++;
+    }
+}
+
+static void warn_of_gaps(const vp_inspection *found, const vp_source *files, size_t count)
+{
+    size_t first = 0, breaks = 0;
+    const char *kind = NULL;
+    for (size_t i = 1; i < count; i++) {
+        const char *before = path_of(&files[i - 1]), *after = path_of(&files[i]);
+        if (vp_compare_without_numbers(before, after) != 0) continue;
+        double numbers[2] = {0};
+        int differing = differing_numbers(before, after, numbers);
+        if ((differing == 1 && numbers[1] == numbers[0] + 1) || breaks++ > 0) continue;
+        first = i;
+        kind = differing == 0   ? "a number is repeated"
+               : differing == 1 ? "there is a gap in the numbers"
+                                : "more than one number changes, as if there were several series,";
+    }
+    if (breaks)
+        vp_warn(found->warned, "%s between \"%s\" and \"%s\"%s; the files are stacked as they come",
+                kind, path_of(&files[first - 1]), path_of(&files[first]),
+                breaks > 1 ? ", and the count breaks again later" : "");
+}
+
+/* ---- The choice ---- */
+
+static vp_status keep_slices(const vp_listing *listing, const vp_inspection *found, bool dicom,
+                             const char *const *stems, size_t stem_count, vp_source *files,
+                             size_t *count)
+{
+    size_t strays = 0;
+    const char *stray = NULL;
+    for (size_t i = 0; i < listing->count; i++) {
+        const vp_format *format = files[i].format;
+        bool alike = has_stem(stems, stem_count, vp_path_name(listing->paths[i]));
+        if (!format && alike) return refuse_damaged(found, listing->paths[i]);
+        if (format && alike && (format == &vp_format_dicom) == dicom)
+            files[(*count)++] = files[i];
+        else if (format && !dicom && strays++ == 0)
+            stray = listing->paths[i];
+    }
+    if (stray)
+        vp_warn(found->warned, "\"%s\"%s passed over, being named unlike the slices", stray,
+                strays > 1 ? " and others are" : " is");
+    return VP_OK;
+}
+
+vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found, vp_source *files,
+                           size_t *count)
+{
+    size_t images = 0, dicoms = 0, stem_count = 0;
+    for (size_t i = 0; i < listing->count; i++) {
+        images += files[i].format != NULL;
+        dicoms += files[i].format == &vp_format_dicom;
+    }
+    const char **stems = calloc(images + 1, sizeof *stems);
+    if (!stems) return vp_fail_memory();
+    bool dicom = dicoms > 0 && 2 * dicoms >= images;
+    for (size_t i = 0; i < listing->count; i++)
+        if (files[i].format && (files[i].format == &vp_format_dicom) == dicom)
+            stems[stem_count++] = name_of(&files[i]);
+    qsort(stems, stem_count, sizeof *stems, by_stem);
+
+    *count = 0;
+    vp_status status = listing->is_folder && !dicom ? keep_main_stem(stems, &stem_count) : VP_OK;
+    if (status == VP_OK)
+        status = keep_slices(listing, found, dicom, stems, stem_count, files, count);
+    free(stems);
+    if (status == VP_OK && !dicom) warn_of_gaps(found, files, *count);
+    if (status != VP_OK || *count > 0) return status;
+    if (listing->is_folder)
+        return vp_fail(VP_ERR_IO, "the folder holds no image in a known format%s",
+                       listing->has_folders ? "; name one of the folders within it" : "");
+    return vp_fail(VP_ERR_IO, "%s",
+                   listing->count ? "no file that matches it is in a known format"
+                                  : "no file matches it");
+}

@@ -1,0 +1,199 @@
+/* Stacking files: pictures along z, and volumes along time. */
+#include "Core/error.h"
+#include "Core/geometry.h"
+#include "IO/DICOM/dicom.h"
+#include "IO/Series/series.h"
+#include "IO/space.h"
+
+#include <string.h>
+
+typedef struct stack {
+    vp_source *files;
+    size_t count;
+    int axis;
+    int64_t height;
+    size_t awake_begin, awake_end; /* the files that may be keeping decoders */
+} stack;
+
+/* A file's decoders are kept for its next band of rows, unless too many would be. */
+enum { MOST_AWAKE = 64 };
+
+static const char *path_of(const vp_source *file)
+{
+    return vp_inputs_path(file->inputs, file->input);
+}
+
+/* ---- Reading ---- */
+
+typedef struct reading {
+    const stack *self;
+    const vp_view *pixels;
+    vp_job *job; /* NULL while the files are shared among the threads */
+    bool rests;
+} reading;
+
+static vp_status read_file(void *user, size_t item, int worker)
+{
+    (void)worker;
+    const reading *run = user;
+    int axis = run->self->axis;
+    const vp_source *file = &run->self->files[(size_t)run->pixels->region.index[axis] + item];
+    vp_view part = *run->pixels;
+    part.data = (char *)part.data + (ptrdiff_t)item * part.stride_bytes[axis];
+    part.region.index[axis] = 0;
+    part.region.size[axis] = 1;
+    vp_status status = vp_source_read(file, run->job, &part);
+    if (run->rests) vp_source_rest(file);
+    return vp_blame_file(status, "its slice", path_of(file));
+}
+
+static void rest_outside(stack *self, size_t begin, size_t end)
+{
+    for (size_t i = self->awake_begin; i < self->awake_end; i++)
+        if (i < begin || i >= end) vp_source_rest(&self->files[i]);
+    self->awake_begin = begin;
+    self->awake_end = end;
+}
+
+static vp_status read_stack(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels)
+{
+    (void)file;
+    stack *self = reader;
+    const vp_region *region = &pixels->region;
+    size_t begin = (size_t)region->index[self->axis], count = (size_t)region->size[self->axis];
+    rest_outside(self, begin, begin + count);
+    bool whole_pictures = self->axis == 2 && region->size[1] == self->height;
+    reading run = {self, pixels, count == 1 ? job : NULL, whole_pictures || count > MOST_AWAKE};
+    return count == 1 ? read_file(&run, 0, 0) : vp_io_parallel(job, count, read_file, &run);
+}
+
+static void free_stack(void *reader)
+{
+    stack *self = reader;
+    for (size_t i = 0; i < self->count; i++) vp_source_free(&self->files[i]);
+    free(self->files);
+    free(self);
+}
+
+static const vp_format stack_format = {
+    .name = "series", .read = read_stack, .free_reader = free_stack};
+
+/* ---- Inspecting ---- */
+
+static vp_status check_match(const vp_info *first, const vp_info *info, const char *first_path)
+{
+    if (memcmp(first->size, info->size, sizeof info->size) != 0)
+        return vp_fail(VP_ERR_FORMAT, "it is %s pixels, but \"%s\" is %s",
+                       vp_size_text(info->size).text, first_path, vp_size_text(first->size).text);
+    if (first->type != info->type || first->components != info->components)
+        return vp_fail(VP_ERR_FORMAT, "its pixels are %d of %s, but those of \"%s\" are %d of %s",
+                       info->components, vp_type_name(info->type), first_path, first->components,
+                       vp_type_name(first->type));
+    if (info->size[3] > 1)
+        return vp_fail(VP_ERR_UNSUPPORTED, "it has a time axis already, so it cannot be stacked");
+    return VP_OK;
+}
+
+static bool same_spacing(const vp_info *first, const vp_info *info)
+{
+    double factor = vp_unit_factor(info->unit, first->unit);
+    for (int axis = 0; axis < 2; axis++)
+        if (fabs(info->spacing[axis] * factor / first->spacing[axis] - 1) > 1e-3) return false;
+    return true;
+}
+
+/* Slices that say where they lie give the step along z, if it leaves their plane and is even. */
+static void follow_origins(vp_inspection *found, const stack *self, const double (*origins)[3])
+{
+    vp_info *info = &found->info, stepped = *info;
+    double step[3], x[3], y[3], normal[3];
+    for (int i = 0; i < 3; i++)
+        step[i] = (origins[self->count - 1][i] - origins[0][i]) / (double)(self->count - 1);
+    vp_axis_direction(info, 0, x);
+    vp_axis_direction(info, 1, y);
+    vp_cross(x, y, normal);
+    if (!(fabs(vp_dot(step, normal)) > 1e-3 * info->spacing[0])) return;
+    if (vp_set_axis(&stepped, 2, step) != VP_OK || vp_info_same_grid(info, &stepped)) return;
+    for (size_t file = 1; file < self->count; file++) {
+        for (int i = 0; i < 3; i++) {
+            double due = origins[0][i] + (double)file * step[i];
+            if (fabs(origins[file][i] - due) < 0.05 * stepped.spacing[2]) continue;
+            vp_warn(found->warned,
+                    "the slices' origins are not evenly spaced at \"%s\", so only the first counts",
+                    path_of(&self->files[file]));
+            return;
+        }
+    }
+    *info = stepped;
+}
+
+static vp_status inspect_later_files(stack *self, vp_inspection *found, double (*origins)[3])
+{
+    const char *odd = NULL, *first_path = path_of(&self->files[0]);
+    for (size_t i = 1; i < self->count; i++) {
+        vp_inspection own = {.filter = found->filter, .inputs = found->inputs};
+        vp_status status = vp_source_inspect(&self->files[i], &own);
+        if (status == VP_OK) status = check_match(&found->info, &own.info, first_path);
+        if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[i]));
+        if (!odd && !same_spacing(&found->info, &own.info)) odd = path_of(&self->files[i]);
+        for (int axis = 0; axis < 3; axis++)
+            origins[i][axis] =
+                own.info.origin[axis] * vp_unit_factor(own.info.unit, found->info.unit);
+    }
+    if (odd)
+        vp_warn(found->warned, "\"%s\" has another spacing than \"%s\", whose spacing is used", odd,
+                first_path);
+    return VP_OK;
+}
+
+static vp_status inspect_stack(stack *self, vp_inspection *found)
+{
+    vp_info *info = &found->info;
+    vp_metadata_add(found->metadata, "format", "%s", self->files[0].format->name);
+    vp_metadata_add(found->metadata, "files", "%zu", self->count);
+    vp_status status = vp_source_inspect(&self->files[0], found);
+    if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[0]));
+    double(*origins)[3] = calloc(self->count, sizeof *origins);
+    if (!origins) return vp_fail_memory();
+    memcpy(origins[0], info->origin, sizeof *origins);
+    status = inspect_later_files(self, found, origins);
+    self->axis = info->size[2] > 1 ? 3 : 2;
+    self->height = info->size[1];
+    info->size[self->axis] = (int64_t)self->count;
+    if (status == VP_OK && self->axis == 2)
+        follow_origins(found, self, (const double(*)[3])origins);
+    free(origins);
+    return status;
+}
+
+static vp_status open_files(const vp_listing *listing, const vp_inspection *found, vp_source *files,
+                            size_t *count)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (vp_source_open(&files[i], found, listing->paths[i]) == VP_ERR_MEMORY)
+            return VP_ERR_MEMORY;
+    return vp_series_choose(listing, found, files, count);
+}
+
+vp_status vp_series_inspect(const vp_listing *listing, vp_inspection *found, vp_source *whole)
+{
+    stack *self = calloc(1, sizeof *self);
+    if (!self) return vp_fail_memory();
+    self->files = calloc(listing->count + 1, sizeof *self->files);
+    vp_status status =
+        self->files ? open_files(listing, found, self->files, &self->count) : vp_fail_memory();
+    if (status == VP_OK) *whole = self->files[0];
+    if (status == VP_OK && self->count > 1 && whole->format != &vp_format_dicom) {
+        whole->format = &stack_format;
+        whole->reader = self;
+        return inspect_stack(self, found);
+    }
+    if (status == VP_OK) {
+        vp_metadata_add(found->metadata, "format", "%s", whole->format->name);
+        status = self->count > 1
+                     ? vp_dicom_inspect_files(found, self->files, self->count, &whole->reader)
+                     : vp_blame_file(vp_source_inspect(whole, found), "its file", path_of(whole));
+    }
+    free_stack(self);
+    return status;
+}

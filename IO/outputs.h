@@ -1,0 +1,26 @@
+/* The files of one write, which take their places together or not at all. */
+#ifndef VP_IO_OUTPUTS_H
+#define VP_IO_OUTPUTS_H
+
+#include "IO/file.h"
+
+/* Start from {0}. */
+typedef struct vp_outputs {
+    struct vp_output_file *files;
+    size_t count, capacity, closed;
+    bool committed;
+} vp_outputs;
+
+/* Makes a file that is to replace `path`. `file` and its copy of the path belong to `outputs`. */
+vp_status vp_outputs_add(vp_outputs *outputs, const char *path, vp_file *file);
+/* Closes those that are open. */
+vp_status vp_outputs_close(vp_outputs *outputs);
+/* Puts the closed files in place, in the order of their adding. A failure brings the old back. */
+vp_status vp_outputs_commit(vp_outputs *outputs);
+
+/* Whether a committed file is gone or has been touched. */
+bool vp_outputs_changed(const vp_outputs *outputs);
+/* Removes what was not committed. */
+void vp_outputs_free(vp_outputs *outputs);
+
+#endif

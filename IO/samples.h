@@ -1,0 +1,21 @@
+/* Runs of stored samples: their byte order, their scale, and their places among components. */
+#ifndef VP_IO_SAMPLES_H
+#define VP_IO_SAMPLES_H
+
+#include <voxpipe/filter.h>
+
+void vp_samples_swap(void *samples, size_t sample_bytes, size_t count);
+
+/* Copies `count` items of `bytes` each, between places that are the given steps apart. */
+void vp_samples_copy(void *to, ptrdiff_t to_step_bytes, const void *from, ptrdiff_t from_step_bytes,
+                     size_t bytes, size_t count);
+
+/* By the rule of `cast`. The samples are aligned. */
+void vp_samples_to_double(double *to, const void *from, vp_type type, size_t count);
+void vp_samples_from_double(void *to, vp_type type, const double *from, size_t count);
+
+/* Stores slope * sample + intercept, computed in double. `to` may be `from` if the types match. */
+void vp_samples_rescale(void *to, vp_type to_type, const void *from, vp_type from_type,
+                        size_t count, double slope, double intercept);
+
+#endif

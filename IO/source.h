@@ -1,0 +1,24 @@
+/* One file that is read in one format. */
+#ifndef VP_IO_SOURCE_H
+#define VP_IO_SOURCE_H
+
+#include "IO/format.h"
+
+/* Start from {0}. */
+typedef struct vp_source {
+    const vp_format *format;
+    const vp_inputs *inputs;
+    size_t input;
+    void *reader;
+} vp_source;
+
+/* Adds the file to the inspection's inputs, and finds its format: raw if the filter's parameters
+ * say so, else by its content. */
+vp_status vp_source_open(vp_source *source, const vp_inspection *found, const char *path);
+/* Describes the image, which is then known to be a valid one. */
+vp_status vp_source_inspect(vp_source *source, vp_inspection *found);
+vp_status vp_source_read(const vp_source *source, vp_job *job, const vp_view *pixels);
+void vp_source_rest(const vp_source *source);
+void vp_source_free(vp_source *source);
+
+#endif
