@@ -53,7 +53,7 @@ static const char *const field_names[FIELDS][4] = {
 };
 
 /* MetaImage's "long" has 32 bits everywhere. */
-static const char *const type_names[VP_TYPE_COUNT][3] = {
+static const char *const type_names[VP_TYPE_COUNT][2] = {
     [VP_U8] = {"MET_UCHAR"},
     [VP_I8] = {"MET_CHAR"},
     [VP_U16] = {"MET_USHORT"},
@@ -143,9 +143,9 @@ static vp_status take_truth(const vp_field *field, bool *truth)
 static vp_status take_type(const vp_field *field, vp_type *type)
 {
     for (int i = 0; field->value && i < VP_TYPE_COUNT; i++) {
-        for (const char *const *name = type_names[i]; *name; name++) {
-            size_t length = strlen(*name);
-            if (strncasecmp(field->value, *name, length) != 0 ||
+        for (size_t k = 0; k < VP_COUNT(type_names[i]) && type_names[i][k]; k++) {
+            size_t length = strlen(type_names[i][k]);
+            if (strncasecmp(field->value, type_names[i][k], length) != 0 ||
                 (field->value[length] && strcasecmp(field->value + length, "_ARRAY") != 0))
                 continue;
             *type = (vp_type)i;

@@ -111,35 +111,40 @@ static uint64_t inflated_bytes(std::istream &stream)
     return state.total_out;
 }
 
-// The stream has stopped before the value of `pixels`, if the file has them.
-static void add_pixels(std::string &out, Input &input, const TransferSyntax &syntax,
-                       const Tag &pixels)
+// Where the value of `pixels` begins, if the stream has stopped there; else 0.
+static uint64_t locate(std::istream &stream, bool big, const Tag &pixels, uint32_t &length)
 {
-    std::istream &stream = input.stream();
-    if (syntax.IsEncoded()) {
-        add(out, VP_DICOM_CODED_PIXELS, std::to_string(inflated_bytes(stream)));
-        return;
-    }
     const std::streamoff offset = stream.good() ? std::streamoff(stream.tellg()) : 0;
     unsigned char head[12] = {};
     if (offset < 12 || !stream.seekg(offset - 12).read(reinterpret_cast<char *>(head), sizeof head))
-        return;
-    const bool big = syntax.GetSwapCode() == gdcm::SwapCode::BigEndian;
+        return 0;
     const auto half = [&](int at) -> uint32_t {
         return big ? head[at] << 8 | head[at + 1] : head[at + 1] << 8 | head[at];
     };
-    const auto tag_at = [&](int at) {
-        return half(at) == pixels.GetGroup() && half(at + 2) == pixels.GetElement();
-    };
-    if (!tag_at(0) && !tag_at(4)) return;
-    const uint32_t length = big ? half(8) << 16 | half(10) : half(10) << 16 | half(8);
-    const bool encapsulated = length == UINT32_MAX;
-    if (!encapsulated && !big && syntax != TransferSyntax::ImplicitVRBigEndianPrivateGE)
+    const auto tag_at = [&](int at) { return Tag(half(at), half(at + 2)) == pixels; };
+    length = big ? half(8) << 16 | half(10) : half(10) << 16 | half(8);
+    return tag_at(0) || tag_at(4) ? static_cast<uint64_t>(offset) : 0;
+}
+
+static void add_pixels(std::string &out, Input &input, const gdcm::File &file, const Tag &pixels)
+{
+    const TransferSyntax &syntax = file.GetHeader().GetDataSetTransferSyntax();
+    if (syntax.IsEncoded()) {
+        add(out, VP_DICOM_CODED_PIXELS, std::to_string(inflated_bytes(input.stream())));
+        return;
+    }
+    const bool big = syntax.GetSwapCode() == gdcm::SwapCode::BigEndian;
+    uint32_t length = 0;
+    const uint64_t offset = locate(input.stream(), big, pixels, length);
+    // When a file is not in the syntax that it states, GDCM's second try reads all of it.
+    if (offset == 0 && !file.GetDataSet().FindDataElement(pixels)) return;
+    const bool encapsulated = offset > 0 ? length == UINT32_MAX : syntax.IsEncapsulated();
+    if (offset > 0 && !encapsulated && !big &&
+        syntax != TransferSyntax::ImplicitVRBigEndianPrivateGE)
         add(out, VP_DICOM_NATIVE_PIXELS, std::to_string(offset) + "\\" + std::to_string(length));
     uint64_t ratio = syntax == TransferSyntax::RLELossless ? 64 : 1 << 20;
     if (!encapsulated) ratio = 1;
-    add(out, VP_DICOM_CODED_PIXELS,
-        std::to_string((input.bytes() - static_cast<uint64_t>(offset)) * ratio));
+    add(out, VP_DICOM_CODED_PIXELS, std::to_string((input.bytes() - offset) * ratio));
 }
 
 static std::string read_up_to(const std::string &path, const Tag &pixels)
@@ -159,7 +164,7 @@ static std::string read_up_to(const std::string &path, const Tag &pixels)
     const gdcm::MediaStorage storage = file.GetHeader().GetMediaStorage();
     if (storage != gdcm::MediaStorage::MS_END && gdcm::MediaStorage::IsImage(storage))
         add(out, VP_DICOM_IS_IMAGE, "");
-    add_pixels(out, input, syntax, pixels);
+    add_pixels(out, input, file, pixels);
     if (pixels != integers) add(out, VP_DICOM_FLOATS, "");
     if (syntax.IsValid()) add(out, "TransferSyntaxUID", syntax.GetString());
     add_items(out, set, Tag(0x0054, 0x0022), false); // the detectors of nuclear medicine

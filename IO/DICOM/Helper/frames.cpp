@@ -26,6 +26,18 @@ struct Loaded {
 
 } // namespace
 
+// GDCM 3.0 scrambles the first of these. Writers of the second disagree on the order of the bytes.
+static void refuse_unreliable(const gdcm::Pixmap &image)
+{
+    const gdcm::PixelFormat &format = image.GetPixelFormat();
+    const gdcm::TransferSyntax &syntax = image.GetTransferSyntax();
+    if (syntax == gdcm::TransferSyntax::RLELossless && format.GetSamplesPerPixel() > 1 &&
+        format.GetBitsAllocated() > 8)
+        throw std::runtime_error("run-length colour of more than 8 bits is not supported");
+    if (syntax == gdcm::TransferSyntax::ExplicitVRBigEndian && format.GetBitsAllocated() > 16)
+        throw std::runtime_error("big-endian samples of more than 16 bits are not supported");
+}
+
 static std::unique_ptr<Loaded> load(const std::string &path)
 {
     std::unique_ptr<Loaded> loaded(new Loaded{path, {}, {}});
@@ -38,6 +50,7 @@ static std::unique_ptr<Loaded> load(const std::string &path)
     columns.SetFromDataSet(loaded->reader.GetFile().GetDataSet());
     if (loaded->reader.GetPixmap().GetColumns() != columns.GetValue())
         throw std::runtime_error("the file is damaged: its pixel data is of another width");
+    refuse_unreliable(loaded->reader.GetPixmap());
     return loaded;
 }
 
