@@ -68,7 +68,7 @@ static vp_status transfer(vp_image *image, vp_snapshot *remote, vp_way way, cons
     pthread_mutex_unlock(&image->lock);
     vp_status status = device->ops->move(device, way, up ? &remote->view : host,
                                          up ? host : &remote->view, region);
-    pthread_mutex_lock(&image->lock);
+    vp_lock(&image->lock);
     remote->users--;
     remote->busy = false;
     pthread_cond_broadcast(&image->moved);
@@ -170,9 +170,9 @@ static vp_status refresh_device(vp_image *image, vp_snapshot *remote, const vp_r
     return status;
 }
 
-/* The new snapshot has one user. */
+/* The new snapshot has one user. Its buffer has room for `length` along the sliding axis. */
 static vp_status add_snapshot(vp_image *image, vp_device *device, const vp_region *region,
-                              vp_snapshot **added)
+                              int64_t length, vp_snapshot **added)
 {
     vp_snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) return vp_fail_memory();
@@ -180,9 +180,11 @@ static vp_status add_snapshot(vp_image *image, vp_device *device, const vp_regio
     snapshot->spent_at = image->slide.on ? vp_range_of(region, image->slide.axis).to : INT64_MAX;
     vp_context_retain(device->context);
     image->devices = snapshot;
+    vp_region room = *region;
+    room.size[image->slide.axis] = vp_most(length, room.size[image->slide.axis]);
     vp_status status = vp_region_set_add(&snapshot->dirty, region);
     if (status == VP_OK)
-        status = vp_pool_take(&device->pool, bytes_in(image, region), &snapshot->buffer);
+        status = vp_pool_take(&device->pool, bytes_in(image, &room), &snapshot->buffer);
     if (status != VP_OK) {
         vp_image_drop_snapshot(image, snapshot);
         return status;
@@ -252,7 +254,7 @@ static vp_status snapshot_on(vp_image *image, vp_device *device, const vp_region
     if (slide->on) room = vp_region_along(&room, slide->axis, slide->window);
     vp_region_intersect(&room, &image->host.view.region, &room);
     vp_status status = slide->on ? VP_OK : make_room(image, device);
-    if (status == VP_OK) status = add_snapshot(image, device, &room, found);
+    if (status == VP_OK) status = add_snapshot(image, device, &room, slide->longest, found);
     return status == VP_OK && slide->on ? take_over(image, *found) : status;
 }
 
@@ -277,7 +279,7 @@ vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *re
 {
     vp_snapshot *own = &image->host;
     vp_status status;
-    pthread_mutex_lock(&image->lock);
+    vp_lock(&image->lock);
     if (!device || vp_device_is_host(device)) {
         own->users++;
         status =
@@ -296,14 +298,14 @@ vp_status vp_image_enter(vp_image *image, vp_device *device, const vp_region *re
 void vp_image_leave(vp_image *image, vp_snapshot *snapshot)
 {
     if (!snapshot) return;
-    pthread_mutex_lock(&image->lock);
+    vp_lock(&image->lock);
     snapshot->users--;
     pthread_mutex_unlock(&image->lock);
 }
 
 vp_status vp_image_fetch(vp_image *image, const vp_region *region)
 {
-    pthread_mutex_lock(&image->lock);
+    vp_lock(&image->lock);
     vp_status status = refresh_host(image, region);
     pthread_mutex_unlock(&image->lock);
     return status;
@@ -312,8 +314,8 @@ vp_status vp_image_fetch(vp_image *image, const vp_region *region)
 vp_status vp_image_send_ahead(vp_image *image, vp_device *device, const vp_region *region)
 {
     vp_snapshot *ahead = NULL;
-    pthread_mutex_lock(&image->lock);
-    vp_status status = add_snapshot(image, device, region, &ahead);
+    vp_lock(&image->lock);
+    vp_status status = add_snapshot(image, device, region, image->slide.stride, &ahead);
     if (status == VP_OK) status = refresh_device(image, ahead, region);
     if (ahead) ahead->users--;
     pthread_mutex_unlock(&image->lock);
@@ -322,14 +324,14 @@ vp_status vp_image_send_ahead(vp_image *image, vp_device *device, const vp_regio
 
 void vp_image_slide(vp_image *image, vp_range window)
 {
-    pthread_mutex_lock(&image->lock);
+    vp_lock(&image->lock);
     image->slide.window = window;
     pthread_mutex_unlock(&image->lock);
 }
 
 vp_status vp_image_forget(vp_image *image, int64_t before)
 {
-    pthread_mutex_lock(&image->lock);
+    vp_lock(&image->lock);
     vp_region dead =
         vp_region_along(&image->host.view.region, image->slide.axis, (vp_range){0, before});
     vp_status status = before > 0 ? vp_region_set_remove(&image->host.dirty, &dead) : VP_OK;

@@ -26,6 +26,9 @@ typedef struct vp_slide {
     int axis;
     int64_t live;    /* the pixels before this are forgotten */
     vp_range window; /* what the kernels are using; a device's new snapshot holds all of it */
+    /* The most that a window, and what is sent ahead, will measure along the axis. Their buffers
+     * are all that long, so that the pool can hand the same ones out again. */
+    int64_t longest, stride;
 } vp_slide;
 
 struct vp_image {

@@ -14,6 +14,8 @@ static const double GPU_UNIT_OPERATIONS = 60e9, GPU_BYTES = 300e9;
 static const int ASSUMED_GPU_UNITS = 40;
 static const double START_SECONDS = 0.7, STEP_SECONDS = 100e-6, NEXT_START_SECONDS = 0.3;
 static const double TILES_A_ROOM = 4;
+/* What a pass loses when devices have to exchange halos and wait for each other. */
+static const double EXCHANGE_SECONDS = 1e-3;
 /* A driver takes some hundreds of MiB for itself, which would dwarf a smaller budget. */
 static const size_t LEAST_MEMORY_TO_START = 1 << 30;
 
@@ -149,7 +151,7 @@ static void add_twins(const vp_plan *plan, const vp_survey *survey, vp_device_li
         if (!undecided(step)) continue;
         if (step->filter->descriptor->flags & VP_FILTER_GLOBAL) return;
         alone += gpu_seconds(step, first->compute_units);
-        exchanges += STEP_SECONDS * step->filter->outline.passes;
+        exchanges += EXCHANGE_SECONDS * step->filter->outline.passes;
     }
     for (size_t i = 0; i < survey->count; i++)
         if ((int)i != list->entries[0] && can_run_anything(plan, survey, i) &&
@@ -189,6 +191,19 @@ static vp_status automatic_team(const vp_plan *plan, vp_team **team)
     return vp_context_team(context, &(vp_device_list){1, {VP_DEVICE_CPU}}, team);
 }
 
+/* Beside a GPU, the CPU's piece of a short update would save less than the exchanges cost. */
+static bool cpu_would_hinder(const vp_plan *plan, const vp_team *team)
+{
+    double share = vp_team_share_beside_gpu(team), gain = 0;
+    for (size_t i = 0; i < plan->count && share > 0; i++) {
+        const vp_step *step = plan->order[i];
+        if (step->runs && !(step->filter->descriptor->flags & (VP_FILTER_HOST | VP_FILTER_POINT)))
+            gain += share * share * cpu_seconds(plan->pipeline->context, step) -
+                    EXCHANGE_SECONDS * step->filter->outline.passes;
+    }
+    return share > 0 && gain <= 0;
+}
+
 static vp_status place_by_name(const vp_plan *plan, vp_step *step)
 {
     vp_context *context = plan->pipeline->context;
@@ -201,8 +216,13 @@ static vp_status place_by_name(const vp_plan *plan, vp_step *step)
     unsigned flags = step->filter->descriptor->flags;
     if (flags & VP_FILTER_HOST) expanded = (vp_device_list){1, {VP_DEVICE_CPU}};
     if (flags & VP_FILTER_GLOBAL) expanded.count = 1;
-    return expanded.entries[0] == VP_DEVICE_AUTO ? VP_OK
-                                                 : vp_context_team(context, &expanded, &step->team);
+    if (expanded.entries[0] == VP_DEVICE_AUTO) return VP_OK;
+    status = vp_context_team(context, &expanded, &step->team);
+    if (status != VP_OK || !cpu_would_hinder(plan, step->team)) return status;
+    list.count = 0;
+    for (int i = 0; i < expanded.count; i++)
+        if (expanded.entries[i] != VP_DEVICE_CPU) list.entries[list.count++] = expanded.entries[i];
+    return vp_context_team(context, &list, &step->team);
 }
 
 vp_status vp_plan_place(vp_plan *plan)

@@ -2,6 +2,7 @@
 #include "Core/pool.h"
 
 #include "Core/text.h"
+#include "Core/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +98,7 @@ void vp_pool_destroy(vp_pool *pool)
 
 void vp_pool_set_limit(vp_pool *pool, size_t limit)
 {
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     pool->limit = limit;
     trim(pool, room(pool));
     pthread_mutex_unlock(&pool->lock);
@@ -105,7 +106,7 @@ void vp_pool_set_limit(vp_pool *pool, size_t limit)
 
 size_t vp_pool_limit(vp_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     size_t bytes = pool->limit;
     pthread_mutex_unlock(&pool->lock);
     return bytes;
@@ -113,7 +114,7 @@ size_t vp_pool_limit(vp_pool *pool)
 
 size_t vp_pool_used(vp_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     size_t bytes = pool->used;
     pthread_mutex_unlock(&pool->lock);
     return bytes;
@@ -156,7 +157,7 @@ static vp_status obtain(vp_pool *pool, size_t bytes, vp_buffer *buffer)
 
 vp_status vp_pool_charge(vp_pool *pool, size_t bytes)
 {
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     vp_status status = make_room(pool, bytes);
     if (status == VP_OK) pool->used += bytes;
     if (status == VP_OK) count_held(pool->usage, bytes);
@@ -166,20 +167,19 @@ vp_status vp_pool_charge(vp_pool *pool, size_t bytes)
 
 void vp_pool_refund(vp_pool *pool, size_t bytes)
 {
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     pool->used -= bytes;
     atomic_fetch_sub(&pool->usage->held, (int64_t)bytes);
     pthread_mutex_unlock(&pool->lock);
 }
 
-vp_status vp_pool_take(vp_pool *pool, size_t bytes, vp_buffer *buffer)
+static vp_status take(vp_pool *pool, size_t bytes, size_t waste, vp_buffer *buffer)
 {
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     int best = -1;
     for (int i = 0; i < pool->idle_count; i++) {
         size_t size = pool->idle[i].bytes;
-        if (size >= bytes && size - bytes <= bytes / 4 &&
-            (best < 0 || size <= pool->idle[best].bytes))
+        if (size >= bytes && size - bytes <= waste && (best < 0 || size <= pool->idle[best].bytes))
             best = i;
     }
     vp_status status = VP_OK;
@@ -192,10 +192,20 @@ vp_status vp_pool_take(vp_pool *pool, size_t bytes, vp_buffer *buffer)
     return status;
 }
 
+vp_status vp_pool_take(vp_pool *pool, size_t bytes, vp_buffer *buffer)
+{
+    return take(pool, bytes, bytes / 4, buffer);
+}
+
+vp_status vp_pool_take_briefly(vp_pool *pool, size_t bytes, vp_buffer *buffer)
+{
+    return take(pool, bytes, SIZE_MAX, buffer);
+}
+
 void vp_pool_give(vp_pool *pool, vp_buffer *buffer)
 {
     if (!buffer->memory) return;
-    pthread_mutex_lock(&pool->lock);
+    vp_lock(&pool->lock);
     if (pool->idle_count == VP_POOL_IDLE) discard_oldest(pool);
     pool->idle[pool->idle_count++] = *buffer;
     pool->idle_bytes += buffer->bytes;

@@ -59,6 +59,8 @@ size_t vp_pool_used(vp_pool *pool);
 
 /* The buffer may be a little larger than asked, and its contents are undefined. */
 vp_status vp_pool_take(vp_pool *pool, size_t bytes, vp_buffer *buffer);
+/* For a buffer that goes back after one task: an idle one serves however large it is. */
+vp_status vp_pool_take_briefly(vp_pool *pool, size_t bytes, vp_buffer *buffer);
 /* Empties *buffer, which may be empty already. */
 void vp_pool_give(vp_pool *pool, vp_buffer *buffer);
 /* Counts memory that was got elsewhere as if it had been taken, and given back. */

@@ -28,7 +28,7 @@ static bool can_start(const race *all, vp_stage stage, size_t tile)
 /* False once any stage has failed. */
 static bool take_turn(race *all, vp_stage stage, size_t tile)
 {
-    pthread_mutex_lock(&all->lock);
+    vp_lock(&all->lock);
     while (all->status == VP_OK && !can_start(all, stage, tile))
         vp_signal_wait(&all->moved, &all->lock);
     bool goes_on = all->status == VP_OK;
@@ -36,13 +36,13 @@ static bool take_turn(race *all, vp_stage stage, size_t tile)
     if (!goes_on) return false;
 
     vp_status status = all->relay->stages[stage](all->relay->user, tile);
-    pthread_mutex_lock(&all->lock);
+    vp_lock(&all->lock);
     if (status != VP_OK && all->status == VP_OK) {
         all->status = status;
         snprintf(all->message, sizeof all->message, "%s", vp_last_error());
     }
     all->done[stage]++;
-    vp_signal_send(&all->moved);
+    vp_signal_send(&all->moved, VP_MAX_THREADS);
     pthread_mutex_unlock(&all->lock);
     return status == VP_OK;
 }

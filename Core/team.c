@@ -105,6 +105,20 @@ static bool alike(const vp_device *a, const vp_device *b)
            strcmp(a->info->driver, b->info->driver) == 0;
 }
 
+double vp_team_share_beside_gpu(const vp_team *team)
+{
+    double share = 0;
+    bool gpu = false;
+    pthread_mutex_t *lock = &team->devices[0]->context->lock;
+    pthread_mutex_lock(lock);
+    for (int i = 0; i < team->count; i++) {
+        gpu |= strcmp(team->devices[i]->info->kind, "gpu") == 0;
+        if (vp_device_is_host(team->devices[i])) share += team->shares[i];
+    }
+    pthread_mutex_unlock(lock);
+    return gpu ? share : 0;
+}
+
 bool vp_team_is_even(const vp_team *team)
 {
     for (int i = 1; i < team->count; i++)

@@ -20,6 +20,8 @@ void vp_teams_free(vp_team *teams);
 /* Gives each device a piece of `region`, along the slowest axis or, if asked, along y. A piece may
  * have no pixels. The cuts fall between a reduction's cells. */
 void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, vp_region pieces[]);
+/* The CPU's share, if the team has a GPU; otherwise 0. */
+double vp_team_share_beside_gpu(const vp_team *team);
 /* Whether all its devices are of one model, and so keep equal shares. */
 bool vp_team_is_even(const vp_team *team);
 /* Moves the shares towards the speeds at which the devices have just made their pieces. */

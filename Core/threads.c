@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SPIN_NS = 60000, LOCK_TRIES = 100 };
+enum { SPIN_NS = 60000 };
 
 bool vp_thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
 {
@@ -27,12 +27,12 @@ static void relax(void)
 #endif
 }
 
-/* For a mutex that many threads want at once, and each only briefly. */
-static void lock_soon(pthread_mutex_t *mutex)
+void vp_lock(pthread_mutex_t *mutex)
 {
-    for (int i = 0; i < LOCK_TRIES; i++) {
-        if (pthread_mutex_trylock(mutex) == 0) return;
+    if (pthread_mutex_trylock(mutex) == 0) return;
+    for (int64_t end = vp_nanoseconds() + SPIN_NS; vp_nanoseconds() < end;) {
         relax();
+        if (pthread_mutex_trylock(mutex) == 0) return;
     }
     pthread_mutex_lock(mutex);
 }
@@ -40,17 +40,27 @@ static void lock_soon(pthread_mutex_t *mutex)
 void vp_signal_wait(vp_signal *signal, pthread_mutex_t *mutex)
 {
     unsigned seen = signal->sent;
+    signal->spinning++;
     pthread_mutex_unlock(mutex);
     for (int64_t end = vp_nanoseconds() + SPIN_NS; signal->sent == seen && vp_nanoseconds() < end;)
         relax();
-    lock_soon(mutex);
-    if (signal->sent == seen) pthread_cond_wait(&signal->condition, mutex);
+    vp_lock(mutex);
+    if (signal->sent != seen) return;
+    signal->spinning--;
+    signal->asleep++;
+    pthread_cond_wait(&signal->condition, mutex);
+    signal->asleep--;
 }
 
-void vp_signal_send(vp_signal *signal)
+void vp_signal_send(vp_signal *signal, int count)
 {
+    count -= signal->spinning;
+    signal->spinning = 0;
     signal->sent++;
-    pthread_cond_broadcast(&signal->condition);
+    if (count >= signal->asleep)
+        pthread_cond_broadcast(&signal->condition);
+    else
+        while (count-- > 0) pthread_cond_signal(&signal->condition);
 }
 
 /* One call's work. It lives on the caller's stack, so the caller waits for `active` to reach 0.
@@ -89,7 +99,7 @@ static void take_items(batch *job, int worker)
 static void *help(void *argument)
 {
     vp_threads *pool = argument;
-    lock_soon(&pool->lock);
+    vp_lock(&pool->lock);
     while (!pool->closing) {
         batch *job = pool->batches;
         while (job && (job->joined == job->workers || atomic_load(&job->taken) >= job->count))
@@ -102,8 +112,8 @@ static void *help(void *argument)
         job->active++;
         pthread_mutex_unlock(&pool->lock);
         take_items(job, worker);
-        lock_soon(&pool->lock);
-        if (--job->active == 0) vp_signal_send(&pool->left);
+        vp_lock(&pool->lock);
+        if (--job->active == 0) vp_signal_send(&pool->left, VP_MAX_THREADS);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -129,9 +139,9 @@ vp_threads *vp_threads_new(void)
 void vp_threads_free(vp_threads *pool)
 {
     if (!pool) return;
-    lock_soon(&pool->lock);
+    vp_lock(&pool->lock);
     pool->closing = true;
-    vp_signal_send(&pool->posted);
+    vp_signal_send(&pool->posted, VP_MAX_THREADS);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->started; i++) pthread_join(pool->helpers[i], NULL);
     pthread_cond_destroy(&pool->left.condition);
@@ -146,16 +156,16 @@ vp_status vp_threads_run(vp_threads *pool, int workers, size_t count, vp_work_ca
     batch job = {.work = work, .user = user, .count = count, .joined = 1};
     job.workers = count < (size_t)workers ? (int)count : workers;
     if (job.workers > 1) {
-        lock_soon(&pool->lock);
+        vp_lock(&pool->lock);
         start_helpers(pool, job.workers - 1);
         job.next = pool->batches;
         pool->batches = &job;
-        vp_signal_send(&pool->posted);
+        vp_signal_send(&pool->posted, job.workers - 1);
         pthread_mutex_unlock(&pool->lock);
     }
     take_items(&job, 0);
     if (job.workers > 1) {
-        lock_soon(&pool->lock);
+        vp_lock(&pool->lock);
         batch **link = &pool->batches;
         while (*link != &job) link = &(*link)->next;
         *link = job.next;

@@ -11,18 +11,23 @@ enum { VP_MAX_THREADS = 1024 };
 /* Starts a thread that takes none of the program's signals; false if the system refuses. */
 bool vp_thread_start(pthread_t *thread, void *(*function)(void *), void *argument);
 
-/* A condition variable whose waiters spin for a moment first: waking a thread that has gone to
- * sleep takes as long as a small tile does. Both calls are made with the mutex held. */
+/* Waking a thread that has gone to sleep takes as long as a small tile does, so these spin for a
+ * moment first. */
+void vp_lock(pthread_mutex_t *mutex);
+
+/* A condition variable. The calls are made with the mutex held. */
 typedef struct vp_signal {
     pthread_cond_t condition;
     atomic_uint sent;
+    int spinning, asleep;
 } vp_signal;
 #define VP_SIGNAL_INITIALIZER                                                                      \
     {                                                                                              \
         PTHREAD_COND_INITIALIZER                                                                   \
     }
 void vp_signal_wait(vp_signal *signal, pthread_mutex_t *mutex);
-void vp_signal_send(vp_signal *signal);
+/* Wakes at least `count` waiters, if there are that many. */
+void vp_signal_send(vp_signal *signal, int count);
 
 typedef struct vp_threads vp_threads;
 

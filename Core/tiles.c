@@ -34,7 +34,9 @@ static vp_status open_window(const vp_column *column, const vp_window *window)
     }
     vp_image *image = piece->image;
     if (!image) return VP_ERR_MEMORY;
-    image->slide = (vp_slide){column->tiles > 1, column->axis};
+    if (column->tiles > 1)
+        image->slide =
+            (vp_slide){true, column->axis, .longest = window->longest, .stride = window->stride};
     double stretch = vp_window_host_bytes(column, window);
     if (!window->whole && stretch < (double)vp_region_pixels(&window->span) *
                                         (double)vp_info_pixel_bytes(&image->info))
@@ -154,8 +156,9 @@ static vp_status ahead(void *user, size_t tile)
 {
     const vp_column *column = user;
     vp_status status = run_chains(column, tile, VP_STAGE_AHEAD);
+    /* Nothing is being computed before the first tile, whose window can be filled directly. */
     EACH_WINDOW(window, column)
-    if (window->sent_to && column->reads_ahead && status == VP_OK)
+    if (window->sent_to && column->reads_ahead && tile > 0 && status == VP_OK)
         status = send(column, tile, window);
     return status;
 }

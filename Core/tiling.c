@@ -11,6 +11,8 @@ static const double ENOUGH_BYTES = 1 << 30, ENOUGH_HALOS = 8;
 static const double ENOUGH_FRESH_BYTES = 32 << 20;
 /* Work is counted in passes over a pixel. An upload costs several. */
 static const double UPLOAD_WORK = 8;
+/* The driver's time for a tile's commands is that of uploading a few million pixels. */
+static const double DEVICE_TILE_WORK = 2e7;
 /* What overlapping the stages leaves of the time. Native threads have their cores busy already. */
 static const double OVERLAPPED_ON_HOST = 0.9, OVERLAPPED_ON_DEVICE = 0.6;
 static const double STRIP_PENALTY = 1.05; /* for each halving: rows are no longer runs */
@@ -18,7 +20,8 @@ static const double STRIP_PENALTY = 1.05; /* for each halving: rows are no longe
 typedef struct candidate {
     vp_tiling tiling;
     vp_load need;
-    double work; /* infinite if it does not fit */
+    double work;    /* infinite if it does not fit */
+    double ranking; /* among those that slide: that, and what each tile costs in itself */
 } candidate;
 
 typedef struct search {
@@ -155,7 +158,11 @@ static candidate best_along(search *all, int axis)
             tiling.reads_ahead = ahead;
             candidate tried = deepest(all, tiling);
             tried.work *= penalty;
-            if (tried.work < best.work) best = tried;
+            tried.ranking =
+                tried.work + (tried.need.device > 0 ? DEVICE_TILE_WORK : 0) /
+                                 (double)(tiling.column[0] * tiling.column[1] * tried.tiling.depth);
+            if (isfinite(tried.work) && (isinf(best.work) || tried.ranking < best.ranking))
+                best = tried;
         }
         penalty *= STRIP_PENALTY;
         if (axis != 2 || all->in_order || tiling.column[1] <= VP_CELL_HEIGHT ||

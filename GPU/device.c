@@ -79,6 +79,7 @@ static void close_device(vp_device *device)
     }
     if (gpu->context) clReleaseContext(gpu->context);
     pthread_mutex_destroy(&gpu->order);
+    pthread_cond_destroy(&gpu->unclaimed.condition);
     free(gpu);
 }
 
@@ -108,6 +109,7 @@ static vp_status open_device(vp_context *context, const vp_survey *survey, size_
     vp_pool_init(&gpu->base.pool, &allocator, gpu, model->label, &context->counters.devices,
                  (size_t)gpu->base.info->memory_bytes);
     pthread_mutex_init(&gpu->order, NULL);
+    pthread_cond_init(&gpu->unclaimed.condition, NULL);
     for (int kind = 0; kind < VP_QUEUES; kind++) pthread_mutex_init(&gpu->queues[kind].lock, NULL);
 
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
@@ -116,8 +118,9 @@ static vp_status open_device(vp_context *context, const vp_survey *survey, size_
     gpu->context = clCreateContext(properties, 1, &model->id, NULL, NULL, &code);
     vp_status status = vp_gpu_check(gpu, "clCreateContext", code);
     for (int kind = 0; kind < VP_QUEUES && status == VP_OK; kind++) {
-        gpu->queues[kind].handle =
-            clCreateCommandQueue(gpu->context, model->id, CL_QUEUE_PROFILING_ENABLE, &code);
+        /* Time stamps slow a queue down, and the host times downloads itself. */
+        gpu->queues[kind].handle = clCreateCommandQueue(
+            gpu->context, model->id, kind == VP_DOWN ? 0 : CL_QUEUE_PROFILING_ENABLE, &code);
         status = vp_gpu_check(gpu, "clCreateCommandQueue", code);
     }
     if (status == VP_OK) status = read_limits(gpu);

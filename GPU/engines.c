@@ -202,7 +202,7 @@ static vp_status run_pass(vp_gpu_launch pass, vp_gpu_launch *next, vp_buffer *be
     vp_buffer result = {0};
     vp_status status = VP_OK;
     if (pass.unfinished) {
-        status = vp_pool_take(
+        status = vp_pool_take_briefly(
             pool, (size_t)(vp_region_pixels(&pass.region) * pass.out.stride_bytes[0]), &result);
         pass.out.data = result.memory;
     }

@@ -4,6 +4,7 @@
 
 #include "Core/context.h"
 #include "Core/error.h"
+#include "Core/text.h"
 #include "GPU/queue.h"
 
 /* One device as the survey found it. Its vp_device_info points into this. */
@@ -42,15 +43,22 @@ typedef struct vp_kept_table {
     char content[4096];
 } vp_kept_table;
 
-/* All that a program is made from, beside the prelude and the engines. */
+/* All that a program depends on. Two are compared byte by byte, so one starts from memset(). */
 typedef struct vp_recipe {
-    const char *sources[VP_MAX_FUSED + 1]; /* each kernel file once; the rest are NULL */
-    char *settings;                        /* #defines */
+    const vp_kernel_code *kernels[1 + VP_MAX_FUSED]; /* the first, and those fused after it */
+    int engine, axis, steps, pass;
+    bool nearest, single[VP_MAX_INPUTS];
+    int own_inputs;
+    vp_type first_work, last_work, in[VP_MAX_INPUTS], source, out; /* `in` is 0 if it is absent */
+    struct {
+        vp_type before;
+        int in[VP_MAX_INPUTS];
+    } fused[VP_MAX_FUSED];
 } vp_recipe;
 
 typedef struct vp_program {
     struct vp_program *next;
-    vp_recipe recipe; /* it owns the settings */
+    vp_recipe recipe;
     cl_program program;
     cl_kernel entry;
     size_t most_items; /* in a work-group */
@@ -65,6 +73,7 @@ struct vp_gpu {
 
     vp_queue queues[VP_QUEUES];
     pthread_mutex_t order;
+    vp_signal unclaimed;
     _Atomic cl_int failure; /* why it was lost */
 
     vp_ring up, down; /* each under its queue's lock */
@@ -98,6 +107,9 @@ void vp_gpu_free_stages(vp_gpu *gpu);
 
 /* tables.c */
 void vp_gpu_free_tables(vp_gpu *gpu);
+
+/* recipe.c: adds the program's source. */
+void vp_recipe_write(const vp_recipe *recipe, vp_string *text);
 
 /* program.c. It is compiled only if neither the device nor the disk cache has it. */
 vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program);

@@ -1,23 +1,12 @@
-/* Turns a launch into a program's settings and a kernel's arguments, and enqueues it. */
+/* Turns a launch into a program's recipe and a kernel's arguments, and enqueues it. */
 #include "GPU/launch.h"
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
-#include "Core/text.h"
+
 #include "identity.kernels.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static void define_buffer(vp_string *text, const char *name, vp_type type)
-{
-    static const char *const opencl_names[VP_TYPE_COUNT] = {
-        [VP_U8] = "uchar",   [VP_I8] = "char",   [VP_U16] = "ushort", [VP_I16] = "short",
-        [VP_U32] = "uint",   [VP_I32] = "int",   [VP_U64] = "ulong",  [VP_I64] = "long",
-        [VP_F16] = "ushort", [VP_F32] = "float", [VP_F64] = "double"};
-    vp_string_add(text, "#define VP_TYPE_%s %s\n#define VP_QUAD_%s %s4\n", name, vp_type_name(type),
-                  name, opencl_names[type]);
-}
 
 static const vp_view *input_of(const vp_gpu_launch *launch, int input)
 {
@@ -25,84 +14,33 @@ static const vp_view *input_of(const vp_gpu_launch *launch, int input)
     return view->data && !launch->unfinished ? view : NULL;
 }
 
-static void add_source(vp_recipe *recipe, const vp_kernel_code *kernel)
-{
-    const char **source = recipe->sources;
-    while (*source && *source != kernel->source) source++;
-    *source = kernel->source;
-}
-
-/* Each becomes a line of Engines/fused.cl. */
-static void define_fused(const vp_gpu_launch *launch, vp_string *text, vp_recipe *recipe)
-{
-    const vp_task *task = launch->task;
-    vp_string_add(text, "#define VP_EACH_FUSED(X)");
-    for (int i = 0; i < task->fused_count && !launch->unfinished; i++) {
-        const vp_fused *fused = &task->fused[i];
-        add_source(recipe, fused->call.kernel);
-        vp_string_add(text, " X(%d, kernel_%s, %s, %d, %d, %d, %d)", i, fused->call.kernel->name,
-                      vp_type_name(fused->before), fused->in[0], fused->in[1], fused->in[2],
-                      fused->in[3]);
-    }
-    vp_string_add(text, "\n");
-}
-
 static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
 {
     const vp_task *task = launch->task;
-    const vp_kernel_code *kernel = launch->unfinished ? &vp_kernel_filtered : task->call.kernel;
-#define SHARE(constant)                                                                            \
-    {                                                                                              \
-#constant, constant                                                                        \
-    }
-    const struct {
-        const char *name;
-        int value;
-    } numbers[] = {
-        {"VP_ENGINE", launch->engine},
-        {"VP_AXIS", launch->axis},
-        {"VP_STEPS", launch->steps},
-        {"VP_KEYED", kernel->keyed && !vp_task_fuses_keys(task)},
-        {"VP_KEYS_FUSED", vp_task_fuses_keys(task)},
-        {"VP_OWN_INPUTS", vp_task_fuses_keys(task) ? task->own_inputs : 0},
-        {"VP_NEAREST", task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT},
-        {"VP_ARG_OUTSIDE", VP_ARG_BORDER + launch->pass},
-        SHARE(VP_FROM_BEFORE),
-        SHARE(VP_MAX_ARGS),
-        SHARE(VP_MAX_INTEGERS),
-        SHARE(VP_ARG_ABSENT),
-        SHARE(VP_ARG_COUNT),
-        SHARE(VP_BORDER_CONSTANT),
-        SHARE(VP_BORDER_REFLECT),
-        SHARE(VP_BORDER_MIRROR),
-        SHARE(VP_BORDER_WRAP),
-        SHARE(VP_CELL_WIDTH),
-        SHARE(VP_CELL_HEIGHT),
-        SHARE(VP_MAX_TOTALS),
-        SHARE(VP_REDUCE_LANES),
-    };
-    vp_string text = {0};
-    vp_string_add(
-        &text, "#define VP_WORK %s\n#define VP_FIRST_WORK %s\n#define VP_FIRST_KERNEL kernel_%s\n",
-        vp_type_name(vp_task_last_work(task)), vp_type_name(task->work), kernel->name);
-    for (size_t i = 0; i < VP_COUNT(numbers); i++)
-        vp_string_add(&text, "#define %s %d\n", numbers[i].name, numbers[i].value);
+    vp_recipe recipe;
+    memset(&recipe, 0, sizeof recipe);
+    recipe.kernels[0] = launch->unfinished ? &vp_kernel_filtered : task->call.kernel;
+    recipe.engine = launch->engine;
+    recipe.axis = launch->axis;
+    recipe.steps = launch->steps;
+    recipe.pass = launch->pass;
+    recipe.nearest = task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT;
+    recipe.own_inputs = vp_task_fuses_keys(task) ? task->own_inputs : 0;
+    recipe.first_work = task->work;
+    recipe.last_work = vp_task_last_work(task);
     for (int i = 0; i < VP_MAX_INPUTS; i++) {
         const vp_view *in = input_of(launch, i);
-        define_buffer(&text, (char[]){(char)('0' + i), '\0'},
-                      in ? in->type : vp_task_last_work(task));
-        vp_string_add(&text, "#define VP_PRESENT_%d %d\n#define VP_SINGLE_%d %d\n", i, in != NULL,
-                      i, in && in->components != task->components);
+        recipe.in[i] = in ? in->type : VP_TYPE_NONE;
+        recipe.single[i] = in && in->components != task->components;
     }
-    define_buffer(&text, "SOURCE", launch->source.data ? launch->source.type : task->work);
-    define_buffer(&text, "OUT", launch->out.type);
-    vp_recipe recipe = {{kernel->source}};
-    define_fused(launch, &text, &recipe);
-    recipe.settings = text.text;
-    vp_status status =
-        text.failed ? vp_fail_memory() : vp_gpu_program(launch->gpu, &recipe, program);
-    free(text.text);
-    return status;
+    recipe.source = launch->source.data ? launch->source.type : task->work;
+    recipe.out = launch->out.type;
+    for (int i = 0; i < task->fused_count && !launch->unfinished; i++) {
+        recipe.kernels[1 + i] = task->fused[i].call.kernel;
+        recipe.fused[i].before = task->fused[i].before;
+        memcpy(recipe.fused[i].in, task->fused[i].in, sizeof recipe.fused[i].in);
+    }
+    return vp_gpu_program(launch->gpu, &recipe, program);
 }
 
 static vp_layout layout_of(const vp_gpu_launch *launch, const vp_view *view)

@@ -1,9 +1,8 @@
-/* Puts a program's text together, and gets it compiled or out of a cache. */
+/* Gets a program compiled, or out of a cache. */
 #include "GPU/cache.h"
 #include "GPU/gpu.h"
 
 #include "Core/text.h"
-#include "opencl_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,12 +66,8 @@ static vp_status build(const vp_gpu *gpu, vp_program *program)
     /* With its first line, the text is all that the binary depends on, and so is the cache's key.
      */
     vp_string text = {0};
-    const vp_recipe *recipe = &program->recipe;
-    vp_string_add(&text, "// %s; %s; %s\n%s%s", gpu->model->name, gpu->model->driver, options,
-                  recipe->settings, vp_opencl_prelude);
-    for (int i = 0; i <= VP_MAX_FUSED && recipe->sources[i]; i++)
-        vp_string_add(&text, "%s%s", recipe->sources[i], i == 0 ? vp_opencl_after_first : "");
-    vp_string_add(&text, "%s", vp_opencl_engines);
+    vp_string_add(&text, "// %s; %s; %s\n", gpu->model->name, gpu->model->driver, options);
+    vp_recipe_write(&program->recipe, &text);
     vp_status status = text.failed ? vp_fail_memory() : VP_OK;
     if (status == VP_OK && !(program->program = from_cache(gpu, text.text, options)))
         status = compile(gpu, text.text, options, &program->program);
@@ -91,22 +86,20 @@ static void free_program(vp_program *program)
 {
     if (program->entry) clReleaseKernel(program->entry);
     if (program->program) clReleaseProgram(program->program);
-    free(program->recipe.settings);
+
     free(program);
 }
 
 vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program)
 {
     for (*program = gpu->programs; *program; *program = (*program)->next)
-        if (memcmp((*program)->recipe.sources, recipe->sources, sizeof recipe->sources) == 0 &&
-            strcmp((*program)->recipe.settings, recipe->settings) == 0)
-            return VP_OK;
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeroed */
+        if (memcmp(&(*program)->recipe, recipe, sizeof *recipe) == 0) return VP_OK;
     vp_program *made = calloc(1, sizeof *made);
     if (!made) return vp_fail_memory();
-    made->recipe = *recipe;
-    made->recipe.settings = strdup(recipe->settings);
+    memcpy(&made->recipe, recipe, sizeof *recipe);
     int64_t start = vp_nanoseconds();
-    vp_status status = made->recipe.settings ? build(gpu, made) : vp_fail_memory();
+    vp_status status = build(gpu, made);
     int64_t spent = vp_nanoseconds() - start;
     gpu->base.compile_ns += spent;
     gpu->base.context->counters.compile_ns += spent;

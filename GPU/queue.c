@@ -49,14 +49,14 @@ static void settle(vp_gpu *gpu, vp_queue *queue, vp_ticket awaited)
 vp_status vp_queue_await(vp_gpu *gpu, vp_queue_kind kind, vp_ticket ticket)
 {
     vp_queue *queue = &gpu->queues[kind];
-    pthread_mutex_lock(&gpu->order);
+    vp_lock(&gpu->order);
     if (ticket > queue->settled) {
         cl_event event = queue->pending[ticket % VP_MOST_PENDING].event;
         clRetainEvent(event);
         pthread_mutex_unlock(&gpu->order);
         cl_int waited = clWaitForEvents(1, &event);
         clReleaseEvent(event);
-        pthread_mutex_lock(&gpu->order);
+        vp_lock(&gpu->order);
         /* Its result is good only if all that it waited for succeeded too. */
         for (vp_queue *each = gpu->queues; each < gpu->queues + VP_QUEUES; each++)
             settle(gpu, each, each == queue ? ticket : 0);
@@ -68,7 +68,7 @@ vp_status vp_queue_await(vp_gpu *gpu, vp_queue_kind kind, vp_ticket ticket)
 
 static vp_ticket read_ticket(vp_gpu *gpu, const vp_ticket *ticket)
 {
-    pthread_mutex_lock(&gpu->order);
+    vp_lock(&gpu->order);
     vp_ticket value = *ticket;
     pthread_mutex_unlock(&gpu->order);
     return value;
@@ -84,6 +84,13 @@ vp_status vp_queue_await_buffer(vp_gpu *gpu, const vp_gpu_buffer *buffer)
     return vp_queue_await(gpu, VP_COMPUTE, read_ticket(gpu, &buffer->last[VP_COMPUTE]));
 }
 
+static bool any_is_claimed(const vp_command *command)
+{
+    for (int i = 0; i < VP_MOST_BUFFERS; i++)
+        if (command->buffers[i] && command->buffers[i]->claimed) return true;
+    return false;
+}
+
 void vp_command_begin(vp_gpu *gpu, vp_command *command)
 {
     vp_queue *own = &gpu->queues[command->kind];
@@ -91,7 +98,10 @@ void vp_command_begin(vp_gpu *gpu, vp_command *command)
     /* A failure is kept, and whoever waits next reports it. */
     if (command->ticket > VP_MOST_PENDING)
         vp_queue_await(gpu, command->kind, command->ticket - VP_MOST_PENDING);
-    pthread_mutex_lock(&gpu->order);
+    vp_lock(&gpu->order);
+    while (any_is_claimed(command)) vp_signal_wait(&gpu->unclaimed, &gpu->order);
+    for (int i = 0; i < VP_MOST_BUFFERS; i++)
+        if (command->buffers[i]) command->buffers[i]->claimed = true;
     command->queue = own->handle;
     for (int kind = 0; kind < VP_QUEUES; kind++) {
         vp_queue *other = &gpu->queues[kind];
@@ -103,21 +113,31 @@ void vp_command_begin(vp_gpu *gpu, vp_command *command)
         if (last > other->settled)
             command->storage[command->wait_count++] = other->pending[last % VP_MOST_PENDING].event;
     }
+    for (cl_uint i = 0; i < command->wait_count; i++) clRetainEvent(command->storage[i]);
+    pthread_mutex_unlock(&gpu->order);
     command->waits = command->wait_count > 0 ? command->storage : NULL;
 }
 
 vp_status vp_command_end(vp_gpu *gpu, vp_command *command, const char *call, cl_int code)
 {
     vp_queue *queue = &gpu->queues[command->kind];
-    if (code == CL_SUCCESS) {
+    for (cl_uint i = 0; i < command->wait_count; i++) clReleaseEvent(command->storage[i]);
+    bool queued = code == CL_SUCCESS;
+    if (queued) code = clFlush(queue->handle);
+    vp_lock(&gpu->order);
+    for (int i = 0; i < VP_MOST_BUFFERS; i++) {
+        vp_gpu_buffer *buffer = command->buffers[i];
+        if (buffer) buffer->claimed = false;
+        if (buffer && queued) buffer->last[command->kind] = command->ticket;
+    }
+    if (queued) {
         queue->issued = command->ticket;
         queue->pending[command->ticket % VP_MOST_PENDING] = command->pending;
-        for (int i = 0; i < VP_MOST_BUFFERS; i++)
-            if (command->buffers[i]) command->buffers[i]->last[command->kind] = command->ticket;
     } else {
         command->ticket = 0;
         free(command->pending.memory);
     }
+    vp_signal_send(&gpu->unclaimed, VP_QUEUES);
     pthread_mutex_unlock(&gpu->order);
-    return vp_gpu_check(gpu, call, code == CL_SUCCESS ? clFlush(queue->handle) : code);
+    return vp_gpu_check(gpu, call, code);
 }

@@ -21,6 +21,7 @@ typedef uint64_t vp_ticket;
 typedef struct vp_gpu_buffer {
     cl_mem memory;
     vp_ticket last[VP_QUEUES];
+    bool claimed; /* a command that uses it is being enqueued */
 } vp_gpu_buffer;
 
 /* A command whose outcome has yet to be looked at. */
@@ -36,7 +37,7 @@ enum { VP_MOST_PENDING = 64, VP_MOST_BUFFERS = VP_MAX_INPUTS + 3 };
 typedef struct vp_queue {
     pthread_mutex_t lock; /* held by whoever adds commands */
     cl_command_queue handle;
-    /* These, and each buffer's `last`, are under the device's `order` lock. */
+    /* These, and each buffer's `last` and `claimed`, are under the device's `order` lock. */
     vp_ticket issued, settled;
     vp_pending pending[VP_MOST_PENDING];
 } vp_queue;

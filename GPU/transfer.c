@@ -3,9 +3,10 @@
  * less than pinning a whole image, and takes any strides. */
 #include "GPU/gpu.h"
 
+#include "Core/checked.h"
 #include "Core/geometry.h"
 
-enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 256 << 10 };
+enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
 
 static vp_status prepare_stage(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage)
 {
@@ -53,7 +54,9 @@ static vp_status copy_on_host(const vp_gpu *gpu, const vp_view *to, const vp_vie
     const vp_context *context = gpu->base.context;
     host_copy copy = {to, from, region};
     vp_region_run_shape(region, PIECE_BYTES / to->stride_bytes[0], copy.shape);
-    return vp_threads_run(context->thread_pool, context->threads,
+    /* Waking a thread for less would take longer than its share of the copy. */
+    int64_t workers = vp_divide_up(vp_region_pixels(region) * to->stride_bytes[0], WORKER_BYTES);
+    return vp_threads_run(context->thread_pool, (int)vp_least(workers, context->threads),
                           vp_region_tile_count(region, copy.shape), copy_piece, &copy);
 }
 

@@ -1,4 +1,4 @@
-/* The OpenCL side of voxpipe/kernel.h, which says what these functions give. GPU/engines.c defines
+/* The OpenCL side of voxpipe/kernel.h, which says what these functions give. GPU/recipe.c defines
  * the settings: for each buffer B, its pixel type VP_TYPE_B and the vector of four VP_QUAD_B; for
  * each input, whether it is VP_PRESENT_B and has a VP_SINGLE_B component. */
 

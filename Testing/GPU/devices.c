@@ -79,6 +79,17 @@ START_TEST(auto_takes_twin_gpus_for_a_long_job)
 }
 END_TEST
 
+START_TEST(the_cpu_joins_a_gpu_only_for_a_long_job)
+{
+    driver = (struct driver){.kind = AS_GPU, .units = 1};
+    assert_ok(vp_context_set(context, "devices", "cpu,opencl:0"));
+    ck_assert(vp_parse(pipeline, _i ? "constant 400 ! median 7 ! statistics"
+                                    : "constant 40 ! median 1 ! statistics"));
+    assert_contains(vp_pipeline_explain(pipeline),
+                    _i ? "split among cpu,opencl:0" : "on opencl:0\n");
+}
+END_TEST
+
 START_TEST(a_late_failure_is_an_error_and_the_next_update_succeeds)
 {
     vp_filter *last = steps(_i ? "add value=1 keep=true ! gaussian 0 ! statistics ! write out.tif"
@@ -192,6 +203,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, auto_takes_a_gpu_only_when_it_pays, 0, ROWS(choices));
     tcase_add_loop_test(tests, a_late_failure_is_an_error_and_the_next_update_succeeds, 0, 2);
     tcase_add_loop_test(tests, auto_takes_twin_gpus_for_a_long_job, 0, 2);
+    tcase_add_loop_test(tests, the_cpu_joins_a_gpu_only_for_a_long_job, 0, 2);
     tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_test(tests, a_device_without_doubles_says_so);

@@ -86,6 +86,21 @@ START_TEST(tiles_do_not_upload_their_halos_again)
 }
 END_TEST
 
+START_TEST(a_repeated_sweep_allocates_nothing)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%d", VOLUME_BYTES / 6);
+    assert_ok(vp_context_set(context, "device_memory", text));
+    assert_ok(vp_context_set(context, "threads", "1"));
+    ck_assert(vp_parse(pipeline, VOLUME
+                       "gaussian 1px ! gradient_magnitude ! threshold lower=5 ! write out.tif"));
+    assert_ok(vp_pipeline_time(pipeline, NULL, NULL));
+    int64_t allocations = counter("allocations");
+    assert_ok(vp_pipeline_time(pipeline, NULL, NULL));
+    ck_assert_int_eq(counter("allocations"), allocations);
+}
+END_TEST
+
 START_TEST(two_devices_hold_twice_as_much)
 {
     char text[32];
@@ -103,6 +118,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, tiles_do_not_upload_their_halos_again, 0, ROWS(sweeps));
+    tcase_add_test(tests, a_repeated_sweep_allocates_nothing);
     tcase_add_test(tests, two_devices_hold_twice_as_much);
 
     use_fixture(tests, "opencl");
