@@ -70,5 +70,8 @@ void vp_region_run_shape(const vp_region *region, int64_t pixels, int64_t shape[
 vp_view vp_view_packed(void *data, const vp_region *region, vp_type type, int components);
 /* Copies `region` between two views of one type. */
 void vp_view_copy(const vp_view *to, const vp_view *from, const vp_region *region);
+/* The same, with `copy` for each run of bytes. */
+void vp_view_copy_by(const vp_view *to, const vp_view *from, const vp_region *region,
+                     void (*copy)(void *to, const void *from, size_t bytes));
 
 #endif

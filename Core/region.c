@@ -170,7 +170,18 @@ vp_view vp_view_packed(void *data, const vp_region *region, vp_type type, int co
     return view;
 }
 
+static void copy_plainly(void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+}
+
 void vp_view_copy(const vp_view *to, const vp_view *from, const vp_region *region)
+{
+    vp_view_copy_by(to, from, region, copy_plainly);
+}
+
+void vp_view_copy_by(const vp_view *to, const vp_view *from, const vp_region *region,
+                     void (*copy)(void *to, const void *from, size_t bytes))
 {
     /* Rows, then slices, that follow one another in both views are copied as one run. */
     vp_region runs = *region;
@@ -184,5 +195,5 @@ void vp_view_copy(const vp_view *to, const vp_view *from, const vp_region *regio
     for (int64_t t = runs.index[3]; t < end_of(&runs, 3); t++)
         for (int64_t z = runs.index[2]; z < end_of(&runs, 2); z++)
             for (int64_t y = runs.index[1]; y < end_of(&runs, 1); y++)
-                memcpy(vp_view_at(to, x, y, z, t), vp_view_at(from, x, y, z, t), (size_t)bytes);
+                copy(vp_view_at(to, x, y, z, t), vp_view_at(from, x, y, z, t), (size_t)bytes);
 }

@@ -65,6 +65,7 @@ static void *run_apart(void *argument)
 vp_status vp_relay_run(const vp_relay *relay)
 {
     race all = {relay, PTHREAD_MUTEX_INITIALIZER, VP_SIGNAL_INITIALIZER};
+    all.moved.eager = relay->eager;
     runner runners[] = {{&all, VP_STAGE_AHEAD}, {&all, VP_STAGE_COMPUTE}, {&all, VP_STAGE_BEHIND}};
     for (int i = 0; i < 3; i += 2)
         runners[i].started = relay->apart[runners[i].stage] &&

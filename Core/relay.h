@@ -14,6 +14,7 @@ typedef struct vp_relay {
     bool apart[3];
     void *user;
     size_t tiles;
+    bool eager; /* see vp_signal */
 } vp_relay;
 
 /* The tiles that can be in the stages' hands at once, with the one that is to be next. */

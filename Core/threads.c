@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SPIN_NS = 60000 };
+enum { SPIN_NS = 60000, EAGER_SPIN_NS = 300000 };
 
 bool vp_thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
 {
@@ -40,10 +40,10 @@ void vp_lock(pthread_mutex_t *mutex)
 void vp_signal_wait(vp_signal *signal, pthread_mutex_t *mutex)
 {
     unsigned seen = signal->sent;
+    int64_t end = vp_nanoseconds() + (signal->eager > 0 ? EAGER_SPIN_NS : SPIN_NS);
     signal->spinning++;
     pthread_mutex_unlock(mutex);
-    for (int64_t end = vp_nanoseconds() + SPIN_NS; signal->sent == seen && vp_nanoseconds() < end;)
-        relax();
+    while (signal->sent == seen && vp_nanoseconds() < end) relax();
     vp_lock(mutex);
     if (signal->sent != seen) return;
     signal->spinning--;
@@ -148,6 +148,14 @@ void vp_threads_free(vp_threads *pool)
     pthread_cond_destroy(&pool->posted.condition);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
+}
+
+void vp_threads_expect_work(vp_threads *pool, int change)
+{
+    vp_lock(&pool->lock);
+    pool->posted.eager += change;
+    pool->left.eager += change;
+    pthread_mutex_unlock(&pool->lock);
 }
 
 vp_status vp_threads_run(vp_threads *pool, int workers, size_t count, vp_work_callback *work,

@@ -20,6 +20,7 @@ typedef struct vp_signal {
     pthread_cond_t condition;
     atomic_uint sent;
     int spinning, asleep;
+    int eager; /* while it is above 0, waiters spin for longer */
 } vp_signal;
 #define VP_SIGNAL_INITIALIZER                                                                      \
     {                                                                                              \
@@ -34,6 +35,10 @@ typedef struct vp_threads vp_threads;
 /* Threads start when first needed. */
 vp_threads *vp_threads_new(void);
 void vp_threads_free(vp_threads *pool);
+
+/* From a call with 1 until one with -1, idle threads stay awake for longer. It is for a stream of
+ * small batches, such as a GPU's tiles bring. */
+void vp_threads_expect_work(vp_threads *pool, int change);
 
 /* Calls `work` for each item below `count`, on at most `workers` threads, of which the caller is
  * worker 0. After a failure no further item starts, and its message becomes the caller's. */

@@ -215,9 +215,14 @@ static vp_status run_relay(vp_column *column)
         {[VP_STAGE_AHEAD] = column->reads_ahead, [VP_STAGE_BEHIND] = column->writes_behind},
         column,
         column->tiles};
+    /* While a device computes, the host's cores have nothing better to do than to stay awake. */
+    const vp_context *context = column->plan->pipeline->context;
+    EACH_WINDOW(window, column) relay.eager |= window->on_device && context->threads > 4;
     /* A thin tile is divided across, so that each device's window slides by itself. */
     column->plan->splits_rows = column->axis == 2;
+    vp_threads_expect_work(context->thread_pool, relay.eager);
     vp_status status = vp_relay_run(&relay);
+    vp_threads_expect_work(context->thread_pool, -relay.eager);
     column->plan->splits_rows = false;
     return status;
 }

@@ -81,23 +81,19 @@ static bool try_out(search *all, const vp_tiling *tiling, candidate *tried)
     return true;
 }
 
-/* Makes a size a little smaller; false if it can be no smaller. */
-static bool shrink(int64_t *size, int axis)
-{
-    int64_t grain = vp_cell_shape[axis], grains = vp_divide_up(*size, grain);
-    if (grains > 1) *size = (grains - vp_divide_up(grains, 16)) * grain;
-    return grains > 1;
-}
-
 /* ---- Tiles that stand alone ---- */
 
+/* Makes a box a little smaller; false if it can be no smaller. */
 static bool shrink_box(const search *all, int64_t shape[4])
 {
     int axis = 3;
     while (axis > 0 && shape[axis] <= vp_cell_shape[axis]) axis--;
     /* Where the order is free, tiles that are thick both ways have less halo. */
     if (!all->in_order && axis == 2 && shape[1] > 2 * vp_most(shape[2], VP_CELL_HEIGHT)) axis = 1;
-    return !(axis == 0 && all->whole_rows) && shrink(&shape[axis], axis);
+    int64_t grain = vp_cell_shape[axis], grains = vp_divide_up(shape[axis], grain);
+    if (grains == 1 || (axis == 0 && all->whole_rows)) return false;
+    shape[axis] = (grains - vp_divide_up(grains, 8)) * grain;
+    return true;
 }
 
 static candidate try_box(search *all, const int64_t shape[4])
@@ -137,13 +133,21 @@ static bool is_deeper_than_enough(const vp_column *column)
 
 static candidate deepest(search *all, vp_tiling tiling)
 {
-    int axis = tiling.axis;
-    candidate tried;
-    tiling.depth = vp_round_up(vp_divide_up(tiling.column[axis], 4), vp_cell_shape[axis]);
-    while (try_out(all, &tiling, &tried) &&
-           (isinf(tried.work) || is_deeper_than_enough(all->column)) && shrink(&tiling.depth, axis))
-        continue;
-    return tried;
+    int64_t grain = vp_cell_shape[tiling.axis], low = 1,
+            high = vp_divide_up(tiling.column[tiling.axis], 4 * grain);
+    candidate best = {.work = INFINITY}, tried;
+    while (low <= high) {
+        int64_t middle = (low + high + 1) / 2;
+        tiling.depth = middle * grain;
+        if (!try_out(all, &tiling, &tried)) break;
+        if (isfinite(tried.work) && (middle == 1 || !is_deeper_than_enough(all->column))) {
+            best = tried;
+            low = middle + 1;
+        } else {
+            high = middle - 1;
+        }
+    }
+    return best;
 }
 
 static candidate best_along(search *all, int axis)

@@ -3,6 +3,7 @@
  * less than pinning a whole image, and takes any strides. */
 #include "GPU/gpu.h"
 
+#include "Core/Cpu/rows.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
 
@@ -36,6 +37,7 @@ void vp_gpu_free_stages(vp_gpu *gpu)
 typedef struct host_copy {
     const vp_view *to, *from;
     const vp_region *region;
+    const vp_rows *streams; /* NULL for a plain copy */
     int64_t shape[4];
 } host_copy;
 
@@ -44,18 +46,26 @@ static vp_status copy_piece(void *user, size_t item, int worker)
     (void)worker;
     const host_copy *copy = user;
     vp_region piece = vp_region_tile(copy->region, copy->shape, item);
-    vp_view_copy(copy->to, copy->from, &piece);
+    if (copy->streams) {
+        vp_view_copy_by(copy->to, copy->from, &piece, copy->streams->stream);
+        vp_rows_settle();
+    } else {
+        vp_view_copy(copy->to, copy->from, &piece);
+    }
     return VP_OK;
 }
 
 static vp_status copy_on_host(const vp_gpu *gpu, const vp_view *to, const vp_view *from,
-                              const vp_region *region)
+                              const vp_region *region, vp_way way)
 {
     const vp_context *context = gpu->base.context;
-    host_copy copy = {to, from, region};
+    int64_t bytes = vp_region_pixels(region) * to->stride_bytes[0];
+    /* Stores that pass the cache by are faster, but for small pieces and a long upload's chunks. */
+    bool streams = bytes > PIECE_BYTES && (way == VP_DOWNLOAD || bytes < STAGE_BYTES * 3 / 4);
+    host_copy copy = {to, from, region, streams ? vp_rows_for(context->simd) : NULL};
     vp_region_run_shape(region, PIECE_BYTES / to->stride_bytes[0], copy.shape);
     /* Waking a thread for less would take longer than its share of the copy. */
-    int64_t workers = vp_divide_up(vp_region_pixels(region) * to->stride_bytes[0], WORKER_BYTES);
+    int64_t workers = vp_divide_up(bytes, WORKER_BYTES);
     return vp_threads_run(context->thread_pool, (int)vp_least(workers, context->threads),
                           vp_region_tile_count(region, copy.shape), copy_piece, &copy);
 }
@@ -131,7 +141,7 @@ vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
         vp_region chunk = vp_region_tile(region, shape, i);
         status = prepare_stage(gpu, VP_UP, stage);
         vp_view staged = vp_view_packed(stage->mapped, &chunk, to->type, to->components);
-        if (status == VP_OK) status = copy_on_host(gpu, &staged, from, &chunk);
+        if (status == VP_OK) status = copy_on_host(gpu, &staged, from, &chunk, VP_UPLOAD);
         /* The last chunk travels while the kernel is being launched, and the device times it. */
         bool last = i + 1 == count;
         if (last) *spent += vp_nanoseconds() - began;
@@ -162,7 +172,7 @@ vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
         vp_region chunk = vp_region_tile(region, shape, i);
         vp_view staged = vp_view_packed(stage->mapped, &chunk, to->type, to->components);
         if (status == VP_OK) status = vp_queue_await(gpu, VP_DOWN, stage->busy);
-        if (status == VP_OK) status = copy_on_host(gpu, to, &staged, &chunk);
+        if (status == VP_OK) status = copy_on_host(gpu, to, &staged, &chunk, VP_DOWNLOAD);
     }
     gpu->base.context->counters.transfer_ns += vp_nanoseconds() - began;
     return status;
