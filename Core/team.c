@@ -13,6 +13,8 @@
 static const double LEAST_SECONDS = 2e-3;
 /* New shares move pixels between devices, so they must promise to be this much faster. */
 static const double LEAST_GAIN = 1.03;
+/* What earlier passes still count for after each one. */
+static const double MEMORY = 0.8;
 
 /* In native threads. Too small a share costs little and too large a one costs much, so the slower
  * kinds of device start low. */
@@ -44,6 +46,7 @@ static vp_status add_team(vp_context *context, vp_device *const devices[], int c
         made->shares[i] = assumed_speed(devices[i]) + 1e-3;
     }
     normalise(made->shares, count);
+    memcpy(made->called_for, made->shares, sizeof made->shares);
     made->next = context->teams;
     context->teams = made;
     return VP_OK;
@@ -129,7 +132,7 @@ bool vp_team_is_even(const vp_team *team)
 void vp_team_learn(vp_team *team, const vp_region pieces[], const double seconds[])
 {
     /* Devices of one model keep equal shares, so that noise never moves their pieces. */
-    double speeds[VP_MAX_DEVICES], pixels = 0, longest = 0, speed = 0;
+    double speeds[VP_MAX_DEVICES], longest = 0, speed = 0;
     for (int i = 0; i < team->count; i++) {
         double made = 0, took = 0;
         for (int k = 0; k < team->count; k++) {
@@ -139,17 +142,22 @@ void vp_team_learn(vp_team *team, const vp_region pieces[], const double seconds
         }
         speeds[i] = made > 0 && took > 0 ? made / took : 0;
         speed += speeds[i];
-        pixels += (double)vp_region_pixels(&pieces[i]);
+
         longest = fmax(longest, seconds[i]);
     }
-    if (longest < LEAST_SECONDS || longest < LEAST_GAIN * pixels / speed) return;
+    if (longest < LEAST_SECONDS) return;
 
     pthread_mutex_t *lock = &team->devices[0]->context->lock;
     pthread_mutex_lock(lock);
+    team->evidence = MEMORY * fmin(team->evidence, longest / (1 - MEMORY)) + longest;
+    double *wanted = team->called_for, weight = longest / team->evidence, loss = 0;
     /* One that had no piece keeps its share, and one bad moment does not starve a device. */
     for (int i = 0; i < team->count; i++)
-        if (speeds[i] > 0) team->shares[i] = fmax(speeds[i] / speed, team->shares[i] / 4);
-    normalise(team->shares, team->count);
+        if (speeds[i] > 0)
+            wanted[i] += weight * (fmax(speeds[i] / speed, wanted[i] / 4) - wanted[i]);
+    normalise(wanted, team->count);
+    for (int i = 0; i < team->count; i++) loss = fmax(loss, team->shares[i] / wanted[i]);
+    if (loss > LEAST_GAIN) memcpy(team->shares, wanted, sizeof team->shares);
     pthread_mutex_unlock(lock);
 }
 

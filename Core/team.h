@@ -8,7 +8,9 @@ typedef struct vp_team {
     struct vp_team *next; /* in the context's list */
     int count;
     vp_device *devices[VP_MAX_DEVICES];
-    double shares[VP_MAX_DEVICES];   /* they add up to 1; under the context's lock */
+    double shares[VP_MAX_DEVICES]; /* they add up to 1; under the context's lock */
+    /* Likewise: the shares that recent passes call for, and the seconds of work behind them. */
+    double called_for[VP_MAX_DEVICES], evidence;
     char label[VP_MAX_DEVICES * 12]; /* as a device list */
 } vp_team;
 

@@ -84,7 +84,7 @@ class Trial:
 def compare(voxpipe: Voxpipe, where: str) -> bool:
     if where == "pocl":
         os.environ["POCL_DEVICES"] = "basic basic"
-        trial, work = Trial(voxpipe, 96), "anisotropic_diffusion 2"
+        trial, work = Trial(voxpipe, 160), "anisotropic_diffusion 4"
         one = ("--threads 1 --devices opencl:0", work)
         trial.pair("host_to_host_ms", ("--threads 1 --devices opencl:0,opencl:1", work), one)
         native = ("--threads 1 --devices cpu", work)

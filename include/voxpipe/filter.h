@@ -150,10 +150,11 @@ typedef struct vp_filter_class {
 
     /* Only `generate` is required. */
     vp_status (*inform)(vp_filter *filter, vp_outline *outline);
-    /* `needed` arrives as the default: `region`, grown by the radius for the first input. */
+    /* `needed` arrives as the default: `region`, grown by the radius for the first input. It is
+     * called often and on any thread, and must always give the same answer. */
     void (*request)(const vp_filter *filter, int input, const vp_region *region, vp_region *needed);
     /* May be called for several regions, on several threads at once, and then must give the same
-     * pixels as for one. The other hooks are called on the updating thread. */
+     * pixels as for one. The hooks below are called on the updating thread. */
     vp_status (*generate)(vp_job *job, const vp_filter *filter, const vp_region *region);
     /* Chooses pass number `pass`, from 0. `totals` holds what the pass before it reduced, or is
      * NULL. Without this hook there is one pass: a scan for VP_OUTPUT_INPUT, else the last. */
