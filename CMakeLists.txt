@@ -25,13 +25,15 @@ endif()
 add_compile_definitions(_GNU_SOURCE)
 
 find_package(Threads REQUIRED)
+include(GNUInstallDirs)
 include(CMake/Kernels.cmake)
+set(VP_GENERATED ${PROJECT_BINARY_DIR}/generated)
 
 # Each folder adds its sources to this. Tests of private parts link it directly.
 add_library(voxpipe_objects OBJECT registry.c)
 set_target_properties(voxpipe_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                  C_VISIBILITY_PRESET hidden)
-target_include_directories(voxpipe_objects PUBLIC include . ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(voxpipe_objects PUBLIC include . ${VP_GENERATED})
 target_link_libraries(voxpipe_objects PUBLIC Threads::Threads m)
 include(Core/Sources.cmake)
 include(GPU/Sources.cmake)
@@ -41,11 +43,15 @@ include(IO/Sources.cmake)
 add_library(voxpipe SHARED)
 add_library(voxpipe::voxpipe ALIAS voxpipe)
 target_link_libraries(voxpipe PRIVATE voxpipe_objects)
-target_include_directories(voxpipe PUBLIC include)
+target_link_libraries(voxpipe INTERFACE m)
+target_compile_features(voxpipe INTERFACE c_std_11)
+target_include_directories(voxpipe PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(voxpipe PROPERTIES VERSION ${PROJECT_VERSION}
                                          SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(Tools)
+include(CMake/Install.cmake)
 if(VOXPIPE_TESTS)
   enable_testing()
   add_subdirectory(Examples)

@@ -1,31 +1,38 @@
 # Compiles code for each vector level, and kernel files for both the CPU and OpenCL.
+# This file is installed with the package. Only voxpipe_add_kernels() is public.
 
-set(VP_GENERATED ${PROJECT_BINARY_DIR}/generated)
+cmake_policy(VERSION 3.20)
 
 # In the order of vp_kernel_code.rows. Core/machine.c tests the processor for these same features.
-set(VP_LEVELS baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  list(APPEND VP_LEVELS avx2 avx512)
-endif()
-set(VP_FLAGS_baseline -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off)
-if(CMAKE_C_COMPILER_ID MATCHES "Clang")
-  list(APPEND VP_FLAGS_baseline -Wno-pass-failed)
-endif()
-set(VP_FLAGS_avx2 ${VP_FLAGS_baseline} -mavx2)
-set(VP_FLAGS_avx512 ${VP_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl
-                    -mprefer-vector-width=512)
+function(vp_vector_levels result)
+  set(${result} baseline PARENT_SCOPE)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+    set(${result} baseline avx2 avx512 PARENT_SCOPE)
+  endif()
+endfunction()
 
 # Writes a file only if its text has changed, so that configuring rebuilds nothing needlessly.
 function(vp_generate path text)
   file(CONFIGURE OUTPUT ${path} CONTENT "@text@" @ONLY)
 endfunction()
 
-# Compiles `text` for one vector level.
+# Sets `result` to the folder of the target's generated sources.
+function(vp_kernel_folder result target)
+  get_target_property(folder ${target} BINARY_DIR)
+  set(${result} ${folder}/generated/${target} PARENT_SCOPE)
+endfunction()
+
+# Compiles `text` for one vector level. These options follow the project's own, and so beat them.
 function(vp_add_level_source target name level text)
-  vp_generate(${VP_GENERATED}/${name}.c "${text}")
-  target_sources(${target} PRIVATE ${VP_GENERATED}/${name}.c)
-  set_source_files_properties(${VP_GENERATED}/${name}.c PROPERTIES COMPILE_OPTIONS
-                              "${VP_FLAGS_${level}}")
+  set(baseline -O3 -fno-fast-math -fno-math-errno -fno-trapping-math -ffp-contract=off
+               -fvisibility=hidden $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  set(avx2 ${baseline} -mavx2)
+  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  vp_kernel_folder(folder ${target})
+  vp_generate(${folder}/${name}.c "${text}")
+  target_sources(${target} PRIVATE ${folder}/${name}.c)
+  set_source_files_properties(${folder}/${name}.c TARGET_DIRECTORY ${target}
+                              PROPERTIES COMPILE_OPTIONS "${${level}}")
 endfunction()
 
 # Sets `result` to a C initialiser for the text of the files, with a zero after it. A #line before
@@ -43,12 +50,92 @@ function(vp_file_bytes result)
   set(${result} "{${bytes}0}" PARENT_SCOPE)
 endfunction()
 
-# vp_add_kernels(TARGET FILE.kernel.h [KEYS | TYPES type...])
-# Defines `const vp_kernel_code vp_kernel_NAME` for each kernel in the file, and declares them in
-# FILE.kernels.h. The work types are f32 and f64 unless TYPES gives others (i64 and u64 may be
-# added). With KEYS, kernels that only compare and move samples see them as sort keys.
-function(vp_add_kernels target file)
-  cmake_parse_arguments(ARG KEYS "" TYPES ${ARGN})
+# Writes STEM.kernels.h, and STEM.kernels.c with the vp_kernel_code of each kernel in the file.
+function(vp_describe_kernels target file stem types keyed)
+  file(READ ${file} text)
+  string(REGEX MATCHALL "\nVP_[A-Z]+_KERNEL\\( *[A-Za-z0-9_]+" kernels "\n${text}")
+  if(NOT kernels)
+    message(FATAL_ERROR "voxpipe_add_kernels: no line of ${file} starts with VP_PIXEL_KERNEL(, "
+                        "VP_BLOCK_KERNEL( or VP_REDUCE_KERNEL(")
+  endif()
+  set(placeless true)
+  if(text MATCHES "vp_(index|inside|sample_index|position)[^a-z_]")
+    set(placeless false)
+  endif()
+
+  vp_vector_levels(levels)
+  vp_file_bytes(bytes ${file})
+  set(header "#pragma once\n#include <voxpipe/filter.h>\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n")
+  set(code "#include \"${stem}.kernels.h\"\n#include <voxpipe/kernel/row.h>\n\
+static const char source[] = ${bytes};\n")
+  foreach(kernel IN LISTS kernels)
+    string(REGEX MATCH "VP_([A-Z]+)_KERNEL\\( *(.+)" kernel "${kernel}")
+    set(form ${CMAKE_MATCH_1})
+    set(name ${CMAKE_MATCH_2})
+    set(rows "")
+    foreach(level IN LISTS levels)
+      string(APPEND rows "{")
+      foreach(type IN LISTS types)
+        string(TOUPPER ${type} upper)
+        string(APPEND code "vp_row_function vp_row_${name}_${level}_${type};\n")
+        string(APPEND rows "[VP_${upper}] = vp_row_${name}_${level}_${type},")
+      endforeach()
+      string(APPEND rows "},")
+    endforeach()
+    string(APPEND header
+      "extern __attribute__((visibility(\"hidden\"))) const vp_kernel_code vp_kernel_${name};\n")
+    string(APPEND code "const vp_kernel_code vp_kernel_${name} = {sizeof(vp_kernel_code), \"${name}\", \
+source, VP_FORM_${form}, ${placeless}, ${keyed}, {${rows}}};\n")
+  endforeach()
+  vp_kernel_folder(folder ${target})
+  vp_generate(${folder}/${stem}.kernels.h "${header}#ifdef __cplusplus\n}\n#endif\n")
+  vp_generate(${folder}/${stem}.kernels.c "${code}")
+  target_sources(${target} PRIVATE ${folder}/${stem}.kernels.c)
+endfunction()
+
+function(vp_add_kernel_file target file types keyed)
+  get_filename_component(file ${file} ABSOLUTE)
+  get_filename_component(stem ${file} NAME_WE)
+  get_property(stems TARGET ${target} PROPERTY VP_KERNEL_STEMS)
+  if(NOT EXISTS ${file})
+    message(FATAL_ERROR "voxpipe_add_kernels: there is no file ${file}")
+  elseif(stem IN_LIST stems)
+    message(FATAL_ERROR "voxpipe_add_kernels: ${target} has a kernel file named ${stem} already")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY VP_KERNEL_STEMS ${stem})
+
+  vp_describe_kernels(${target} ${file} ${stem} "${types}" ${keyed})
+  vp_vector_levels(levels)
+  foreach(level IN LISTS levels)
+    foreach(type IN LISTS types)
+      vp_add_level_source(${target} ${stem}.${level}.${type} ${level}
+        "#define VP_WORK ${type}\n#define VP_VARIANT ${level}_${type}\n\
+#include <voxpipe/kernel.h>\n\n#include \"${file}\"\n")
+    endforeach()
+  endforeach()
+endfunction()
+
+# voxpipe_add_kernels(TARGET FILE... [TYPES type... | KEYS])
+# For each kernel NAME in a file STEM.kernel.h, defines `const vp_kernel_code vp_kernel_NAME` in the
+# target, whose sources find it declared in "STEM.kernels.h". The work types are f32 and f64 unless
+# TYPES lists others, from f32, f64, i64 and u64. With KEYS, kernels that only compare and move
+# samples see them as sort keys.
+function(voxpipe_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG KEYS "" TYPES)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(NOT TARGET ${target} OR NOT ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "voxpipe_add_kernels: give a target, and then its kernel files")
+  elseif(NOT "C" IN_LIST languages)
+    message(FATAL_ERROR "voxpipe_add_kernels: kernels are C, so add C to the project's languages")
+  elseif(ARG_KEYS AND ARG_TYPES)
+    message(FATAL_ERROR "voxpipe_add_kernels: give either TYPES or KEYS")
+  endif()
+  foreach(type IN LISTS ARG_TYPES)
+    if(NOT type MATCHES "^(f32|f64|i64|u64)$")
+      message(FATAL_ERROR "voxpipe_add_kernels: TYPES takes f32, f64, i64 and u64, not ${type}")
+    endif()
+  endforeach()
+
   set(keyed false)
   if(ARG_KEYS)
     set(keyed true)
@@ -56,44 +143,9 @@ function(vp_add_kernels target file)
   elseif(NOT ARG_TYPES)
     set(ARG_TYPES f32 f64)
   endif()
-  get_filename_component(stem ${file} NAME_WE)
-
-  foreach(level IN LISTS VP_LEVELS)
-    foreach(type IN LISTS ARG_TYPES)
-      vp_add_level_source(${target} ${stem}.${level}.${type} ${level}
-        "#define VP_WORK ${type}\n#define VP_VARIANT ${level}_${type}\n\
-#include <voxpipe/kernel.h>\n\n#include \"${file}\"\n")
-    endforeach()
+  foreach(file IN LISTS ARG_UNPARSED_ARGUMENTS)
+    vp_add_kernel_file(${target} ${file} "${ARG_TYPES}" ${keyed})
   endforeach()
-
-  vp_file_bytes(bytes ${file})
-  set(header "#pragma once\n#include <voxpipe/filter.h>\n")
-  set(code "#include <voxpipe/kernel/row.h>\nstatic const char source[] = ${bytes};\n")
-  file(READ ${file} text)
-  set(placeless true)
-  if(text MATCHES "vp_(index|inside|sample_index)[^a-z_]")
-    set(placeless false)
-  endif()
-  string(REGEX MATCHALL "\nVP_[A-Z]+_KERNEL\\([a-z0-9_]+" kernels "${text}")
-  foreach(kernel IN LISTS kernels)
-    string(REGEX MATCH "VP_([A-Z]+)_KERNEL\\((.+)" kernel "${kernel}")
-    set(form ${CMAKE_MATCH_1})
-    set(name ${CMAKE_MATCH_2})
-    set(rows "")
-    foreach(level IN LISTS VP_LEVELS)
-      string(APPEND rows "{")
-      foreach(type IN LISTS ARG_TYPES)
-        string(TOUPPER ${type} upper)
-        string(APPEND code "vp_row_function vp_row_${name}_${level}_${type};\n")
-        string(APPEND rows "[VP_${upper}] = vp_row_${name}_${level}_${type},")
-      endforeach()
-      string(APPEND rows "},")
-    endforeach()
-    string(APPEND header "extern const vp_kernel_code vp_kernel_${name};\n")
-    string(APPEND code "const vp_kernel_code vp_kernel_${name} = {sizeof(vp_kernel_code), \"${name}\", \
-source, VP_FORM_${form}, ${placeless}, ${keyed}, {${rows}}};\n")
-  endforeach()
-  vp_generate(${VP_GENERATED}/${stem}.kernels.h "${header}")
-  vp_generate(${VP_GENERATED}/${stem}.kernels.c "${code}")
-  target_sources(${target} PRIVATE ${VP_GENERATED}/${stem}.kernels.c)
+  vp_kernel_folder(folder ${target})
+  target_include_directories(${target} PRIVATE ${folder})
 endfunction()

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
 target_sources(voxpipe_objects PRIVATE ${sources})
 
 macro(filter_kernels stem)
-  vp_add_kernels(voxpipe_objects ${CMAKE_CURRENT_LIST_DIR}/${stem}.kernel.h ${ARGN})
+  voxpipe_add_kernels(voxpipe_objects ${CMAKE_CURRENT_LIST_DIR}/${stem}.kernel.h ${ARGN})
 endmacro()
 filter_kernels(Measure/compare TYPES f32 f64 i64 u64)
 filter_kernels(Measure/statistics)

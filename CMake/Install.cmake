@@ -1,0 +1,26 @@
+# What `cmake --install` gives. All paths within it are relative, so that it can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/voxpipe)
+set(staged ${PROJECT_BINARY_DIR}/package)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(voxpipe_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+install(TARGETS voxpipe EXPORT voxpipe)
+install(TARGETS voxpipe_command)
+if(TARGET voxpipe_dicom)
+  # The library looks for it in its own folder.
+  install(TARGETS voxpipe_dicom RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/voxpipe TYPE INCLUDE)
+
+install(EXPORT voxpipe NAMESPACE voxpipe:: FILE voxpipe-targets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(${staged}/voxpipe-config-version.cmake
+                                 COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/voxpipe-config.cmake ${CMAKE_CURRENT_LIST_DIR}/Kernels.cmake
+              ${staged}/voxpipe-config-version.cmake DESTINATION ${package_folder})
+
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${CMAKE_CURRENT_LIST_DIR}/voxpipe.pc.in ${staged}/voxpipe.pc @ONLY)
+install(FILES ${staged}/voxpipe.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
