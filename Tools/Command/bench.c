@@ -8,13 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEVICES, THREADS, SIZE, JSON };
+enum { DEVICES, THREADS, SIZE, JSON, PLUGIN };
 enum { MOST_DEVICES = 64, STEP_COLUMNS = 36 };
 
 /* A row for each filter, `copy` first, and a column for each device. */
 typedef struct row {
     const vp_filter_class *filter;
-    trial trials[MOST_DEVICES];
+    bool from_plugin;
+    trial trials[MOST_DEVICES]; /* NaN where a plugin's filter could not run */
 } row;
 
 typedef struct table {
@@ -71,7 +72,7 @@ static outcome choose_devices(table *results, const char *list)
     return result;
 }
 
-static outcome choose_filters(table *results)
+static outcome choose_filters(table *results, size_t built_in)
 {
     size_t count = 0;
     while (vp_context_filter(NULL, count)) count++;
@@ -82,7 +83,7 @@ static outcome choose_filters(table *results)
     for (size_t i = 0; i < count; i++) {
         const vp_filter_class *filter = vp_context_filter(NULL, i);
         if (filter != copy && trial_suits(filter))
-            results->rows[results->row_count++].filter = filter;
+            results->rows[results->row_count++] = (row){filter, i >= built_in};
     }
     return SUCCESS;
 }
@@ -111,6 +112,11 @@ static outcome fill_column(const table *results, size_t column, const char *size
                       ((double)column + (double)i / (double)results->row_count) /
                           (double)results->device_count);
         status = trial_time(timed->filter, inputs, &timed->trials[column]);
+        if (status == VP_OK || !timed->from_plugin) continue;
+        /* It may have a parameter without a default, or need another device. */
+        complain(SUCCESS, "not timed on %s: %s", id, vp_last_error());
+        timed->trials[column] = (trial){NAN, NAN};
+        status = VP_OK;
     }
     outcome result =
         status == VP_OK ? SUCCESS : complain(FAILURE, "on %s: %s", id, vp_last_error());
@@ -149,8 +155,12 @@ static void print_text(const table *results)
     for (const row *timed = results->rows; timed < results->rows + results->row_count; timed++) {
         int used = printf("%s %s", timed->filter->name, trial_settings(timed->filter));
         printf("%*s", used < STEP_COLUMNS ? STEP_COLUMNS - used : 0, "");
-        for (size_t d = 0; d < results->device_count; d++)
-            printf("%14.3f %7.0f%%", timed->trials[d].ms, 100 * copy_share(results, timed, d));
+        for (size_t d = 0; d < results->device_count; d++) {
+            if (isnan(timed->trials[d].ms))
+                printf("%14s %8s", "-", "-");
+            else
+                printf("%14.3f %7.0f%%", timed->trials[d].ms, 100 * copy_share(results, timed, d));
+        }
         putchar('\n');
     }
 }
@@ -190,7 +200,7 @@ static outcome execute(const arguments *given)
     outcome result = check_size(size, &results.input);
     if (result == SUCCESS)
         result = choose_devices(&results, given->values[DEVICES] ? given->values[DEVICES] : "auto");
-    if (result == SUCCESS) result = choose_filters(&results);
+    if (result == SUCCESS) result = choose_filters(&results, given->built_in_filters);
     progress_start();
     for (size_t column = 0; column < results.device_count && result == SUCCESS; column++)
         result = fill_column(&results, column, size);
@@ -213,6 +223,7 @@ const command bench_command = {
             [SIZE] = {"--size", "X,Y,Z",
                       "the image's size; one number gives a cube, by default 256"},
             [JSON] = {"--json", NULL, "print JSON"},
+            [PLUGIN] = PLUGIN_OPTION,
         },
     .execute = execute,
 };

@@ -82,6 +82,9 @@ static outcome take_option(const command *chosen, size_t count, const char *cons
                         known->value);
     if (known->context && vp_context_set(NULL, known->context, value) != VP_OK)
         return complain(WRONG_USAGE, "%s: %s", known->name, vp_last_error());
+    if (strcmp(known->name, (option)PLUGIN_OPTION.name) == 0 &&
+        vp_context_load_plugin(NULL, value) != VP_OK)
+        return complain(FAILURE, "%s", vp_last_error());
     given->values[known - chosen->options] = value;
     return SUCCESS;
 }
@@ -96,6 +99,7 @@ static bool is_option(const command *chosen, const char *word, bool among_words)
 outcome command_execute(const command *chosen, size_t count, const char **words)
 {
     arguments given = {.words = words};
+    while (vp_context_filter(NULL, given.built_in_filters)) given.built_in_filters++;
     bool options_ended = false;
     for (size_t at = 0; at < count; at++) {
         if (options_ended || !is_option(chosen, words[at], given.count > 0)) {
@@ -105,8 +109,9 @@ outcome command_execute(const command *chosen, size_t count, const char **words)
         } else if (help_is_asked(words[at])) {
             help_for_command(chosen);
             return SUCCESS;
-        } else if (take_option(chosen, count, words, &at, &given) != SUCCESS) {
-            return WRONG_USAGE;
+        } else {
+            outcome result = take_option(chosen, count, words, &at, &given);
+            if (result != SUCCESS) return result;
         }
     }
     if (given.count < chosen->least_words)

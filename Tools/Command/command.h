@@ -15,12 +15,19 @@ typedef struct option {
     const char *context; /* the option of vp_context_set() that it sets, or NULL */
 } option;
 
+/* It takes effect where it stands, and may be repeated. */
+#define PLUGIN_OPTION                                                                              \
+    {                                                                                              \
+        "--plugin", "FILE", "add the filters of a shared library; may be repeated"                 \
+    }
+
 enum { MAX_OPTIONS = 12 };
 
 typedef struct arguments {
     const char *values[MAX_OPTIONS]; /* by the option's place; NULL if it was not given */
     const char *const *words;        /* everything but the options */
     size_t count;
+    size_t built_in_filters; /* vp_context_filter() gives those of plugins from here on */
 } arguments;
 
 typedef struct command {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { JSON };
+enum { JSON, PLUGIN };
 
 static void print_text(void)
 {
@@ -82,6 +82,7 @@ static outcome execute(const arguments *given)
 const command filters_command = {
     .name = "filters",
     .summary = "Lists the filters",
-    .options = {[JSON] = {"--json", NULL, "print JSON, with each filter's parameters"}},
+    .options = {[JSON] = {"--json", NULL, "print JSON, with each filter's parameters"},
+                [PLUGIN] = PLUGIN_OPTION},
     .execute = execute,
 };

@@ -128,5 +128,6 @@ const command help_command = {
     .operands = "[FILTER | COMMAND]",
     .most_words = 1,
     .summary = "Describes a filter with its parameters, or a command with its options",
+    .options = {PLUGIN_OPTION},
     .execute = execute,
 };

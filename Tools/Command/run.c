@@ -13,7 +13,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { DEVICES, THREADS, MEMORY, DEVICE_MEMORY, REPORT, REPEAT, EXPLAIN, TRACE, PIPELINE_FILE };
+enum {
+    DEVICES,
+    THREADS,
+    MEMORY,
+    DEVICE_MEMORY,
+    REPORT,
+    REPEAT,
+    EXPLAIN,
+    TRACE,
+    PLUGIN,
+    PIPELINE_FILE
+};
 enum { MOST_REPEATS = 1000000, LONGEST_FILE_MIB = 4 };
 
 static outcome parse_stream(vp_pipeline *pipeline, FILE *stream, const char *path)
@@ -205,6 +216,7 @@ const command run_command = {
             [REPEAT] = {"--repeat", "N", "time N more executions, from inputs in host memory"},
             [EXPLAIN] = {"--explain", NULL, "print the plan, and run nothing"},
             [TRACE] = {"--trace", "FILE", "write a timeline that Perfetto opens"},
+            [PLUGIN] = PLUGIN_OPTION,
             [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input"},
         },
     .execute = execute,

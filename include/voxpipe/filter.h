@@ -182,6 +182,24 @@ VP_API const vp_filter_class *vp_context_find_filter(vp_context *context, const 
 VP_API const vp_parameter *vp_filter_class_parameter(const vp_filter_class *descriptor,
                                                      size_t index);
 
+/* A plugin is a shared library with one line such as `VP_PLUGIN(&ridge_class, &valley_class);`.
+ * The version rises whenever plugins have to be built again. */
+enum { VP_PLUGIN_VERSION = 1 };
+
+typedef struct vp_plugin {
+    int version;
+    const vp_filter_class *const *filters; /* ends with NULL */
+} vp_plugin;
+
+VP_API extern const vp_plugin vp_plugin_entry; /* each plugin defines its own */
+#define VP_PLUGIN(...)                                                                             \
+    static const vp_filter_class *const vp_plugin_filters[] = {__VA_ARGS__, NULL};                 \
+    const vp_plugin vp_plugin_entry = {VP_PLUGIN_VERSION, vp_plugin_filters}
+
+/* Adds a plugin's filters, or none if one is faulty or has a name that is taken. `path` is a file's
+ * and is not searched for. Loading runs the plugin's code, which stays until the process ends. */
+VP_API vp_status vp_context_load_plugin(vp_context *context, const char *path);
+
 /* For constructors. vp_filter_after() adds a filter with `input` connected; after the settings,
  * vp_filter_checked() returns it, or removes it and returns NULL if one of them was bad. */
 VP_API vp_filter *vp_filter_after(vp_filter *input, const char *filter);
