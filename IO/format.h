@@ -60,7 +60,8 @@ typedef struct vp_format {
     /* Starts an empty file for a checked plan. Both outlive `*writer`, which goes to
      * `free_writer` even on failure. */
     vp_status (*begin)(const vp_write_plan *plan, const vp_file *file, void **writer);
-    /* Adds whole rows: those that follow, in memory order, the ones from the call before. */
+    /* Adds whole rows: those that follow, in memory order, the ones from the call before. `job` may
+     * be NULL. */
     vp_status (*write)(void *writer, vp_job *job, const vp_view *pixels);
     /* Completes the file after the last row. */
     vp_status (*end)(void *writer);

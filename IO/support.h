@@ -28,8 +28,11 @@ static inline vp_status vp_blame_file(vp_status status, const char *what, const 
     return status;
 }
 
-/* The files of a series are shared among the threads, and each is then read with a NULL job. These
- * stand in for the vp_job_ functions, and accept that. */
+/* The files of a series are shared among the threads, and each then gets a NULL job. These stand in
+ * for the vp_job_ functions, and accept that. Larger files than this are not shared, since work
+ * without a job cannot be cancelled. */
+enum { VP_MOST_SHARED_BYTES = 32 << 20 };
+
 static inline vp_status vp_io_progress(vp_job *job, double fraction)
 {
     return job ? vp_job_progress(job, fraction) : VP_OK;

@@ -1,4 +1,5 @@
 /* The `write` filter: puts its input into a file or a series, all or nothing, and passes it on. */
+#include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/format.h"
@@ -9,7 +10,17 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A part is what goes under one name: the image, or a slice or time point of a series. */
+enum { MOST_OPEN_PARTS = 64 };
+
+/* What goes under one name: the image, or a slice or time point of a series. */
+typedef struct part {
+    vp_write_plan plan;
+    char *path, *data_path;
+    vp_file file, data;
+    void *writer;
+    vp_view pixels; /* those to write next, in the part's own coordinates */
+} part;
+
 typedef struct write_state {
     const vp_format *format;
     vp_info info; /* with the type that goes into the file */
@@ -19,13 +30,8 @@ typedef struct write_state {
 
     /* From the first pass until `finish`; the outputs for longer, if they were committed. */
     vp_outputs outputs;
-    int64_t rows_done; /* counted through all slices and time points */
-
-    /* Of the present part. */
-    vp_write_plan plan;
-    char *path, *data_path;
-    vp_file file, data;
-    void *writer;
+    int64_t rows_done;           /* counted through all slices and time points */
+    part parts[MOST_OPEN_PARTS]; /* only the first stays open between calls */
 } write_state;
 
 static vp_status name_the_file(vp_status status, const vp_filter *filter)
@@ -38,71 +44,66 @@ static int64_t count_rows(const int64_t size[4])
     return size[1] * size[2] * size[3];
 }
 
-static vp_region part_region(const write_state *state, int64_t part)
+static vp_region part_region(const write_state *state, int64_t number)
 {
     vp_region whole = vp_info_region(&state->info);
-    return vp_region_tile(&whole, state->part_size, (size_t)part);
+    return vp_region_tile(&whole, state->part_size, (size_t)number);
 }
 
-static void drop_part(write_state *state)
+static void drop_part(const write_state *state, part *own)
 {
-    if (state->writer) state->format->free_writer(state->writer);
-    free(state->path);
-    free(state->data_path);
-    state->writer = state->path = state->data_path = NULL;
+    if (own->writer) state->format->free_writer(own->writer);
+    free(own->path);
+    free(own->data_path);
+    *own = (part){0};
 }
 
-static char *part_path(const vp_filter *filter, int64_t part)
+static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
 {
+    const write_state *state = vp_filter_state(filter);
     const char *path = vp_get_text(filter, "path");
+    drop_part(state, own);
     vp_pattern pattern;
-    return vp_pattern_parse(path, &pattern) ? vp_pattern_path(&pattern, part) : strdup(path);
-}
-
-static vp_status plan_part(const vp_filter *filter, int64_t part)
-{
-    write_state *state = vp_filter_state(filter);
-    drop_part(state);
-    state->path = part_path(filter, part);
-    if (!state->path) return vp_fail_memory();
-    vp_region region = part_region(state, part);
-    state->plan = (vp_write_plan){
-        state->path, state->is_series ? vp_info_crop(&state->info, &region) : state->info,
+    own->path = vp_pattern_parse(path, &pattern) ? vp_pattern_path(&pattern, number) : strdup(path);
+    if (!own->path) return vp_fail_memory();
+    vp_region region = part_region(state, number);
+    own->plan = (vp_write_plan){
+        own->path, state->is_series ? vp_info_crop(&state->info, &region) : state->info,
         state->compression};
     const vp_format *format = state->format;
-    const char *ending = format->data_extension ? format->data_extension(&state->plan) : NULL;
+    const char *ending = format->data_extension ? format->data_extension(&own->plan) : NULL;
     if (!ending) return VP_OK;
-    state->data_path = vp_path_with_ending(state->path, strlen(strrchr(state->path, '.')), ending);
-    state->data = (vp_file){state->data_path, -1, 0};
-    state->plan.data = &state->data;
-    return state->data_path ? VP_OK : vp_fail_memory();
+    own->data_path = vp_path_with_ending(own->path, strlen(strrchr(own->path, '.')), ending);
+    own->data = (vp_file){own->data_path, -1, 0};
+    own->plan.data = &own->data;
+    return own->data_path ? VP_OK : vp_fail_memory();
 }
 
 /* The part's own name is added where it is not the one that the user gave. */
-static vp_status name_the_part(vp_status status, const write_state *state)
+static vp_status name_the_part(vp_status status, const write_state *state, const part *own)
 {
-    return state->is_series && state->path ? vp_blame_file(status, "its file", state->path)
-                                           : status;
+    return state->is_series && own->path ? vp_blame_file(status, "its file", own->path) : status;
 }
 
 static vp_status check_parts(const vp_filter *filter)
 {
-    write_state *state = vp_filter_state(filter);
-    int64_t parts = count_rows(state->info.size) / count_rows(state->part_size);
+    const write_state *state = vp_filter_state(filter);
+    int64_t count = count_rows(state->info.size) / count_rows(state->part_size);
+    part own = {0};
     vp_status status = VP_OK;
-    for (int64_t part = 0; part < parts && status == VP_OK; part++) {
-        status = plan_part(filter, part);
-        if (status == VP_OK) status = name_the_part(vp_replacement_check(state->path), state);
-        if (status == VP_OK && state->data_path)
-            status = vp_blame_file(vp_replacement_check(state->data_path), "its data file",
-                                   state->data_path);
-        if (status == VP_OK && part == 0) status = state->format->check(filter, &state->plan);
+    for (int64_t number = 0; number < count && status == VP_OK; number++) {
+        status = plan_part(filter, number, &own);
+        if (status == VP_OK) status = name_the_part(vp_replacement_check(own.path), state, &own);
+        if (status == VP_OK && own.data_path)
+            status =
+                vp_blame_file(vp_replacement_check(own.data_path), "its data file", own.data_path);
+        if (status == VP_OK && number == 0) status = state->format->check(filter, &own.plan);
     }
-    if (status == VP_OK && state->is_series) status = plan_part(filter, parts);
-    if (status == VP_OK && state->is_series && access(state->path, F_OK) == 0)
+    if (status == VP_OK && state->is_series) status = plan_part(filter, count, &own);
+    if (status == VP_OK && state->is_series && access(own.path, F_OK) == 0)
         vp_warn(filter, "\"%s\" is left from a longer series, and would be read with this one",
-                state->path);
-    drop_part(state);
+                own.path);
+    drop_part(state, &own);
     return status;
 }
 
@@ -125,41 +126,69 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 }
 
 /* The pixels' file comes first, so that a header never appears without it. */
-static vp_status begin_part(const vp_filter *filter, int64_t part)
+static vp_status begin_part(const vp_filter *filter, int64_t number, part *own)
 {
     write_state *state = vp_filter_state(filter);
-    vp_status status = plan_part(filter, part);
-    if (status == VP_OK && state->data_path)
-        status = vp_outputs_add(&state->outputs, state->data_path, &state->data);
-    if (status == VP_OK) status = vp_outputs_add(&state->outputs, state->path, &state->file);
-    return status == VP_OK ? state->format->begin(&state->plan, &state->file, &state->writer)
-                           : status;
+    vp_status status = plan_part(filter, number, own);
+    if (status == VP_OK && own->data_path)
+        status = vp_outputs_add(&state->outputs, own->data_path, &own->data);
+    if (status == VP_OK) status = vp_outputs_add(&state->outputs, own->path, &own->file);
+    if (status == VP_OK) status = state->format->begin(&own->plan, &own->file, &own->writer);
+    return name_the_part(status, state, own);
 }
 
-static vp_status end_part(write_state *state)
-{
-    vp_status status = state->format->end(state->writer);
-    state->format->free_writer(state->writer);
-    state->writer = NULL;
-    return status == VP_OK ? vp_outputs_close(&state->outputs) : status;
-}
-
-/* Writes the view's rows of the part that comes next. */
-static vp_status write_part(const vp_filter *filter, vp_job *job, const vp_view *pixels)
+/* Gives the part that comes next its rows of the view. */
+static vp_status load_part(const vp_filter *filter, const vp_view *pixels, part *own)
 {
     write_state *state = vp_filter_state(filter);
-    int64_t part_rows = count_rows(state->part_size), part = state->rows_done / part_rows;
-    vp_status status = state->writer ? VP_OK : begin_part(filter, part);
-    if (status != VP_OK) return status;
-    vp_region region = part_region(state, part);
-    vp_view own = *pixels;
-    vp_region_intersect(&region, &pixels->region, &own.region);
-    int64_t *first = own.region.index;
-    own.data = vp_view_at(pixels, first[0], first[1], first[2], first[3]);
+    int64_t number = state->rows_done / count_rows(state->part_size);
+    vp_status status = own->writer ? VP_OK : begin_part(filter, number, own);
+    vp_region region = part_region(state, number);
+    own->pixels = *pixels;
+    vp_region_intersect(&region, &pixels->region, &own->pixels.region);
+    int64_t *first = own->pixels.region.index;
+    own->pixels.data = vp_view_at(pixels, first[0], first[1], first[2], first[3]);
     for (int axis = 0; axis < 4; axis++) first[axis] -= region.index[axis];
-    status = state->format->write(state->writer, job, &own);
-    state->rows_done += count_rows(own.region.size);
-    return status == VP_OK && state->rows_done % part_rows == 0 ? end_part(state) : status;
+    state->rows_done += count_rows(own->pixels.region.size);
+    return status;
+}
+
+static vp_status write_part(const write_state *state, part *own, vp_job *job)
+{
+    vp_status status = state->format->write(own->writer, job, &own->pixels);
+    const vp_region *rows = &own->pixels.region;
+    bool ends = true;
+    for (int axis = 1; axis < 4; axis++)
+        ends &= rows->index[axis] + rows->size[axis] == state->part_size[axis];
+    if (status == VP_OK && ends) status = state->format->end(own->writer);
+    status = name_the_part(status, state, own);
+    if (ends) drop_part(state, own);
+    return status;
+}
+
+static vp_status write_shared_part(void *user, size_t item, int worker)
+{
+    (void)worker;
+    write_state *state = user;
+    return write_part(state, &state->parts[item], NULL);
+}
+
+/* Writes the next part's rows of the view or, on all threads, several small and whole parts. */
+static vp_status write_parts(const vp_filter *filter, vp_job *job, const vp_view *pixels,
+                             int64_t rows_left)
+{
+    write_state *state = vp_filter_state(filter);
+    int64_t rows = count_rows(state->part_size);
+    size_t bytes = (size_t)(rows * state->part_size[0]) * vp_info_pixel_bytes(&state->info);
+    int64_t count = bytes > VP_MOST_SHARED_BYTES ? 1 : vp_most(1, rows_left / rows);
+    count = vp_least(count, vp_least(MOST_OPEN_PARTS, 4 * (int64_t)vp_job_workers(job)));
+    vp_status status = VP_OK;
+    for (int64_t i = 0; i < count && status == VP_OK; i++)
+        status = load_part(filter, pixels, &state->parts[i]);
+    if (status == VP_OK)
+        status = count > 1 ? vp_job_parallel(job, (size_t)count, write_shared_part, state)
+                           : write_part(state, state->parts, job);
+    return status == VP_OK && !state->parts[0].writer ? vp_outputs_close(&state->outputs) : status;
 }
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
@@ -170,7 +199,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     if (pass == 0) {
         vp_outputs_free(&state->outputs);
         state->rows_done = 0;
-        return name_the_file(name_the_part(begin_part(filter, 0), state), filter);
+        return name_the_file(begin_part(filter, 0, state->parts), filter);
     }
     return name_the_file(
         state->rows_done == count_rows(state->info.size)
@@ -197,17 +226,20 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     vp_view pixels;
     vp_status status = vp_job_input(job, 0, state->info.type, &pixels);
     if (status != VP_OK) return status;
-    int64_t end = state->rows_done + count_rows(region->size);
-    while (status == VP_OK && state->rows_done < end) status = write_part(filter, job, &pixels);
-    if (status != VP_OK) return name_the_file(name_the_part(status, state), filter);
-    /* The last chance to cancel before the old file is replaced. */
-    return vp_job_progress(job, 1);
+    int64_t rows = count_rows(region->size), end = state->rows_done + rows;
+    for (;;) {
+        /* At the end, this is the last chance to cancel before the old files are replaced. */
+        status = vp_job_progress(job, 1 - (double)(end - state->rows_done) / (double)rows);
+        if (status != VP_OK || state->rows_done == end) return status;
+        status = write_parts(filter, job, &pixels, end - state->rows_done);
+        if (status != VP_OK) return name_the_file(status, filter);
+    }
 }
 
 static void finish(vp_filter *filter)
 {
     write_state *state = vp_filter_state(filter);
-    drop_part(state);
+    for (int i = 0; i < MOST_OPEN_PARTS; i++) drop_part(state, &state->parts[i]);
     if (!state->outputs.committed) vp_outputs_free(&state->outputs);
 }
 

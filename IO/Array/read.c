@@ -5,7 +5,7 @@
 #include "IO/Array/parts.h"
 #include "IO/samples.h"
 
-enum { PIECE_BYTES = 1 << 19, DIRECT_PIECE_BYTES = 1 << 21 };
+enum { PIECE_BYTES = 1 << 19, DIRECT_PIECE_BYTES = 1 << 22 };
 
 typedef struct axis {
     int64_t first, size, extent; /* of the region, and of the file */

@@ -173,7 +173,7 @@ static vp_status add_rows(png_writer *self, vp_job *job, const vp_view *pixels)
         int64_t y = row % size[1], z = row / size[1] % size[2], t = row / size[1] / size[2];
         add_row(self, vp_view_at(pixels, 0, first[1] + y, first[2] + z, first[3] + t), bytes);
         if (row % per_report != 0) continue;
-        vp_status status = vp_job_progress(job, (double)row / (double)rows);
+        vp_status status = vp_io_progress(job, (double)row / (double)rows);
         if (status != VP_OK) return status;
     }
     return VP_OK;

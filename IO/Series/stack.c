@@ -63,8 +63,11 @@ static vp_status read_stack(void *reader, const vp_file *file, vp_job *job, cons
     size_t begin = (size_t)region->index[self->axis], count = (size_t)region->size[self->axis];
     rest_outside(self, begin, begin + count);
     bool whole_pictures = self->axis == 2 && region->size[1] == self->height;
-    reading run = {self, pixels, count == 1 ? job : NULL, whole_pictures || count > MOST_AWAKE};
-    return count == 1 ? read_file(&run, 0, 0) : vp_io_parallel(job, count, read_file, &run);
+    size_t bytes = (size_t)vp_region_pixels(region) / count * (size_t)pixels->components *
+                   vp_type_size(pixels->type);
+    bool shared = count > 1 && bytes <= VP_MOST_SHARED_BYTES;
+    reading run = {self, pixels, shared ? NULL : job, whole_pictures || count > MOST_AWAKE};
+    return vp_io_parallel(shared ? job : NULL, count, read_file, &run);
 }
 
 static void free_stack(void *reader)

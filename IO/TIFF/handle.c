@@ -10,11 +10,30 @@
 
 /* ---- The file ---- */
 
+static vp_status read_ahead(vp_tiff_handle *handle, void *data, size_t bytes)
+{
+    uint64_t at = handle->position;
+    vp_status status = vp_file_check_range(&handle->file, at, bytes);
+    if (status == VP_OK &&
+        (at < handle->ahead_offset || at + bytes > handle->ahead_offset + handle->ahead_bytes)) {
+        handle->ahead_offset = at;
+        handle->ahead_bytes =
+            (size_t)vp_least(sizeof handle->ahead, (int64_t)(handle->file.bytes - at));
+        status = vp_file_read(&handle->file, at, handle->ahead, handle->ahead_bytes);
+    }
+    if (status == VP_OK && bytes > 0)
+        memcpy(data, handle->ahead + (at - handle->ahead_offset), bytes);
+    return status;
+}
+
 static tmsize_t read_bytes(thandle_t user, void *data, tmsize_t bytes)
 {
     vp_tiff_handle *handle = user;
     if (handle->file_status == VP_OK)
-        handle->file_status = vp_file_read(&handle->file, handle->position, data, (size_t)bytes);
+        handle->file_status =
+            handle->writing || (size_t)bytes > sizeof handle->ahead
+                ? vp_file_read(&handle->file, handle->position, data, (size_t)bytes)
+                : read_ahead(handle, data, (size_t)bytes);
     if (handle->file_status != VP_OK) return 0;
     handle->position += (uint64_t)bytes;
     return bytes;
@@ -35,7 +54,7 @@ static toff_t seek(thandle_t user, toff_t offset, int whence)
 {
     vp_tiff_handle *handle = user;
     if (whence == SEEK_CUR) offset += handle->position;
-    if (whence == SEEK_END) offset += handle->file.bytes;
+    if (whence == SEEK_END) offset += handle->false_end ? handle->false_end : handle->file.bytes;
     handle->position = offset;
     return offset;
 }

@@ -11,9 +11,15 @@ typedef struct vp_tiff_handle {
     TIFF *tiff;
     vp_file file; /* `bytes` grows as it is written */
     uint64_t position;
+    uint64_t false_end; /* unless 0, libtiff is told that the file ends here, and so appends here */
     bool writing, strict;
     vp_status file_status; /* once this is a failure, the file is not touched again */
     char complaint[256];   /* libtiff's first since vp_tiff_enter() */
+
+    /* libtiff reads a directory in a dozen small pieces. */
+    uint64_t ahead_offset;
+    size_t ahead_bytes;
+    unsigned char ahead[4096];
 } vp_tiff_handle;
 
 /* Without mapping, which would turn a shrinking file into a crash, and with strips as stored. */

@@ -85,6 +85,11 @@ static vp_status read_file_tags(const vp_inspection *found, const vp_tiff_handle
     header->resolution = read_resolution(handle->tiff);
     take_metadata(handle->tiff, &header->resolution, found->metadata);
 
+    uint16_t colours = vp_tiff_first_page(header)->photometric;
+    if (colours == PHOTOMETRIC_CIELAB || colours == PHOTOMETRIC_ICCLAB ||
+        colours == PHOTOMETRIC_ITULAB)
+        vp_warn(found->warned, "\"%s\": its components are L*, a* and b* as stored, not RGB",
+                handle->file.path);
     uint16_t orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(handle->tiff, TIFFTAG_ORIENTATION, &orientation);
     if (orientation != ORIENTATION_TOPLEFT)

@@ -47,7 +47,7 @@ static void add_number(vp_string *description, const char *key, double value)
 void vp_tiff_imagej_describe(const vp_info *info, int channels, vp_string *description)
 {
     /* With an `images` key, ImageJ would skip the directories and take the pages' pixels to follow
-     * one another. libtiff puts the directories between them. */
+     * one another, which compressed ones do not. */
     const int64_t *size = info->size;
     vp_string_add(description, "ImageJ=1.11a\n");
     if (channels > 1) vp_string_add(description, "channels=%d\nmode=composite\n", channels);

@@ -20,23 +20,54 @@ static uint32_t long_tag(TIFF *tiff, uint32_t tag, uint32_t absent)
     return TIFFGetField(tiff, tag, &value) ? value : absent;
 }
 
+bool vp_tiff_prepare_codec(TIFF *tiff)
+{
+    uint16_t compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    if (compression == COMPRESSION_SGILOG || compression == COMPRESSION_SGILOG24)
+        return TIFFSetField(tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
+    return compression != COMPRESSION_JPEG ||
+           short_tag(tiff, TIFFTAG_PHOTOMETRIC, 0) != PHOTOMETRIC_YCBCR ||
+           TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+}
+
+/* Makes two samples of each complex one, where libtiff treats the halves as that. */
+static bool split_complex(TIFF *tiff, bool floats, vp_tiff_page *page)
+{
+    /* For a codec without a predictor, libtiff would take the tag for a private list. */
+    const TIFFField *field = TIFFFindField(tiff, TIFFTAG_PREDICTOR, TIFF_ANY);
+    bool predicted = field && !TIFFFieldPassCount(field) &&
+                     short_tag(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE) != PREDICTOR_NONE;
+    if (page->planar || predicted || page->samples > INT16_MAX ||
+        (page->bits != 64 && page->bits != (floats ? 128 : 32)))
+        return false;
+    page->samples *= 2;
+    page->bits /= 2;
+    return true;
+}
+
 static vp_status choose_type(TIFF *tiff, vp_tiff_page *page)
 {
-    uint16_t format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT), bits = page->bits;
+    uint16_t format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    if (format == SAMPLEFORMAT_COMPLEXINT && split_complex(tiff, false, page))
+        format = SAMPLEFORMAT_INT;
+    if (format == SAMPLEFORMAT_COMPLEXIEEEFP && split_complex(tiff, true, page))
+        format = SAMPLEFORMAT_IEEEFP;
+    uint16_t bits = page->bits;
     int width = (bits > 8) + (bits > 16) + (bits > 32);
     bool integral = (bits >= 1 && bits <= 32) || bits == 64;
     if (integral && (format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID))
         page->type = (const vp_type[]){VP_U8, VP_U16, VP_U32, VP_U64}[width];
     else if (integral && format == SAMPLEFORMAT_INT)
         page->type = (const vp_type[]){VP_I8, VP_I16, VP_I32, VP_I64}[width];
-    else if (format == SAMPLEFORMAT_IEEEFP && (bits == 16 || bits == 32 || bits == 64))
+    else if (format == SAMPLEFORMAT_IEEEFP &&
+             (bits == 16 || bits == 24 || bits == 32 || bits == 64))
         page->type = (const vp_type[]){VP_F16, VP_F32, VP_F64}[width - 1];
     else
-        return vp_fail(VP_ERR_UNSUPPORTED, "%s samples of %d bits are not supported",
+        return vp_fail(VP_ERR_UNSUPPORTED, "%s samples of %d bits are not supported%s",
                        format == SAMPLEFORMAT_IEEEFP ? "floating-point"
                        : format > SAMPLEFORMAT_VOID  ? "complex"
                                                      : "integer",
-                       bits);
+                       bits, format > SAMPLEFORMAT_VOID ? " in this layout" : "");
     return VP_OK;
 }
 
@@ -69,12 +100,20 @@ static vp_status inspect_colour(TIFF *tiff, uint16_t compression, vp_tiff_page *
     case PHOTOMETRIC_MASK:
     case PHOTOMETRIC_SEPARATED:
     case PHOTOMETRIC_CFA:
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB:
+    case PHOTOMETRIC_ITULAB:
+    case PHOTOMETRIC_LOGL:
+    case PHOTOMETRIC_LOGLUV:
     case PHOTOMETRIC_LINEAR_RAW: return VP_OK;
     case PHOTOMETRIC_PALETTE: return inspect_palette(tiff, page);
     case PHOTOMETRIC_YCBCR:
-        page->ycbcr = true;
-        if (compression == COMPRESSION_JPEG && !page->planar && page->samples == 3) return VP_OK;
-        return vp_fail(VP_ERR_UNSUPPORTED, "YCbCr is supported only as interleaved JPEG");
+        if (compression != COMPRESSION_JPEG) page->storage = VP_TIFF_RENDERED;
+        if (!page->planar && page->samples == 3 &&
+            (compression == COMPRESSION_JPEG || (page->bits == 8 && page->type == VP_U8)))
+            return VP_OK;
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "YCbCr is supported only as three interleaved samples of 8 bits");
     default:
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "the colour space (photometric interpretation %d) is not supported",
@@ -138,6 +177,8 @@ static vp_status check_chunks(vp_tiff_handle *handle, uint16_t compression, vp_t
         int64_t rows = page->chunk_height;
         if (!page->tiled) rows = vp_least(rows, page->height - chunk % down * rows);
         uint64_t plain = page->row_bytes * (uint64_t)rows;
+        /* Subsampling leaves at least the luminance. */
+        if (page->storage == VP_TIFF_RENDERED) plain /= 3;
 
         vp_status status = vp_file_check_range(&handle->file, offset,
                                                compression == COMPRESSION_NONE ? plain : stored);
@@ -155,8 +196,8 @@ static vp_status check_chunks(vp_tiff_handle *handle, uint16_t compression, vp_t
 
 static void choose_storage(TIFF *tiff, uint16_t compression, bool in_one_run, vp_tiff_page *page)
 {
-    page->storage = VP_TIFF_ENCODED;
     page->predictor = PREDICTOR_NONE;
+    if (page->storage == VP_TIFF_RENDERED) return;
     page->swapped = TIFFIsByteSwapped(tiff);
     if (short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB) return;
     if (compression == COMPRESSION_NONE && in_one_run) page->storage = VP_TIFF_CONTIGUOUS;
@@ -174,11 +215,16 @@ static void choose_storage(TIFF *tiff, uint16_t compression, bool in_one_run, vp
 static vp_status inspect_directory(vp_tiff_handle *handle, vp_tiff_page *page)
 {
     TIFF *tiff = handle->tiff;
-    *page = (vp_tiff_page){.directory_offset = TIFFCurrentDirOffset(tiff)};
+    *page =
+        (vp_tiff_page){.directory_offset = TIFFCurrentDirOffset(tiff), .storage = VP_TIFF_ENCODED};
     page->auxiliary =
         long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
     if (page->auxiliary) return VP_OK;
 
+    uint16_t compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    if (!TIFFIsCODECConfigured(compression) || !vp_tiff_prepare_codec(tiff))
+        return vp_fail(VP_ERR_UNSUPPORTED, "this libtiff cannot decode compression scheme %d",
+                       compression);
     page->width = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0);
     page->height = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0);
     page->samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
@@ -188,10 +234,6 @@ static vp_status inspect_directory(vp_tiff_handle *handle, vp_tiff_page *page)
         page->samples > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     if (long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1) != 1)
         return vp_fail(VP_ERR_UNSUPPORTED, "a volume in a single page is not supported");
-    uint16_t compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-    if (!TIFFIsCODECConfigured(compression))
-        return vp_fail(VP_ERR_UNSUPPORTED, "this libtiff cannot decode compression scheme %d",
-                       compression);
 
     bool in_one_run = false;
     vp_status status = choose_type(tiff, page);

@@ -9,6 +9,8 @@ typedef enum vp_tiff_storage {
     VP_TIFF_CONTIGUOUS,
     /* Inflated by us: libtiff stops before the checksum, and would pass damaged data. */
     VP_TIFF_DEFLATED,
+    /* YCbCr other than JPEG's, which libtiff's interface for display turns into RGB. */
+    VP_TIFF_RENDERED,
     /* Anything else, which libtiff decodes. */
     VP_TIFF_ENCODED
 } vp_tiff_storage;
@@ -19,13 +21,13 @@ typedef struct vp_tiff_page {
     bool auxiliary; /* a thumbnail, pyramid level or mask; the members below are then not set */
 
     uint32_t width, height;
-    uint16_t samples, bits, photometric;
-    vp_type type;        /* the narrowest that holds a stored sample */
-    vp_type colour_type; /* the same for the palette's entries */
-    int colour_shift;    /* the bits by which to shift them down for VP_U8 */
+    uint16_t samples, bits, photometric; /* a complex sample counts as two */
+    vp_type type;                        /* the narrowest that holds a stored sample */
+    vp_type colour_type;                 /* the same for the palette's entries */
+    int colour_shift;                    /* the bits by which to shift them down for VP_U8 */
 
     vp_tiff_storage storage;
-    bool tiled, planar, swapped, ycbcr;
+    bool tiled, planar, swapped;
     uint16_t predictor;                 /* for VP_TIFF_DEFLATED */
     uint32_t chunk_width, chunk_height; /* a strip's height is at most the page's */
     size_t row_bytes;                   /* of a chunk; a whole chunk's bytes do not overflow */
@@ -35,6 +37,9 @@ typedef struct vp_tiff_page {
 /* Describes the handle's current directory. It refuses what we cannot read, and chunks that the
  * file does not hold. */
 vp_status vp_tiff_page_inspect(vp_tiff_handle *handle, vp_tiff_page *page);
+
+/* Has the codec of the current directory give RGB for YCbCr, and floats for logarithms. */
+bool vp_tiff_prepare_codec(TIFF *tiff);
 
 /* A planar page stores each sample in chunks of its own. */
 static inline int vp_tiff_page_layers(const vp_tiff_page *page)

@@ -6,9 +6,10 @@
 
 #include <stdlib.h>
 
-enum { BAND_BYTES = 1 << 19 };
+/* A thread takes several bands at once, or two would clear the same fresh huge page. */
+enum { BAND_BYTES = 1 << 19, MOST_BANDS_AT_ONCE = 8, TURNS_PER_WORKER = 16 };
 
-/* One thread's share at a time: some rows of one plane, which no chunk straddles. */
+/* Some rows of one plane, which no chunk straddles. */
 typedef struct band {
     const vp_tiff_page *page;
     int64_t channel, z, t;
@@ -32,6 +33,7 @@ typedef struct reading {
     const vp_view *pixels;
     worker *workers;
     band *bands;
+    size_t band_count, bands_at_once;
 } reading;
 
 /* A part of a page that is decoded at once: a strip, a tile, or rows of a contiguous page. */
@@ -59,9 +61,7 @@ static vp_status turn_to_page(const reading *run, worker *self, const vp_tiff_pa
     vp_tiff_enter(handle, false);
     bool found = TIFFCurrentDirOffset(handle->tiff) == page->directory_offset ||
                  TIFFSetSubDirectory(handle->tiff, page->directory_offset);
-    if (found && page->ycbcr)
-        found = TIFFSetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    status = vp_tiff_leave(handle, found);
+    status = vp_tiff_leave(handle, found && vp_tiff_prepare_codec(handle->tiff));
     if (status == VP_OK) self->page = page;
     return status;
 }
@@ -77,6 +77,34 @@ static vp_status inflate_chunk(worker *self, uint32_t number, unsigned char *out
     return status == VP_OK ? vp_inflate(self->stored.data, stored, out, bytes) : status;
 }
 
+static vp_status render_chunk(worker *self, const vp_tiff_page *page, const chunk *part,
+                              unsigned char *out)
+{
+    uint32_t width = (uint32_t)vp_least(page->chunk_width, page->width - part->x);
+    uint32_t rows = (uint32_t)vp_least(part->rows, page->height - part->y);
+    vp_status status = reserve(&self->stored, (size_t)width * rows * sizeof(uint32_t));
+    if (status != VP_OK) return status;
+    uint32_t *colours = (uint32_t *)self->stored.data;
+    TIFFRGBAImage image;
+    char reason[1024];
+    vp_tiff_enter(&self->handle, true);
+    if (!TIFFRGBAImageBegin(&image, self->handle.tiff, 1, reason)) {
+        vp_tiff_leave(&self->handle, true);
+        return vp_fail(VP_ERR_UNSUPPORTED, "libtiff cannot make RGB of its YCbCr: %s", reason);
+    }
+    image.req_orientation = image.orientation;
+    image.col_offset = (int)part->x;
+    image.row_offset = (int)part->y;
+    bool rendered = TIFFRGBAImageGet(&image, colours, width, rows);
+    TIFFRGBAImageEnd(&image);
+    status = vp_tiff_leave(&self->handle, rendered);
+    for (size_t y = 0; y < rows && status == VP_OK; y++)
+        for (size_t i = 0; i < (size_t)3 * width; i++)
+            out[y * page->row_bytes + i] =
+                (unsigned char)(colours[y * width + i / 3] >> 8 * (i % 3));
+    return status;
+}
+
 /* Leaves the chunk's rows in `out`, in the host's byte order. */
 static vp_status decode_chunk(const reading *run, worker *self, const vp_tiff_page *page,
                               const chunk *part, unsigned char *out)
@@ -86,6 +114,7 @@ static vp_status decode_chunk(const reading *run, worker *self, const vp_tiff_pa
     int64_t across = vp_divide_up(page->width, page->chunk_width);
     uint32_t number = (uint32_t)((part->layer * down + part->y / page->chunk_height) * across +
                                  part->x / page->chunk_width);
+    if (page->storage == VP_TIFF_RENDERED) return render_chunk(self, page, part, out);
     if (page->storage == VP_TIFF_ENCODED) {
         vp_tiff_enter(&self->handle, true);
         tmsize_t got = (page->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
@@ -146,11 +175,8 @@ static vp_status read_layer(const reading *run, worker *self, const band *rows, 
     return VP_OK;
 }
 
-static vp_status read_band(void *user, size_t item, int worker_number)
+static vp_status read_band(const reading *run, worker *self, const band *rows)
 {
-    const reading *run = user;
-    worker *self = &run->workers[worker_number];
-    const band *rows = &run->bands[item];
     const vp_tiff_page *page = rows->page;
     bool as_displayed = !run->header->keeps_values;
     bool colours = as_displayed && page->photometric == PHOTOMETRIC_PALETTE;
@@ -172,6 +198,16 @@ static vp_status read_band(void *user, size_t item, int worker_number)
     }
     if (status == VP_OK || run->header->page_count == 1) return status;
     return vp_fail(status, "%s (page %td)", vp_last_error(), page - run->header->pages + 1);
+}
+
+static vp_status read_bands(void *user, size_t item, int worker_number)
+{
+    const reading *run = user;
+    vp_status status = VP_OK;
+    size_t first = item * run->bands_at_once, end = first + run->bands_at_once;
+    for (size_t i = first; i < end && i < run->band_count && status == VP_OK; i++)
+        status = read_band(run, &run->workers[worker_number], &run->bands[i]);
+    return status;
 }
 
 static int64_t band_height(const vp_tiff_page *page)
@@ -208,12 +244,16 @@ vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_
 {
     size_t workers = vp_io_workers(job), count = list_bands(reader, &pixels->region, NULL);
     if (count == 0) return VP_OK;
-    reading run = {reader, file, pixels, calloc(workers, sizeof(worker)),
-                   calloc(count, sizeof(band))};
+    reading run = {
+        reader, file, pixels, calloc(workers, sizeof(worker)), calloc(count, sizeof(band)), count};
+    int64_t at_once =
+        vp_least(MOST_BANDS_AT_ONCE, (int64_t)(count / workers / TURNS_PER_WORKER) + 1);
+    run.bands_at_once = (size_t)at_once;
     vp_status status = run.workers && run.bands ? VP_OK : vp_fail_memory();
     if (status == VP_OK) {
         list_bands(reader, &pixels->region, run.bands);
-        status = vp_io_parallel(job, count, read_band, &run);
+        status =
+            vp_io_parallel(job, (size_t)vp_divide_up((int64_t)count, at_once), read_bands, &run);
     }
     for (size_t i = 0; run.workers && i < workers; i++) {
         vp_tiff_close(&run.workers[i].handle);

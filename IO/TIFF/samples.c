@@ -129,6 +129,20 @@ static void look_up_colours(const vp_tiff_conversion *conversion, const unsigned
     }
 }
 
+/* A sign, 7 bits of exponent and 16 of fraction. A float holds them all. */
+static uint32_t widen_float(uint64_t stored)
+{
+    int exponent = (int)(stored >> 16 & 0x7f);
+    float fraction = (float)(stored & 0xffff);
+    float value = exponent == 0x7f ? (fraction == 0 ? INFINITY : NAN)
+                  : exponent == 0  ? ldexpf(fraction, -62 - 16)
+                                   : ldexpf(fraction + 0x10000, exponent - 63 - 16);
+    if (stored >> 23) value = -value;
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 static void unpack(const vp_tiff_conversion *conversion, const unsigned char *row, size_t first,
                    size_t count, unsigned char *out)
 {
@@ -141,6 +155,7 @@ static void unpack(const vp_tiff_conversion *conversion, const unsigned char *ro
         for (size_t sample = 0; sample < samples; sample++) {
             uint64_t value = sample_at(row, x * samples + sample, page->bits);
             if (conversion->invert && sample == 0) value = white - value;
+            if (page->type == VP_F32) value = widen_float(value);
             store(out + sample * bytes, bytes, (value ^ sign) - sign);
         }
     }

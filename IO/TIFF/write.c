@@ -28,6 +28,9 @@ typedef struct tiff_writer {
     int channels;     /* pages for each slice */
     size_t row_bytes; /* of a page */
     int64_t strip_rows, pages_done;
+    /* Plain strips lie in one run before all directories, as in ImageJ's own files. tifffile takes
+     * that for granted whenever there is room for it. This is the next one's place; else 0. */
+    uint64_t strip_offset;
 
     /* A block is the rows that must be at hand together: a strip, or with several channels a
      * whole slice. One that arrives in pieces is put together in `held`. */
@@ -144,6 +147,11 @@ vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **w
     vp_status status = description.failed ? vp_fail_memory()
                                           : vp_tiff_open(&self->handle, file,
                                                          vp_tiff_needs_big(info) ? "w8" : "w");
+    if (status == VP_OK && !self->deflate) {
+        vp_region whole = vp_info_region(info);
+        self->strip_offset = self->handle.file.bytes;
+        self->handle.file.bytes += (uint64_t)vp_region_pixels(&whole) * vp_info_pixel_bytes(info);
+    }
     if (status == VP_OK) {
         vp_tiff_enter(&self->handle, false);
         status =
@@ -210,10 +218,13 @@ static vp_status store_strip(tiff_writer *self, const strip *part)
     bool closes_page = part->first_row + part->rows == self->info->size[1];
     tmsize_t bytes = (tmsize_t)part->stored_bytes;
     vp_tiff_enter(&self->handle, false);
+    self->handle.false_end = self->strip_offset;
     bool stored = (!opens_page || set_page_tags(self)) &&
                   TIFFWriteRawStrip(tiff, (uint32_t)(part->first_row / self->strip_rows),
-                                    (void *)part->stored, bytes) == bytes &&
-                  (!closes_page || TIFFWriteDirectory(tiff));
+                                    (void *)part->stored, bytes) == bytes;
+    self->handle.false_end = 0;
+    if (self->strip_offset) self->strip_offset += part->stored_bytes;
+    stored = stored && (!closes_page || TIFFWriteDirectory(tiff));
     self->pages_done += closes_page;
     self->rows_done += (double)part->rows;
     return vp_tiff_leave(&self->handle, stored);
@@ -224,10 +235,10 @@ static vp_status drain_queue(tiff_writer *self, vp_job *job)
     size_t count = self->queued;
     self->queued = 0;
     if (count == 0) return VP_OK;
-    vp_status status = vp_job_progress(job, self->rows_done / self->rows_due);
+    vp_status status = vp_io_progress(job, self->rows_done / self->rows_due);
     /* Strips that are stored as they lie are not worth waking the threads for. */
     if (self->deflate || self->channels > 1) {
-        if (status == VP_OK) status = vp_job_parallel(job, count, prepare_strip, self);
+        if (status == VP_OK) status = vp_io_parallel(job, count, prepare_strip, self);
     } else {
         for (size_t i = 0; status == VP_OK && i < count; i++) status = prepare_strip(self, i, 0);
     }
@@ -282,7 +293,7 @@ vp_status vp_tiff_write(void *writer, vp_job *job, const vp_view *pixels)
 {
     tiff_writer *self = writer;
     if (!self->queue) {
-        size_t capacity = (size_t)vp_job_workers(job) * STRIPS_PER_WORKER;
+        size_t capacity = vp_io_workers(job) * STRIPS_PER_WORKER;
         self->queue = calloc(capacity, sizeof *self->queue);
         if (!self->queue) return vp_fail_memory();
         self->queue_capacity = capacity;

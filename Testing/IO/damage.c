@@ -37,21 +37,6 @@ static unsigned char *make_sample(int row, size_t *bytes)
     return load_file("whole", bytes);
 }
 
-static void capture_printing(void)
-{
-    int log = open("printed", O_WRONLY | O_CREAT, 0600);
-    ck_assert(dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0);
-}
-
-static void assert_nothing_printed(void)
-{
-    size_t bytes = 0;
-    ck_assert(fflush(NULL) == 0);
-    char *printed = (char *)load_file("printed", &bytes);
-    ck_assert_str_eq(printed, "");
-    free(printed);
-}
-
 START_TEST(refuses_every_truncation)
 {
     size_t bytes = 0;

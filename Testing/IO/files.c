@@ -2,9 +2,12 @@
 #include "Testing/IO/files.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
 
 char warnings[4096];
 
@@ -110,6 +113,37 @@ void assert_patterned(vp_image *image, const vp_info *info)
     assert_pixels(image, NULL, patterned_bits, info);
 }
 
+void assert_patterned_region(vp_image *image, const vp_info *info, const vp_region *region)
+{
+    assert_shape(vp_image_info(image), info->type, info->components, region->size);
+    assert_pixels(image, region->index, patterned_bits, info);
+}
+
+unsigned char *patterned_bytes(const vp_info *info, const char *order, bool big_endian,
+                               size_t *bytes)
+{
+    static const char letters[] = "xyztc";
+    const int64_t size[] = {info->size[0], info->size[1], info->size[2], info->size[3],
+                            info->components};
+    size_t width = vp_type_size(info->type);
+    *bytes = width * (size_t)(size[0] * size[1] * size[2] * size[3] * size[4]);
+    unsigned char *stored = malloc(*bytes);
+    ck_assert_ptr_nonnull(stored);
+    for (size_t i = 0; i < *bytes / width; i++) {
+        int64_t at[5] = {0}, rest = (int64_t)i;
+        for (const char *letter = order; *letter; letter++) {
+            ptrdiff_t axis = strchr(letters, *letter) - letters;
+            at[axis] = rest % size[axis];
+            rest /= size[axis];
+        }
+        uint64_t value = patterned_bits(info, at, (int)at[4]);
+        for (size_t rank = 0; rank < width; rank++)
+            stored[i * width + (big_endian ? width - 1 - rank : rank)] =
+                (unsigned char)(value >> 8 * rank);
+    }
+    return stored;
+}
+
 void assert_shape(const vp_info *info, vp_type type, int components, const int64_t size[4])
 {
     ck_assert_str_eq(vp_type_name(info->type), vp_type_name(type));
@@ -122,6 +156,25 @@ void assert_near(const double *found, const double *expected, int count, double 
     for (int i = 0; i < count; i++)
         ck_assert_msg(fabs(found[i] - expected[i]) <= relative * fabs(expected[i]),
                       "number %d is %.17g, not %.17g", i, found[i], expected[i]);
+}
+
+void assert_geometry(const vp_info *info, const geometry *due, double tolerance)
+{
+    bool turned = false;
+    for (int i = 0; i < 9; i++) turned |= due->direction[i] != 0;
+    for (int i = 0; i < 9; i++)
+        ck_assert_msg(fabs(info->direction[i] - (turned ? due->direction[i] : i % 4 == 0)) <=
+                          tolerance,
+                      "entry %d of the direction is %.10g", i, info->direction[i]);
+    for (int axis = 0; axis < 4; axis++) {
+        double spacing = due->spacing[axis] != 0 ? due->spacing[axis] : 1;
+        ck_assert_msg(fabs(info->spacing[axis] - spacing) <= tolerance * spacing,
+                      "spacing %d is %.10g", axis, info->spacing[axis]);
+        ck_assert_msg(fabs(info->origin[axis] - due->origin[axis]) <=
+                          tolerance * (1 + fabs(due->origin[axis])),
+                      "origin %d is %.10g", axis, info->origin[axis]);
+    }
+    ck_assert_str_eq(vp_unit_name(info->unit), vp_unit_name(due->unit));
 }
 
 static void note_warning(void *user, const char *message)
@@ -156,6 +209,40 @@ vp_image *read_image(const char *path, const vp_region *region)
     return image;
 }
 
+vp_image *read_step(const char *step)
+{
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_parse(pipeline, step);
+    assert_ok(vp_update(read));
+    vp_image *image = vp_image_retain(vp_output(read));
+    vp_pipeline_free(pipeline);
+    return image;
+}
+
+void assert_step_fails(const char *steps, vp_status status, const char *cause)
+{
+    vp_pipeline *pipeline = new_pipeline();
+    vp_status found = vp_update(vp_parse(pipeline, steps));
+    ck_assert_msg(found == status, "status %d, not %d: %s", found, status,
+                  vp_pipeline_error(pipeline));
+    assert_contains(vp_pipeline_error(pipeline), cause);
+    vp_pipeline_free(pipeline);
+}
+
+const char *metadata_of(const char *path, const char *key)
+{
+    static char found[1024];
+    snprintf(found, sizeof found, "(none)");
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, path);
+    assert_ok(vp_update_info(read, NULL));
+    const char *name, *value;
+    for (size_t i = 0; (name = vp_read_metadata(read, i, &value)); i++)
+        if (strcmp(name, key) == 0) snprintf(found, sizeof found, "%s", value);
+    vp_pipeline_free(pipeline);
+    return found;
+}
+
 vp_status write_image(vp_image *image, const char *path, const char *compression)
 {
     vp_pipeline *pipeline = new_pipeline();
@@ -177,6 +264,21 @@ void assert_unreadable(const char *path, vp_status status, const char *cause)
     vp_pipeline_free(pipeline);
 }
 
+void capture_printing(void)
+{
+    int log = open("printed", O_WRONLY | O_CREAT, 0600);
+    ck_assert(dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0);
+}
+
+void assert_nothing_printed(void)
+{
+    size_t bytes = 0;
+    ck_assert(fflush(NULL) == 0);
+    char *printed = (char *)load_file("printed", &bytes);
+    ck_assert_str_eq(printed, "");
+    free(printed);
+}
+
 unsigned char *load_file(const char *path, size_t *bytes)
 {
     FILE *file = fopen(path, "rb");
@@ -192,6 +294,27 @@ void save_file(const char *path, const void *data, size_t bytes)
 {
     FILE *file = fopen(path, "wb");
     ck_assert(file && fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0);
+}
+
+void save_text(const char *path, const char *text)
+{
+    save_file(path, text, strlen(text));
+}
+
+void append_file(const char *path, const void *data, size_t bytes, packing how)
+{
+    if (how == GZIP) {
+        gzFile file = gzopen(path, "ab");
+        ck_assert(file && gzfwrite(data, 1, bytes, file) == bytes && gzclose(file) == Z_OK);
+        return;
+    }
+    uLongf stored = how == ZLIB ? compressBound(bytes) : bytes;
+    unsigned char *packed = malloc(stored + 1);
+    ck_assert(packed && (how == PLAIN || compress(packed, &stored, data, bytes) == Z_OK));
+    FILE *file = fopen(path, "ab");
+    ck_assert(file && fwrite(how == ZLIB ? packed : data, 1, stored, file) == stored);
+    ck_assert(fclose(file) == 0);
+    free(packed);
 }
 
 double bytes_read(void)

@@ -15,6 +15,11 @@ void store_bits(void *to, size_t bytes, uint64_t value);
 
 vp_image *patterned_image(const vp_info *info);
 
+/* The samples of patterned_image(info) as a file would hold them, for the caller to free. `order`
+ * names the axes, the fastest first, such as "xyzc". */
+unsigned char *patterned_bytes(const vp_info *info, const char *order, bool big_endian,
+                               size_t *bytes);
+
 /* Checks the bits of every sample. The image is the part of a file that begins at `first`, or
  * with NULL all of it. */
 typedef uint64_t expected_bits(const void *row, const int64_t at[4], int component);
@@ -23,8 +28,18 @@ void assert_pixels(vp_image *image, const int64_t first[4], expected_bits *expec
 /* Checks that the image has the type, size and pixels of patterned_image(info). */
 void assert_patterned(vp_image *image, const vp_info *info);
 
+/* The same for a region of it. */
+void assert_patterned_region(vp_image *image, const vp_info *info, const vp_region *region);
+
 void assert_shape(const vp_info *info, vp_type type, int components, const int64_t size[4]);
 void assert_near(const double *found, const double *expected, int count, double relative);
+
+/* A geometry that is due. Members left 0 stand for a spacing of 1 and for no rotation. */
+typedef struct geometry {
+    double spacing[4], origin[4], direction[9];
+    vp_unit unit;
+} geometry;
+void assert_geometry(const vp_info *info, const geometry *due, double tolerance);
 
 /* ---- Pipelines ---- */
 
@@ -36,17 +51,30 @@ void assert_warned(const char *part);
 
 /* The file's image, or a region of it, for the caller to release. */
 vp_image *read_image(const char *path, const vp_region *region);
+/* The same for a whole `read` step, such as "read a.raw size=4,4 raw_type=u8". */
+vp_image *read_step(const char *step);
+void assert_step_fails(const char *steps, vp_status status, const char *cause);
+/* The value of a key in the file's metadata, or "(none)". It lasts until the next call. */
+const char *metadata_of(const char *path, const char *key);
 /* `compression` may be NULL. */
 vp_status write_image(vp_image *image, const char *path, const char *compression);
 /* Checks that reading fails with `status` and a message that has the path and `cause`. */
 void assert_unreadable(const char *path, vp_status status, const char *cause);
+
+/* Sends stdout and stderr to the file "printed", which must stay empty. */
+void capture_printing(void);
+void assert_nothing_printed(void);
 
 /* ---- Files ---- */
 
 /* The caller frees the result. */
 unsigned char *load_file(const char *path, size_t *bytes);
 void save_file(const char *path, const void *data, size_t bytes);
-/* How many this process has read so far, from any file. */
+void save_text(const char *path, const char *text);
+/* Adds bytes to a file, which is made if need be. */
+typedef enum packing { PLAIN, GZIP, ZLIB } packing;
+void append_file(const char *path, const void *data, size_t bytes, packing how);
+/* How many bytes this process has read so far, from any file. */
 double bytes_read(void);
 /* Hidden ones count too. */
 int count_entries(const char *folder);
@@ -85,6 +113,24 @@ typedef struct png_spec {
 
 enum { PNG_TEST_WIDTH = 37, PNG_TEST_HEIGHT = 29 };
 void make_png(const char *path, const png_spec *spec);
+
+/* A file of 16-bit samples. Texts are as in DICOM; members left 0 take the value in brackets. */
+typedef struct dicom_spec {
+    int page;                /* frame f holds pattern(x, y, page + f, 0, bits_stored) */
+    const char *position;    /* [none] */
+    const char *orientation; /* [axial] */
+    const char *slope, *intercept, *trigger, *image_type, *frame_offsets; /* [none] */
+    const char *frame_positions[4];                                       /* in functional groups */
+    int series, instance;                                                 /* [1, the page] */
+    int columns, frames; /* [DICOM_TEST_COLUMNS, 1] */
+    int bits_stored;     /* the bits above them are ones [16] */
+    bool is_signed, implicit, run_length,
+        bare; /* the last leaves out the preamble and meta header */
+} dicom_spec;
+
+enum { DICOM_TEST_COLUMNS = 7, DICOM_TEST_ROWS = 5 };
+/* The pixels are 0.5 wide and 0.75 high, and the slices 9 thick. */
+void make_dicom(const char *path, const dicom_spec *given);
 
 /* From 0 to 255. */
 static inline unsigned palette_colour(uint64_t index, int colour)

@@ -43,6 +43,10 @@ static const storage_case storages[] = {
     {VP_F64, {DEFLATE, .bits = 64, FLOAT, .predictor = 3, .tile = 32}},
     {VP_U16, {"wb", LZW, .bits = 16, .predictor = 2, .pages = 3}},
     {VP_U8, {.compression = COMPRESSION_PACKBITS}},
+    {VP_U16, {.bits = 16, .compression = COMPRESSION_LZMA, .predictor = 2}},
+    {VP_U16, {.bits = 16, .compression = COMPRESSION_ZSTD, .tile = 16}},
+    {VP_U8, {.bits = 1, .compression = COMPRESSION_CCITTFAX3}},
+    {VP_U8, {.bits = 1, .compression = COMPRESSION_CCITTRLE}},
     {VP_U8, {.fill_order = FILLORDER_LSB2MSB}},
     {VP_U8, {DEFLATE, .fill_order = FILLORDER_LSB2MSB}},
     /* Packed bits. */
@@ -134,14 +138,111 @@ START_TEST(turns_jpeg_ycbcr_into_rgb)
 }
 END_TEST
 
+/* One strip of two rows of two pixels, in the host's byte order. */
+static const struct {
+    tiff_spec spec;
+    const void *strip;
+    size_t bytes;
+    int components;
+    double due[12], tolerance;
+    const char *warning;
+} unusual[] = {
+    {{"wb", .bits = 64, .sample_format = SAMPLEFORMAT_COMPLEXIEEEFP},
+     (const float[]){1, -2, 3.5F, 4, 5, 6, 7, 8},
+     32,
+     2,
+     {1, -2, 3.5, 4, 5, 6, 7, 8}},
+    {{"wb", .bits = 128, .sample_format = SAMPLEFORMAT_COMPLEXIEEEFP, LZW},
+     (const double[]){1, -2, 0.1, 4, 5, 6, 7, 8},
+     64,
+     2,
+     {1, -2, 0.1, 4, 5, 6, 7, 8}},
+    {{"wb", .bits = 32, .sample_format = SAMPLEFORMAT_COMPLEXINT, DEFLATE},
+     (const int16_t[]){1, -2, 300, 4, 5, 6, 7, 8},
+     16,
+     2,
+     {1, -2, 300, 4, 5, 6, 7, 8}},
+    /* These read the same in either byte order. */
+    {{.bits = 24, FLOAT},
+     "\x3f\x80\x3f"
+     "\xc0\x00\xc0"
+     "\x00\x01\x00"
+     "\0\0\0",
+     12,
+     1,
+     {1 + 0x803f / 65536.0, -2 - 2 * 0xc0 / 65536.0, 0x1p-70, 0}},
+    /* Four luminances share a Cb and a Cr; the colours are by the equations of ITU-R BT.601. */
+    {{.samples = 3, .photometric = PHOTOMETRIC_YCBCR},
+     (const uint8_t[]){100, 110, 120, 130, 108, 168},
+     6,
+     3,
+     {156, 78, 65, 166, 88, 75, 176, 98, 85, 186, 108, 95},
+     1},
+    {{.samples = 3, .photometric = PHOTOMETRIC_YCBCR, DEFLATE, .orientation = ORIENTATION_BOTLEFT},
+     (const uint8_t[]){100, 110, 120, 130, 108, 168},
+     6,
+     3,
+     {156, 78, 65, 166, 88, 75, 176, 98, 85, 186, 108, 95},
+     1,
+     "orientation"},
+    {{.samples = 3, .photometric = PHOTOMETRIC_ICCLAB},
+     "\1\2\3\4\5\6\7\10\11\12\13\14",
+     12,
+     3,
+     {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+     0,
+     "L*"},
+    {{.bits = 32, FLOAT, .photometric = PHOTOMETRIC_LOGL, .compression = COMPRESSION_SGILOG},
+     (const float[]){1, 2.5F, 0.25F, 4},
+     16,
+     1,
+     {1, 2.5, 0.25, 4},
+     0.02},
+};
+
+START_TEST(reads_unusual_samples)
+{
+    tiff_spec spec = complete_tiff_spec(unusual[_i].spec);
+    TIFF *tiff = TIFFOpen("a.tif", spec.mode);
+    const int tags[][2] = {{TIFFTAG_IMAGEWIDTH, 2},
+                           {TIFFTAG_IMAGELENGTH, 2},
+                           {TIFFTAG_SAMPLESPERPIXEL, spec.samples},
+                           {TIFFTAG_BITSPERSAMPLE, spec.bits},
+                           {TIFFTAG_SAMPLEFORMAT, spec.sample_format},
+                           {TIFFTAG_PHOTOMETRIC, spec.photometric},
+                           {TIFFTAG_COMPRESSION, spec.compression},
+                           {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+                           {TIFFTAG_ORIENTATION, spec.orientation}};
+    for (int i = 0; i < ROWS(tags); i++)
+        if (tags[i][1]) TIFFSetField(tiff, tags[i][0], tags[i][1]);
+    unsigned char strip[64];
+    memcpy(strip, unusual[_i].strip, unusual[_i].bytes);
+    ck_assert(TIFFWriteEncodedStrip(tiff, 0, strip, (tmsize_t)unusual[_i].bytes) > 0);
+    TIFFClose(tiff);
+
+    vp_image *image = read_image("a.tif", NULL);
+    int components = unusual[_i].components;
+    ck_assert_int_eq(vp_image_info(image)->components, components);
+    for (int i = 0; i < 4 * components; i++) {
+        double value = 0;
+        assert_ok(vp_image_get_pixel(image, i / components % 2, i / components / 2, 0, 0,
+                                     i % components, &value));
+        ck_assert_double_le(fabs(value - unusual[_i].due[i]), unusual[_i].tolerance);
+    }
+    assert_warned(unusual[_i].warning);
+    vp_image_release(image);
+}
+END_TEST
+
 static const struct {
     tiff_spec spec;
     const char *cause;
 } refusals[] = {
-    {{.bits = 64, .sample_format = SAMPLEFORMAT_COMPLEXIEEEFP}, "complex"},
-    {{.bits = 24, FLOAT}, "24 bits"},
-    {{.samples = 3, .photometric = PHOTOMETRIC_CIELAB}, "colour space"},
-    {{.samples = 3, .photometric = PHOTOMETRIC_YCBCR}, "YCbCr"},
+    {{.bits = 64, .sample_format = SAMPLEFORMAT_COMPLEXIEEEFP, .samples = 2, .planar = true},
+     "complex"},
+    {{.bits = 8, FLOAT}, "8 bits"},
+    {{.samples = 3, .photometric = 12345}, "colour space"},
+    {{.samples = 3, .photometric = PHOTOMETRIC_YCBCR, .planar = true}, "YCbCr"},
     {{.pages = 3, .odd_page = 2}, "page 2 is 18x29"},
     {{.odd_page = 1, .odd_page_type = FILETYPE_REDUCEDIMAGE}, "thumbnail"},
 };
@@ -157,5 +258,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_each_storage, 0, ROWS(storages));
     tcase_add_test(tests, turns_jpeg_ycbcr_into_rgb);
+    tcase_add_loop_test(tests, reads_unusual_samples, 0, ROWS(unusual));
     tcase_add_loop_test(tests, refuses_what_it_cannot_read, 0, ROWS(refusals));
 }

@@ -136,8 +136,9 @@ static void add_pixels(std::string &out, Input &input, const gdcm::File &file, c
     const bool big = syntax.GetSwapCode() == gdcm::SwapCode::BigEndian;
     uint32_t length = 0;
     const uint64_t offset = locate(input.stream(), big, pixels, length);
-    // When a file is not in the syntax that it states, GDCM's second try reads all of it.
-    if (offset == 0 && !file.GetDataSet().FindDataElement(pixels)) return;
+    // GDCM stops elsewhere in a file that is not in the syntax that it states.
+    if (offset == 0 && !syntax.IsEncapsulated() && !file.GetDataSet().FindDataElement(pixels))
+        return;
     const bool encapsulated = offset > 0 ? length == UINT32_MAX : syntax.IsEncapsulated();
     if (offset > 0 && !encapsulated && !big &&
         syntax != TransferSyntax::ImplicitVRBigEndianPrivateGE)
