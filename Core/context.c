@@ -4,6 +4,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/parameter.h"
+#include "Core/source.h"
 #include "Core/team.h"
 #include "Core/text.h"
 
@@ -169,6 +170,7 @@ void vp_context_free(vp_context *context)
     }
     if (context->survey) context->backend->free(context->survey);
     vp_teams_free(context->teams);
+    vp_sources_free(context->sources);
     vp_threads_free(context->thread_pool);
     vp_threads_free(context->device_threads);
     vp_pool_destroy(&context->cpu.pool);

@@ -41,6 +41,7 @@ struct vp_context {
     vp_survey *survey; /* NULL until OpenCL has been started */
     vp_device *opened;
     struct vp_team *teams;
+    struct vp_source *sources;
     double seconds_forgone; /* what a GPU would have saved so far, had it been started */
     const vp_filter_class **added;
     size_t added_count;

@@ -112,9 +112,13 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
         return vp_fail(VP_ERR_ARGUMENT,
                        "%s: a source must make an image, and describe it in an inform hook",
                        descriptor->name);
+    if (descriptor->flags & VP_FILTER_OPENCL && descriptor->flags & VP_FILTER_HOST)
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "%s: a filter cannot be both VP_FILTER_HOST and VP_FILTER_OPENCL",
+                       descriptor->name);
     if (descriptor->flags & VP_FILTER_POINT &&
-        (descriptor->flags != VP_FILTER_POINT || descriptor->request || descriptor->next_pass ||
-         descriptor->output == VP_OUTPUT_INPUT))
+        ((descriptor->flags & ~VP_FILTER_OPENCL) != VP_FILTER_POINT || descriptor->request ||
+         descriptor->next_pass || descriptor->output == VP_OUTPUT_INPUT))
         return vp_fail(
             VP_ERR_ARGUMENT,
             "%s: a VP_FILTER_POINT makes an image in one pass, and has no other flag or request",

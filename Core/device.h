@@ -68,6 +68,12 @@ typedef struct vp_task {
     int input_count;           /* present or not */
     vp_view out;
 
+    /* For each physical coordinate: its step along x, y and z, and its origin. */
+    union {
+        float narrow[12];
+        double wide[12];
+    } geometry;
+
     double cost; /* roughly, the operations for a sample */
     int radius[3];
     vp_border border;

@@ -115,21 +115,25 @@ vp_status vp_job_input(vp_job *job, int input, vp_type type, vp_view *view)
     return status != VP_OK ? status : vp_job_convert(job, host, view, &original);
 }
 
+vp_status vp_job_own_output(vp_job *job, vp_device *device, vp_view *view)
+{
+    const vp_filter *filter = job->filter;
+    if (job->kind != VP_PASS_LAST || job->joins ||
+        (filter->own_type == filter->info.type && !vp_job_fused(job)))
+        return vp_job_write(job, device, view);
+    vp_status status = VP_OK;
+    if (job->drafted_on != device)
+        status = vp_job_temporary(job, device, &job->region, filter->own_type,
+                                  filter->info.components, &job->draft);
+    if (status == VP_OK) job->drafted_on = device;
+    *view = job->draft;
+    return status;
+}
+
 vp_status vp_job_output(vp_job *job, vp_view *view)
 {
-    vp_device *host = &job->device->context->cpu;
-    const vp_filter *filter = job->filter;
-    vp_status status = VP_OK;
-    if (job->kind != VP_PASS_LAST || job->joins ||
-        (filter->own_type == filter->info.type && !vp_job_fused(job))) {
-        status = vp_job_write(job, host, view);
-        if (status == VP_OK) narrow(view, &job->region);
-        return status;
-    }
-    if (!job->draft.data)
-        status = vp_job_temporary(job, host, &job->region, filter->own_type,
-                                  filter->info.components, &job->draft);
-    *view = job->draft;
+    vp_status status = vp_job_own_output(job, &job->device->context->cpu, view);
+    if (status == VP_OK) narrow(view, &job->region);
     return status;
 }
 
@@ -137,9 +141,9 @@ static vp_status generate(vp_job *job)
 {
     vp_status status = job->filter->descriptor->generate(job, job->filter, &job->region);
     if (status == VP_OK && job->draft.data) {
-        /* The hook has worked on the host, so the rest is best done there too. */
+        /* The rest is best done where the hook has worked. */
         vp_device *device = job->device;
-        job->device = &device->context->cpu;
+        job->device = job->drafted_on;
         status = vp_job_deliver(job, &job->draft);
         job->device = device;
     }

@@ -25,11 +25,13 @@ struct vp_job {
     int pass;
     vp_pass_kind kind;
     vp_region region;
-    vp_piece out;      /* empty in a scan */
-    bool made;         /* the hook has asked for the output, or run an engine into it */
-    bool launched;     /* it has called an engine */
-    bool reports;      /* the hook reports its own progress */
-    vp_view draft;     /* what vp_job_output() gave, if it has yet to be converted */
+    vp_piece out;  /* empty in a scan */
+    bool made;     /* the hook has asked for the output, or run an engine into it */
+    bool launched; /* it has called an engine */
+    bool reports;  /* the hook reports its own progress */
+    vp_view draft; /* what vp_job_output() gave, if it has yet to be converted */
+    vp_device *drafted_on;
+    bool keeps_wrap;   /* the hook wants its input as it was requested */
     vp_view unwrapped; /* the first input with its border, if unwrap.c has made that */
     int reach[3];      /* how far around `region` the output's readers will look */
     vp_cells cells;
@@ -53,6 +55,13 @@ static inline vp_status vp_fail_not_point(void)
     return vp_fail(
         VP_ERR_ARGUMENT,
         "a VP_FILTER_POINT must make one call of vp_run_point(), in the default work type");
+}
+
+static inline vp_status vp_fail_needs_opencl(void)
+{
+    return vp_fail(
+        VP_ERR_UNSUPPORTED,
+        "a kernel that is given as text runs only on OpenCL, so its filter needs VP_FILTER_OPENCL");
 }
 
 static inline vp_status vp_fail_no_output(void)
@@ -82,6 +91,8 @@ vp_status vp_job_borrow(vp_job *job, const vp_piece *piece, vp_device *device,
                         const vp_region *region, vp_intent intent, vp_view *view);
 vp_status vp_job_read(vp_job *job, int input, vp_device *device, vp_view *view, vp_region *needed);
 vp_status vp_job_write(vp_job *job, vp_device *device, vp_view *view);
+/* The output in the outline's type, before any cast or fused step. */
+vp_status vp_job_own_output(vp_job *job, vp_device *device, vp_view *view);
 vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *region, vp_type type,
                            int components, vp_view *view);
 

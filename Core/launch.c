@@ -3,6 +3,7 @@
 #include "Core/job.h"
 
 #include "Core/Cpu/rows.h"
+#include "Core/source.h"
 #include "Core/weights.h"
 #include "identity.kernels.h"
 
@@ -31,6 +32,11 @@ static vp_type exact_type(vp_type type)
     return vp_type_fits_float(type) ? VP_F32 : VP_F64;
 }
 
+static bool can_work_in(const vp_kernel_code *kernel, vp_type type)
+{
+    return kernel->is_text ? type == VP_F32 || type == VP_F64 : kernel->rows[0][type] != NULL;
+}
+
 static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
 {
     static const vp_type keys[] = {[1] = VP_U8, [2] = VP_U16, [4] = VP_U32, [8] = VP_U64};
@@ -54,7 +60,7 @@ static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
         task->work = vp_filter_real_type(job->filter);
 
     bool integer = task->work != VP_F32 && task->work != VP_F64;
-    if (!vp_type_name(task->work) || !kernel->rows[0][task->work] ||
+    if (!vp_type_name(task->work) || !can_work_in(kernel, task->work) ||
         (integer && task->engine == VP_ENGINE_SEPARABLE) ||
         (integer && !kernel->keyed && !(long_integers && task->work == first)))
         return vp_fail(VP_ERR_ARGUMENT, "the kernel '%s' cannot work in %s here", kernel->name,
@@ -112,6 +118,41 @@ vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, cons
     task.whole = vp_region_hull(&(vp_region){{0}, {1, 1, 1, 1}}, &to->region);
     task.out = *to;
     return device->ops->run(device, &task);
+}
+
+/* Gives a launch of text its kernel. */
+static vp_status find_kernel(const vp_job *job, vp_launch *launch)
+{
+    if (vp_device_is_host(job->device)) return vp_fail_needs_opencl();
+    const vp_source *source = NULL;
+    vp_status status = vp_context_source(job->device->context, launch->source, &source);
+    for (size_t i = 0; status == VP_OK && i < source->function_count; i++) {
+        const vp_kernel_code *code = &source->functions[i].code;
+        if (code->source && (!launch->name || strcmp(code->name, launch->name) == 0))
+            launch->kernel = code;
+    }
+    if (status != VP_OK || launch->kernel) return status;
+    return vp_fail(VP_ERR_ARGUMENT, "the text has no VP_PIXEL_KERNEL(%s, at) { ... }",
+                   launch->name ? launch->name : "name");
+}
+
+static void set_geometry(const vp_info *info, vp_task *task)
+{
+    for (int i = 0; i < 12; i++) {
+        int row = i / 4, axis = i % 4;
+        double value =
+            axis == 3 ? info->origin[row] : info->direction[3 * row + axis] * info->spacing[axis];
+        if (vp_task_last_work(task) == VP_F64)
+            task->geometry.wide[i] = value;
+        else
+            task->geometry.narrow[i] = (float)value;
+    }
+}
+
+static vp_status start(vp_job *job, vp_task *task)
+{
+    set_geometry(&job->filter->info, task);
+    return job->device->ops->run(job->device, task);
 }
 
 static vp_status check_launch(const vp_launch *launch, vp_engine engine)
@@ -212,7 +253,7 @@ static vp_status join_task(vp_job *job, const vp_launch *launch)
     vp_status status = check_launch(launch, VP_ENGINE_POINT);
     if (status != VP_OK) return status;
     if (job->made || (launch->work && launch->work != task->fused_work) ||
-        !launch->kernel->rows[0][task->fused_work])
+        !can_work_in(launch->kernel, task->fused_work))
         return vp_fail_not_point();
     job->made = true;
     vp_fused *fused = &task->fused[task->fused_count++];
@@ -242,7 +283,7 @@ static vp_status run_to_output(vp_job *job, vp_task *task)
          step = step->fused_before)
         status = vp_job_join(job, step, task);
     if (status == VP_OK) status = vp_job_write(job, job->device, &task->out);
-    if (status == VP_OK) status = job->device->ops->run(job->device, task);
+    if (status == VP_OK) status = start(job, task);
     for (int i = 0; i < task->fused_count; i++) free(task->fused[i].call.table);
     return status;
 }
@@ -266,7 +307,7 @@ static bool keys_can_fuse(const vp_task *task, vp_type work)
 static vp_status submit(vp_job *job, vp_task *task)
 {
     vp_device *device = job->device;
-    if (task->engine == VP_ENGINE_REDUCE) return device->ops->run(device, task);
+    if (task->engine == VP_ENGINE_REDUCE) return start(job, task);
     if (!job->out.image) return vp_fail_no_output();
     const vp_step *fused = vp_job_fused(job);
     /* A key turns back only into the type that it came from. Other kernels share one work type. */
@@ -278,12 +319,19 @@ static vp_status submit(vp_job *job, vp_task *task)
         return run_to_output(job, task);
     vp_status status =
         vp_job_temporary(job, device, &task->region, type, task->components, &task->out);
-    if (status == VP_OK) status = device->ops->run(device, task);
+    if (status == VP_OK) status = start(job, task);
     return status != VP_OK ? status : vp_job_deliver(job, &task->out);
 }
 
 static vp_status run(vp_job *job, const vp_launch *launch, vp_task *task)
 {
+    vp_launch found;
+    if (launch && launch->struct_size == sizeof *launch && launch->source && !launch->kernel) {
+        found = *launch;
+        launch = &found;
+        vp_status status = find_kernel(job, &found);
+        if (status != VP_OK) return status;
+    }
     if (job->joins)
         return task->engine == VP_ENGINE_POINT ? join_task(job, launch) : vp_fail_not_point();
     job->launched = true;
@@ -333,8 +381,11 @@ vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxi
 vp_status vp_run_separable(vp_job *job, const double *const weights[3], const bool odd[3],
                            const vp_launch *launch)
 {
-    vp_status status = launch ? check_launch(launch, VP_ENGINE_SEPARABLE) : VP_OK;
+    bool is_text = launch && launch->struct_size == sizeof *launch && launch->source;
+    vp_status status = launch && !is_text ? check_launch(launch, VP_ENGINE_SEPARABLE) : VP_OK;
     if (status != VP_OK) return status;
+    if (launch && launch->table_count > 0 && !launch->table)
+        return vp_fail(VP_ERR_ARGUMENT, "the launch's table is NULL");
     vp_launch weighed = launch ? *launch : (vp_launch){VP_LAUNCH(filtered)};
     const vp_filter *filter = job->filter;
     const int *radius = filter->outline.radius;

@@ -49,6 +49,7 @@ struct vp_filter {
     vp_type own_type; /* before the `type` parameter */
     vp_outline outline;
     vp_border border;
+    bool is_single;         /* it runs on only the first of its devices */
     uint64_t version;       /* of the filter's own work */
     uint64_t pixel_version; /* of the image that it gives to others */
     vp_filter *producer;    /* who makes that image: itself, unless it passes its input on */

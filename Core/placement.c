@@ -204,6 +204,27 @@ static bool cpu_would_hinder(const vp_plan *plan, const vp_team *team)
     return share > 0 && gain <= 0;
 }
 
+/* Leaves a list that a filter with kernels as text can use. */
+static vp_status keep_opencl(vp_context *context, vp_device_list *list)
+{
+    vp_device_list given = *list;
+    if (given.entries[0] == VP_DEVICE_AUTO) {
+        vp_status status =
+            vp_context_expand(context, &(vp_device_list){1, {VP_DEVICE_OPENCL}}, list);
+        list->count = 1;
+        return status == VP_OK
+                   ? VP_OK
+                   : vp_fail(status, "it needs OpenCL. %s", vp_context_device_advice(context));
+    }
+    list->count = 0;
+    for (int i = 0; i < given.count; i++)
+        if (given.entries[i] != VP_DEVICE_CPU) list->entries[list->count++] = given.entries[i];
+    return list->count > 0
+               ? VP_OK
+               : vp_fail(VP_ERR_UNSUPPORTED, "its kernel is OpenCL text, which the device 'cpu' "
+                                             "cannot run; use device=opencl or auto");
+}
+
 static vp_status place_by_name(const vp_plan *plan, vp_step *step)
 {
     vp_context *context = plan->pipeline->context;
@@ -215,7 +236,9 @@ static vp_status place_by_name(const vp_plan *plan, vp_step *step)
     if (status != VP_OK) return own ? vp_filter_blame(step->filter, status) : status;
     unsigned flags = step->filter->descriptor->flags;
     if (flags & VP_FILTER_HOST) expanded = (vp_device_list){1, {VP_DEVICE_CPU}};
-    if (flags & VP_FILTER_GLOBAL) expanded.count = 1;
+    if (flags & VP_FILTER_OPENCL) status = keep_opencl(context, &expanded);
+    if (status != VP_OK) return vp_filter_blame(step->filter, status);
+    if (flags & VP_FILTER_GLOBAL || step->filter->is_single) expanded.count = 1;
     if (expanded.entries[0] == VP_DEVICE_AUTO) return VP_OK;
     status = vp_context_team(context, &expanded, &step->team);
     if (status != VP_OK || !cpu_would_hinder(plan, step->team)) return status;

@@ -10,7 +10,7 @@ bool vp_job_unwraps(const vp_job *job, const vp_device *device, const vp_region 
 {
     const vp_filter *filter = job->filter;
     vp_region padded = vp_region_grow(&job->region, filter->outline.radius);
-    return filter->border == VP_BORDER_WRAP && !vp_device_is_host(device) &&
+    return filter->border == VP_BORDER_WRAP && !job->keeps_wrap && !vp_device_is_host(device) &&
            !filter->descriptor->request && !(filter->descriptor->flags & VP_FILTER_GLOBAL) &&
            (double)padded.size[0] * (double)padded.size[1] * (double)padded.size[2] *
                    (double)padded.size[3] <

@@ -1,15 +1,20 @@
 find_package(OpenCL 1.2 REQUIRED)
 target_link_libraries(voxpipe_objects PUBLIC OpenCL::OpenCL)
-file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
 target_sources(voxpipe_objects PRIVATE ${sources})
 
 # The text that goes before and after a kernel file in every program.
 set(public ${PROJECT_SOURCE_DIR}/include/voxpipe/kernel)
 set(own ${CMAKE_CURRENT_LIST_DIR}/Engines)
-vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${own}/frame.h ${own}/site.cl
+vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${public}/random.h ${public}/neighbours.h
+              ${own}/frame.h ${own}/site.cl
               ${own}/keys_begin.cl)
 vp_file_bytes(after_first ${own}/keys_end.cl)
 vp_file_bytes(engines ${own}/fused.cl ${own}/flat.cl ${own}/grid.cl ${own}/reduce.cl ${own}/separable.cl)
 vp_generate(${VP_GENERATED}/opencl_text.h "static const char vp_opencl_prelude[] = ${prelude};
 static const char vp_opencl_after_first[] = ${after_first};
 static const char vp_opencl_engines[] = ${engines};\n")
+
+set(own ${CMAKE_CURRENT_LIST_DIR}/Raw)
+vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${public}/random.h ${own}/box.h ${own}/prelude.cl)
+vp_generate(${VP_GENERATED}/opencl_raw_text.h "static const char vp_opencl_raw_prelude[] = ${prelude};\n")

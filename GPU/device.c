@@ -17,6 +17,7 @@ static vp_status obtain(void *owner, size_t bytes, void **memory)
     vp_gpu_buffer *buffer = calloc(1, sizeof *buffer);
     if (!buffer) return vp_fail_memory();
     cl_int code = CL_SUCCESS;
+    buffer->bytes = bytes;
     buffer->memory = clCreateBuffer(gpu->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
     if (code == CL_SUCCESS)
         *memory = buffer;

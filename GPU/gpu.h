@@ -4,7 +4,7 @@
 
 #include "Core/context.h"
 #include "Core/error.h"
-#include "Core/text.h"
+#include "Core/source.h"
 #include "GPU/queue.h"
 
 /* One device as the survey found it. Its vp_device_info points into this. */
@@ -47,6 +47,7 @@ typedef struct vp_kept_table {
 typedef struct vp_recipe {
     const vp_kernel_code *kernels[1 + VP_MAX_FUSED]; /* the first, and those fused after it */
     int engine, axis, steps, pass;
+    int radius[3]; /* -1 if it is left to the launch */
     bool nearest, single[VP_MAX_INPUTS];
     int own_inputs;
     vp_type first_work, last_work, in[VP_MAX_INPUTS], source, out; /* `in` is 0 if it is absent */
@@ -56,12 +57,26 @@ typedef struct vp_recipe {
     } fused[VP_MAX_FUSED];
 } vp_recipe;
 
+/* The same for a raw kernel's. */
+typedef struct vp_raw_recipe {
+    const char *settings, *prelude;
+    const vp_source *source;
+} vp_raw_recipe;
+
+typedef struct vp_entry {
+    struct vp_entry *next;
+    const char *name;
+    cl_kernel kernel;
+    size_t most_items; /* in a work-group */
+} vp_entry;
+
 typedef struct vp_program {
     struct vp_program *next;
     vp_recipe recipe;
+    char *settings; /* for a raw one, with `source` */
+    const vp_source *source;
     cl_program program;
-    cl_kernel entry;
-    size_t most_items; /* in a work-group */
+    vp_entry *entries; /* those that have been used; an engine has one */
 } vp_program;
 
 struct vp_gpu {
@@ -109,10 +124,13 @@ void vp_gpu_free_stages(vp_gpu *gpu);
 void vp_gpu_free_tables(vp_gpu *gpu);
 
 /* recipe.c: adds the program's source. */
-void vp_recipe_write(const vp_recipe *recipe, vp_string *text);
+vp_status vp_recipe_write(vp_context *context, const vp_recipe *recipe, vp_string *text);
 
 /* program.c. It is compiled only if neither the device nor the disk cache has it. */
 vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program);
+/* `name` must last as long as the context. */
+vp_status vp_gpu_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const char *name,
+                           vp_entry **entry);
 void vp_gpu_free_programs(vp_gpu *gpu);
 
 /* engines.c */

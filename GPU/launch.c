@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { MOST_FIXED_RADIUS = 2 };
+
 static const vp_view *input_of(const vp_gpu_launch *launch, int input)
 {
     const vp_view *view = &launch->task->in[input];
@@ -24,6 +26,11 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
     recipe.axis = launch->axis;
     recipe.steps = launch->steps;
     recipe.pass = launch->pass;
+    /* A user's loops over a small window unroll if its size is known. Built-in kernels see to that.
+     */
+    bool fixed = recipe.kernels[0]->is_text && task->engine != VP_ENGINE_SEPARABLE;
+    for (int axis = 0; axis < 3; axis++) fixed &= task->radius[axis] <= MOST_FIXED_RADIUS;
+    for (int axis = 0; axis < 3; axis++) recipe.radius[axis] = fixed ? task->radius[axis] : -1;
     recipe.nearest = task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT;
     recipe.own_inputs = vp_task_fuses_keys(task) ? task->own_inputs : 0;
     recipe.first_work = task->work;
@@ -81,6 +88,10 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
         frame.weights[axis] = task->weights[axis];
         frame.odd[axis] = task->odd[axis];
     }
+    for (int i = 0; i < 12; i++)
+        frame.geometry[i] = vp_task_last_work(task) == VP_F64
+                                ? vp_bits_of_f64(task->geometry.wide[i])
+                                : vp_bits_of_f32(task->geometry.narrow[i]);
     if (launch->engine != VP_FLAT) return frame;
     frame.first[0] = vp_region_offset(&task->whole, launch->region.index) * task->components;
     frame.extent[0] = vp_region_pixels(&launch->region) * task->components;
@@ -89,7 +100,7 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
 
 static bool group_fits(const vp_gpu *gpu, const vp_program *program, const size_t group[3])
 {
-    return group[0] * group[1] <= program->most_items && group[0] <= gpu->most_items[0] &&
+    return group[0] * group[1] <= program->entries->most_items && group[0] <= gpu->most_items[0] &&
            group[1] <= gpu->most_items[1];
 }
 
@@ -113,7 +124,7 @@ static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *comma
                                   (size_t)vp_most((int64_t)vp_type_size(task->work),
                                                   (int64_t)vp_type_size(vp_task_last_work(task))),
                               task->call.args);
-    for (size_t i = 0; i < VP_MOST_BUFFERS && code == CL_SUCCESS; i++)
+    for (size_t i = 0; i < VP_MAX_INPUTS + 3 && code == CL_SUCCESS; i++)
         code = clSetKernelArg(entry, next++, sizeof(cl_mem),
                               command->buffers[i] ? &command->buffers[i]->memory : &(cl_mem){NULL});
     if (code == CL_SUCCESS && launch->local_bytes)
@@ -142,12 +153,13 @@ vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
         {.nanoseconds = launch->task->nanoseconds}};
     for (int i = 0; i < VP_MAX_INPUTS; i++)
         command.buffers[1 + i] = input_of(launch, i) ? launch->task->in[i].data : NULL;
-    status = vp_gpu_check(gpu, "clSetKernelArg", set_arguments(launch, &command, program->entry));
+    status = vp_gpu_check(gpu, "clSetKernelArg",
+                          set_arguments(launch, &command, program->entries->kernel));
     if (status != VP_OK) return status;
 
     vp_command_begin(gpu, &command);
-    cl_int code = clEnqueueNDRangeKernel(command.queue, program->entry, 3, NULL, items, group,
-                                         VP_EVENTS(command));
+    cl_int code = clEnqueueNDRangeKernel(command.queue, program->entries->kernel, 3, NULL, items,
+                                         group, VP_EVENTS(command));
     gpu->base.context->counters.launches += code == CL_SUCCESS;
     return vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
 }

@@ -38,7 +38,11 @@ static vp_status fail_build(const vp_gpu *gpu, cl_program program, cl_int code)
     clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
     if (log) clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    vp_status status = vp_gpu_check(gpu, "clBuildProgram", code);
+    /* The likely fault is the text's, and not the device's. */
+    vp_status status =
+        code == CL_BUILD_PROGRAM_FAILURE
+            ? vp_fail(VP_ERR_ARGUMENT, "%s cannot compile the kernel:", gpu->model->label)
+            : vp_gpu_check(gpu, "clBuildProgram", code);
     vp_fail(status, "%s\n%s", vp_last_error(), log ? log : "");
     free(log);
     return status;
@@ -57,59 +61,112 @@ static vp_status compile(const vp_gpu *gpu, const char *text, const char *option
     return VP_OK;
 }
 
-static vp_status build(const vp_gpu *gpu, vp_program *program)
+/* Without -w some drivers print their count of warnings. */
+static const char *options_for(const vp_gpu *gpu)
 {
-    /* Without -w some drivers print their count of warnings. */
-    const char *options = gpu->model->floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                              ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "-cl-std=CL1.2 -w";
-    /* With its first line, the text is all that the binary depends on, and so is the cache's key.
-     */
-    vp_string text = {0};
-    vp_string_add(&text, "// %s; %s; %s\n", gpu->model->name, gpu->model->driver, options);
-    vp_recipe_write(&program->recipe, &text);
-    vp_status status = text.failed ? vp_fail_memory() : VP_OK;
-    if (status == VP_OK && !(program->program = from_cache(gpu, text.text, options)))
-        status = compile(gpu, text.text, options, &program->program);
-    free(text.text);
-    if (status != VP_OK) return status;
+    return gpu->model->floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+               ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+               : "-cl-std=CL1.2 -w";
+}
 
-    cl_int code = CL_SUCCESS;
-    program->entry = clCreateKernel(program->program, "vp_engine", &code);
-    if (code == CL_SUCCESS)
-        code = clGetKernelWorkGroupInfo(program->entry, gpu->model->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                        sizeof program->most_items, &program->most_items, NULL);
-    return vp_gpu_check(gpu, "clCreateKernel", code);
+/* With this first line, a text is all that its binary depends on, and so is the cache's key. */
+static vp_string start_text(const vp_gpu *gpu)
+{
+    vp_string text = {0};
+    vp_string_add(&text, "// %s; %s; %s\n", gpu->model->name, gpu->model->driver, options_for(gpu));
+    return text;
 }
 
 static void free_program(vp_program *program)
 {
-    if (program->entry) clReleaseKernel(program->entry);
+    while (program->entries) {
+        vp_entry *entry = program->entries;
+        program->entries = entry->next;
+        clReleaseKernel(entry->kernel);
+        free(entry);
+    }
     if (program->program) clReleaseProgram(program->program);
-
+    free(program->settings);
     free(program);
 }
 
-vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program)
+/* Adds a program that has neither recipe nor entry yet. */
+static vp_status add_program(vp_gpu *gpu, const vp_string *text, vp_program **added)
 {
-    for (*program = gpu->programs; *program; *program = (*program)->next)
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeroed */
-        if (memcmp(&(*program)->recipe, recipe, sizeof *recipe) == 0) return VP_OK;
-    vp_program *made = calloc(1, sizeof *made);
-    if (!made) return vp_fail_memory();
-    memcpy(&made->recipe, recipe, sizeof *recipe);
+    vp_program *program = text->failed ? NULL : calloc(1, sizeof *program);
+    if (!program) return vp_fail_memory();
     int64_t start = vp_nanoseconds();
-    vp_status status = build(gpu, made);
+    program->program = from_cache(gpu, text->text, options_for(gpu));
+    vp_status status =
+        program->program ? VP_OK : compile(gpu, text->text, options_for(gpu), &program->program);
     int64_t spent = vp_nanoseconds() - start;
     gpu->base.compile_ns += spent;
     gpu->base.context->counters.compile_ns += spent;
     if (status != VP_OK) {
-        free_program(made);
+        free_program(program);
         return status;
     }
-    made->next = gpu->programs;
-    *program = gpu->programs = made;
+    program->next = gpu->programs;
+    *added = gpu->programs = program;
     return VP_OK;
+}
+
+static vp_status find_entry(const vp_gpu *gpu, vp_program *program, const char *name,
+                            vp_entry **found)
+{
+    for (*found = program->entries; *found; *found = (*found)->next)
+        if (strcmp((*found)->name, name) == 0) return VP_OK;
+    vp_entry *entry = calloc(1, sizeof *entry);
+    if (!entry) return vp_fail_memory();
+    cl_int code = CL_SUCCESS;
+    *entry = (vp_entry){program->entries, name, clCreateKernel(program->program, name, &code)};
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(entry->kernel, gpu->model->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof entry->most_items, &entry->most_items, NULL);
+    if (code == CL_SUCCESS) {
+        *found = program->entries = entry;
+        return VP_OK;
+    }
+    if (entry->kernel) clReleaseKernel(entry->kernel);
+    free(entry);
+    return vp_gpu_check(gpu, "clCreateKernel", code);
+}
+
+vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program)
+{
+    *program = gpu->programs;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the padding is zeroed */
+    while (*program && memcmp(&(*program)->recipe, recipe, sizeof *recipe) != 0)
+        *program = (*program)->next;
+    if (!*program) {
+        vp_string text = start_text(gpu);
+        vp_status status = vp_recipe_write(gpu->base.context, recipe, &text);
+        if (status == VP_OK) status = add_program(gpu, &text, program);
+        free(text.text);
+        if (status != VP_OK) return status;
+        memcpy(&(*program)->recipe, recipe, sizeof *recipe);
+    }
+    return find_entry(gpu, *program, "vp_engine", &(vp_entry *){NULL});
+}
+
+vp_status vp_gpu_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const char *name,
+                           vp_entry **entry)
+{
+    vp_program *program = gpu->programs;
+    while (program &&
+           (program->source != recipe->source || strcmp(program->settings, recipe->settings) != 0))
+        program = program->next;
+    if (!program) {
+        vp_string text = start_text(gpu);
+        vp_string_add(&text, "%s%s", recipe->settings, recipe->prelude);
+        vp_source_write(recipe->source, "source", "", &text);
+        vp_status status = add_program(gpu, &text, &program);
+        free(text.text);
+        if (status != VP_OK) return status;
+        if (!(program->settings = strdup(recipe->settings))) return vp_fail_memory();
+        program->source = recipe->source;
+    }
+    return find_entry(gpu, program, name, entry);
 }
 
 void vp_gpu_free_programs(vp_gpu *gpu)

@@ -20,6 +20,7 @@ typedef uint64_t vp_ticket;
 /* What the pool hands out, and what a view's `data` points to. */
 typedef struct vp_gpu_buffer {
     cl_mem memory;
+    size_t bytes;
     vp_ticket last[VP_QUEUES];
     bool claimed; /* a command that uses it is being enqueued */
 } vp_gpu_buffer;
@@ -32,7 +33,7 @@ typedef struct vp_pending {
     void *memory;                 /* freed once it is done */
 } vp_pending;
 
-enum { VP_MOST_PENDING = 64, VP_MOST_BUFFERS = VP_MAX_INPUTS + 3 };
+enum { VP_MOST_PENDING = 64, VP_MOST_BUFFERS = 32 };
 
 typedef struct vp_queue {
     pthread_mutex_t lock; /* held by whoever adds commands */

@@ -7,12 +7,8 @@
 
 static void define_buffer(vp_string *text, const char *name, vp_type type)
 {
-    static const char *const opencl_names[VP_TYPE_COUNT] = {
-        [VP_U8] = "uchar",   [VP_I8] = "char",   [VP_U16] = "ushort", [VP_I16] = "short",
-        [VP_U32] = "uint",   [VP_I32] = "int",   [VP_U64] = "ulong",  [VP_I64] = "long",
-        [VP_F16] = "ushort", [VP_F32] = "float", [VP_F64] = "double"};
     vp_string_add(text, "#define VP_TYPE_%s %s\n#define VP_QUAD_%s %s4\n", name, vp_type_name(type),
-                  name, opencl_names[type]);
+                  name, vp_c_name(type == VP_F16 ? VP_U16 : type));
 }
 
 static void define_numbers(const vp_recipe *recipe, vp_string *text)
@@ -33,6 +29,9 @@ static void define_numbers(const vp_recipe *recipe, vp_string *text)
         {"VP_KEYS_FUSED", keyed && fuses},
         {"VP_OWN_INPUTS", recipe->own_inputs},
         {"VP_NEAREST", recipe->nearest},
+        {"VP_RADIUS_X", recipe->radius[0]},
+        {"VP_RADIUS_Y", recipe->radius[1]},
+        {"VP_RADIUS_Z", recipe->radius[2]},
         {"VP_ARG_OUTSIDE", VP_ARG_BORDER + recipe->pass},
         SHARE(VP_FROM_BEFORE),
         SHARE(VP_MAX_ARGS),
@@ -52,20 +51,35 @@ static void define_numbers(const vp_recipe *recipe, vp_string *text)
         vp_string_add(text, "#define %s %d\n", numbers[i].name, numbers[i].value);
 }
 
+/* The first kernel that comes from the same file. */
+static int first_of_file(const vp_recipe *recipe, int kernel)
+{
+    int first = 0;
+    while (recipe->kernels[first]->source != recipe->kernels[kernel]->source) first++;
+    return first;
+}
+
+/* Files by different authors may use the same names, so all but the first get a suffix. */
+static vp_short_text suffix_of(const vp_recipe *recipe, int kernel)
+{
+    int first = first_of_file(recipe, kernel);
+    return first ? (vp_short_text){{'_', 'f', (char)('0' + first)}} : (vp_short_text){""};
+}
+
 /* Each becomes a line of Engines/fused.cl. */
 static void define_fused(const vp_recipe *recipe, vp_string *text)
 {
     vp_string_add(text, "#define VP_EACH_FUSED(X)");
     for (int i = 0; i < VP_MAX_FUSED && recipe->kernels[1 + i]; i++) {
         const int *in = recipe->fused[i].in;
-        vp_string_add(text, " X(%d, kernel_%s, %s, %d, %d, %d, %d)", i,
-                      recipe->kernels[1 + i]->name, vp_type_name(recipe->fused[i].before), in[0],
-                      in[1], in[2], in[3]);
+        vp_string_add(text, " X(%d, kernel_%s%s, %s, %d, %d, %d, %d)", i,
+                      recipe->kernels[1 + i]->name, suffix_of(recipe, 1 + i).text,
+                      vp_type_name(recipe->fused[i].before), in[0], in[1], in[2], in[3]);
     }
     vp_string_add(text, "\n");
 }
 
-void vp_recipe_write(const vp_recipe *recipe, vp_string *text)
+vp_status vp_recipe_write(vp_context *context, const vp_recipe *recipe, vp_string *text)
 {
     const vp_kernel_code *const *kernels = recipe->kernels;
     vp_string_add(
@@ -81,11 +95,15 @@ void vp_recipe_write(const vp_recipe *recipe, vp_string *text)
     define_buffer(text, "SOURCE", recipe->source);
     define_buffer(text, "OUT", recipe->out);
     define_fused(recipe, text);
-    vp_string_add(text, "%s%s%s", vp_opencl_prelude, kernels[0]->source, vp_opencl_after_first);
-    for (int i = 1; i <= VP_MAX_FUSED && kernels[i]; i++) {
-        int first = 0;
-        while (kernels[first]->source != kernels[i]->source) first++;
-        if (first == i) vp_string_add(text, "%s", kernels[i]->source);
+    vp_string_add(text, "%s", vp_opencl_prelude);
+    for (int i = 0; i <= VP_MAX_FUSED && kernels[i]; i++) {
+        if (first_of_file(recipe, i) != i) continue;
+        const vp_source *source = NULL;
+        vp_status status = vp_context_source(context, kernels[i]->source, &source);
+        if (status != VP_OK) return status;
+        vp_source_write(source, "source", suffix_of(recipe, i).text, text);
+        if (i == 0) vp_string_add(text, "%s", vp_opencl_after_first);
     }
     vp_string_add(text, "%s", vp_opencl_engines);
+    return VP_OK;
 }

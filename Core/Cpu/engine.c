@@ -201,6 +201,7 @@ vp_status vp_worker_run(vp_worker *worker)
         .filtered = worker->filtered,
         .planes = worker->planes,
         .pitch = sweep->pitch,
+        .geometry = &task->geometry,
     };
     memcpy(worker->row.radius, task->radius, sizeof task->radius);
     memcpy(worker->row.first, tile->index, sizeof tile->index);

@@ -30,6 +30,7 @@ typedef struct vp_frame {
     vp_i64 first[4], extent[4]; /* the region to make */
     vp_i64 size[4];             /* of the whole image */
     vp_i64 integers[8];
+    vp_u64 geometry[12]; /* the bits of each number, as in vp_task */
     /* `source` is where neighbours come from: the first input, or the pass before. */
     vp_layout in[4], source, out;
     vp_i32 low[3], high[3]; /* the first and last pixels that may be read there */

@@ -118,7 +118,10 @@ VP_INLINE vp_real vp_table(vp_site at, int index)
 
 VP_INLINE int vp_radius(vp_site at, int axis)
 {
-    return at.frame->radius[axis];
+    return VP_RADIUS_X < 0 ? at.frame->radius[axis]
+           : axis == 0     ? VP_RADIUS_X
+           : axis == 1     ? VP_RADIUS_Y
+                           : VP_RADIUS_Z;
 }
 
 VP_INLINE int vp_components(vp_site at)
@@ -157,6 +160,34 @@ VP_INLINE vp_i64 vp_sample_index(vp_site at)
     const vp_i64 *size = at.frame->size;
     vp_i64 pixel = ((at.t * size[2] + at.z) * size[1] + at.y) * size[0] + at.x;
     return VP_ENGINE == VP_FLAT ? at.sample : pixel * at.frame->components + at.component;
+}
+
+VP_INLINE vp_i64 vp_size(vp_site at, int axis)
+{
+    return at.frame->size[axis];
+}
+
+/* The nearest border gives the pixel itself anyway, and constant offsets compile better. */
+VP_INLINE int vp_step_along(vp_site at, int axis)
+{
+    return VP_NEAREST || at.frame->size[axis] > 1;
+}
+
+#if VP_FLOAT_BITS
+VP_INLINE vp_real vp_position(vp_site at, int axis)
+{
+    vp_real row[4];
+    VP_UNROLL
+    for (int i = 0; i < 4; i++) row[i] = vp_of_bits((vp_real_bits)at.frame->geometry[4 * axis + i]);
+    return row[3] + row[2] * (vp_real)vp_index(at, 2) + row[1] * (vp_real)vp_index(at, 1) +
+           row[0] * (vp_real)vp_index(at, 0);
+}
+#endif
+
+VP_INLINE vp_i64 vp_neighbour_index(vp_site at, int dx, int dy, int dz)
+{
+    return vp_sample_index(at) +
+           ((dz * vp_size(at, 1) + dy) * vp_size(at, 0) + dx) * vp_components(at);
 }
 
 VP_INLINE bool vp_inside(vp_site at, int dx, int dy, int dz)

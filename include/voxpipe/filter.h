@@ -119,7 +119,9 @@ enum {
     VP_FILTER_WRITER = 1 << 3, /* it makes one scan, for output, and ends it after all other work */
     /* `generate` is one call of vp_run_point(), so it can be fused with the filter before it. A
      * launch may choose its `work` type only for inputs of 64-bit integers. */
-    VP_FILTER_POINT = 1 << 4
+    VP_FILTER_POINT = 1 << 4,
+    /* Its kernels are text, so it needs OpenCL: `auto` falls back on PoCL, and `cpu` is refused. */
+    VP_FILTER_OPENCL = 1 << 5
 };
 
 /* A filter that measures or iterates is a series of passes, each over the whole image. */
@@ -243,9 +245,13 @@ typedef struct vp_launch {
     /* The kernel's vp_real. By default the narrowest that holds the inputs and the output. */
     vp_type work;
     double absent; /* what vp_in() gives for an input that is not connected */
+    /* In place of `kernel`, for a VP_FILTER_OPENCL: the text of a kernel file, and which of its
+     * kernels to run; NULL is the last. Set them with VP_LAUNCH_SOURCE. */
+    const char *source, *name;
 } vp_launch;
 
 #define VP_LAUNCH(name) .struct_size = sizeof(vp_launch), .kernel = &vp_kernel_##name
+#define VP_LAUNCH_SOURCE(text) .struct_size = sizeof(vp_launch), .source = (text)
 
 /* The kernel sees only the pixel itself. With a NULL `launch` the first input is copied. */
 VP_API vp_status vp_run_point(vp_job *job, const vp_launch *launch);

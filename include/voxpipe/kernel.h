@@ -8,7 +8,8 @@
  *
  * A pixel kernel is vectorised across samples, which works if its loops have constant bounds. If
  * they do not, write a block kernel: put `VP_EACH_LANE(lane)` innermost, and use vp_lane(at, lane)
- * as the site. A GPU has one lane. Helpers are VP_INLINE; their arithmetic is in kernel/maths.h. */
+ * as the site. A GPU has one lane. Helpers are VP_INLINE; see also maths.h,
+ * neighbours.h and random.h in kernel/. */
 #ifndef VOXPIPE_KERNEL_H
 #define VOXPIPE_KERNEL_H
 
@@ -17,6 +18,8 @@
 #include <voxpipe/kernel/types.h>
 
 #include <voxpipe/kernel/maths.h>
+#include <voxpipe/kernel/neighbours.h>
+#include <voxpipe/kernel/random.h>
 
 /* A sample's place, and the way to all that a kernel may know. Its members are private. */
 typedef struct vp_site {
@@ -81,6 +84,28 @@ VP_INLINE vp_i64 vp_index(vp_site at, int axis)
     return at.row->first[axis] + (axis == 0 ? at.row->pixel[at.sample] : 0);
 }
 
+/* The whole image's size along an axis. */
+VP_INLINE vp_i64 vp_size(vp_site at, int axis)
+{
+    return at.row->size[axis];
+}
+
+/* 1, or 0 on an axis of size 1, which neighbourhoods skip. */
+VP_INLINE int vp_step_along(vp_site at, int axis)
+{
+    return at.row->size[axis] > 1;
+}
+
+#if VP_FLOAT_BITS
+/* Coordinate 0 to 2 of the pixel's centre in physical space. */
+VP_INLINE vp_real vp_position(vp_site at, int axis)
+{
+    const vp_real *row = (const vp_real *)at.row->geometry + (ptrdiff_t)4 * axis;
+    return row[3] + row[2] * (vp_real)vp_index(at, 2) + row[1] * (vp_real)vp_index(at, 1) +
+           row[0] * (vp_real)vp_index(at, 0);
+}
+#endif
+
 VP_INLINE int vp_component(vp_site at)
 {
     return at.row->component[at.sample];
@@ -97,6 +122,13 @@ VP_INLINE vp_i64 vp_sample_index(vp_site at)
     const int64_t *first = at.row->first, *size = at.row->size;
     vp_i64 pixel = ((first[3] * size[2] + first[2]) * size[1] + first[1]) * size[0] + first[0];
     return pixel * at.row->components + at.sample;
+}
+
+/* The same for the sample at an offset, if that is vp_inside(). */
+VP_INLINE vp_i64 vp_neighbour_index(vp_site at, int dx, int dy, int dz)
+{
+    return vp_sample_index(at) +
+           ((dz * vp_size(at, 1) + dy) * vp_size(at, 0) + dx) * vp_components(at);
 }
 
 /* Whether the pixel at an offset is inside the image. */

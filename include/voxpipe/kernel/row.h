@@ -25,6 +25,7 @@ typedef struct vp_row {
     const void *const *planes;
     ptrdiff_t offset, pitch;
     const void *args, *table;
+    const void *geometry; /* as in the engine's task */
     const int64_t *integers;
 } vp_row;
 
@@ -40,6 +41,7 @@ struct vp_kernel_code {
     bool placeless;                                    /* it never asks where it is */
     bool keyed;                                        /* it sees keys, not values */
     vp_row_function *rows[VP_SIMD_LEVELS][VP_F64 + 1]; /* by work type; NULL if not compiled */
+    bool is_text;                                      /* it has no rows, and runs only on OpenCL */
 };
 
 #endif

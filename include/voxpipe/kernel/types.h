@@ -7,7 +7,9 @@
 #define VOXPIPE_KERNEL_TYPES_H
 
 #ifdef __OPENCL_VERSION__
+#ifndef VP_CONTRACTS
 #pragma OPENCL FP_CONTRACT OFF
+#endif
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define VP_HAS_F64 1

@@ -1,0 +1,74 @@
+/* The texts in OpenCL C that a context has seen. */
+#include "Core/source.h"
+
+#include "Core/context.h"
+#include "Core/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static vp_status add_source(vp_context *context, const char *text, size_t length,
+                            const vp_source **added)
+{
+    vp_source *source = calloc(1, sizeof *source);
+    if (!source) return vp_fail_memory();
+    *source = (vp_source){.text = strdup(text), .length = length};
+    vp_status status = source->text ? vp_source_scan(source) : vp_fail_memory();
+    if (status != VP_OK) {
+        vp_sources_free(source);
+        return status;
+    }
+    source->next = context->sources;
+    *added = context->sources = source;
+    return VP_OK;
+}
+
+vp_status vp_context_source(vp_context *context, const char *text, const vp_source **source)
+{
+    if (!text) {
+        vp_fail(VP_ERR_ARGUMENT, "the source text is NULL");
+        return VP_ERR_ARGUMENT;
+    }
+    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3; /* a byte-order mark */
+    size_t length = strlen(text);
+    pthread_mutex_lock(&context->lock);
+    *source = context->sources;
+    while (*source && ((*source)->length != length || memcmp((*source)->text, text, length) != 0))
+        *source = (*source)->next;
+    vp_status status = *source ? VP_OK : add_source(context, text, length, source);
+    pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+void vp_sources_free(vp_source *sources)
+{
+    while (sources) {
+        vp_source *next = sources->next;
+        free(sources->text);
+        free(sources->functions);
+        free(sources->names.text);
+        free(sources);
+        sources = next;
+    }
+}
+
+void vp_source_write(const vp_source *source, const char *file, const char *suffix, vp_string *out)
+{
+    const char *names = source->names.text && *suffix ? source->names.text : "";
+    for (const char *name = names, *end; (end = strchr(name, ' ')); name = end + 1)
+        vp_string_add(out, "#define %.*s %.*s%s\n", (int)(end - name), name, (int)(end - name),
+                      name, suffix);
+    if (file) vp_string_add(out, "#line 1 \"%s\"\n", file);
+    vp_string_add(out, "%s\n\n", source->text);
+    for (const char *name = names, *end; (end = strchr(name, ' ')); name = end + 1)
+        vp_string_add(out, "#undef %.*s\n", (int)(end - name), name);
+}
+
+const char *vp_c_name(vp_type type)
+{
+    static const char *const names[] = {
+        [VP_U8] = "uchar", [VP_I8] = "char",   [VP_U16] = "ushort", [VP_I16] = "short",
+        [VP_U32] = "uint", [VP_I32] = "int",   [VP_U64] = "ulong",  [VP_I64] = "long",
+        [VP_F16] = "half", [VP_F32] = "float", [VP_F64] = "double"};
+    return names[type];
+}

@@ -1,0 +1,148 @@
+/* Compiles and launches a raw kernel. */
+#include "GPU/Raw/raw.h"
+
+#include "Core/checked.h"
+#include "opencl_raw_text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const vp_c_function *find_kernel(const vp_source *source, const char *name)
+{
+    for (size_t i = source->function_count; i-- > 0;) {
+        const vp_c_function *function = &source->functions[i];
+        if (function->is_kernel && (!name || strcmp(function->name, name) == 0)) return function;
+    }
+    return NULL;
+}
+
+static void define_pixels(vp_string *text, const char *name, vp_type type, int dimensions)
+{
+    vp_string_add(
+        text,
+        "#ifndef VP_TYPE_%s\n#define VP_TYPE_%s %s\n#define VP_SAMPLER_%s vp_sample_%dd\n#endif\n",
+        name, name, vp_type_name(type), name, dimensions);
+    if (dimensions > 0) vp_string_add(text, "#define VP_HAS_IMAGES\n");
+}
+
+/* The text's other kernels must compile too, so what only they use is taken to be float. */
+static void write_settings(const vp_job *job, const vp_source *source, const vp_c_function *kernel,
+                           const vp_bound bound[], bool contracts, vp_string *text)
+{
+    vp_string_add(text, "#define VP_WORK %s\n%s", vp_type_name(vp_filter_real_type(job->filter)),
+                  contracts ? "#define VP_CONTRACTS\n" : "");
+    for (int i = 0; i < kernel->count; i++)
+        if (bound[i].type)
+            define_pixels(text, kernel->parameters[i].name, bound[i].type, bound[i].dimensions);
+    for (const vp_c_function *other = source->functions;
+         other < source->functions + source->function_count; other++) {
+        for (int i = 0; i < other->count && i < VP_MOST_PARAMETERS && other != kernel; i++) {
+            const vp_c_parameter *parameter = &other->parameters[i];
+            bool is_image = strncmp(parameter->type.name, "VP_INPUT_", 9) == 0;
+            if (parameter->is_macro)
+                define_pixels(text, parameter->name, VP_F32,
+                              is_image ? parameter->type.name[9] - '0' : 0);
+        }
+    }
+}
+
+static vp_status set_arguments(const vp_gpu *gpu, cl_kernel entry, int count,
+                               const vp_bound bound[], vp_command *command)
+{
+    cl_uint next = 0;
+    cl_int code = CL_SUCCESS;
+    for (int i = 0; i < count && code == CL_SUCCESS; i++) {
+        command->buffers[i] = bound[i].buffer;
+        code = bound[i].buffer
+                   ? clSetKernelArg(entry, next++, sizeof(cl_mem), &bound[i].buffer->memory)
+                   : clSetKernelArg(entry, next++, bound[i].bytes, bound[i].value);
+        if (code == CL_SUCCESS && bound[i].type)
+            code = clSetKernelArg(entry, next++, sizeof(vp_box), &bound[i].box);
+    }
+    return vp_gpu_check(gpu, "clSetKernelArg", code);
+}
+
+static vp_status choose_items(const vp_job *job, const vp_opencl_launch *launch, size_t most,
+                              size_t items[3], size_t group[3])
+{
+    const vp_gpu *gpu = (const vp_gpu *)job->device;
+    const int64_t *size = job->region.size;
+    const size_t pixels[3] = {(size_t)size[0], (size_t)size[1], (size_t)(size[2] * size[3])};
+    for (int axis = 0; axis < 3; axis++) {
+        items[axis] = launch->items[0] ? launch->items[axis] + !launch->items[axis] : pixels[axis];
+        group[axis] = launch->group[axis] + !launch->group[axis];
+    }
+    if (!launch->group[0]) {
+        group[0] = items[1] == 1 ? 256 : 64;
+        group[1] = 256 / group[0];
+        while (group[0] * group[1] > most || group[0] > gpu->most_items[0])
+            group[group[1] > 1] /= 2;
+    }
+    if (group[0] * group[1] * group[2] > most)
+        return vp_fail(VP_ERR_UNSUPPORTED, "%s can run it in work-groups of up to %zu, not %zu",
+                       gpu->model->label, most, group[0] * group[1] * group[2]);
+    for (int axis = 0; axis < 3; axis++)
+        items[axis] = (size_t)vp_round_up((int64_t)items[axis], (int64_t)group[axis]);
+    return VP_OK;
+}
+
+static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_raw_recipe *recipe,
+                         const vp_c_function *kernel, const vp_bound bound[])
+{
+    vp_gpu *gpu = (vp_gpu *)job->device;
+    vp_entry *entry = NULL;
+    vp_command command = {VP_COMPUTE, .pending.nanoseconds = &job->filter->nanoseconds};
+    size_t items[3], group[3];
+    vp_status status = vp_gpu_raw_entry(gpu, recipe, kernel->name, &entry);
+    if (status == VP_OK) status = set_arguments(gpu, entry->kernel, kernel->count, bound, &command);
+    if (status == VP_OK) status = choose_items(job, launch, entry->most_items, items, group);
+    if (status != VP_OK) return status;
+    vp_command_begin(gpu, &command);
+    cl_int code = clEnqueueNDRangeKernel(command.queue, entry->kernel, 3, NULL, items, group,
+                                         VP_EVENTS(command));
+    gpu->base.context->counters.launches += code == CL_SUCCESS;
+    return vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
+}
+
+static vp_status run(vp_job *job, vp_gpu *gpu, const vp_opencl_launch *launch,
+                     const vp_source *source, const vp_c_function *kernel)
+{
+    static const vp_argument none = {0};
+    _Static_assert((int)VP_MOST_PARAMETERS <= (int)VP_MOST_BUFFERS,
+                   "a command holds a buffer for each parameter");
+    if (kernel->count > VP_MOST_PARAMETERS)
+        return vp_fail(VP_ERR_UNSUPPORTED, "the kernel '%s' has over %d parameters", kernel->name,
+                       VP_MOST_PARAMETERS);
+    vp_bound bound[VP_MOST_PARAMETERS] = {0};
+    vp_string settings = {0};
+    vp_status status = vp_bind(job, kernel, launch->arguments ? launch->arguments : &none, bound);
+    if (status == VP_ERR_ARGUMENT)
+        vp_fail(status, "the kernel '%s': %s", kernel->name, vp_last_error());
+    if (status == VP_OK) write_settings(job, source, kernel, bound, launch->contracts, &settings);
+    if (settings.failed) status = vp_fail_memory();
+    if (status == VP_OK) {
+        pthread_mutex_lock(&gpu->queues[VP_COMPUTE].lock);
+        status =
+            enqueue(job, launch, &(vp_raw_recipe){settings.text, vp_opencl_raw_prelude, source},
+                    kernel, bound);
+        pthread_mutex_unlock(&gpu->queues[VP_COMPUTE].lock);
+    }
+    for (int i = 0; i < kernel->count; i++) vp_unbind(gpu, &bound[i]);
+    free(settings.text);
+    return status;
+}
+
+vp_status vp_run_opencl(vp_job *job, const vp_opencl_launch *launch)
+{
+    if (!launch || launch->struct_size != sizeof *launch)
+        return vp_fail(VP_ERR_ARGUMENT, "a launch must start with VP_OPENCL_LAUNCH");
+    vp_gpu *gpu = NULL;
+    const vp_source *source = NULL;
+    vp_status status = vp_job_gpu(job, &gpu);
+    if (status == VP_OK) status = vp_context_source(gpu->base.context, launch->source, &source);
+    if (status != VP_OK) return status;
+    const vp_c_function *kernel = find_kernel(source, launch->name);
+    if (kernel) return run(job, gpu, launch, source, kernel);
+    return vp_fail(VP_ERR_ARGUMENT, "the text has no __kernel%s%s", launch->name ? " called " : "",
+                   launch->name ? launch->name : "");
+}
