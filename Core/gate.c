@@ -204,11 +204,13 @@ static void drop_spent(vp_image *image)
     }
 }
 
-/* Others on this device hold the wrong part. Saves what only they have, and frees them. */
-static vp_status make_room(vp_image *image, const vp_device *device)
+/* Others on this device hold the wrong part. Saves what only they have, and frees them; those
+ * within `room` are left for absorb(). */
+static vp_status make_room(vp_image *image, const vp_device *device, const vp_region *room)
 {
     for (vp_snapshot *other = image->devices, *next; other; other = next) {
-        bool goes = other->device == device && other->users == 0;
+        bool goes = other->device == device && other->users == 0 &&
+                    !vp_region_contains(room, &other->view.region);
         vp_status status =
             goes ? download(image, other, &image->host.view.region, &(bool){0}) : VP_OK;
         if (status != VP_OK) return status;
@@ -216,6 +218,20 @@ static vp_status make_room(vp_image *image, const vp_device *device)
         if (goes && other->users == 0) vp_image_drop_snapshot(image, other);
     }
     return VP_OK;
+}
+
+/* A new snapshot replaces the device's that lie within it, so that a piece which only lacked room
+ * for a halo does not go through the host. */
+static vp_status absorb(vp_image *image, vp_snapshot *larger)
+{
+    vp_status status = copy_from_others(image, larger, &larger->view.region);
+    for (vp_snapshot *other = larger->next, *next; other && status == VP_OK; other = next) {
+        next = other->next;
+        if (other->device == larger->device && other->users == 0 &&
+            vp_region_contains(&larger->view.region, &other->view.region))
+            vp_image_drop_snapshot(image, other);
+    }
+    return status;
 }
 
 /* A sliding image's new window takes over from the device's snapshots that do not lie ahead. */
@@ -253,9 +269,10 @@ static vp_status snapshot_on(vp_image *image, vp_device *device, const vp_region
     vp_region room = reach ? vp_region_grow(region, reach) : *region;
     if (slide->on) room = vp_region_along(&room, slide->axis, slide->window);
     vp_region_intersect(&room, &image->host.view.region, &room);
-    vp_status status = slide->on ? VP_OK : make_room(image, device);
+    vp_status status = slide->on ? VP_OK : make_room(image, device, &room);
     if (status == VP_OK) status = add_snapshot(image, device, &room, slide->longest, found);
-    return status == VP_OK && slide->on ? take_over(image, *found) : status;
+    if (status != VP_OK) return status;
+    return slide->on ? take_over(image, *found) : absorb(image, *found);
 }
 
 static vp_status dirty_others(vp_image *image, vp_snapshot *writer, const vp_region *region)
