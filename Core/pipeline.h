@@ -75,6 +75,7 @@ struct vp_pipeline {
     char lack[VP_MESSAGE_BYTES];
     atomic_bool cancel;
     bool updating;
+    struct vp_plan *plan; /* while it is */
     vp_progress_callback *on_progress;
     vp_warning_callback *on_warning;
     vp_span_callback *on_span;

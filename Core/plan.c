@@ -9,6 +9,7 @@
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
     plan->pipeline = pipeline;
+    pipeline->plan = plan;
     plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
     plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
     return plan->steps && plan->order ? VP_OK : vp_fail_memory();
@@ -16,6 +17,7 @@ vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 
 void vp_plan_free(vp_plan *plan)
 {
+    plan->pipeline->plan = NULL;
     free(plan->steps);
     free(plan->order);
 }

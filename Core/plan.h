@@ -169,6 +169,8 @@ vp_status vp_plan_execute(vp_plan *plan);
 struct vp_tiling;
 /* stream.c: the same in tiles, for work that does not fit. */
 vp_status vp_plan_stream(vp_plan *plan);
+/* Leaves a whole image in host memory or a temporary file, where windows can look into it. */
+vp_status vp_plan_put_away(vp_plan *plan, vp_image *image, vp_intent intent);
 /* How the first sweep would cut what region, and what that needs, found without calling a hook
  * other than `request`. The plan cannot be executed afterwards. */
 vp_status vp_plan_preview_sweep(vp_plan *plan, struct vp_tiling *tiling, vp_region *region,

@@ -85,8 +85,7 @@ static vp_step *choose_drivers(vp_plan *plan)
     return lead;
 }
 
-/* Leaves a whole image in host memory or a temporary file, where windows can look into it. */
-static vp_status put_away(vp_plan *plan, const vp_filter *filter, vp_image *image, vp_intent intent)
+vp_status vp_plan_put_away(vp_plan *plan, vp_image *image, vp_intent intent)
 {
     const vp_region *all = &image->host.view.region;
     vp_status status =
@@ -96,7 +95,12 @@ static vp_status put_away(vp_plan *plan, const vp_filter *filter, vp_image *imag
     if (status == VP_OK) status = vp_image_enter(image, NULL, all, intent, NULL, &host);
     vp_image_leave(image, host);
     vp_image_drop_copies(image);
-    return vp_filter_blame(filter, status);
+    return status;
+}
+
+static vp_status put_away(vp_plan *plan, const vp_filter *filter, vp_image *image, vp_intent intent)
+{
+    return vp_filter_blame(filter, vp_plan_put_away(plan, image, intent));
 }
 
 static vp_status run_column(vp_column *column, const vp_tiling *tiling, const vp_region *region)

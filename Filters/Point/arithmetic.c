@@ -1,38 +1,11 @@
 /* add, subtract, multiply and divide, by an image or a number. */
 #include "arithmetic.kernels.h"
-
-static const vp_parameter parameters[] = {
-    {"with", VP_PARAMETER_INPUT, NULL, "the second operand, on the input's grid"},
-    {"value", VP_PARAMETER_NUMBER, NULL, "the second operand, in place of `with`", .min = -INFINITY,
-     .max = INFINITY},
-    {0},
-};
-
-static vp_status inform(vp_filter *filter, vp_outline *outline)
-{
-    (void)outline;
-    if (vp_has(filter, "with") != vp_has(filter, "value")) return VP_OK;
-    return vp_fail(VP_ERR_ARGUMENT, "give exactly one of with=@name and value=NUMBER");
-}
+#include "operand.h"
 
 static vp_status apply(vp_job *job, const vp_filter *filter, vp_launch launch)
 {
     launch.absent = vp_get_number(filter, "value");
     return vp_run_point(job, &launch);
-}
-
-static vp_filter *with_image(const char *name, vp_filter *input, vp_filter *with)
-{
-    vp_filter *filter = vp_filter_after(input, name);
-    vp_set_input(filter, "with", with);
-    return vp_filter_checked(filter);
-}
-
-static vp_filter *with_value(const char *name, vp_filter *input, double value)
-{
-    vp_filter *filter = vp_filter_after(input, name);
-    vp_set_number(filter, "value", value);
-    return vp_filter_checked(filter);
 }
 
 static vp_status add(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -46,20 +19,20 @@ const vp_filter_class vp_add_class = {
     .name = "add",
     .summary = "Adds an image or a number",
     .itk_name = "Add",
-    .parameters = parameters,
+    .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
-    .inform = inform,
+    .inform = vp_operand_check,
     .generate = add,
 };
 
 vp_filter *vp_add(vp_filter *input, vp_filter *with)
 {
-    return with_image("add", input, with);
+    return vp_operand_image("add", input, with);
 }
 
 vp_filter *vp_add_value(vp_filter *input, double value)
 {
-    return with_value("add", input, value);
+    return vp_operand_value("add", input, value);
 }
 
 static vp_status subtract(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -69,19 +42,24 @@ static vp_status subtract(vp_job *job, const vp_filter *filter, const vp_region 
 }
 
 const vp_filter_class vp_subtract_class = {
-    VP_FILTER_CLASS,        .name = "subtract",       .summary = "Subtracts an image or a number",
-    .itk_name = "Subtract", .parameters = parameters, .flags = VP_FILTER_POINT,
-    .inform = inform,       .generate = subtract,
+    VP_FILTER_CLASS,
+    .name = "subtract",
+    .summary = "Subtracts an image or a number",
+    .itk_name = "Subtract",
+    .parameters = vp_operand_parameters,
+    .flags = VP_FILTER_POINT,
+    .inform = vp_operand_check,
+    .generate = subtract,
 };
 
 vp_filter *vp_subtract(vp_filter *input, vp_filter *with)
 {
-    return with_image("subtract", input, with);
+    return vp_operand_image("subtract", input, with);
 }
 
 vp_filter *vp_subtract_value(vp_filter *input, double value)
 {
-    return with_value("subtract", input, value);
+    return vp_operand_value("subtract", input, value);
 }
 
 static vp_status multiply(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -95,20 +73,20 @@ const vp_filter_class vp_multiply_class = {
     .name = "multiply",
     .summary = "Multiplies by an image or a number",
     .itk_name = "Multiply",
-    .parameters = parameters,
+    .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
-    .inform = inform,
+    .inform = vp_operand_check,
     .generate = multiply,
 };
 
 vp_filter *vp_multiply(vp_filter *input, vp_filter *with)
 {
-    return with_image("multiply", input, with);
+    return vp_operand_image("multiply", input, with);
 }
 
 vp_filter *vp_multiply_value(vp_filter *input, double value)
 {
-    return with_value("multiply", input, value);
+    return vp_operand_value("multiply", input, value);
 }
 
 static vp_status divide(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -123,18 +101,18 @@ const vp_filter_class vp_divide_class = {
     .summary = "Divides by an image or a number",
     .help = "Division by zero gives an infinity, or NaN for 0/0.",
     .itk_name = "Divide",
-    .parameters = parameters,
+    .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
-    .inform = inform,
+    .inform = vp_operand_check,
     .generate = divide,
 };
 
 vp_filter *vp_divide(vp_filter *input, vp_filter *with)
 {
-    return with_image("divide", input, with);
+    return vp_operand_image("divide", input, with);
 }
 
 vp_filter *vp_divide_value(vp_filter *input, double value)
 {
-    return with_value("divide", input, value);
+    return vp_operand_value("divide", input, value);
 }

@@ -4,7 +4,7 @@ target_link_libraries(test_pictures PUBLIC test_support)
 add_executable(test_filters
   case.c combinations.c families.c judge.c large.c median_proof.c
   reference.c reference_geometry.c reference_gradient.c reference_measure.c reference_point.c
-  reference_source.c
+  reference_operator.c reference_source.c
   reference_window.c refusals.c rounding.c run.c splits.c statistical.c suite.c ways.c)
 target_link_libraries(test_filters PRIVATE test_pictures voxpipe)
 

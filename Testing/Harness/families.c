@@ -31,6 +31,20 @@ static const variant operands[] = {
     {"value=inf"},     {0},
 };
 
+static const variant limits[] = {
+    {"", WITH_SECOND},
+    {"value=0.5"},
+    {"", WITH_SECOND},
+    {"value=-3"},
+    {"", WITH_SECOND},
+    {"value=100.7"},
+    {"value=-0"},
+    {"value=inf"},
+    {"value=-1e30"},
+    {"value=1e19"},
+    {0},
+};
+
 /* Most bounds are beside a value that a type holds, where rounding them would show. */
 static const variant bounds[] = {
     {""},
@@ -144,6 +158,14 @@ static const variant diffusions[] = {
     {0},
 };
 
+static const variant screens[] = {
+    {"weight=0.1 tolerance=1e-3", SMALL_ONLY},
+    {"weight=0"},
+    {"weight=2 iterations=1"},
+    {"weight=0.002", SMALL_ONLY},
+    {0},
+};
+
 static const variant boxes[] = {{"index=1"},        {""}, {"index=1"}, {"size=2"},
                                 {"index=1 size=1"}, {0}};
 
@@ -159,6 +181,8 @@ const family families[] = {
     {"compare", expect_compare, pairs,
      {{VP_F32, .second = VP_F32}, {VP_U8, .second = VP_U8}, {VP_U64, .second = VP_U64}},
      RESULT_INPUT, ROLE_LIKENESS, "with"},
+    {"inner_product", expect_inner_product, pairs, {{VP_F32, .second = VP_F32}}, RESULT_INPUT,
+     ROLE_OPERAND, "with"},
     {"cast", expect_same, casts,
      {{VP_F32, VP_I32}, {VP_F32, VP_U64}, {VP_F64, VP_U32}, {VP_F16, VP_I8}, {VP_I32, VP_U16},
       {VP_I64, VP_U64}, {VP_U64, VP_F32}},
@@ -168,6 +192,10 @@ const family families[] = {
     {"subtract", expect_subtract, operands, {{VP_U16, VP_I16, VP_F16}}, .second = "with"},
     {"multiply", expect_multiply, operands, {{VP_I16, VP_F16, VP_F64}}, .second = "with"},
     {"divide", expect_divide, operands, {{VP_F32, .second = VP_F32}}, .second = "with"},
+    {"minimum", expect_minimum, limits, {{VP_F32, .second = VP_F32}}, RESULT_SAME_TYPE,
+     .second = "with"},
+    {"maximum", expect_maximum, limits, {{VP_I64, .second = VP_I64}}, RESULT_SAME_TYPE,
+     .second = "with"},
     {"threshold", expect_threshold, bounds, {{VP_F32}, {VP_I64}, {VP_F16, VP_I16}}, RESULT_MASK},
     {"gaussian", expect_gaussian, gaussians, {{VP_F32}}},
     {"mean", expect_mean, means, {{VP_U8, VP_U8}}},
@@ -177,8 +205,10 @@ const family families[] = {
     {"blur", expect_blur, widths, {{VP_U8, VP_U8}}},
     {"sharpen", expect_sharpen, widths, {{VP_F32}}},
     {"gradient_magnitude", expect_gradient_magnitude, plain, {{VP_F32}, {VP_F64}}},
+    {"laplacian", expect_laplacian, plain, {{VP_F32}}},
     {"anisotropic_diffusion", expect_diffusion, diffusions, {{VP_F32}, {VP_F64}}},
     {"crop", expect_crop, boxes, {{VP_U8}}, RESULT_SAME_TYPE},
+    {"poisson", expect_poisson, screens, {{VP_F32}}},
 };
 /* clang-format on */
 

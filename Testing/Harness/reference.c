@@ -3,6 +3,7 @@
 
 #include "Testing/Harness/families.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 expectation expect(const scene *stage)
@@ -45,6 +46,13 @@ void allow_error(expectation *result, wide share, wide input_scale)
     wide scale = fmaxl(peak_of(result->values, result->count), input_scale);
     /* Never quite 0, as the sign of a computed zero is not defined. */
     result->tolerance = share * scale + (result->work == VP_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN);
+}
+
+void add_number(expectation *result, const char *name, wide value, wide tolerance)
+{
+    number *entry = &result->numbers[result->number_count++];
+    *entry = (number){.value = value, .tolerance = tolerance};
+    snprintf(entry->name, sizeof entry->name, "%s", name);
 }
 
 wide second_at(const scene *stage, size_t index)

@@ -67,6 +67,24 @@ void expect_gradient_magnitude(const scene *stage, expectation *result)
     free(input);
 }
 
+void expect_laplacian(const scene *stage, expectation *result)
+{
+    wide *input = result->values, finest = least_spacing(&stage->grid);
+    result->values = allocate(result->count, sizeof *input);
+    for (size_t i = 0; i < result->count; i++) {
+        cursor here = cursor_at(&stage->grid, input, i);
+        for (int axis = 0; axis < 3; axis++) {
+            wide spacing = stage->grid.spacing[axis];
+            wide around = value_of(moved(here, axis, 1)) + value_of(moved(here, axis, -1));
+            if (stage->grid.size[axis] > 1)
+                result->values[i] += (around - 2 * input[i]) / (spacing * spacing);
+        }
+    }
+    allow_error(result, 1e-5, peak_of(input, result->count) / (finest * finest));
+    result->any_non_finite = true;
+    free(input);
+}
+
 /* What flows into a pixel from the neighbour on one side. The conductance falls with the gradient
  * halfway between the two, whose other components are the mean of both pixels' own. */
 static wide inflow(cursor here, int axis, int side, wide edge_scale)

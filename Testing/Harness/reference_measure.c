@@ -1,15 +1,6 @@
 /* References for the measuring steps. Counts and selected values are expected exactly. */
 #include "Testing/Harness/reference.h"
 
-#include <stdio.h>
-
-static void add_number(expectation *result, const char *name, wide value, wide tolerance)
-{
-    number *entry = &result->numbers[result->number_count++];
-    *entry = (number){.value = value, .tolerance = tolerance};
-    snprintf(entry->name, sizeof entry->name, "%s", name);
-}
-
 static bool in_mask(const scene *stage, size_t index)
 {
     return !stage->second.samples || second_at(stage, index) != 0;
@@ -78,4 +69,15 @@ void expect_compare(const scene *stage, expectation *result)
     add_number(result, "differing", differing, 0);
     if (stage->input.info.type == VP_U8 && stage->second.info.type == VP_U8)
         add_number(result, "dice", sizes > 0 ? 2 * common / sizes : 1, DBL_EPSILON);
+}
+
+void expect_inner_product(const scene *stage, expectation *result)
+{
+    wide sum = 0, magnitude = DBL_MIN;
+    for (size_t i = 0; i < result->count; i++) {
+        wide product = result->values[i] * second_at(stage, i);
+        sum += product;
+        if (isfinite(product)) magnitude += fabsl(product);
+    }
+    add_number(result, "value", sum, 1e-13 * magnitude);
 }

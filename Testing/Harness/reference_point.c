@@ -48,6 +48,31 @@ void expect_divide(const scene *stage, expectation *result)
     expect_arithmetic(stage, result, '/');
 }
 
+static void expect_extremum(const scene *stage, expectation *result, int sign)
+{
+    const typing *types = &stage->recipe.types;
+    wide value = setting_number(stage, "value", 0, NAN);
+    /* Only these need no floating-point type in which to meet. */
+    bool whole = types->cast != VP_F16 && types->cast != VP_F32 && types->cast != VP_F64;
+    bool exact = (types->input == VP_I64 || types->input == VP_U64) &&
+                 (types->second ? types->second == types->input : whole);
+    for (size_t i = 0; i < result->count; i++) {
+        wide a = result->values[i], b = types->second ? second_at(stage, i) : value;
+        if (!exact) a = round_to(result->work, a), b = round_to(result->work, b);
+        result->values[i] = isnan(b) || sign * b > sign * a ? b : a;
+    }
+}
+
+void expect_minimum(const scene *stage, expectation *result)
+{
+    expect_extremum(stage, result, -1);
+}
+
+void expect_maximum(const scene *stage, expectation *result)
+{
+    expect_extremum(stage, result, 1);
+}
+
 void expect_threshold(const scene *stage, expectation *result)
 {
     wide lower = setting_number(stage, "lower", 0, -INFINITY);

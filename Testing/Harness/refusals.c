@@ -33,6 +33,8 @@ static const struct {
     {"volume", "statistics", "mask=@pairs", {"mask", "2 components"}},
     {"volume", "compare", "", {"with", "missing"}},
     {"volume", "compare", "with=@shifted", {"different grids", "0.25"}},
+    {"volume", "inner_product", "", {"with", "missing"}},
+    {"volume", "inner_product", "with=@plane", {"different grids"}},
     {"volume", "cast", "", {"type", "missing"}},
     {"volume", "cast", "type=u7", {"u7", "f32"}},
     {"volume", "add", "", {"with", "value"}},
@@ -43,6 +45,9 @@ static const struct {
     {"triples", "multiply", "with=@pairs", {"2 components", "3"}},
     {"volume", "divide", "value=nan", {"value=nan"}},
     {"volume", "divide", "with=@nothing", {"nothing"}},
+    {"volume", "minimum", "", {"with", "value"}},
+    {"volume", "maximum", "with=@volume value=1", {"exactly one"}},
+    {"volume", "maximum", "value=nan", {"value=nan"}},
     {"volume", "threshold", "lower=5 upper=4", {"lower=5", "upper=4"}},
     {"volume", "threshold", "lower=nan", {"lower=nan"}},
     {"volume", "threshold", "inside=256", {"inside=256", "type"}},
@@ -83,6 +88,12 @@ static const struct {
     {"volume", "anisotropic_diffusion", "time_step=0.063", {"time_step=0.063", "0.0625"}},
     {"plane", "anisotropic_diffusion", "time_step=0.126", {"time_step=0.126", "0.125"}},
     {"fine", "anisotropic_diffusion", "time_step=0.0625", {"unstable", "0.03125"}},
+    {"volume", "laplacian", "sigma=1", {"sigma"}},
+    {"volume", "poisson", "", {"weight", "missing"}},
+    {"volume", "poisson", "weight=-1", {"weight=-1", "at least 0"}},
+    {"volume", "poisson", "weight=1e30", {"weight=1e+30", "condition"}},
+    {"volume", "poisson", "weight=1 tolerance=2", {"tolerance=2", "0.5"}},
+    {"volume", "poisson", "weight=1 iterations=0", {"iterations=0", "from 1"}},
 };
 
 static void add_inputs(vp_pipeline *pipeline)

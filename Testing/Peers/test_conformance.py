@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 import tifffile
 from command import Voxpipe, relative_error
-from scipy import ndimage
+from scipy import fft, ndimage
 
 KERNEL = np.random.default_rng(1).normal(size=(3, 4, 5))
 
@@ -35,6 +35,15 @@ def along_x(array, value):
 
 def kernel_for(array):
     return KERNEL if array.ndim == 3 else KERNEL[0]
+
+
+def screened_poisson(array, spacing, weight):
+    """The direct solution: the cosine transform makes the Laplacian diagonal."""
+    bends = [
+        (2 - 2 * np.cos(np.pi * np.arange(size) / size)) / step**2
+        for size, step in zip(array.shape, spacing[::-1], strict=True)
+    ]
+    return fft.idctn(fft.dctn(array) / (1 + weight * sum(np.ix_(*bends))))
 
 
 # The steps, the peer as a function of the array and its x,y,z spacing, and the tolerance.
@@ -66,6 +75,10 @@ CASES = [
     ("sharpen", lambda a, s: 2 * a - ndimage.uniform_filter(a, 3, mode="nearest"), 1e-5),
     ("convolve kernel=@k border=reflect", lambda a, s: ndimage.convolve(a, kernel_for(a)), 1e-5),
     ("gradient_magnitude", itk(sitk.GradientMagnitude), 1e-5),
+    ("laplacian", itk(sitk.Laplacian), 1e-5),
+    ("poisson weight=3", lambda a, s: screened_poisson(a, s, 3), 1e-5),
+    ("minimum value=60", lambda a, s: np.minimum(a, 60), 0),
+    ("maximum value=60", lambda a, s: np.maximum(a, 60), 0),
     ("anisotropic_diffusion iterations=4 conductance=1.5", itk(diffuse), 1e-4),
     ("threshold lower=20.1 upper=90", itk(lambda i: sitk.BinaryThreshold(i, 20.1, 90)), 0),
 ]
@@ -98,6 +111,11 @@ class Conformance(unittest.TestCase):
         }
         for name, value in expected.items():
             self.assertAlmostEqual(measured[name], value, delta=1e-11 * abs(value), msg=name)
+        steps = [*read, "name=a", "!", "minimum", "value=60", "!", "inner_product", "with=@a"]
+        product = np.vdot(np.minimum(array, 60), array)
+        self.assertAlmostEqual(
+            self.voxpipe.run(steps).measurements[0]["value"], product, delta=1e-11 * product
+        )
 
     def test_random_images(self):
         random = np.random.default_rng(2)

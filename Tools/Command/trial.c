@@ -17,15 +17,19 @@ static const struct {
 } settings[] = {
     {"noise", "sigma=0.1"},
     {"compare", "with=@b"},
+    {"inner_product", "with=@b"},
     {"cast", "type=u16"},
     {"add", "with=@b"},
     {"subtract", "with=@b"},
     {"multiply", "with=@b"},
     {"divide", "with=@b"},
+    {"minimum", "with=@b"},
+    {"maximum", "with=@b"},
     {"threshold", "lower=0.5"},
     {"gaussian", "sigma=2px"},
     {"convolve", "kernel=@kernel"},
     {"anisotropic_diffusion", "iterations=1"},
+    {"poisson", "weight=1 iterations=1"},
 };
 
 bool trial_suits(const vp_filter_class *filter)

@@ -25,6 +25,7 @@ VP_API vp_filter *vp_constant(vp_pipeline *pipeline, int64_t x, int64_t y, int64
 VP_API vp_filter *vp_noise(vp_filter *input, double sigma);
 VP_API vp_filter *vp_statistics(vp_filter *input);
 VP_API vp_filter *vp_compare(vp_filter *input, vp_filter *with);
+VP_API vp_filter *vp_inner_product(vp_filter *input, vp_filter *with);
 
 /* Point filters. */
 VP_API vp_filter *vp_cast(vp_filter *input, vp_type type);
@@ -37,6 +38,10 @@ VP_API vp_filter *vp_multiply(vp_filter *input, vp_filter *with);
 VP_API vp_filter *vp_multiply_value(vp_filter *input, double value);
 VP_API vp_filter *vp_divide(vp_filter *input, vp_filter *with);
 VP_API vp_filter *vp_divide_value(vp_filter *input, double value);
+VP_API vp_filter *vp_minimum(vp_filter *input, vp_filter *with);
+VP_API vp_filter *vp_minimum_value(vp_filter *input, double value);
+VP_API vp_filter *vp_maximum(vp_filter *input, vp_filter *with);
+VP_API vp_filter *vp_maximum_value(vp_filter *input, double value);
 VP_API vp_filter *vp_threshold(vp_filter *input, double lower, double upper);
 
 /* Neighbourhood filters. */
@@ -47,10 +52,14 @@ VP_API vp_filter *vp_convolve(vp_filter *input, vp_filter *kernel);
 VP_API vp_filter *vp_blur(vp_filter *input, int width);
 VP_API vp_filter *vp_sharpen(vp_filter *input, int width);
 VP_API vp_filter *vp_gradient_magnitude(vp_filter *input);
+VP_API vp_filter *vp_laplacian(vp_filter *input);
 VP_API vp_filter *vp_anisotropic_diffusion(vp_filter *input, int iterations);
 
 /* Geometry. A NULL `size` takes all the rest. */
 VP_API vp_filter *vp_crop(vp_filter *input, const int64_t index[3], const int64_t size[3]);
+
+/* Whole-image operators. */
+VP_API vp_filter *vp_poisson(vp_filter *input, double weight);
 
 #ifdef __cplusplus
 }
