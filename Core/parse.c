@@ -10,6 +10,7 @@ static bool split_setting(const char *word, char name[64])
 {
     size_t length = vp_name_length(word);
     if (length == 0 || length >= 64 || word[length] != '=') return false;
+    if (word[length + 1] == '=') return false; /* an expression's a==1 */
     snprintf(name, 64, "%.*s", (int)length, word);
     return true;
 }

@@ -45,6 +45,12 @@ static const variant limits[] = {
     {0},
 };
 
+static const variant formulas[] = {
+    {"expression=a+(x%7-y*3+z*t-z)"},
+    {"expression=a>b?c*0.1:-d c=@first d=@second", WITH_SECOND},
+    {0},
+};
+
 /* Most bounds are beside a value that a type holds, where rounding them would show. */
 static const variant bounds[] = {
     {""},
@@ -158,6 +164,8 @@ static const variant diffusions[] = {
     {0},
 };
 
+static const variant axes[] = {{""}, {"axis=y"}, {"axis=z"}, {"axis=t"}, {"axis=x"}, {0}};
+
 static const variant screens[] = {
     {"weight=0.1 tolerance=1e-3", SMALL_ONLY},
     {"weight=0"},
@@ -196,6 +204,7 @@ const family families[] = {
      .second = "with"},
     {"maximum", expect_maximum, limits, {{VP_I64, .second = VP_I64}}, RESULT_SAME_TYPE,
      .second = "with"},
+    {"expr", expect_expr, formulas, {{VP_F32, .second = VP_U8}}, .second = "b"},
     {"threshold", expect_threshold, bounds, {{VP_F32}, {VP_I64}, {VP_F16, VP_I16}}, RESULT_MASK},
     {"gaussian", expect_gaussian, gaussians, {{VP_F32}}},
     {"mean", expect_mean, means, {{VP_U8, VP_U8}}},
@@ -208,6 +217,7 @@ const family families[] = {
     {"laplacian", expect_laplacian, plain, {{VP_F32}}},
     {"anisotropic_diffusion", expect_diffusion, diffusions, {{VP_F32}, {VP_F64}}},
     {"crop", expect_crop, boxes, {{VP_U8}}, RESULT_SAME_TYPE},
+    {"prefix_sum", expect_prefix_sum, axes, {{VP_F32}}},
     {"poisson", expect_poisson, screens, {{VP_F32}}},
 };
 /* clang-format on */

@@ -24,6 +24,7 @@ static const test_case cases[] = {
     {"multiply", "value=0.1", {VP_F32}, {70, 60, 50}, .content = CONTENT_WIDE},
     {"divide", "", {VP_F32, .second = VP_F32}, {2100, 70, 2}, .content = CONTENT_BITS},
     {"add", "", {VP_F32, .second = VP_F32}, {19, 11}, 2100, .scalar_second = true},
+    {"expr", "expression=a+(x%7-y*3+z*t-z)", {VP_F32}, {1101, 35, 3, 2}, 3},
     {"threshold", "lower=100", {VP_F32}, {2100, 70, 5}, .layout = LAYOUT_UPTURNED},
 
     {"gaussian", "sigma=2px", {VP_F32}, {1100, 75, 30}},
@@ -57,6 +58,15 @@ static const test_case cases[] = {
     {"gradient_magnitude", "", {VP_F32}, {2, 70001}},
     {"gradient_magnitude", "", {VP_F32}, {2, 1, 70001}},
     {"laplacian", "", {VP_F32}, {1100, 75, 9}, .skewed = true},
+    /* Three levels of blocks, in both orders; then lines that end at and just after a block. */
+    {"prefix_sum", "", {VP_F32}, {2048 * 2049 + 5, 1}, .content = CONTENT_WIDE},
+    {"prefix_sum", "axis=z", {VP_F32}, {3, 2, 1100}, 2, .content = CONTENT_WIDE},
+    {"prefix_sum", "axis=y", {VP_F32}, {1, 9000, 2}, 3, .layout = LAYOUT_REVERSED},
+    {"prefix_sum", "axis=y", {VP_F32}, {5, 4200, 2}, .content = CONTENT_SPECIAL},
+    {"prefix_sum", "axis=t", {VP_F32}, {600, 3, 2, 65}},
+    {"prefix_sum", "axis=y", {VP_U16, VP_I64}, {1100, 64}, .content = CONTENT_WIDE},
+    {"prefix_sum", "", {VP_F32}, {4096, 5}},
+    {"prefix_sum", "", {VP_F32}, {2049, 5}},
     {"poisson", "weight=30", {VP_F32}, {70, 50}, 2, .content = CONTENT_EDGES},
     {"poisson", "weight=2 tolerance=1e-14", {VP_F64}, {21, 20, 19, 2}, .skewed = true},
     {"anisotropic_diffusion", "iterations=2", {VP_F32}, {530, 37, 12}, .content = CONTENT_EDGES},

@@ -46,7 +46,7 @@ wide second_at(const scene *stage, size_t index);
 
 /* reference_point.c */
 reference expect_same, expect_add, expect_subtract, expect_multiply, expect_divide, expect_minimum,
-    expect_maximum, expect_threshold;
+    expect_maximum, expect_expr, expect_threshold;
 /* reference_source.c */
 reference expect_constant, expect_phantom, expect_noise;
 void threefry(const uint32_t counter[2], const uint32_t key[2], uint32_t out[2]);
@@ -59,6 +59,6 @@ reference expect_crop;
 /* reference_gradient.c */
 reference expect_gradient_magnitude, expect_laplacian, expect_diffusion;
 /* reference_operator.c */
-reference expect_poisson;
+reference expect_prefix_sum, expect_poisson;
 
 #endif

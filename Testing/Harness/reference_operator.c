@@ -11,6 +11,18 @@ static size_t stride_of(const vp_info *info, int axis)
     return stride;
 }
 
+void expect_prefix_sum(const scene *stage, expectation *result)
+{
+    int axis = setting_is(stage, "axis", "y") + 2 * setting_is(stage, "axis", "z") +
+               3 * setting_is(stage, "axis", "t");
+    size_t stride = stride_of(&stage->grid, axis), length = (size_t)stage->grid.size[axis];
+    wide peak = peak_of(result->values, result->count);
+    for (size_t i = 0; i < result->count; i++)
+        if (i / stride % length > 0) result->values[i] += result->values[i - stride];
+    /* A sum is rounded to float only once. */
+    allow_error(result, 1e-7, peak);
+}
+
 /* The orthonormal cosine transform, whose basis the Laplacian with its edges only scales. */
 static void transform(const vp_info *info, wide **values, bool back)
 {

@@ -73,6 +73,24 @@ void expect_maximum(const scene *stage, expectation *result)
     expect_extremum(stage, result, 1);
 }
 
+/* The formulas of families.c. Testing/Operators has the grammar and the functions. */
+void expect_expr(const scene *stage, expectation *result)
+{
+    vp_type work = result->work;
+    for (size_t i = 0; i < result->count; i++) {
+        double a = (double)round_to(work, result->values[i]);
+        int64_t at[4];
+        sample_place(&stage->grid, i, at);
+        if (setting_is(stage, "expression", "a>b?c*0.1:-d")) {
+            double b = (double)round_to(work, second_at(stage, i));
+            result->values[i] = a > b ? round_to(work, a * (double)round_to(work, 0.1)) : -b;
+        } else {
+            int64_t place = at[0] % 7 - at[1] * 3 + at[2] * at[3] - at[2];
+            result->values[i] = round_to(work, a + (double)place);
+        }
+    }
+}
+
 void expect_threshold(const scene *stage, expectation *result)
 {
     wide lower = setting_number(stage, "lower", 0, -INFINITY);

@@ -20,6 +20,11 @@ static const test_case awkward[] = {
     /* A single band, which is cut along x. */
     {"gaussian", "sigma=1px", {VP_F32}, {4100, 3}},
     {"statistics", "", {VP_F32}, {4100, 3}, .content = CONTENT_WIDE},
+    /* Cuts within a block, and pieces in which no block ends. */
+    {"prefix_sum", "", {VP_F32}, {7000, 3}, .content = CONTENT_WIDE},
+    {"prefix_sum", "", {VP_F32}, {300001, 1}, .content = CONTENT_WIDE},
+    {"prefix_sum", "axis=y", {VP_F32}, {9, 70}, .content = CONTENT_WIDE},
+    {"prefix_sum", "axis=y", {VP_F32}, {9, 70, 9}, .content = CONTENT_WIDE},
 };
 
 /* Long enough for a device with a share of a hundredth to get some slices. */
@@ -27,6 +32,8 @@ static const test_case tall[] = {
     {"gaussian", "sigma=1px", {VP_F32}, {40, 33, 240}},
     {"statistics", "", {VP_F32}, {40, 33, 240}},
     {"anisotropic_diffusion", "iterations=1", {VP_F32}, {40, 33, 240}},
+    {"prefix_sum", "axis=z", {VP_F32}, {40, 33, 240}},
+    {"poisson", "weight=1 iterations=1", {VP_F32}, {40, 33, 240}},
 };
 
 static int device_count(const way *how)

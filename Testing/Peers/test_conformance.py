@@ -79,6 +79,17 @@ CASES = [
     ("poisson weight=3", lambda a, s: screened_poisson(a, s, 3), 1e-5),
     ("minimum value=60", lambda a, s: np.minimum(a, 60), 0),
     ("maximum value=60", lambda a, s: np.maximum(a, 60), 0),
+    (
+        "expr a>50?log(a)*sin(x/4):pow(y,1.5)/70-a%9",
+        lambda a, s: np.where(
+            a > 50,
+            np.log(np.maximum(a, 1)) * np.sin(np.indices(a.shape)[-1] / 4),
+            np.indices(a.shape)[-2] ** 1.5 / 70 - np.fmod(a, 9),
+        ),
+        1e-5,
+    ),
+    ("prefix_sum axis=x", lambda a, s: np.cumsum(a, -1), 1e-7),
+    ("prefix_sum axis=y", lambda a, s: np.cumsum(a, -2), 1e-7),
     ("anisotropic_diffusion iterations=4 conductance=1.5", itk(diffuse), 1e-4),
     ("threshold lower=20.1 upper=90", itk(lambda i: sitk.BinaryThreshold(i, 20.1, 90)), 0),
 ]

@@ -25,6 +25,7 @@ static const struct {
     {"divide", "with=@b"},
     {"minimum", "with=@b"},
     {"maximum", "with=@b"},
+    {"expr", "a*b+0.5 b=@b"},
     {"threshold", "lower=0.5"},
     {"gaussian", "sigma=2px"},
     {"convolve", "kernel=@kernel"},

@@ -42,6 +42,7 @@ VP_API vp_filter *vp_minimum(vp_filter *input, vp_filter *with);
 VP_API vp_filter *vp_minimum_value(vp_filter *input, double value);
 VP_API vp_filter *vp_maximum(vp_filter *input, vp_filter *with);
 VP_API vp_filter *vp_maximum_value(vp_filter *input, double value);
+VP_API vp_filter *vp_expr(vp_filter *input, const char *expression);
 VP_API vp_filter *vp_threshold(vp_filter *input, double lower, double upper);
 
 /* Neighbourhood filters. */
@@ -58,7 +59,8 @@ VP_API vp_filter *vp_anisotropic_diffusion(vp_filter *input, int iterations);
 /* Geometry. A NULL `size` takes all the rest. */
 VP_API vp_filter *vp_crop(vp_filter *input, const int64_t index[3], const int64_t size[3]);
 
-/* Whole-image operators. */
+/* Whole-image operators. `axis` is from 0 for x to 3 for time. */
+VP_API vp_filter *vp_prefix_sum(vp_filter *input, int axis);
 VP_API vp_filter *vp_poisson(vp_filter *input, double weight);
 
 #ifdef __cplusplus
