@@ -59,7 +59,7 @@ function(vp_describe_kernels target file stem types keyed)
                         "VP_BLOCK_KERNEL( or VP_REDUCE_KERNEL(")
   endif()
   set(placeless true)
-  if(text MATCHES "vp_(index|inside|sample_index|position)[^a-z_]")
+  if(text MATCHES "vp_(index|inside|sample_index|neighbour_index|position)[^a-z_]")
     set(placeless false)
   endif()
 

@@ -2,7 +2,9 @@
 #include "Core/budget.h"
 
 #include "Core/checked.h"
-#include "Core/column.h"
+#include "Core/geometry.h"
+
+#include <stdio.h>
 
 /* Of a machine's or a device's memory, other things need the rest. Of a budget, that much at most
  * is left for scratch memory, tables and a reduction's cells. */
@@ -35,6 +37,21 @@ vp_load vp_budget_room(const vp_plan *plan)
     return room;
 }
 
+vp_load vp_budget_for(const vp_plan *plan, vp_load need)
+{
+    double held = (double)vp_pool_used(&plan->pipeline->context->cpu.pool);
+    return (vp_load){(need.host + held + 1) / SHARE_FOR_IMAGES, need.device / SHARE_FOR_IMAGES};
+}
+
+vp_short_text vp_budget_text(double bytes)
+{
+    vp_short_text out;
+    bool small = bytes < 4 << 20;
+    snprintf(out.text, sizeof out.text, "%.0f%c", ceil(bytes / (small ? 1 << 10 : 1 << 20)),
+             small ? 'K' : 'M');
+    return out;
+}
+
 /* Where a team needs the bytes. Several devices exchange halos through the host. */
 static vp_load load_on(const vp_team *team, double bytes)
 {
@@ -48,33 +65,44 @@ static vp_load load_on(const vp_team *team, double bytes)
     return load;
 }
 
-static vp_load plus(vp_load a, vp_load b)
-{
-    return (vp_load){a.host + b.host, a.device + b.device, fmax(a.buffer, b.buffer)};
-}
-
-static vp_load larger(vp_load a, vp_load b)
-{
-    return (vp_load){fmax(a.host, b.host), fmax(a.device, b.device), fmax(a.buffer, b.buffer)};
-}
-
 static double bytes_of(const vp_filter *filter, const vp_region *region, vp_type type)
 {
     return (double)vp_region_pixels(region) * filter->info.components * (double)vp_type_size(type);
 }
 
-/* What a step needs only while it runs: the images between its passes, on a device those between
- * a separable filter's, and a host hook's conversions. */
-static vp_load working_load(const vp_plan *plan, const vp_step *step, const vp_region *tile)
+/* The part of the first input that a device gets; see unwrap.c. */
+static vp_region halo_on_device(const vp_filter *filter, const vp_region *tile,
+                                const vp_region *requested)
+{
+    vp_region padded = vp_region_grow(tile, filter->outline.radius);
+    double pixels = (double)padded.size[0] * (double)padded.size[1] * (double)padded.size[2] *
+                    (double)padded.size[3];
+    return filter->border == VP_BORDER_WRAP && pixels < (double)vp_region_pixels(requested)
+               ? padded
+               : *requested;
+}
+
+/* What the CPU engine's threads cannot do without, beyond what a budget leaves for them anyway. */
+static double extra_scratch(const vp_plan *plan, const vp_filter *filter, const vp_region *halo)
+{
+    vp_context *context = plan->pipeline->context;
+    const int *radius = filter->outline.radius;
+    double row =
+        fmin((double)halo->size[0], 512 + 10.0 * radius[0]) * filter->info.components * 4 + 256;
+    double rows = fmin((double)halo->size[1], fmax(8, radius[1]) + 2.0 * radius[1]),
+           planes = fmin((double)halo->size[2], 2.0 * radius[2]) + 5;
+    double spare = (double)vp_pool_limit(&context->cpu.pool) - vp_budget_room(plan).host -
+                   (double)vp_pool_used(&context->cpu.pool);
+    return fmax(0, context->threads * row * (rows * planes + 16) - spare);
+}
+
+vp_load vp_budget_working(const vp_plan *plan, const vp_step *step, const vp_region *tile)
 {
     const vp_filter *filter = step->filter;
     const int *radius = filter->outline.radius;
-    vp_region halo = vp_filter_is_source(filter) ? *tile : vp_filter_halo(filter, tile);
-    /* See unwrap.c. */
-    vp_region padded = vp_region_grow(tile, radius);
-    bool unwraps = filter->border == VP_BORDER_WRAP && !vp_region_contains(&padded, &step->region);
-    double plain = bytes_of(filter, &halo, vp_filter_real_type(filter));
-    if (unwraps) halo = padded;
+    if (vp_filter_sums_up(filter)) return (vp_load){0};
+    vp_region requested = vp_filter_is_source(filter) ? *tile : vp_filter_halo(filter, tile);
+    vp_region halo = halo_on_device(filter, tile, &requested);
     double real = bytes_of(filter, &halo, vp_filter_real_type(filter));
     vp_load load = {0}, between = load_on(step->team, real);
     if (filter->descriptor->next_pass && !vp_filter_passes_on(filter))
@@ -83,7 +111,9 @@ static vp_load working_load(const vp_plan *plan, const vp_step *step, const vp_r
                    : between;
     else if (radius[0] || radius[1] || radius[2])
         load = (vp_load){0, between.device, between.buffer};
-    if (unwraps && between.device > 0) load = plus(load, (vp_load){real, real - plain});
+    if (between.device > 0 && !vp_region_equal(&halo, &requested)) load.host += real;
+    if (between.device == 0 && (radius[0] || radius[1] || radius[2]))
+        load.host += extra_scratch(plan, filter, &halo);
     vp_type cast = vp_filter_cast_type(filter);
     if (cast && filter->descriptor->flags & VP_FILTER_HOST)
         load.host += bytes_of(filter, tile, vp_filter_passes_on(filter) ? cast : filter->own_type);
@@ -96,19 +126,20 @@ static vp_load fetch_inputs(const vp_plan *plan, const vp_step *step, vp_load li
     for (int input = 0; input < step->filter->input_count; input++) {
         vp_step *from = vp_step_source(plan, step, input);
         if (!from || from->fused_before) continue;
+        vp_region region =
+            input == 0 ? halo_on_device(step->filter, &step->tile, &from->tile) : from->tile;
         vp_load wanted =
-            load_on(step->team, bytes_of(from->filter, &from->tile, from->filter->info.type));
+            load_on(step->team, bytes_of(from->filter, &region, from->filter->info.type));
         if (!from->in_tile) wanted.host = 0;
-        wanted = larger(wanted, from->held);
-        live = plus(live, (vp_load){wanted.host - from->held.host,
-                                    wanted.device - from->held.device, wanted.buffer});
+        wanted = vp_load_larger(wanted, from->held);
+        live = vp_load_plus(live, (vp_load){wanted.host - from->held.host,
+                                            wanted.device - from->held.device, wanted.buffer});
         from->held = wanted;
     }
     return live;
 }
 
-/* The most that is held at once while the steps that are `in_tile` make their `tile`s. */
-static vp_load need_at_once(vp_plan *plan)
+vp_load vp_budget_need(vp_plan *plan)
 {
     vp_load live = {0}, peak = {0};
     for (size_t i = 0; i < plan->count; i++) plan->order[i]->held = live;
@@ -119,79 +150,29 @@ static vp_load need_at_once(vp_plan *plan)
         if (!vp_filter_passes_on(last->filter) && first->kind != VP_PASS_SCAN) {
             vp_type type = first->kind == VP_PASS_STEP ? vp_filter_real_type(last->filter)
                                                        : last->filter->info.type;
-            double bytes = bytes_of(last->filter, &last->tile, type);
+            vp_region made =
+                vp_filter_sums_up(last->filter) ? vp_info_region(&last->filter->info) : last->tile;
+            double bytes = bytes_of(last->filter, &made, type);
             last->held = load_on(last->team, bytes);
             /* A driver's image exists already; one that the caller asked for may be its own. */
             if (first->drives || (last->filter == plan->into_filter && !last->keeps))
                 last->held.host = 0;
-            live = plus(live, last->held);
+            live = vp_load_plus(live, last->held);
         }
         for (const vp_step *step = last; step; step = step->fused_after)
             live = fetch_inputs(plan, step, live);
-        peak = larger(peak, plus(live, working_load(plan, first, &first->tile)));
+        peak =
+            vp_load_larger(peak, vp_load_plus(live, vp_budget_working(plan, first, &first->tile)));
         for (const vp_step *step = last; step; step = step->fused_after) {
             for (int input = 0; input < step->filter->input_count; input++) {
                 vp_step *from = vp_step_source(plan, step, input);
                 if (!from || from->last_reader != last || from->keeps || !from->in_tile) continue;
-                live = plus(live, (vp_load){-from->held.host, -from->held.device});
+                live = vp_load_plus(live, (vp_load){-from->held.host, -from->held.device});
                 from->held = (vp_load){0};
             }
         }
     }
     return peak;
-}
-
-double vp_window_bytes(const vp_column *column, const vp_window *window, int64_t length)
-{
-    const vp_filter *filter = window->step->filter;
-    bool between = window->stepped || (window->step->in_tile && window->step->kind == VP_PASS_STEP);
-    vp_region part = vp_region_along(&window->span, column->axis, (vp_range){0, length});
-    return bytes_of(filter, &part, between ? vp_filter_real_type(filter) : filter->info.type);
-}
-
-double vp_window_host_bytes(const vp_column *column, const vp_window *window)
-{
-    int more = (window->ahead && column->reads_ahead) + (window->behind && column->writes_behind);
-    double stretch = vp_window_bytes(column, window, window->longest + more * window->stride);
-    return fmin(stretch + 2 * (double)vp_scroll_chunk_bytes(stretch),
-                vp_window_bytes(column, window, window->span.size[column->axis]));
-}
-
-/* On a device a window moves by being copied to a second buffer. */
-static vp_load window_load(const vp_column *column, const vp_window *window)
-{
-    bool exists = window->stepped || !window->step->in_tile || vp_chain_first(window->step)->drives;
-    vp_load load = {window->on_host && !exists ? vp_window_host_bytes(column, window) : 0};
-    if (!window->on_device) return load;
-    bool moves = window->overlaps && window->stride > 0;
-    int copies = 1 + moves + (window->behind && column->writes_behind);
-    int sent = window->sent_to && column->reads_ahead ? 1 + moves : 0;
-    load.device = vp_window_bytes(column, window, copies * window->longest + sent * window->stride);
-    load.buffer = vp_window_bytes(column, window, window->longest);
-    return load;
-}
-
-vp_load vp_column_need(const vp_column *column)
-{
-    if (column->tiles == 1) return need_at_once(column->plan);
-    vp_load windows = {0}, working = {0};
-    for (const vp_window *window = column->windows; window < column->windows + column->window_count;
-         window++) {
-        if (window->stored) windows = plus(windows, window_load(column, window));
-        const vp_step *step = window->step;
-        if (!step || window->stepped || !step->in_tile || step->fused_after) continue;
-        int64_t from = window->span.index[column->axis] +
-                       (window->span.size[column->axis] - window->stride) / 2;
-        vp_region tile = vp_region_along(&window->span, column->axis,
-                                         (vp_range){from, from + vp_most(1, window->stride)});
-        vp_load own = working_load(column->plan, step, &tile);
-        /* Its input's second buffer is idle by then, and serves if it is of about that size. */
-        const vp_window *input = vp_column_input(column, step, 0);
-        double idle = input && input->overlaps ? vp_window_bytes(column, input, input->longest) : 0;
-        if (idle >= own.device && idle <= 1.25 * own.device) own.device = 0;
-        working = larger((vp_load){working.host + own.host, working.device, working.buffer}, own);
-    }
-    return plus(windows, working);
 }
 
 /* The most of any image that one device holds. Only devices of one model are sure of equal shares.
@@ -224,7 +205,7 @@ bool vp_budget_holds_whole(vp_plan *plan)
         step->tile = step->region;
     }
     vp_plan_find_last_readers(plan);
-    plan->whole_need = need_at_once(plan);
+    plan->whole_need = vp_budget_need(plan);
     double share = share_of_a_device(plan);
     plan->whole_need.device *= share;
     plan->whole_need.buffer *= share;

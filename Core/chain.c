@@ -19,10 +19,11 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
     if (status == VP_OK && step->kind == (makes_image ? VP_PASS_DONE : VP_PASS_LAST))
         status = vp_fail(VP_ERR_ARGUMENT,
                          "a filter has a VP_PASS_LAST if, and only if, it makes an image");
+    if (vp_step_has_summed_up(step)) step->region = vp_info_region(&filter->info);
     return vp_filter_blame(filter, status);
 }
 
-static void mark_started(const vp_step *first)
+static void mark_started(const vp_plan *plan, const vp_step *first)
 {
     const vp_step *step = first;
     do {
@@ -31,13 +32,14 @@ static void mark_started(const vp_step *first)
         filter->done_version = 0;
         filter->number_count = 0;
         filter->ran_on = step->team->label;
+        filter->in_one_piece = !plan->tiled && step->team->count == 1;
         filter->executions++;
     } while ((step = step->fused_before));
 }
 
 vp_status vp_chain_start(const vp_plan *plan, vp_step *first)
 {
-    if (!vp_step_is_dry(plan, first)) mark_started(first);
+    if (!vp_step_is_dry(plan, first)) mark_started(plan, first);
     return choose_pass(plan, first);
 }
 
@@ -57,7 +59,10 @@ vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first)
     if (first->kind == VP_PASS_SCAN) return VP_OK;
     const vp_step *last = vp_chain_last(first);
     vp_info info = vp_info_crop(&last->filter->info, region);
-    if (first->kind == VP_PASS_STEP) info.type = vp_filter_real_type(first->filter);
+    const vp_filter *filter = first->filter;
+    if (first->kind == VP_PASS_STEP)
+        info.type = filter->step_type ? filter->step_type : vp_filter_real_type(filter);
+    if (first->kind == VP_PASS_STEP && filter->step_type) info.components = filter->step_components;
     bool into = first->kind == VP_PASS_LAST && can_write_into(plan, last);
     first->out = (vp_piece){into ? vp_image_retain(plan->into)
                                  : vp_image_make(plan->pipeline->context, &info),

@@ -35,11 +35,51 @@ vp_stage vp_step_stage(const vp_step *step)
     return flags & VP_FILTER_SOURCE && !step->drives ? VP_STAGE_AHEAD : VP_STAGE_COMPUTE;
 }
 
-static void use_on(vp_window *window, vp_team *team)
+vp_region vp_step_placed(const vp_step *step)
 {
+    vp_region region = step->region;
+    for (int axis = 0; axis < 4; axis++) region.index[axis] += step->shift[axis];
+    return region;
+}
+
+/* A driver's own pixels in a part of the sweep; false if it has none. A scan is cut between cells.
+ */
+static bool own_part(const vp_step *first, const vp_region *placed, vp_region *part)
+{
+    for (int axis = 0; axis < 4; axis++) {
+        vp_range all = vp_range_of(&first->region, axis), range = vp_range_of(placed, axis);
+        int64_t grain = first->kind == VP_PASS_SCAN && vp_step_stage(first) != VP_STAGE_BEHIND
+                            ? vp_cell_shape[axis]
+                            : 1;
+        int64_t from = vp_most(range.from - first->shift[axis], all.from),
+                to = vp_most(range.to - first->shift[axis], all.from);
+        part->index[axis] = from >= all.to ? all.to : from / grain * grain;
+        part->size[axis] = (to >= all.to ? all.to : to / grain * grain) - part->index[axis];
+        if (part->size[axis] <= 0) return false;
+    }
+    return true;
+}
+
+/* Sliding along z, devices of one model each hold a band of rows. */
+static double share_on(const vp_column *column, const vp_step *step)
+{
+    const vp_team *team = step->team;
+    int64_t rows = step->tile.size[1],
+            reach = vp_most(step->reach[1], step->filter->outline.radius[1]);
+    if (column->axis != 2 || rows < (int64_t)team->count * VP_CELL_HEIGHT ||
+        !vp_team_is_even(team) || step->filter->descriptor->request)
+        return 1;
+    int64_t band = vp_round_up(vp_divide_up(rows, team->count), VP_CELL_HEIGHT);
+    return fmin(1, (double)(band + 2 * reach) / (double)rows);
+}
+
+static void use_on(const vp_column *column, vp_window *window, const vp_step *step)
+{
+    vp_team *team = step->team;
     for (int i = 0; i < team->count; i++) {
         bool host = vp_device_is_host(team->devices[i]);
         window->on_device |= !host;
+        if (!host) window->share = fmax(window->share, share_on(column, step));
         if (!host && !window->sent_to) window->sent_to = team;
         window->on_host |= host || team->count > 1 || team != window->sent_to;
     }
@@ -59,12 +99,12 @@ static vp_status add_reader(vp_column *column, vp_step *step, int input)
     window->whole = from ? from->filter->result : step->stepped.image;
     window->stored = true;
     window->behind |= vp_step_stage(step) == VP_STAGE_BEHIND;
-    use_on(window, step->team);
+    use_on(column, window, step);
     if (from) from->tile = window->span;
     return VP_OK;
 }
 
-static void add_maker(vp_step *step, vp_window *window)
+static void add_maker(const vp_column *column, vp_step *step, vp_window *window)
 {
     const vp_step *first = vp_chain_first(step);
     window->step = step;
@@ -74,7 +114,7 @@ static void add_maker(vp_step *step, vp_window *window)
     window->behind |= first->drives;
     window->ahead = vp_step_stage(step) == VP_STAGE_AHEAD;
 
-    use_on(window, step->team);
+    use_on(column, window, step);
 }
 
 static vp_status describe_windows(vp_column *column)
@@ -85,9 +125,9 @@ static vp_status describe_windows(vp_column *column)
         vp_step *step = plan->order[i], *first = vp_chain_first(step);
         vp_window *window = vp_column_window(column, step);
         bool drives = first->drives && (step == first || first->kind == VP_PASS_LAST);
-        if (drives) step->tile = column->region;
+        drives = drives && own_part(first, &column->region, &step->tile);
         step->in_tile = drives || (window->step && step->runs && vp_chain_streams(first));
-        if (step->in_tile) add_maker(step, window);
+        if (step->in_tile) add_maker(column, step, window);
         for (int input = 0; input < step->filter->input_count && step->in_tile; input++) {
             vp_status status = add_reader(column, step, input);
             if (status != VP_OK) return status;
@@ -148,14 +188,17 @@ vp_status vp_column_advance(const vp_column *column, size_t tile, bool *slides)
     memset(vp_column_cut(column, tile, column->windows), 0, column->window_count * sizeof(vp_cut));
     vp_range all = vp_range_of(&column->region, column->axis);
     int64_t from = all.from + (int64_t)tile * column->depth;
+    vp_region placed = vp_region_along(&column->region, column->axis,
+                                       (vp_range){from, vp_least(from + column->depth, all.to)});
     vp_status status = VP_OK;
     for (size_t i = plan->count; i-- > 0 && status == VP_OK && *slides;) {
         vp_step *step = plan->order[i];
         const vp_window *window = vp_column_window(column, step);
         if (!window->step) continue;
-        if (step->in_tile && vp_chain_first(step)->drives)
-            vp_column_cut(column, tile, window)->needed =
-                (vp_range){from, vp_least(from + column->depth, all.to)};
+        vp_region part;
+        if (step->in_tile && vp_chain_first(step)->drives &&
+            own_part(vp_chain_first(step), &placed, &part))
+            vp_column_cut(column, tile, window)->needed = vp_range_of(&part, column->axis);
         finish_cut(column, tile, window, slides);
         if (step->in_tile) status = pass_requests_on(column, tile, step, slides);
         if (window[1].step) finish_cut(column, tile, window + 1, slides);

@@ -7,7 +7,6 @@
 
 #include "Core/geometry.h"
 #include "Core/plan.h"
-#include "Core/relay.h"
 
 typedef struct vp_window {
     vp_step *step;   /* NULL if the column has no use for it */
@@ -17,6 +16,7 @@ typedef struct vp_window {
     bool stored;     /* it is not inside a fused chain, nor a scan's */
 
     bool on_host, on_device;
+    double share;       /* the most of it that one device holds */
     bool ahead, behind; /* those stages use it */
     vp_team *sent_to;   /* who gets its pixels ahead of the computing, or NULL */
 
@@ -32,7 +32,7 @@ typedef struct vp_cut {
 
 typedef struct vp_column {
     vp_plan *plan;
-    vp_region region;
+    vp_region region; /* in the sweep's frame */
     int axis;
     int64_t depth; /* of a tile */
     bool reads_ahead, writes_behind;
@@ -56,6 +56,7 @@ static inline vp_window *vp_column_window(const vp_column *column, const vp_step
 
 /* The window through which a step sees an input; NULL if that is not connected. */
 vp_window *vp_column_input(const vp_column *column, const vp_step *step, int input);
+vp_region vp_step_placed(const vp_step *step); /* its region in the sweep's frame */
 vp_stage vp_step_stage(const vp_step *step);
 
 /* Free it even if this fails. It can then stand for one column after another. */
@@ -68,7 +69,7 @@ vp_status vp_column_survey(vp_column *column, bool *slides);
 /* Works out a tile's cuts, from those of the one before. */
 vp_status vp_column_advance(const vp_column *column, size_t tile, bool *slides);
 
-/* budget.c */
+/* column_budget.c */
 double vp_window_bytes(const vp_column *column, const vp_window *window, int64_t length);
 double vp_window_host_bytes(const vp_column *column, const vp_window *window);
 vp_load vp_column_need(const vp_column *column);
@@ -82,11 +83,17 @@ typedef struct vp_tiling {
     int axis;
     int64_t depth;
     bool reads_ahead, writes_behind;
+
+    vp_load need;
+    bool fits;
+    double repeats;   /* how many times the work that it would be without halos */
+    vp_load to_slide; /* for boxes that repeat much: budgets that would let tiles slide, or 0 */
 } vp_tiling;
 
-/* tiling.c: the way that fits the budgets and repeats the least work, and what that needs. */
-vp_status vp_tiling_choose(vp_column *scratch, const vp_step *lead, vp_tiling *tiling,
-                           vp_load *need);
+/* tiling.c: the way that fits the budgets and repeats the least work. */
+vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tiling *tiling);
+/* explain.c: adds a sentence if the tiling is slow for want of memory. */
+void vp_tiling_advise(const vp_tiling *tiling, vp_string *text);
 
 static inline void vp_column_place(vp_column *column, const vp_tiling *tiling,
                                    const vp_region *region)

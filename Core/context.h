@@ -36,6 +36,8 @@ struct vp_context {
     size_t device_memory;
     char *bad_devices, *bad_simd;
 
+    atomic_bool lacks_addresses; /* the system has refused those of a scroll */
+
     pthread_mutex_t lock; /* guards the rest */
     const vp_backend *backend;
     vp_survey *survey; /* NULL until OpenCL has been started */

@@ -17,8 +17,8 @@ void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction)
 static void release_inputs(const vp_plan *plan, const vp_filter *filter)
 {
     for (int input = 0; input < filter->input_count; input++) {
-        const vp_filter *source = filter->inputs[input].source;
-        vp_step *from = source ? vp_plan_step(plan, source->producer) : NULL;
+        const vp_filter *producer = vp_port_producer(&filter->inputs[input]);
+        vp_step *from = producer ? vp_plan_step(plan, producer) : NULL;
         if (from && --from->readers == 0 && !from->keeps && from->filter != plan->into_filter)
             vp_filter_drop_result(from->filter);
     }

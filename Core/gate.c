@@ -29,6 +29,7 @@ static vp_status scroll_to(vp_image *image, const vp_region *region)
                      (size_t)(live * view->stride_bytes[axis]),
                      (size_t)(vp_range_of(region, axis).to * view->stride_bytes[axis]));
     if (!view->data) view->data = image->scroll.base;
+    if (!view->data) atomic_store(&image->context->lacks_addresses, true);
     return status;
 }
 

@@ -60,6 +60,21 @@ static void set_info(vp_filter *filter, const vp_info *info)
     filter->info_changed = vp_tick();
 }
 
+static vp_status check_offset(const vp_filter *filter, const vp_outline *outline)
+{
+    const vp_info *input = vp_filter_input_info(filter, 0);
+    const int *radius = outline->radius;
+    vp_region part;
+    memcpy(part.index, outline->offset, sizeof part.index);
+    memcpy(part.size, outline->info->size, sizeof part.size);
+    if (!part.index[0] && !part.index[1] && !part.index[2] && !part.index[3]) return VP_OK;
+    if (!input || radius[0] || radius[1] || radius[2] ||
+        filter->descriptor->flags & VP_FILTER_POINT)
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "an offset needs an input, and rules out a radius and VP_FILTER_POINT");
+    return vp_region_check(&part, input);
+}
+
 static vp_status describe(vp_filter *filter)
 {
     vp_filter_clear_state(filter);
@@ -77,6 +92,9 @@ static vp_status describe(vp_filter *filter)
         if (outline.radius[axis] < 0 || outline.radius[axis] > VP_MAX_RADIUS)
             return vp_fail(VP_ERR_ARGUMENT, "a radius of %d pixels is not from 0 to %d",
                            outline.radius[axis], VP_MAX_RADIUS);
+
+    status = check_offset(filter, &outline);
+    if (status != VP_OK) return status;
 
     filter->own_type = info.type;
     if (vp_filter_cast_type(filter) && !vp_filter_passes_on(filter))
@@ -119,6 +137,8 @@ static vp_status inform(vp_filter *filter)
     }
 
     const vp_filter *source = filter->inputs[0].source;
+    if (descriptor->flags & VP_FILTER_OPENCL && !vp_filter_passes_on(filter))
+        filter->is_single = source && source->is_single;
     if (source && vp_filter_passes_on(filter)) {
         filter->producer = source->producer;
         filter->pixel_version = later(filter->rewired, source->pixel_version);

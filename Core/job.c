@@ -40,6 +40,8 @@ static vp_status read_for(vp_job *job, const vp_filter *filter, int input, vp_de
 {
     if (!vp_filter_input_info(filter, input))
         return vp_fail(VP_ERR_ARGUMENT, "input %d is not connected", input);
+    if (vp_step_has_summed_up(job->step))
+        return vp_fail(VP_ERR_ARGUMENT, "after its scans, it has no input to read");
     vp_piece piece = input_piece(job, filter, input);
     if (!piece.image) return vp_fail_not_point();
     vp_status status = vp_filter_request(filter, input, &job->region, needed);
@@ -64,7 +66,8 @@ vp_status vp_job_gather(vp_job *job)
         const vp_filter *filter = step->filter;
         for (int input = 0; input < filter->input_count && status == VP_OK; input++) {
             const vp_input_port *port = &filter->inputs[input];
-            if (!port->source || vp_port_has_own_grid(port) ||
+            if (!vp_port_producer(port) || vp_step_has_summed_up(step) ||
+                vp_port_has_own_grid(port) ||
                 vp_plan_step(job->plan, port->source->producer)->fused_before)
                 continue;
             status = read_for(job, filter, input, job->device, &(vp_view){0}, &(vp_region){0});

@@ -30,8 +30,10 @@ static vp_status work(void *user, size_t item, int worker)
     all->seconds[item] = (double)(end - start) / 1e9;
     if (device->compile_ns != compiling) all->compiled = true;
     vp_pipeline *pipeline = job->plan->pipeline;
-    vp_pipeline_add_span(pipeline, (vp_span){job->filter, device->info->id, (int)item, true, start,
-                                             middle, job->stage});
+    /* The host has usually had nothing to wait for. */
+    if (!vp_device_is_host(device) || middle - start > 20000)
+        vp_pipeline_add_span(pipeline, (vp_span){job->filter, device->info->id, (int)item, true,
+                                                 start, middle, job->stage});
     vp_pipeline_add_span(pipeline, (vp_span){job->filter, device->info->id, (int)item, false,
                                              middle, end, job->stage});
     return status;

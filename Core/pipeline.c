@@ -113,6 +113,7 @@ static void free_filter(vp_filter *filter)
     free(filter->inputs);
     free(filter->numbers);
     free(filter->state);
+    free(filter->owned);
     free(filter);
 }
 

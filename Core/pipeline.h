@@ -17,6 +17,7 @@ typedef struct vp_fault {
 typedef struct vp_input_port {
     const vp_parameter *parameter; /* NULL for the first input */
     vp_filter *source;
+    bool is_bypassed; /* the filter depends on that source, but does not read its pixels */
 } vp_input_port;
 
 typedef struct vp_result {
@@ -31,6 +32,9 @@ struct vp_filter {
     const vp_filter_class *descriptor;
     size_t place; /* in the pipeline's list */
     void *state;
+    void *owned; /* freed last, for it may hold the descriptor */
+    /* Unless NULL, called before each update looks at the inputs, and may reconnect them. */
+    void (*connect)(vp_filter *filter);
     bool has_state; /* `inform` has been called since `clear` */
 
     /* Settings */
@@ -49,6 +53,10 @@ struct vp_filter {
     vp_type own_type; /* before the `type` parameter */
     vp_outline outline;
     vp_border border;
+    /* What a VP_PASS_STEP makes, if not floating-point pixels like the result's. */
+    vp_type step_type;
+    int step_components;
+    bool in_one_piece;      /* its present execution is neither split nor tiled */
     bool is_single;         /* it runs on only the first of its devices */
     uint64_t version;       /* of the filter's own work */
     uint64_t pixel_version; /* of the image that it gives to others */
@@ -104,6 +112,18 @@ static inline bool vp_filter_is_source(const vp_filter *filter)
 static inline bool vp_port_has_own_grid(const vp_input_port *port)
 {
     return port->parameter && port->parameter->flags & VP_PARAMETER_OWN_GRID;
+}
+
+/* Who makes the pixels that a filter reads at a port, or NULL. */
+static inline vp_filter *vp_port_producer(const vp_input_port *port)
+{
+    return port->source && !port->is_bypassed ? port->source->producer : NULL;
+}
+
+/* Whether its scans go over another image than its result. */
+static inline bool vp_filter_sums_up(const vp_filter *filter)
+{
+    return filter->outline.scanned[0] > 0;
 }
 
 /* Unless `status` is VP_OK, makes this thread's message the pipeline's. */

@@ -69,7 +69,7 @@ static double seconds_saved(const vp_plan *plan, int units)
         const vp_filter *filter = step->filter;
         if (!step->runs) continue;
         for (int input = 0; input < filter->input_count; input++) {
-            if (!filter->inputs[input].source) continue;
+            if (!vp_port_producer(&filter->inputs[input])) continue;
             const vp_step *from = vp_plan_step(plan, filter->inputs[input].source->producer);
             if (undecided(step) == undecided(from)) continue;
             saved += (on_host(undecided(step) ? from : step) ? -1 : 1) * bytes_of(from) / BUS_BYTES;

@@ -5,6 +5,7 @@
 #include "Core/geometry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
@@ -38,6 +39,7 @@ vp_status vp_plan_add(vp_plan *plan, vp_filter *filter)
             step = step->reached_from;
             continue;
         }
+        if (step->inputs_seen == 0 && filter->connect) filter->connect(filter);
         vp_filter *source = filter->inputs[step->inputs_seen++].source;
         vp_step *next = source ? vp_plan_step(plan, source) : NULL;
         if (!next || next->ordered) continue;
@@ -114,6 +116,8 @@ static void decide(vp_plan *plan, vp_step *step)
                  !(filter->result && vp_region_contains(&filter->result_region, &step->region));
     step->must_keep |= keep || (filter->result && !step->runs);
     if (descriptor->flags & VP_FILTER_GLOBAL || descriptor->next_pass) step->region = whole;
+    if (vp_filter_sums_up(filter))
+        memcpy(step->region.size, filter->outline.scanned, sizeof whole.size);
 }
 
 vp_status vp_plan_request(vp_plan *plan)
@@ -123,7 +127,7 @@ vp_status vp_plan_request(vp_plan *plan)
         const vp_filter *filter = step->filter;
         decide(plan, step);
         for (int input = 0; input < filter->input_count && step->runs; input++) {
-            const vp_filter *source = filter->inputs[input].source;
+            const vp_filter *source = vp_port_producer(&filter->inputs[input]);
             vp_region needed;
             if (!source) continue;
             vp_status status = vp_filter_request(filter, input, &step->region, &needed);

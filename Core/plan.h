@@ -3,6 +3,7 @@
 #define VP_CORE_PLAN_H
 
 #include "Core/pipeline.h"
+#include "Core/relay.h"
 #include "Core/team.h"
 
 /* An image that stands for `region` of a larger one. */
@@ -56,6 +57,9 @@ typedef struct vp_step {
     bool waits;   /* a writer that has seen its input, and has yet to finish */
 
     /* For tiling, and for estimating memory. */
+    /* Steps with one root lie in one frame, in which their first pixel is at `shift`. */
+    const struct vp_step *root;
+    int64_t shift[4];
     bool whole;   /* its result must exist all at once */
     bool ready;   /* any region of its result can be had */
     bool drives;  /* the present sweep is one of its passes */
@@ -92,6 +96,8 @@ typedef struct vp_plan {
     vp_load whole_need; /* without tiles */
     bool tiled;
     bool splits_rows; /* teams divide a region along y, if they can */
+    bool at_smallest; /* tiles can be no smaller than they have been */
+    bool warned;      /* of slow tiles */
     bool hopeless;    /* another try would not help, or would repeat a write */
     const vp_team *automatic;
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
@@ -132,13 +138,19 @@ static inline bool vp_step_ends_tile_chain(const vp_step *step)
     return step->in_tile && !(step->fused_before && step->fused_before->in_tile);
 }
 
+static inline bool vp_step_has_summed_up(const vp_step *step)
+{
+    return vp_filter_sums_up(step->filter) && step->kind == VP_PASS_LAST;
+}
+
 /* The step that makes an input of `step`; NULL if that is not connected, or is the image of one
  * of the step's own passes. */
 static inline vp_step *vp_step_source(const vp_plan *plan, const vp_step *step, int input)
 {
-    const vp_filter *source = step->filter->inputs[input].source;
-    return source && !(input == 0 && step->stepped.image) ? vp_plan_step(plan, source->producer)
-                                                          : NULL;
+    const vp_filter *producer = vp_port_producer(&step->filter->inputs[input]);
+    return producer && !(input == 0 && step->stepped.image) && !vp_step_has_summed_up(step)
+               ? vp_plan_step(plan, producer)
+               : NULL;
 }
 
 /* The plan starts as zeros, but for what an earlier try has left. Free it even if this fails. */
@@ -171,10 +183,11 @@ struct vp_tiling;
 vp_status vp_plan_stream(vp_plan *plan);
 /* Leaves a whole image in host memory or a temporary file, where windows can look into it. */
 vp_status vp_plan_put_away(vp_plan *plan, vp_image *image, vp_intent intent);
-/* How the first sweep would cut what region, and what that needs, found without calling a hook
- * other than `request`. The plan cannot be executed afterwards. */
-vp_status vp_plan_preview_sweep(vp_plan *plan, struct vp_tiling *tiling, vp_region *region,
-                                vp_load *need);
+/* How the first sweep would cut what region, found without calling a hook other than `request`.
+ * The plan cannot be executed afterwards. */
+vp_status vp_plan_preview_sweep(vp_plan *plan, struct vp_tiling *tiling, vp_region *region);
+/* Whether an image of the step's, if it has to be whole, would go to a temporary file. */
+bool vp_step_spills(const vp_plan *plan, const vp_step *step);
 /* explain.c: makes the pipeline's `explanation` of a plan that has been placed. */
 vp_status vp_plan_explain(vp_plan *plan);
 /* Tells the pipeline's callback that `fraction` of the step is done. */

@@ -1,8 +1,8 @@
 /* A pool of buffers, and the host's allocator. */
 #include "Core/pool.h"
 
+#include "Core/signal.h"
 #include "Core/text.h"
-#include "Core/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +101,13 @@ void vp_pool_set_limit(vp_pool *pool, size_t limit)
     vp_lock(&pool->lock);
     pool->limit = limit;
     trim(pool, room(pool));
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void vp_pool_empty(vp_pool *pool)
+{
+    vp_lock(&pool->lock);
+    trim(pool, 0);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -53,6 +53,8 @@ void vp_pool_init(vp_pool *pool, const vp_allocator *allocator, void *owner, con
 /* Every buffer must have been given back. */
 void vp_pool_destroy(vp_pool *pool);
 void vp_pool_set_limit(vp_pool *pool, size_t limit);
+/* Frees the idle buffers. */
+void vp_pool_empty(vp_pool *pool);
 size_t vp_pool_limit(vp_pool *pool);
 /* The bytes that have been taken and not given back. */
 size_t vp_pool_used(vp_pool *pool);

@@ -4,6 +4,9 @@
 
 #include <voxpipe/voxpipe.h>
 
+/* These are also the lanes of a vp_span. */
+typedef enum vp_stage { VP_STAGE_COMPUTE, VP_STAGE_AHEAD, VP_STAGE_BEHIND } vp_stage;
+
 typedef vp_status vp_stage_function(void *user, size_t tile);
 
 /* Each tile goes through `ahead`, `compute` and `behind` in turn, and each stage takes the tiles in

@@ -7,6 +7,7 @@
 #include "Core/chain.h"
 #include "Core/column.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_global(const vp_step *step)
@@ -14,22 +15,17 @@ static bool is_global(const vp_step *step)
     return step->filter->descriptor->flags & VP_FILTER_GLOBAL;
 }
 
+static bool can_share_a_sweep(const vp_step *a, const vp_step *b)
+{
+    if (is_global(a) || is_global(b) || vp_step_has_summed_up(a) || vp_step_has_summed_up(b))
+        return false;
+    vp_region first = vp_step_placed(a), second = vp_step_placed(b);
+    return a->root == b->root || vp_region_equal(&first, &second);
+}
+
 static bool leads(const vp_step *step)
 {
     return step->runs && !step->fused_after;
-}
-
-/* Whether even the first pixel needs all of an input's slowest axis, as it does for a wrapping
- * border or a kernel image. Tiles of that input would then save nothing. */
-static bool reaches_across(const vp_step *step, int input)
-{
-    const int64_t *size = vp_filter_input_info(step->filter, input)->size;
-    int axis = size[2] > 1 ? 2 : 1;
-    vp_region needed;
-    return size[axis] > 1 &&
-           vp_filter_request(step->filter, input, &(vp_region){{0}, {1, 1, 1, 1}}, &needed) ==
-               VP_OK &&
-           needed.size[axis] == size[axis];
 }
 
 /* A whole image stays in memory only if that leaves most of it for the tiles. */
@@ -39,15 +35,49 @@ static bool has_room_for(const vp_plan *plan, const vp_info *info, const vp_regi
     return bytes <= ldexp(vp_budget_room(plan).host, -1 - plan->squeeze);
 }
 
+bool vp_step_spills(const vp_plan *plan, const vp_step *step)
+{
+    const vp_filter *filter = step->filter;
+    bool whole = step->whole || (filter->outline.passes > 2 && !vp_filter_sums_up(filter));
+    return step->runs && whole && filter != plan->into_filter && !vp_filter_passes_on(filter) &&
+           !vp_filter_sums_up(filter) && !has_room_for(plan, &filter->info, &step->region);
+}
+
+/* Whether even the first row needs all of an input's slowest axis, or more than there is room for,
+ * as it does for a wrapping border or a kernel image. Tiles of that input would not help. */
+static bool reaches_across(const vp_plan *plan, const vp_step *step, int input)
+{
+    const vp_info *info = vp_filter_input_info(step->filter, input);
+    int axis = info->size[2] > 1 ? 2 : 1;
+    vp_region needed, row = {{0}, {step->filter->info.size[0], 1, 1, 1}};
+    if (vp_filter_request(step->filter, input, &row, &needed) != VP_OK) return false;
+    return (info->size[axis] > 1 && needed.size[axis] == info->size[axis]) ||
+           (info->size[1] > 1 && needed.size[1] == info->size[1] &&
+            !has_room_for(plan, info, &needed));
+}
+
+static void place_in_frame(const vp_plan *plan, vp_step *step)
+{
+    const vp_step *from = vp_step_source(plan, step, 0);
+    if (is_global(step) || step->filter->descriptor->request ||
+        (from && vp_filter_sums_up(from->filter)))
+        from = NULL;
+    step->root = from ? from->root : step;
+    for (int axis = 0; axis < 4 && from; axis++)
+        step->shift[axis] = from->shift[axis] + step->filter->outline.offset[axis];
+}
+
 static void mark_whole(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
-        step->whole |= step->keeps || step->filter == plan->into_filter;
+        place_in_frame(plan, step);
+        step->whole |=
+            vp_filter_sums_up(step->filter) || step->keeps || step->filter == plan->into_filter;
         if (step->runs && is_global(step)) vp_chain_last(step)->whole = true;
         for (int input = 0; input < step->filter->input_count && step->runs; input++) {
             vp_step *from = vp_step_source(plan, step, input);
-            if (from && (is_global(step) || reaches_across(step, input))) from->whole = true;
+            if (from && (is_global(step) || reaches_across(plan, step, input))) from->whole = true;
             /* What is timed is the way to an image in host memory. */
             if (from && vp_step_is_dry(plan, step))
                 from->whole |= has_room_for(plan, &from->filter->info, &from->region);
@@ -61,8 +91,8 @@ static vp_step *next_in_pass(const vp_step *first, const vp_step *step)
     return first->kind == VP_PASS_LAST ? step->fused_before : NULL;
 }
 
-/* Chooses the next sweep's drivers, and returns the first, or NULL if all is done. */
-static vp_step *choose_drivers(vp_plan *plan)
+/* Chooses the next sweep's drivers and its region; false if all is done. */
+static bool choose_drivers(vp_plan *plan, vp_region *region)
 {
     vp_step *lead = NULL;
     for (size_t i = 0; i < plan->count; i++) {
@@ -76,13 +106,13 @@ static vp_step *choose_drivers(vp_plan *plan)
         /* Within a chain, each step hands on whether the inputs so far are ready. */
         step->ready = fed && (next_in_pass(first, step) || vp_chain_streams(first));
         if (!fed || step->ready) continue;
-        if (lead && (is_global(lead) || is_global(first) ||
-                     !vp_region_equal(&lead->region, &first->region)))
-            continue;
+        if (lead && !can_share_a_sweep(lead, first)) continue;
+        vp_region own = vp_step_placed(first);
+        *region = lead ? vp_region_hull(region, &own) : own;
         first->drives = true;
         if (!lead) lead = first;
     }
-    return lead;
+    return lead != NULL;
 }
 
 vp_status vp_plan_put_away(vp_plan *plan, vp_image *image, vp_intent intent)
@@ -122,7 +152,16 @@ static vp_status run_column(vp_column *column, const vp_tiling *tiling, const vp
     return status;
 }
 
-static vp_status sweep(vp_column *column, const vp_step *lead)
+static void warn_if_slow(vp_plan *plan, const vp_tiling *tiling)
+{
+    vp_string advice = {0};
+    if (!plan->warned) vp_tiling_advise(tiling, &advice);
+    plan->warned |= advice.text != NULL;
+    if (advice.text) vp_warn(plan->order[plan->count - 1]->filter, "%s", advice.text);
+    free(advice.text);
+}
+
+static vp_status sweep(vp_column *column, const vp_region *all)
 {
     vp_plan *plan = column->plan;
     vp_status status = VP_OK;
@@ -133,11 +172,19 @@ static vp_status sweep(vp_column *column, const vp_step *lead)
             status = put_away(plan, step->filter, step->out.image, VP_OVERWRITE);
     }
     vp_tiling tiling;
-    if (status == VP_OK) status = vp_tiling_choose(column, lead, &tiling, &(vp_load){0});
-    size_t count = status == VP_OK ? vp_region_tile_count(&lead->region, tiling.column) : 0;
-    for (size_t i = 0; i < count && status == VP_OK; i++) {
-        vp_region region = vp_region_tile(&lead->region, tiling.column, i);
+    if (status == VP_OK) status = vp_tiling_choose(column, all, &tiling);
+    if (status != VP_OK) return status;
+    plan->at_smallest = !tiling.fits;
+    if (plan->squeeze == 0) warn_if_slow(plan, &tiling);
+    for (size_t i = 0; i < vp_region_tile_count(all, tiling.column) && status == VP_OK; i++) {
+        vp_region region = vp_region_tile(all, tiling.column, i);
         status = run_column(column, &tiling, &region);
+    }
+    if (status == VP_ERR_MEMORY && !tiling.fits) {
+        vp_load least = vp_budget_for(plan, tiling.need);
+        vp_fail(status, "%s; the smallest tiles need about memory=%s%s%s", vp_last_error(),
+                vp_budget_text(least.host).text, least.device > 0 ? " and device_memory=" : "",
+                least.device > 0 ? vp_budget_text(least.device).text : "");
     }
     for (size_t i = 0; i < plan->count && status == VP_OK; i++)
         if (plan->order[i]->drives) status = vp_chain_advance(plan, plan->order[i]);
@@ -169,8 +216,8 @@ vp_status vp_plan_stream(vp_plan *plan)
             status = put_away(plan, step->filter, step->filter->result, VP_READ);
     }
     share_among_drivers(plan);
-    const vp_step *lead;
-    while (status == VP_OK && (lead = choose_drivers(plan))) status = sweep(&column, lead);
+    vp_region region;
+    while (status == VP_OK && choose_drivers(plan, &region)) status = sweep(&column, &region);
     vp_column_free(&column);
 
     for (size_t i = 0; i < started; i++) {
@@ -181,7 +228,7 @@ vp_status vp_plan_stream(vp_plan *plan)
     return status;
 }
 
-vp_status vp_plan_preview_sweep(vp_plan *plan, vp_tiling *tiling, vp_region *region, vp_load *need)
+vp_status vp_plan_preview_sweep(vp_plan *plan, vp_tiling *tiling, vp_region *region)
 {
     mark_whole(plan);
     for (size_t i = 0; i < plan->count; i++) {
@@ -189,12 +236,11 @@ vp_status vp_plan_preview_sweep(vp_plan *plan, vp_tiling *tiling, vp_region *reg
         bool scans = vp_filter_passes_on(step->filter) || step->filter->descriptor->next_pass;
         if (leads(step)) step->kind = scans ? VP_PASS_SCAN : VP_PASS_LAST;
     }
-    const vp_step *lead = choose_drivers(plan);
-    *region = lead ? lead->region : (vp_region){0};
-    if (!lead) return VP_OK;
+    *region = (vp_region){0};
+    if (!choose_drivers(plan, region)) return VP_OK;
     vp_column column;
     vp_status status = vp_column_init(&column, plan);
-    if (status == VP_OK) status = vp_tiling_choose(&column, lead, tiling, need);
+    if (status == VP_OK) status = vp_tiling_choose(&column, region, tiling);
     vp_column_free(&column);
     return status;
 }

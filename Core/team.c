@@ -94,6 +94,10 @@ void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, vp_reg
             i + 1 == team->count
                 ? size
                 : vp_least(size, llround(sum * (double)vp_divide_up(size, grain)) * grain);
+        /* A device's speed can be measured only if it gets some work. */
+        if (team->evidence == 0 && size >= 4 * grain * team->count && i + 1 < team->count)
+            end = vp_least(vp_most(end, start + grain),
+                           (vp_divide_up(size, grain) - (team->count - 1 - i)) * grain);
         pieces[i] = *region;
         pieces[i].index[axis] += start;
         pieces[i].size[axis] = end - start;

@@ -55,7 +55,8 @@ vp_short_text vp_bytes_text(double bytes)
     size_t unit = 0;
     for (; bytes >= 1024 && unit + 1 < VP_COUNT(units); unit++) bytes /= 1024;
     vp_short_text out;
-    snprintf(out.text, sizeof out.text, "%.4g %s", bytes, units[unit]);
+    snprintf(out.text, sizeof out.text, "%.4g %s", bytes,
+             unit == 0 && bytes == 1 ? "byte" : units[unit]);
     return out;
 }
 

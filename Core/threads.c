@@ -2,13 +2,10 @@
 #include "Core/threads.h"
 
 #include "Core/error.h"
-#include "Core/machine.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { SPIN_NS = 60000, EAGER_SPIN_NS = 300000 };
 
 bool vp_thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
 {
@@ -18,49 +15,6 @@ bool vp_thread_start(pthread_t *thread, void *(*function)(void *), void *argumen
     bool started = pthread_create(thread, NULL, function, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
-}
-
-static void relax(void)
-{
-#ifdef __x86_64__
-    for (int i = 0; i < 4; i++) __builtin_ia32_pause();
-#endif
-}
-
-void vp_lock(pthread_mutex_t *mutex)
-{
-    if (pthread_mutex_trylock(mutex) == 0) return;
-    for (int64_t end = vp_nanoseconds() + SPIN_NS; vp_nanoseconds() < end;) {
-        relax();
-        if (pthread_mutex_trylock(mutex) == 0) return;
-    }
-    pthread_mutex_lock(mutex);
-}
-
-void vp_signal_wait(vp_signal *signal, pthread_mutex_t *mutex)
-{
-    unsigned seen = signal->sent;
-    int64_t end = vp_nanoseconds() + (signal->eager > 0 ? EAGER_SPIN_NS : SPIN_NS);
-    signal->spinning++;
-    pthread_mutex_unlock(mutex);
-    while (signal->sent == seen && vp_nanoseconds() < end) relax();
-    vp_lock(mutex);
-    if (signal->sent != seen) return;
-    signal->spinning--;
-    signal->asleep++;
-    pthread_cond_wait(&signal->condition, mutex);
-    signal->asleep--;
-}
-
-void vp_signal_send(vp_signal *signal, int count)
-{
-    count -= signal->spinning;
-    signal->spinning = 0;
-    signal->sent++;
-    if (count >= signal->asleep)
-        pthread_cond_broadcast(&signal->condition);
-    else
-        while (count-- > 0) pthread_cond_signal(&signal->condition);
 }
 
 /* One call's work. It lives on the caller's stack, so the caller waits for `active` to reach 0.

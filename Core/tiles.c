@@ -77,6 +77,7 @@ static void close_inputs(const vp_column *column, const vp_step *last)
 static vp_status collect(const vp_column *column, size_t tile, const vp_window *window)
 {
     vp_region made = fresh_region(column, tile, window);
+    if (vp_region_pixels(&made) == 0) return VP_OK;
     made = vp_piece_within(piece_of(window), &made);
     int64_t start = vp_nanoseconds();
     vp_status status = vp_image_fetch(piece_of(window)->image, &made);

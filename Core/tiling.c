@@ -15,11 +15,11 @@ static const double UPLOAD_WORK = 8;
 static const double DEVICE_TILE_WORK = 2e7;
 /* What overlapping the stages leaves of the time. Native threads have their cores busy already. */
 static const double OVERLAPPED_ON_HOST = 0.9, OVERLAPPED_ON_DEVICE = 0.6;
+static const double MANY_REPEATS = 3;     /* worth a warning */
 static const double STRIP_PENALTY = 1.05; /* for each halving: rows are no longer runs */
 
 typedef struct candidate {
     vp_tiling tiling;
-    vp_load need;
     double work;    /* infinite if it does not fit */
     double ranking; /* among those that slide: that, and what each tile costs in itself */
 } candidate;
@@ -29,7 +29,7 @@ typedef struct search {
     const vp_region *region;
     vp_load room;
     bool in_order; /* files are written, and totals added up, in memory order */
-    bool whole_rows;
+    bool whole_rows, wraps;
     vp_status status;
 } search;
 
@@ -62,23 +62,43 @@ static double work_of(const vp_column *column)
     return work / (double)vp_region_pixels(&column->region);
 }
 
-/* False if its windows cannot slide. */
+static bool probe(search *all, const vp_region *region, candidate *tried)
+{
+    bool slides = false;
+    vp_column_place(all->column, &tried->tiling, region);
+    if (all->status == VP_OK) all->status = vp_column_survey(all->column, &slides);
+    if (all->status != VP_OK || !slides) return false;
+    tried->tiling.need = vp_load_larger(tried->tiling.need, vp_column_need(all->column));
+    tried->work = fmax(tried->work, work_of(all->column));
+    return true;
+}
+
+/* False if its windows cannot slide. It looks in the middle of each driver's region, where a column
+ * has a halo on every side, and at the corner, where a border may wrap. */
 static bool try_out(search *all, const vp_tiling *tiling, candidate *tried)
 {
-    /* A column in the middle has a halo on every side. */
-    vp_region region = *all->region;
-    for (int axis = 0; axis < 4; axis++) {
-        region.index[axis] += (region.size[axis] - tiling->column[axis]) / 2;
-        region.size[axis] = tiling->column[axis];
+    const vp_plan *plan = all->column->plan;
+    *tried = (candidate){*tiling};
+    tried->tiling.need = (vp_load){0};
+    vp_region last = *all->region;
+    memcpy(last.size, tiling->column, sizeof last.size);
+    bool slides = !all->wraps || probe(all, &last, tried), any = all->wraps;
+    for (size_t i = 0; i < plan->count && slides; i++) {
+        if (!plan->order[i]->drives) continue;
+        vp_region region = last, own = vp_step_placed(plan->order[i]);
+        for (int axis = 0; axis < 4; axis++) {
+            vp_range range = vp_range_of(all->region, axis);
+            int64_t index = own.index[axis] + (own.size[axis] - region.size[axis]) / 2;
+            region.index[axis] = vp_most(range.from, vp_least(index, range.to - region.size[axis]));
+        }
+        if (!any || !vp_region_equal(&region, &last)) slides = probe(all, &region, tried);
+        last = region;
+        any = true;
     }
-    bool slides = false;
-    vp_column_place(all->column, tiling, &region);
-    if (all->status == VP_OK) all->status = vp_column_survey(all->column, &slides);
-    *tried = (candidate){*tiling, .work = INFINITY};
-    if (all->status != VP_OK || !slides) return false;
-    tried->need = vp_column_need(all->column);
-    if (vp_load_fits(tried->need, all->room)) tried->work = work_of(all->column);
-    return true;
+    tried->tiling.repeats = tried->work;
+    tried->tiling.fits = slides && vp_load_fits(tried->tiling.need, all->room);
+    if (!tried->tiling.fits) tried->work = INFINITY;
+    return slides;
 }
 
 /* ---- Tiles that stand alone ---- */
@@ -163,7 +183,7 @@ static candidate best_along(search *all, int axis)
             candidate tried = deepest(all, tiling);
             tried.work *= penalty;
             tried.ranking =
-                tried.work + (tried.need.device > 0 ? DEVICE_TILE_WORK : 0) /
+                tried.work + (tried.tiling.need.device > 0 ? DEVICE_TILE_WORK : 0) /
                                  (double)(tiling.column[0] * tiling.column[1] * tried.tiling.depth);
             if (isfinite(tried.work) && (isinf(best.work) || tried.ranking < best.ranking))
                 best = tried;
@@ -175,33 +195,54 @@ static candidate best_along(search *all, int axis)
     }
 }
 
-vp_status vp_tiling_choose(vp_column *scratch, const vp_step *lead, vp_tiling *tiling,
-                           vp_load *need)
+/* The budgets for thin tiles that slide, or 0 if none do. */
+static vp_load least_to_slide(search *all)
+{
+    const int64_t *size = all->region->size;
+    int axis = size[2] > 1 ? 2 : 1;
+    candidate tried;
+    bool slides = try_out(
+        all,
+        &(vp_tiling){{size[0], size[1], size[2], 1},
+                     axis,
+                     axis == 2 ? vp_least(8, vp_divide_up(size[2], 4)) : 2 * VP_CELL_HEIGHT},
+        &tried);
+    return slides ? vp_budget_for(all->column->plan, tried.tiling.need) : (vp_load){0};
+}
+
+vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tiling *tiling)
 {
     const vp_plan *plan = scratch->plan;
-    const int64_t *size = lead->region.size;
-    search all = {scratch, &lead->region, vp_budget_room(plan)};
+    const int64_t *size = region->size;
+    search all = {scratch, region, vp_budget_room(plan)};
+    bool is_global = false;
     for (size_t i = 0; i < plan->count; i++) {
         const vp_step *step = plan->order[i];
+        unsigned flags = step->drives ? step->filter->descriptor->flags : 0;
         all.in_order |= step->drives && step->kind == VP_PASS_SCAN;
-        all.whole_rows |= step->drives && step->filter->descriptor->flags & VP_FILTER_HOST;
+        all.whole_rows |= flags & VP_FILTER_HOST;
+        all.wraps |= step->runs && step->filter->border == VP_BORDER_WRAP;
+        is_global |= flags & VP_FILTER_GLOBAL;
     }
-    vp_load thin = try_box(&all, (int64_t[]){size[0], size[2] > 1 ? size[1] : 1, 1, 1}).need;
+    vp_load thin = try_box(&all, (int64_t[]){size[0], size[2] > 1 ? size[1] : 1, 1, 1}).tiling.need;
     candidate best = try_box(&all, size);
+    const vp_tiling whole = best.tiling;
     double squeeze = ldexp(1, -plan->squeeze),
            enough = fmax(ENOUGH_BYTES, ENOUGH_HALOS * thin.host);
-    all.room.host = squeeze * fmin(fmin(all.room.host, best.need.host), enough);
-    all.room.device = squeeze * fmin(all.room.device, best.need.device);
-    if (!(lead->filter->descriptor->flags & VP_FILTER_GLOBAL) &&
-        !vp_load_fits(best.need, all.room)) {
+    all.room.host = squeeze * fmin(fmin(all.room.host, whole.need.host), enough);
+    all.room.device = squeeze * fmin(all.room.device, whole.need.device);
+    if (is_global) best.tiling.fits &= plan->squeeze == 0;
+    if (!is_global && !vp_load_fits(whole.need, all.room)) {
         best = best_box(&all);
         candidate sliding = {.work = INFINITY};
-        /* If sliding has run out twice, what is short may be addresses and not memory. */
-        for (int axis = 3; axis > 0 && isinf(sliding.work) && plan->squeeze < 2; axis--)
+        bool can_scroll = !atomic_load(&plan->pipeline->context->lacks_addresses);
+        for (int axis = 3; axis > 0 && isinf(sliding.work) && can_scroll; axis--)
             if (size[axis] > vp_cell_shape[axis]) sliding = best_along(&all, axis);
         if (isfinite(sliding.work) && sliding.work <= best.work * 1.1) best = sliding;
+        if (isinf(sliding.work) && best.tiling.repeats > MANY_REPEATS * whole.repeats)
+            best.tiling.to_slide = least_to_slide(&all);
     }
     *tiling = best.tiling;
-    *need = best.need;
+    tiling->repeats /= fmax(whole.repeats, 1e-9);
     return all.status;
 }

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { MOST_SQUEEZES = 4 };
+/* Each halves the room. The first few also make more images spill. */
+enum { LEAST_SQUEEZES = 2, MOST_SQUEEZES = 16 };
 
 typedef struct request {
     vp_filter *filter; /* NULL: every writer and measuring step */
@@ -213,13 +214,25 @@ static void mark_outcome(const vp_plan *plan, const request *asked, vp_status st
     }
 }
 
+/* A driver that allocates a buffer at its first use refuses the launch, and no pool learns of it.
+ */
+static void free_idle_buffers(const vp_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_team *team = plan->order[i]->team;
+        for (int k = 0; team && k < team->count; k++) vp_pool_empty(&team->devices[k]->pool);
+    }
+}
+
 /* Whether another try, set up in `next`, could succeed where this one has failed. */
 static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
 {
     if (!plan->automatic || plan->hopeless || status == VP_OK || status == VP_ERR_CANCELLED)
         return false;
     *next = (vp_plan){.squeeze = plan->squeeze, .spared = plan->spared};
-    if (status == VP_ERR_MEMORY && ++next->squeeze <= MOST_SQUEEZES) return true;
+    if (status == VP_ERR_MEMORY &&
+        ++next->squeeze <= (plan->at_smallest ? LEAST_SQUEEZES : MOST_SQUEEZES))
+        return true;
     *next = (vp_plan){.spared = plan->spared};
     for (int i = 0; i < plan->automatic->count; i++) {
         const vp_device *device = plan->automatic->devices[i];
@@ -259,6 +272,7 @@ static vp_status update(vp_pipeline *pipeline, const request *asked, serve_funct
     for (bool again = true; again;) {
         vp_plan plan = next;
         status = attempt(&plan, pipeline, asked, serve);
+        if (status == VP_ERR_MEMORY) free_idle_buffers(&plan);
         again = can_retry(&plan, status, &next);
         next.reported = plan.reported;
         vp_plan_free(&plan);

@@ -89,6 +89,7 @@ struct vp_gpu {
     vp_queue queues[VP_QUEUES];
     pthread_mutex_t order;
     vp_signal unclaimed;
+    atomic_int refusals;    /* commands in a row for which it has lacked resources */
     _Atomic cl_int failure; /* why it was lost */
 
     vp_ring up, down; /* each under its queue's lock */

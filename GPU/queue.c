@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_REFUSALS = 8 };
+
 vp_status vp_queue_check(const vp_gpu *gpu)
 {
     return vp_gpu_check(gpu, "a queued command", atomic_load(&gpu->failure));
@@ -124,6 +126,14 @@ vp_status vp_command_end(vp_gpu *gpu, vp_command *command, const char *call, cl_
     for (cl_uint i = 0; i < command->wait_count; i++) clReleaseEvent(command->storage[i]);
     bool queued = code == CL_SUCCESS;
     if (queued) code = clFlush(queue->handle);
+    /* That code can mean a lack of memory. If smaller tiles do not cure it, the device has failed.
+     */
+    bool is_short = !queued && code == CL_OUT_OF_RESOURCES;
+    gpu->refusals = is_short ? gpu->refusals + 1 : command->kind == VP_COMPUTE ? 0 : gpu->refusals;
+    if (is_short && gpu->refusals <= MOST_REFUSALS)
+        code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    else if (is_short || (queued && code != CL_SUCCESS))
+        lose(gpu, code);
     vp_lock(&gpu->order);
     for (int i = 0; i < VP_MOST_BUFFERS; i++) {
         vp_gpu_buffer *buffer = command->buffers[i];

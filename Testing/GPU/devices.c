@@ -143,6 +143,16 @@ START_TEST(a_refused_allocation_is_tried_again_in_smaller_tiles)
 }
 END_TEST
 
+/* The codes are CL_MEM_OBJECT_ALLOCATION_FAILURE and CL_OUT_OF_RESOURCES. */
+START_TEST(so_is_a_launch_that_finds_no_memory)
+{
+    driver = (struct driver){.free_bytes = 100000, .refusal = _i ? -5 : -4};
+    vp_filter *last = vp_parse(pipeline, "constant 20,20,4000 value=2 device=cpu ! add 1");
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(pixel(vp_output(last), 19, 19, 3999), 3);
+}
+END_TEST
+
 START_TEST(a_device_without_doubles_says_so)
 {
     driver.no_doubles = true;
@@ -206,6 +216,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_cpu_joins_a_gpu_only_for_a_long_job, 0, 2);
     tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
+    tcase_add_loop_test(tests, so_is_a_launch_that_finds_no_memory, 0, 2);
     tcase_add_test(tests, a_device_without_doubles_says_so);
     tcase_add_test(tests, small_work_groups_give_the_same_bits);
     tcase_add_test(tests, a_costly_stencil_takes_several_launches);

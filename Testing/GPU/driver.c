@@ -37,10 +37,35 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     return code;
 }
 
+static _Atomic size_t bytes_held;
+
+cl_int clReleaseMemObject(cl_mem memobj)
+{
+    REAL(clReleaseMemObject);
+    size_t bytes = 0;
+    cl_mem_flags flags = 0;
+    clGetMemObjectInfo(memobj, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    clGetMemObjectInfo(memobj, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (!(flags & CL_MEM_ALLOC_HOST_PTR)) bytes_held -= bytes;
+    return real(memobj);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
+{
+    REAL(clEnqueueNDRangeKernel);
+    if (driver.free_bytes && bytes_held > driver.free_bytes) return driver.refusal;
+    return real(command_queue, kernel, work_dim, global_work_offset, global_work_size,
+                local_work_size, num_events_in_wait_list, event_wait_list, event);
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
                       cl_int *errcode_ret)
 {
     REAL(clCreateBuffer);
+    if (!(flags & CL_MEM_ALLOC_HOST_PTR)) bytes_held += size;
     if (!driver.most_bytes || size <= driver.most_bytes || flags & CL_MEM_ALLOC_HOST_PTR)
         return real(context, flags, size, host_ptr, errcode_ret);
     *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;

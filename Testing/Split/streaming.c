@@ -87,6 +87,7 @@ static const struct {
     {PLANE, "none", "cpu", EDGES},
     /* One slice is larger than the budget. */
     {THICK_SLICES, "none", "cpu", EDGES},
+    {THICK_SLICES, "none", "cpu", "gaussian 1,1,0px border=wrap"},
     /* Each iteration needs a total over the last one's whole image, which has to spill. */
     {VOLUME, "none", "cpu", DIFFUSION},
     {THICK_SLICES, "none", "cpu,cpu", "gaussian 1px ! " DIFFUSION " ! threshold lower=8"},
@@ -144,6 +145,71 @@ START_TEST(a_crop_reads_only_what_it_needs)
     ck_assert_int_ge(bytes, VOLUME_BYTES / 520 * slices);
     ck_assert_int_lt(bytes, VOLUME_BYTES / 520 * (slices + 1));
     assert_file("out.tif", NEAR_THE_END);
+}
+END_TEST
+
+START_TEST(crops_far_apart_skip_what_lies_between)
+{
+    prepare(VOLUME, "none");
+#define SMOOTH "read in.tif ! gaussian 1px name=a ! "
+    int64_t bytes = bytes_read_by(
+        SMOOTH "crop size=67,61,8 ! write a.tif ! @a ! crop index=0,0,512 ! write b.tif");
+    ck_assert_int_lt(bytes, VOLUME_BYTES / 10);
+    assert_file("a.tif", SMOOTH "crop size=67,61,8");
+    assert_file("b.tif", SMOOTH "crop index=0,0,512");
+}
+END_TEST
+
+START_TEST(branches_with_other_regions_share_their_input_too)
+{
+    prepare(_i ? PLANE : VOLUME, "none");
+#define PART SMOOTH "crop index=5 ! statistics name=totals"
+    int64_t bytes = bytes_read_by(PART " ! write b.tif ! @a ! write a.tif");
+    ck_assert_int_lt(bytes, VOLUME_BYTES * 11 / 10);
+    assert_file("a.tif", SMOOTH "copy");
+    assert_file("b.tif", PART);
+    vp_pipeline *plain = run_plainly(PART);
+    ck_assert_double_eq(vp_result_number(named("totals"), "std"),
+                        vp_result_number(vp_find(plain, "totals"), "std"));
+    vp_pipeline_free(plain);
+}
+END_TEST
+
+static void keep_warning(void *user, const char *message)
+{
+    snprintf(user, 400, "%s", message);
+}
+
+/* The budget that a message suggests must do what the message says. */
+START_TEST(a_budget_that_is_too_small_names_a_better_one)
+{
+    prepare(_i ? "256,256,64" : THICK_SLICES, "none");
+    char message[400] = "", budget[32] = "";
+    vp_pipeline_on_warning(pipeline, keep_warning, message);
+    assert_ok(vp_context_set(context, "memory", _i ? "2M" : "100K"));
+    ck_assert(vp_parse(pipeline, _i ? "read in.tif ! gaussian 2px ! write out.tif"
+                                    : "read in.tif ! gaussian 0.5px ! write out.tif"));
+    assert_contains(vp_pipeline_explain(pipeline), _i ? "That is slow" : "likely to fail");
+    ck_assert_int_eq(vp_pipeline_run(pipeline), _i ? VP_OK : VP_ERR_MEMORY);
+    const char *advice = strstr(_i ? message : vp_pipeline_error(pipeline), "memory=");
+    ck_assert(advice && sscanf(advice, "memory=%31s", budget) == 1);
+    assert_ok(vp_context_set(context, "memory", budget));
+    unlink("out.tif");
+    if (_i) assert_contains(vp_pipeline_explain(pipeline), "They slide");
+    assert_ok(vp_pipeline_run(pipeline));
+}
+END_TEST
+
+START_TEST(a_spill_is_explained_and_worked_through_in_tiles)
+{
+    prepare(VOLUME, "none");
+    ck_assert(vp_parse(
+        pipeline,
+        "read in.tif ! gaussian 1px border=wrap keep=true name=smooth ! write out.tif name=out"));
+    assert_contains(vp_pipeline_explain(pipeline), "read (line 1) spills 8.1");
+    assert_ok(vp_pipeline_run(pipeline));
+    /* In one piece, all of a temporary file would be in the process's memory at once. */
+    ck_assert_int_ge(vp_filter_counter(named("out"), "tiles"), VOLUME_BYTES / BUDGET_BYTES);
 }
 END_TEST
 
@@ -298,6 +364,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_streamed_file_equals_the_unlimited_result, 0, ROWS(sweeps));
     tcase_add_test(tests, a_halo_is_read_once);
     tcase_add_test(tests, a_crop_reads_only_what_it_needs);
+    tcase_add_test(tests, crops_far_apart_skip_what_lies_between);
+    tcase_add_loop_test(tests, branches_with_other_regions_share_their_input_too, 0, 2);
+    tcase_add_loop_test(tests, a_budget_that_is_too_small_names_a_better_one, 0, 2);
+    tcase_add_test(tests, a_spill_is_explained_and_worked_through_in_tiles);
     tcase_add_test(tests, reading_goes_on_while_a_writer_is_busy);
     tcase_add_test(tests, sinks_share_one_sweep);
     tcase_add_loop_test(tests, a_failure_leaves_the_old_file_and_can_be_retried, 0, ROWS(failures));

@@ -17,9 +17,10 @@ static int track_of(trace *timeline, const vp_span *span)
 {
     const int most = sizeof timeline->tracks / sizeof *timeline->tracks;
     char name[sizeof *timeline->tracks];
-    static const char *const stages[] = {
-        [VP_STAGE_COMPUTE] = "", [VP_STAGE_AHEAD] = ", ahead", [VP_STAGE_BEHIND] = ", behind"};
-    snprintf(name, sizeof name, "%s #%d%s", span->device, span->place + 1, stages[span->stage]);
+    if (span->lane == 0)
+        snprintf(name, sizeof name, "%s #%d", span->device, span->place + 1);
+    else
+        snprintf(name, sizeof name, "%s #%d, lane %d", span->device, span->place + 1, span->lane);
     int track = 0;
     while (track < timeline->track_count && strcmp(timeline->tracks[track], name) != 0) track++;
     if (track < timeline->track_count || track == most) return track;

@@ -101,8 +101,11 @@ typedef struct vp_outline {
     /* About how many passes there will be, for the progress report. It starts at 1. */
     int passes;
     /* For a result that is a part of the first input: the pixel where it starts. Requests and
-     * vp_run_point() then follow it. */
+     * vp_run_point() follow it. It rules out a radius and VP_FILTER_POINT. */
     int64_t offset[4];
+    /* For a result that is smaller than what it sums up, such as a histogram. Unless they are 0,
+     * scans go over an image of this size, and the last pass has only the state and no input. */
+    int64_t scanned[4];
 } vp_outline;
 
 typedef enum vp_output_rule {
@@ -156,7 +159,8 @@ typedef struct vp_filter_class {
      * called often and on any thread, and must always give the same answer. */
     void (*request)(const vp_filter *filter, int input, const vp_region *region, vp_region *needed);
     /* May be called for several regions, on several threads at once, and then must give the same
-     * pixels as for one. The hooks below are called on the updating thread. */
+     * pixels as for one. For a VP_FILTER_HOST source or writer the calls come one at a time, and a
+     * writer's in memory order. All other hooks but `request` are called on the updating thread. */
     vp_status (*generate)(vp_job *job, const vp_filter *filter, const vp_region *region);
     /* Chooses pass number `pass`, from 0. `totals` holds what the pass before it reduced, or is
      * NULL. Without this hook there is one pass: a scan for VP_OUTPUT_INPUT, else the last. */

@@ -311,10 +311,6 @@ VP_API int64_t vp_filter_counter(const vp_filter *filter, const char *name);
  * runs. The text lasts until the next call of this function; NULL on failure. */
 VP_API const char *vp_pipeline_explain(vp_pipeline *pipeline);
 
-/* While one tile is computed, the next is read and uploaded, and the last downloaded and written.
- */
-typedef enum vp_stage { VP_STAGE_COMPUTE = 0, VP_STAGE_AHEAD = 1, VP_STAGE_BEHIND = 2 } vp_stage;
-
 /* One stretch of a step's work on one device. The library may add members at the end. */
 typedef struct vp_span {
     const vp_filter *filter;  /* the first, if several are fused */
@@ -322,7 +318,7 @@ typedef struct vp_span {
     int place;                /* of that device in the step's list, from 0 */
     bool is_transfer;         /* it was waiting for pixels, not computing */
     int64_t start_ns, end_ns; /* by CLOCK_MONOTONIC */
-    vp_stage stage;           /* spans of different stages may overlap */
+    int lane; /* 0, or more for work that runs beside the computing, such as reading ahead */
 } vp_span;
 
 /* The callback runs on the updating thread, after the span. While there is one, each piece of a
