@@ -22,7 +22,7 @@ void vp_filter_clear_state(vp_filter *filter)
 static vp_status check_grids(const vp_filter *filter)
 {
     const vp_info *first = vp_filter_input_info(filter, 0);
-    for (int i = 1; i < filter->input_count && first; i++) {
+    for (int i = 1; i < filter->input_count && first && !filter->inputs[0].is_bypassed; i++) {
         const vp_info *other = vp_filter_input_info(filter, i);
         const char *name = filter->inputs[i].parameter->name;
         if (!other || vp_port_has_own_grid(&filter->inputs[i])) continue;

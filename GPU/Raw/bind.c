@@ -93,7 +93,8 @@ static unsigned kinds_for(const vp_c_parameter *parameter, int *dimensions, cons
         {1U << VP_ARGUMENT_LOCAL, "VP_BIND_LOCAL"},
         {1U << VP_ARGUMENT_SCRATCH | 1U << VP_ARGUMENT_DATA, "VP_BIND_DATA or VP_BIND_SCRATCH"},
         {1U << VP_ARGUMENT_SCRATCH, "VP_BIND_SCRATCH"},
-        {1U << VP_ARGUMENT_NUMBER | 1U << VP_ARGUMENT_INTEGER, "VP_BIND_NUMBER or VP_BIND_INTEGER"},
+        {1U << VP_ARGUMENT_NUMBER | 1U << VP_ARGUMENT_INTEGER | 1U << VP_ARGUMENT_DATA,
+         "VP_BIND_NUMBER or VP_BIND_INTEGER"},
         {1U << VP_ARGUMENT_DATA, "VP_BIND_DATA"},
     };
     const bool applies[] = {strcmp(parameter->type.name, "VP_OUTPUT") == 0,

@@ -27,7 +27,7 @@ typedef enum vp_argument_kind {
     VP_ARGUMENT_INTEGER = 2, /* likewise */
     VP_ARGUMENT_INPUT = 3,  /* for VP_INPUT(name), or VP_INPUT_1D, _2D or _3D for an OpenCL image */
     VP_ARGUMENT_OUTPUT = 4, /* for VP_OUTPUT(name) */
-    VP_ARGUMENT_DATA = 5,   /* a copy of host memory, for a vector, a struct or a const pointer */
+    VP_ARGUMENT_DATA = 5,   /* a copy of host memory, for any value or a const pointer */
     VP_ARGUMENT_SCRATCH = 6, /* for a __global pointer */
     VP_ARGUMENT_LOCAL = 7    /* for a __local pointer */
 } vp_argument_kind;

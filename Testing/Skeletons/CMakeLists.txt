@@ -1,0 +1,5 @@
+add_library(test_containers STATIC containers.c)
+target_link_libraries(test_containers PUBLIC test_fixture)
+foreach(suite maps folds stencils allpairs distributions refusals)
+  vp_add_suite(skeleton_${suite} SOURCES ${suite}.c LIBRARIES test_containers)
+endforeach()
