@@ -13,6 +13,34 @@
 #define VP_FETCH_ONE(n)                                                                            \
     at.in[n] = VP_PRESENT_##n ? VP_LOAD(n)(in##n[frame.in[n].base + i]) : values.arg[VP_ARG_ABSENT];
 
+/* Division is slow, so a quad finds its first sample's place and counts on from there. The compiler
+ * drops both for a kernel that never asks where it is. */
+VP_INLINE void vp_go_to_sample(vp_site *at, vp_i64 sample)
+{
+    vp_u64 rest = (vp_u64)sample / (vp_u64)at->frame->components;
+    at->sample = sample;
+    at->component = (int)(sample - rest * at->frame->components);
+    VP_UNROLL
+    for (int axis = 0; axis < 4; axis++) {
+        vp_u64 size = at->frame->size[axis], above = axis < 3 ? rest / size : 0;
+        at->place[axis] = rest - above * size;
+        rest = above;
+    }
+}
+
+VP_INLINE void vp_go_to_next_sample(vp_site *at)
+{
+    at->sample++;
+    bool carry = ++at->component == at->frame->components;
+    at->component = carry ? 0 : at->component;
+    VP_UNROLL
+    for (int axis = 0; axis < 4; axis++) {
+        at->place[axis] += carry;
+        carry = at->place[axis] == at->frame->size[axis];
+        at->place[axis] = carry ? 0 : at->place[axis];
+    }
+}
+
 __kernel void vp_engine(VP_PARAMETERS)
 {
     vp_site at = VP_SITE;
@@ -20,7 +48,7 @@ __kernel void vp_engine(VP_PARAMETERS)
     if (start + group * VP_STEPS > frame.extent[0]) {
         for (vp_i64 i = start + get_local_id(0); i < frame.extent[0]; i += get_local_size(0)) {
             VP_EACH_INPUT(VP_FETCH_ONE)
-            at.sample = frame.first[0] + i;
+            vp_go_to_sample(&at, frame.first[0] + i);
             out[frame.out.base + i] = VP_STORE(VP_KERNEL(at));
         }
         return;
@@ -32,11 +60,12 @@ __kernel void vp_engine(VP_PARAMETERS)
         vp_real in[4][4];
         VP_SAMPLE(OUT) results[4];
         VP_EACH_INPUT(VP_FETCH_QUAD)
+        vp_go_to_sample(&at, frame.first[0] + i);
         VP_UNROLL
         for (int k = 0; k < 4; k++) {
             at.in[0] = in[0][k], at.in[1] = in[1][k], at.in[2] = in[2][k], at.in[3] = in[3][k];
-            at.sample = frame.first[0] + i + k;
             results[k] = VP_STORE(VP_KERNEL(at));
+            vp_go_to_next_sample(&at);
         }
         *(__global VP_QUAD_OUT *)(out + frame.out.base + i) =
             (VP_QUAD_OUT)(results[0], results[1], results[2], results[3]);

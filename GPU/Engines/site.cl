@@ -31,8 +31,8 @@ typedef struct vp_site {
     const vp_values *values;
     __global const vp_real *table;
     __global const VP_SAMPLE(SOURCE) * source;
-    int x, y, z, t, component; /* the flat engine has only `sample` */
-    vp_i64 sample;
+    int x, y, z, t, component;
+    vp_i64 sample, place[4]; /* the flat engine has these, and no x to t */
     vp_real in[4], filtered;
     __global const vp_fused_call *fused;
     bool is_fused; /* a constant, once the kernels are inlined */
@@ -132,9 +132,10 @@ VP_INLINE int vp_components(vp_site at)
 VP_INLINE vp_i64 vp_index(vp_site at, int axis)
 {
 #if VP_ENGINE == VP_FLAT
-    vp_u64 rest = (vp_u64)at.sample / (vp_u64)at.frame->components;
-    for (int below = 0; below < axis; below++) rest /= (vp_u64)at.frame->size[below];
-    return rest % (vp_u64)at.frame->size[axis];
+    return axis == 0   ? at.place[0]
+           : axis == 1 ? at.place[1]
+           : axis == 2 ? at.place[2]
+                       : at.place[3];
 #else
     /* A step past the region's end is not stored, but must not index a table out of bounds. */
     return min(axis == 0   ? at.x
@@ -147,7 +148,7 @@ VP_INLINE vp_i64 vp_index(vp_site at, int axis)
 
 VP_INLINE int vp_component(vp_site at)
 {
-    return VP_ENGINE == VP_FLAT ? (int)(at.sample % at.frame->components) : at.component;
+    return at.component;
 }
 
 VP_INLINE vp_real vp_channel_entry(vp_site at)
