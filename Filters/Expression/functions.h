@@ -244,7 +244,8 @@ VP_INLINE vp_real expr_cbrt(vp_real a)
     root -= (root - size / (root * root)) / 3;
     vp_real whole = vp_round(root);
     root = whole * whole * whole == size ? whole : root;
-    return ((size > 0) & vp_is_finite(a)) ? expr_copysign(root, a) : a;
+    /* The correction is NaN for 0 and infinity, which are their own roots. */
+    return root == root ? expr_copysign(root, a) : a;
 }
 
 /* Like the next, it is exact for powers of the base. */

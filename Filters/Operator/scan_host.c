@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { ROW_SAMPLES = 512, ITEM_SAMPLES = 1 << 16 };
+enum { ROW_SAMPLES = VP_SCAN_BLOCK, ITEM_SAMPLES = 1 << 16 };
 
 /* A strand is a block of one line or, if lines lie side by side, of a row of them. */
 typedef struct work {
@@ -15,7 +15,9 @@ typedef struct work {
     const vp_rows *rows;
     vp_view in, out;
     vp_type real;
-    int64_t across;           /* strands for each place along the axes that are left */
+    int spanned;              /* how many axes, from x on, a row of lines takes up */
+    int64_t row;              /* its samples */
+    int64_t across;           /* strands for each place along the other axes */
     int64_t strands, an_item; /* in all, and for each call of run_item() */
 } work;
 
@@ -34,14 +36,14 @@ static strand locate(const work *all, int64_t number)
     int64_t sample = number % all->across * (scan->consecutive ? 1 : ROW_SAMPLES), at[4];
     number /= all->across;
     for (int axis = 0; axis < 4; axis++) {
-        int64_t size = axis == 0 && !scan->consecutive ? 1 : blocks->size[axis];
+        int64_t size = axis < all->spanned ? 1 : blocks->size[axis];
         at[axis] = blocks->index[axis] + number % size;
         number /= size;
     }
     int64_t *along = &at[scan->axis], start = *along * scan->block;
     strand found = {.length = vp_least(scan->block, scan->to - start),
                     .skip = vp_most(0, scan->from - start),
-                    .width = vp_least(ROW_SAMPLES, blocks->size[0] * all->in.components - sample)};
+                    .width = vp_least(ROW_SAMPLES, all->row - sample)};
     *along -= !scan->totals_only;
     if (*along >= 0)
         found.carry = found.total =
@@ -69,7 +71,8 @@ static void scan_side_by_side(const work *all, const strand *own)
 {
     int axis = all->scan->axis;
     int64_t width = own->width;
-    double sums[ROW_SAMPLES] = {0}, row[ROW_SAMPLES];
+    double sums[ROW_SAMPLES], row[ROW_SAMPLES];
+    memset(sums, 0, (size_t)width * sizeof *sums);
     static const double zeros[ROW_SAMPLES];
     const double *carry = own->carry ? own->carry : zeros;
     for (int64_t k = 0; k < own->length; k++) {
@@ -102,14 +105,32 @@ static void copy_spaced(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t
     }
 }
 
-/* Leaves in each run the sums within it, and in before[r] what comes before run r. */
-static void sum_runs(double *samples, int64_t runs, double before[VP_SCAN_RUNS + 1])
+/* Each lane is a run. Left to itself, the compiler holds whole runs in registers, and spills them.
+ */
+typedef double pair __attribute__((vector_size(2 * sizeof(double))));
+
+/* Returns the totals of two runs. Unless `before` is NULL, their samples become that plus their
+ * running sums. */
+static inline pair sum_two_runs(pair *runs, const pair *before)
+{
+    pair sum = {0, 0}, *other = runs + VP_SCAN_RUN / 2;
+    for (int k = 0; k < VP_SCAN_RUN / 2; k++) {
+        pair even = sum + (pair){runs[k][0], other[k][0]};
+        sum = even + (pair){runs[k][1], other[k][1]};
+        if (!before) continue;
+        runs[k] = (pair){even[0], sum[0]} + (*before)[0];
+        other[k] = (pair){even[1], sum[1]} + (*before)[1];
+    }
+    return sum;
+}
+
+/* Sets before[r] to the sum of the runs before r. There is an even number of them. */
+static void total_runs(pair *samples, int64_t runs, double before[VP_SCAN_RUNS + 1])
 {
     double totals[2][VP_SCAN_RUNS], *now = totals[0], *next = totals[1];
-    for (int64_t r = 0; r < runs; r++) {
-        double sum = 0, *run = samples + r * VP_SCAN_RUN;
-        for (int k = 0; k < VP_SCAN_RUN; k++) run[k] = sum += run[k];
-        now[r] = sum;
+    for (int64_t r = 0; r < runs; r += 2) {
+        pair sums = sum_two_runs(samples + r * (VP_SCAN_RUN / 2), NULL);
+        memcpy(now + r, &sums, sizeof sums);
     }
     for (int64_t d = 1; d < runs; d *= 2) {
         for (int64_t r = 0; r < d; r++) next[r] = now[r];
@@ -124,23 +145,26 @@ static void sum_runs(double *samples, int64_t runs, double before[VP_SCAN_RUNS +
 
 static void scan_consecutive(const work *all, const strand *own)
 {
-    double samples[VP_SCAN_BLOCK], before[VP_SCAN_RUNS + 1];
-    _Alignas(double) char packed[sizeof samples];
+    pair pairs[VP_SCAN_BLOCK / 2];
+    double *samples = (double *)pairs, before[VP_SCAN_RUNS + 1];
+    _Alignas(double) char packed[sizeof pairs];
     ptrdiff_t bytes = (ptrdiff_t)vp_type_size(all->in.type),
               step = all->in.stride_bytes[all->scan->axis];
     if (step != bytes) copy_spaced(packed, bytes, own->in, step, bytes, own->length);
     all->rows->convert[VP_F64][all->in.type](samples, step != bytes ? packed : own->in,
                                              own->length);
-    int64_t runs = vp_divide_up(own->length, VP_SCAN_RUN), count = own->length - own->skip;
+    int64_t runs = vp_round_up(vp_divide_up(own->length, VP_SCAN_RUN), 2),
+            count = own->length - own->skip;
     for (int64_t i = own->length; i < runs * VP_SCAN_RUN; i++) samples[i] = 0;
-    sum_runs(samples, runs, before);
+    total_runs(pairs, runs, before);
     if (!own->out) {
         *own->total = before[runs];
         return;
     }
     double carry = own->carry ? *own->carry : 0;
-    for (int64_t r = 0; r < runs; r++)
-        for (int k = 0; k < VP_SCAN_RUN; k++) samples[r * VP_SCAN_RUN + k] += carry + before[r];
+    for (int64_t r = 0; r < runs; r += 2)
+        sum_two_runs(pairs + r * (VP_SCAN_RUN / 2),
+                     &(pair){carry + before[r], carry + before[r + 1]});
     bytes = (ptrdiff_t)vp_type_size(all->out.type);
     step = all->out.stride_bytes[all->scan->axis];
     store(all, step != bytes ? packed : own->out, samples + own->skip, count);
@@ -159,6 +183,17 @@ static vp_status run_item(void *user, size_t item, int worker)
     return VP_OK;
 }
 
+/* Whether, in each view, a step along the next axis leads to the end of the row so far. */
+static bool can_span(const work *all)
+{
+    const vp_view *views[] = {&all->in, &all->out, &all->scan->table};
+    bool can = true;
+    for (size_t i = 0; i < VP_COUNT(views); i++)
+        can &= !views[i]->data || views[i]->stride_bytes[all->spanned] ==
+                                      all->row * (ptrdiff_t)vp_type_size(views[i]->type);
+    return can;
+}
+
 vp_status vp_scan_on_host(vp_job *job, const vp_scan *scan)
 {
     work all = {scan, vp_rows_for(job->device->context->simd),
@@ -166,12 +201,17 @@ vp_status vp_scan_on_host(vp_job *job, const vp_scan *scan)
     vp_status status = vp_job_input(job, 0, VP_TYPE_NONE, &all.in);
     if (status == VP_OK && !scan->totals_only) status = vp_job_output(job, &all.out);
     if (status != VP_OK) return status;
-    int64_t places = vp_region_pixels(&scan->blocks),
-            row = scan->blocks.size[0] * all.in.components;
-    all.across = scan->consecutive ? all.in.components : vp_divide_up(row, ROW_SAMPLES);
-    all.strands = all.across * (scan->consecutive ? places : places / scan->blocks.size[0]);
+    all.row = all.in.components;
+    all.strands = vp_region_pixels(&scan->blocks);
+    /* Memory is fetched much faster in long stretches than a row at a time. */
+    for (; !scan->consecutive && all.spanned < scan->axis && can_span(&all); all.spanned++) {
+        all.row *= scan->blocks.size[all.spanned];
+        all.strands /= scan->blocks.size[all.spanned];
+    }
+    all.across = scan->consecutive ? all.row : vp_divide_up(all.row, ROW_SAMPLES);
+    all.strands *= all.across;
     int64_t samples =
-        vp_least(scan->block, scan->to) * (scan->consecutive ? 1 : vp_least(row, ROW_SAMPLES));
+        vp_least(scan->block, scan->to) * (scan->consecutive ? 1 : vp_least(all.row, ROW_SAMPLES));
     all.an_item = vp_divide_up(ITEM_SAMPLES, samples);
     return vp_job_parallel(job, (size_t)vp_divide_up(all.strands, all.an_item), run_item, &all);
 }
