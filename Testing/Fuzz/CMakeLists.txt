@@ -1,0 +1,78 @@
+# The fuzzers are built by Clang, whichever compiler the project has, from their own copy of IO/
+# with AddressSanitizer and UndefinedBehaviorSanitizer.
+
+# The project's compiler and the lint see them too.
+add_library(fuzz_sources OBJECT description.c dicom.c format.c fuzz.c names.c)
+target_include_directories(fuzz_sources PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(fuzz_sources PRIVATE FORMAT=vp_format_png)
+
+find_package(TIFF REQUIRED)
+find_package(PNG REQUIRED)
+set(sanitizers -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+find_program(VOXPIPE_FUZZ_COMPILER clang)
+if(VOXPIPE_FUZZ_COMPILER AND NOT fuzzers_link)
+  set(probe ${CMAKE_CURRENT_BINARY_DIR}/probe)
+  file(WRITE ${probe}.c "int LLVMFuzzerTestOneInput(void) { return 0; }\n")
+  execute_process(COMMAND ${VOXPIPE_FUZZ_COMPILER} ${sanitizers} ${probe}.c -o ${probe}
+                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(NOT failed)
+    set(fuzzers_link ON CACHE INTERNAL "")
+  endif()
+endif()
+# They link the library, and two sets of sanitizers do not go into one program.
+if(NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize")
+  add_test(NAME fuzz COMMAND sh -c "echo 'SKIPPED: the fuzzers need Clang with libFuzzer, and a build without sanitizers'; exit 77")
+  set_tests_properties(fuzz PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+set(options -std=c11 -D_GNU_SOURCE -O1 -g -fno-omit-frame-pointer ${sanitizers} -I${PROJECT_SOURCE_DIR}
+            -I${PROJECT_SOURCE_DIR}/include)
+foreach(folder ${TIFF_INCLUDE_DIRS} ${PNG_INCLUDE_DIRS})
+  list(APPEND options -idirafter ${folder})
+endforeach()
+set(libraries ${TIFF_LIBRARIES} ${PNG_LIBRARIES} -lm)
+if(ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
+  list(APPEND options -DVP_HAVE_ISAL -idirafter ${ISAL_INCLUDE_DIR})
+  list(APPEND libraries ${ISAL_LIBRARY})
+endif()
+
+# Appends the object to `objects`. Further arguments are options.
+function(vp_fuzz_object name source)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d VERBATIM
+                     COMMAND ${VOXPIPE_FUZZ_COMPILER} ${options} ${ARGN} -MMD -MF ${object}.d
+                             -c ${source} -o ${object}
+                     COMMENT "Building fuzzer object ${name}")
+  set(objects ${objects} ${object} PARENT_SCOPE)
+endfunction()
+
+# What these call beyond one another is public, and comes from the library.
+file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c)
+list(REMOVE_ITEM sources IO/read.c IO/write.c)
+foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Testing/Fuzz/fuzz.c)
+  string(MAKE_C_IDENTIFIER ${source} name)
+  vp_fuzz_object(${name} ${PROJECT_SOURCE_DIR}/${source})
+endforeach()
+vp_fuzz_object(rows ${PROJECT_SOURCE_DIR}/Core/Cpu/rows.c -DVP_LEVEL=baseline -fno-sanitize=fuzzer,undefined,float-cast-overflow)
+set(shared_objects ${objects})
+
+set(programs)
+foreach(target nifti nrrd meta png tiff description dicom names)
+  set(objects ${shared_objects})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${target}.c)
+    vp_fuzz_object(${target} ${CMAKE_CURRENT_SOURCE_DIR}/${target}.c)
+  else()
+    vp_fuzz_object(${target} ${CMAKE_CURRENT_SOURCE_DIR}/format.c -DFORMAT=vp_format_${target})
+  endif()
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fuzz_${target})
+  add_custom_command(OUTPUT ${program} DEPENDS ${objects} voxpipe VERBATIM
+                     COMMAND ${VOXPIPE_FUZZ_COMPILER} ${sanitizers} ${objects} $<TARGET_FILE:voxpipe>
+                             ${libraries} -Wl,--wrap=vp_path_beside
+                             -Wl,-rpath,$<TARGET_FILE_DIR:voxpipe> -o ${program}
+                     COMMENT "Linking fuzz_${target}")
+  list(APPEND programs ${program})
+  add_test(NAME fuzz_${target}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=15000)
+endforeach()
+add_custom_target(fuzzers ALL DEPENDS ${programs})
