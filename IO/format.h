@@ -55,6 +55,7 @@ typedef struct vp_format {
     /* Optional: if the plan's extension is a detached header's, that of its data file, else NULL.
      */
     const char *(*data_extension)(const vp_write_plan *plan);
+    bool names_data; /* the header names that file, which so may be called anything */
     /* Refuses an image that the format cannot hold, naming the fix, and warns of lost geometry. */
     vp_status (*check)(const vp_filter *filter, const vp_write_plan *plan);
     /* Starts an empty file for a checked plan. Both outlive `*writer`, which goes to

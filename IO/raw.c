@@ -35,7 +35,7 @@ static vp_status inspect(vp_inspection *found, const vp_file *file, void **reade
                        " if the rest is a header, or offset=0 if it follows the pixels",
                        file->bytes, vp_size_text(info->size).text, vp_type_name(info->type), due,
                        file->bytes - due);
-    return vp_array_add_attached(*reader, found, file, 0);
+    return vp_array_add_attached(*reader, file, 0);
 }
 
 static vp_status check(const vp_filter *filter, const vp_write_plan *plan)

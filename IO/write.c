@@ -58,6 +58,19 @@ static void drop_part(const write_state *state, part *own)
     *own = (part){0};
 }
 
+/* The pixels of "a.mhd" go into "a.raw". If that is there without the header, it is somebody
+ * else's, and they go into "a.mhd.raw" from then on. The caller frees the path. */
+static char *choose_data_path(const vp_format *format, const char *header, const char *ending)
+{
+    char *usual = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
+    if (!usual || !format->names_data) return usual;
+    char *longer = vp_path_with_ending(header, 0, ending);
+    bool avoids = !longer || access(longer, F_OK) == 0 ||
+                  (access(usual, F_OK) == 0 && access(header, F_OK) != 0);
+    free(avoids ? usual : longer);
+    return avoids ? longer : usual;
+}
+
 static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
 {
     const write_state *state = vp_filter_state(filter);
@@ -73,7 +86,7 @@ static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
     const vp_format *format = state->format;
     const char *ending = format->data_extension ? format->data_extension(&own->plan) : NULL;
     if (!ending) return VP_OK;
-    own->data_path = vp_path_with_ending(own->path, strlen(strrchr(own->path, '.')), ending);
+    own->data_path = choose_data_path(format, own->path, ending);
     own->data = (vp_file){own->data_path, -1, 0};
     own->plan.data = &own->data;
     return own->data_path ? VP_OK : vp_fail_memory();

@@ -37,8 +37,7 @@ vp_status vp_array_new(const vp_inspection *found, const vp_layout *layout, int6
                        void **reader);
 /* Both check the file's length. The first is for the header's own file, from `offset` on; the
  * second for one that the header names. */
-vp_status vp_array_add_attached(vp_array *array, const vp_inspection *found, const vp_file *file,
-                                uint64_t offset);
+vp_status vp_array_add_attached(vp_array *array, const vp_file *file, uint64_t offset);
 vp_status vp_array_add_detached(vp_array *array, const vp_inspection *found, const vp_file *header,
                                 const char *name);
 

@@ -24,7 +24,7 @@ vp_status vp_array_new(const vp_inspection *found, const vp_layout *layout, int6
                        parts, vp_size_text(info->size).text);
     vp_array *array = *reader = malloc(sizeof *array);
     if (!array) return vp_fail_memory();
-    *array = (vp_array){*layout, *info, found->inputs,
+    *array = (vp_array){*layout, *info, found->inputs, found->warned,
                         (uint64_t)(samples / parts) * vp_type_size(layout->type)};
     if (layout->decoder == &vp_decoder_ascii)
         array->layout.big_endian = !vp_host_is_little_endian();
@@ -46,8 +46,16 @@ static vp_status skip_lines(const vp_file *file, int64_t lines, uint64_t *offset
     return VP_OK;
 }
 
-static vp_status locate(const vp_array *array, const vp_inspection *found, const vp_file *file,
-                        uint64_t *offset)
+static void warn_of_surplus(vp_array *array, const vp_file *file, uint64_t bytes)
+{
+    if (bytes <= HARMLESS_SURPLUS_BYTES) return;
+    vp_warn(array->warned,
+            "\"%s\" has %" PRIu64 " bytes more than %s pixels need; is the size or type wrong?",
+            file->path, bytes, vp_size_text(array->info.size).text);
+    array->warned = NULL;
+}
+
+static vp_status locate(vp_array *array, const vp_file *file, uint64_t *offset)
 {
     const vp_layout *layout = &array->layout;
     vp_status status = skip_lines(file, layout->skipped_lines, offset);
@@ -71,17 +79,14 @@ static vp_status locate(const vp_array *array, const vp_inspection *found, const
                        held, due);
     if (layout->skipped_bytes < 0)
         *offset = file->bytes - due;
-    else if (held - due > HARMLESS_SURPLUS_BYTES && array->count == 0)
-        vp_warn(found->warned,
-                "\"%s\" has %" PRIu64 " bytes more than %s pixels need; is the size or type wrong?",
-                file->path, held - due, vp_size_text(array->info.size).text);
+    else
+        warn_of_surplus(array, file, held - due);
     return VP_OK;
 }
 
-static vp_status add_part(vp_array *array, const vp_inspection *found, const vp_file *file,
-                          vp_part part)
+static vp_status add_part(vp_array *array, const vp_file *file, vp_part part)
 {
-    vp_status status = locate(array, found, file, &part.offset);
+    vp_status status = locate(array, file, &part.offset);
     if (status != VP_OK) return status;
     vp_part *parts = vp_grow(array->parts, array->count, &array->capacity, sizeof part);
     if (!parts) return vp_fail_memory();
@@ -90,10 +95,9 @@ static vp_status add_part(vp_array *array, const vp_inspection *found, const vp_
     return VP_OK;
 }
 
-vp_status vp_array_add_attached(vp_array *array, const vp_inspection *found, const vp_file *file,
-                                uint64_t offset)
+vp_status vp_array_add_attached(vp_array *array, const vp_file *file, uint64_t offset)
 {
-    return add_part(array, found, file, (vp_part){.attached = true, .offset = offset});
+    return add_part(array, file, (vp_part){.attached = true, .offset = offset});
 }
 
 vp_status vp_array_add_detached(vp_array *array, const vp_inspection *found, const vp_file *header,
@@ -104,7 +108,7 @@ vp_status vp_array_add_detached(vp_array *array, const vp_inspection *found, con
     vp_part part = {0};
     vp_file file;
     vp_status status = vp_inputs_add(found->inputs, path, &file, &part.input);
-    if (status == VP_OK) status = add_part(array, found, &file, part);
+    if (status == VP_OK) status = add_part(array, &file, part);
     vp_file_close(&file);
     vp_blame_file(status, "its data file", path);
     free(path);
@@ -128,16 +132,28 @@ static vp_status make_stream(vp_array *array, vp_part *part)
     return part->stream ? VP_OK : vp_fail_memory();
 }
 
+/* Text has no checksum, and numbers that are too many may have had decimal commas. */
+static vp_status verify(vp_part_reader *reader, vp_part *part)
+{
+    vp_array *array = reader->array;
+    uint64_t surplus = 0;
+    vp_status status = vp_stream_verify(part->stream, &reader->file, reader->job, &surplus);
+    if (status != VP_OK) return status;
+    if (surplus > 0 && array->layout.decoder != &vp_decoder_deflate)
+        return vp_fail(VP_ERR_FORMAT, "there is more data than %s pixels need",
+                       vp_size_text(array->info.size).text);
+    warn_of_surplus(array, &reader->file, surplus);
+    part->verified = true;
+    return VP_OK;
+}
+
 /* Takes the blame for a `status` that is not VP_OK. */
 static vp_status leave(vp_part_reader *reader, vp_status status)
 {
     vp_part *part = reader->part;
     if (!part) return status;
     reader->part = NULL;
-    if (status == VP_OK && part->stream && !part->verified) {
-        status = vp_stream_verify(part->stream, &reader->file, reader->job);
-        part->verified = status == VP_OK;
-    }
+    if (status == VP_OK && part->stream && !part->verified) status = verify(reader, part);
     if (status != VP_OK && part->stream) drop_stream(part);
     if (part->attached) return status;
     const vp_inputs *inputs = reader->array->inputs;

@@ -104,18 +104,15 @@ vp_status vp_stream_read(vp_stream *stream, const vp_file *file, vp_job *job, ui
     return status == VP_OK ? advance(stream, slot, file, out, bytes) : status;
 }
 
-vp_status vp_stream_verify(vp_stream *stream, const vp_file *file, vp_job *job)
+vp_status vp_stream_verify(vp_stream *stream, const vp_file *file, vp_job *job, uint64_t *surplus)
 {
     int slot = 0;
-    uint64_t surplus = 0;
-    size_t got = 0;
+    unsigned char rest[1 << 12];
     vp_status status = seek(stream, file, job, stream->bytes, &slot);
-    if (status == VP_OK)
-        status =
-            stream->class->decode(stream->decoders[slot], file, &surplus, sizeof surplus, &got);
-    if (status != VP_OK || got == 0) return status;
-    return vp_fail(VP_ERR_FORMAT,
-                   "the data is damaged, or the header's size or type is wrong: there is more than "
-                   "the %" PRIu64 " bytes that are due",
-                   stream->bytes);
+    *surplus = 0;
+    for (size_t got = sizeof rest; status == VP_OK && got == sizeof rest; *surplus += got) {
+        status = stream->class->decode(stream->decoders[slot], file, rest, sizeof rest, &got);
+        if (status == VP_OK && got > 0) status = vp_io_progress(job, 0);
+    }
+    return status;
 }

@@ -16,7 +16,8 @@ void vp_stream_free(vp_stream *stream);
  */
 vp_status vp_stream_read(vp_stream *stream, const vp_file *file, vp_job *job, uint64_t position,
                          void *out, size_t bytes);
-/* Decodes what has not been yet, because the checksum comes last. Too much data is a failure. */
-vp_status vp_stream_verify(vp_stream *stream, const vp_file *file, vp_job *job);
+/* Decodes what has not been yet, because the checksum comes last. `surplus` receives the bytes
+ * beyond those that are due. */
+vp_status vp_stream_verify(vp_stream *stream, const vp_file *file, vp_job *job, uint64_t *surplus);
 
 #endif

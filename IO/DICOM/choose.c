@@ -85,6 +85,9 @@ static vp_status gather(const member *images, size_t count, const vp_inspection 
 {
     size_t most = 0, localizers = 0, passed = 0;
     for (size_t i = 0; i < count; i++) {
+        if (images[i]->fault)
+            return vp_fail(images[i]->fault_status, "\"%s\": %s", images[i]->path,
+                           images[i]->fault);
         most += images[i]->frame_count;
         localizers += images[i]->localizer;
     }
@@ -112,7 +115,7 @@ vp_status vp_dicom_choose(const vp_dicom_file *files, size_t file_count, const c
     if (!images) return vp_fail_memory();
     size_t image_count = 0, fits = 0, chosen = 0;
     for (size_t i = 0; i < file_count; i++)
-        if (files[i].frames) images[image_count++] = &files[i];
+        if (files[i].frames || files[i].fault) images[image_count++] = &files[i];
     qsort(images, image_count, sizeof(member), by_series);
     for (size_t first = 0; first < image_count; first = series_end(images, image_count, first)) {
         if (!is_wanted(images[first], wanted)) continue;

@@ -272,9 +272,14 @@ vp_status vp_dicom_describe(const char *attributes, size_t bytes, uint64_t file_
     file->has_table = find(&pairs, "ModalityLUTSequence");
     vp_status status = take_samples(&pairs, file_bytes, file);
     if (status == VP_OK) status = take_frames(&pairs, attributes + bytes, file);
-    if (!malformed) return status;
-    return vp_fail(VP_ERR_FORMAT, "the file is damaged: its %s is not the numbers that are due",
-                   malformed);
+    if (malformed)
+        status = vp_fail(VP_ERR_FORMAT,
+                         "the file is damaged: its %s is not the numbers that are due", malformed);
+    /* Only a file that gets as far as its samples is sure to have named its series in full. */
+    if (status == VP_OK || status == VP_ERR_MEMORY || !find(&pairs, "BitsAllocated")) return status;
+    file->fault = strdup(vp_last_error());
+    file->fault_status = status;
+    return file->fault ? VP_OK : vp_fail_memory();
 }
 
 void vp_dicom_take_metadata(const char *attributes, size_t bytes, vp_metadata *metadata)

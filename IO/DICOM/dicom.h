@@ -44,10 +44,14 @@ struct vp_dicom_file {
 
     vp_dicom_frame *frames; /* NULL if it is no image */
     size_t frame_count;
+
+    /* Why it cannot be read, which matters only if its series is chosen; else NULL. */
+    char *fault;
+    vp_status fault_status;
 };
 
 /* Fills in a file, which must not move afterwards, from the helper's attributes. They are followed
- * by a zero. The caller frees `frames`, even on failure. */
+ * by a zero. The caller frees `frames` and `fault`, even on failure. */
 vp_status vp_dicom_describe(const char *attributes, size_t bytes, uint64_t file_bytes,
                             vp_dicom_file *file);
 void vp_dicom_take_metadata(const char *attributes, size_t bytes, vp_metadata *metadata);

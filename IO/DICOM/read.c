@@ -78,6 +78,8 @@ vp_status vp_dicom_inspect_files(vp_inspection *found, const vp_source *sources,
         *file = (vp_dicom_file){vp_inputs_path(found->inputs, sources[i].input), sources[i].input};
         status = name_the_file(describe_file(found->inputs, &client, file), self, file);
     }
+    if (status == VP_OK && count == 1 && self->files->fault)
+        status = vp_fail(self->files->fault_status, "%s", self->files->fault);
     size_t frames = 0;
     if (status == VP_OK)
         status = vp_dicom_choose(self->files, count, vp_get_text(found->filter, "series"), found,
@@ -243,7 +245,10 @@ static void free_reader(void *reader)
 {
     dicom_reader *self = reader;
     rest(self);
-    for (size_t i = 0; i < self->file_count; i++) free(self->files[i].frames);
+    for (size_t i = 0; i < self->file_count; i++) {
+        free(self->files[i].frames);
+        free(self->files[i].fault);
+    }
     free(self->files);
     free(self->frames);
     free(self);

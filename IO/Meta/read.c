@@ -235,7 +235,7 @@ static vp_status inspect(vp_inspection *found, const vp_file *file, void **reade
         /* HeaderSize counts from the start of the file, whichever that is. */
         uint64_t offset = layout.skipped_bytes > 0 ? 0 : lines.offset;
         status = vp_array_new(found, &layout, 1, reader);
-        if (status == VP_OK) status = vp_array_add_attached(*reader, found, file, offset);
+        if (status == VP_OK) status = vp_array_add_attached(*reader, file, offset);
     } else if (status == VP_OK) {
         status = vp_names_read(found, &layout, data, &lines, sizes, axes, reader);
     }
@@ -253,6 +253,7 @@ const vp_format vp_format_meta = {
     .rest = vp_array_rest,
     .free_reader = vp_array_free,
     .data_extension = vp_meta_data_extension,
+    .names_data = true,
     .check = vp_meta_check,
     .begin = vp_meta_begin,
     .write = vp_array_write,

@@ -165,7 +165,7 @@ static vp_status inspect(vp_inspection *found, const vp_file *file, void **reade
     if (status == VP_OK) status = vp_array_new(found, &layout, 1, reader);
     if (status == VP_OK)
         status = pixels ? vp_array_add_detached(*reader, found, file, vp_path_name(pixels))
-                        : vp_array_add_attached(*reader, found, file, 0);
+                        : vp_array_add_attached(*reader, file, 0);
     free(pixels);
     return status;
 }

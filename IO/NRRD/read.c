@@ -212,7 +212,7 @@ static vp_status inspect(vp_inspection *found, const vp_file *file, void **reade
             vp_names_read(found, &layout, data_file, &lines, header.sizes, header.axes, reader);
     } else if (status == VP_OK) {
         status = vp_array_new(found, &layout, 1, reader);
-        if (status == VP_OK) status = vp_array_add_attached(*reader, found, file, lines.offset);
+        if (status == VP_OK) status = vp_array_add_attached(*reader, file, lines.offset);
     }
     for (int i = 0; i < VP_NRRD_FIELDS; i++) {
         bool shown = i == VP_NRRD_ENCODING || i == VP_NRRD_SPACE || i == VP_NRRD_KINDS;
@@ -233,6 +233,7 @@ const vp_format vp_format_nrrd = {
     .rest = vp_array_rest,
     .free_reader = vp_array_free,
     .data_extension = vp_nrrd_data_extension,
+    .names_data = true,
     .check = vp_nrrd_check,
     .begin = vp_nrrd_begin,
     .write = vp_array_write,

@@ -276,6 +276,7 @@ vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **read
 void vp_tiff_free_reader(void *reader)
 {
     vp_tiff_header *header = reader;
+    vp_tiff_rest(header);
     free(header->pages);
     free(header->description);
     free(header->planes);

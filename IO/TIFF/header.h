@@ -13,6 +13,14 @@ typedef struct vp_tiff_resolution {
 /* The axes that run through the pages. A page's own samples are components within a channel. */
 enum { VP_TIFF_C, VP_TIFF_Z, VP_TIFF_T };
 
+/* A buffer for a decoded chunk, and which one it holds. */
+typedef struct vp_tiff_decoded {
+    unsigned char *data;
+    size_t bytes;
+    const vp_tiff_page *page; /* NULL for none */
+    int64_t layer, x, y, rows;
+} vp_tiff_decoded;
+
 typedef struct vp_tiff_header {
     vp_tiff_page *pages; /* every directory, in the file's order */
     size_t page_count;
@@ -27,11 +35,15 @@ typedef struct vp_tiff_header {
     /* In ImageJ and OME files, a palette or min-is-white only says how to display the values. */
     bool keeps_values;
     vp_info info;
+
+    /* Kept between regions, since a page may be a single strip that many bands of rows lie in. */
+    vp_tiff_decoded kept;
 } vp_tiff_header;
 
 /* The hooks of vp_format. The reader is a vp_tiff_header. */
 vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **reader);
 vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels);
+void vp_tiff_rest(void *reader);
 void vp_tiff_free_reader(void *reader);
 
 /* ---- The conventions of the description ---- */

@@ -24,7 +24,8 @@ typedef struct buffer {
 typedef struct worker {
     vp_tiff_handle handle;    /* opened when first needed */
     const vp_tiff_page *page; /* whose directory the handle has loaded */
-    buffer stored, decoded;
+    buffer stored;
+    vp_tiff_decoded decoded;
 } worker;
 
 typedef struct reading {
@@ -129,6 +130,22 @@ static vp_status decode_chunk(const reading *run, worker *self, const vp_tiff_pa
     return status == VP_OK ? vp_tiff_restore_rows(page, out, part->rows) : status;
 }
 
+static vp_status hold_chunk(const reading *run, worker *self, const vp_tiff_page *page,
+                            const chunk *part)
+{
+    vp_tiff_decoded *held = &self->decoded;
+    if (held->page == page && held->layer == part->layer && held->x == part->x &&
+        held->y == part->y && held->rows == part->rows)
+        return VP_OK;
+    buffer space = {held->data, held->bytes};
+    vp_status status = reserve(&space, page->row_bytes * (size_t)part->rows);
+    if (status == VP_OK) status = decode_chunk(run, self, page, part, space.data);
+    *held = (vp_tiff_decoded){space.data,  space.bytes, status == VP_OK ? page : NULL,
+                              part->layer, part->x,     part->y,
+                              part->rows};
+    return status;
+}
+
 static vp_status read_chunk(const reading *run, worker *self, const band *rows, const chunk *part,
                             const vp_tiff_conversion *conversion)
 {
@@ -147,8 +164,7 @@ static vp_status read_chunk(const reading *run, worker *self, const band *rows, 
         pixels->stride_bytes[1] == (ptrdiff_t)page->row_bytes)
         return decode_chunk(run, self, page, part, out);
 
-    vp_status status = reserve(&self->decoded, page->row_bytes * (size_t)part->rows);
-    if (status == VP_OK) status = decode_chunk(run, self, page, part, self->decoded.data);
+    vp_status status = hold_chunk(run, self, page, part);
     for (; status == VP_OK && y < end_y; y++, out += pixels->stride_bytes[1])
         vp_tiff_convert_row(conversion,
                             self->decoded.data + (size_t)(y - part->y) * page->row_bytes,
@@ -242,25 +258,40 @@ static size_t list_bands(const vp_tiff_header *header, const vp_region *region, 
 
 vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels)
 {
-    size_t workers = vp_io_workers(job), count = list_bands(reader, &pixels->region, NULL);
+    vp_tiff_header *header = reader;
+    size_t workers = vp_io_workers(job), count = list_bands(header, &pixels->region, NULL);
     if (count == 0) return VP_OK;
-    reading run = {
-        reader, file, pixels, calloc(workers, sizeof(worker)), calloc(count, sizeof(band)), count};
     int64_t at_once =
         vp_least(MOST_BANDS_AT_ONCE, (int64_t)(count / workers / TURNS_PER_WORKER) + 1);
-    run.bands_at_once = (size_t)at_once;
+    reading run = {header,
+                   file,
+                   pixels,
+                   calloc(workers, sizeof(worker)),
+                   calloc(count, sizeof(band)),
+                   count,
+                   (size_t)at_once};
     vp_status status = run.workers && run.bands ? VP_OK : vp_fail_memory();
     if (status == VP_OK) {
-        list_bands(reader, &pixels->region, run.bands);
+        list_bands(header, &pixels->region, run.bands);
+        /* A region within one strip is one band, which the first worker takes. */
+        run.workers[0].decoded = header->kept;
         status =
             vp_io_parallel(job, (size_t)vp_divide_up((int64_t)count, at_once), read_bands, &run);
+        header->kept = run.workers[0].decoded;
     }
     for (size_t i = 0; run.workers && i < workers; i++) {
         vp_tiff_close(&run.workers[i].handle);
         free(run.workers[i].stored.data);
-        free(run.workers[i].decoded.data);
+        if (i > 0) free(run.workers[i].decoded.data);
     }
     free(run.workers);
     free(run.bands);
     return status;
+}
+
+void vp_tiff_rest(void *reader)
+{
+    vp_tiff_header *header = reader;
+    free(header->kept.data);
+    header->kept = (vp_tiff_decoded){0};
 }

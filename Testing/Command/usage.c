@@ -34,6 +34,13 @@ static const expectation commands[] = {
     {"voxpipe filters", 0, "\ngradient_magnitude "},
     {"voxpipe filters --json=yes", 2, NULL, "--json takes no value"},
     {"voxpipe info", 2, NULL, "info needs a FILE"},
+    {"voxpipe info a.tif b.tif", 2, NULL, "put a glob in quotes"},
+    {"voxpipe info a.tif sries=2", 2, NULL, "series"},
+    {"printf abcdef >a; voxpipe info a size=3,2 raw_type=i8", 0, "3,2,1"},
+    {"printf "
+     "'NRRD0004\\ntype:char\\ndimension:1\\nsizes:1\\nencoding:raw\\nk:=\\033[1m\\\\n\"\\n\\nx' >a;"
+     "voxpipe info a; voxpipe info --json a | grep -o '\"k\": .*'",
+     0, "  k: \\x1b[1m\\n\"\n  encoding: raw\n\"k\": \"\\u001b[1m\\n\\\"\", "},
     {"voxpipe info absent.tif", 1, NULL, "\"absent.tif\": No such file"},
     {"voxpipe run constant 5,4,3 spacing=0.5um ! write ./-a.tif; voxpipe info -- -a.tif", 0,
      "size        5,4,3\ncomponents  1\ntype        f32\nspacing     0.5,0.5,0.5\norigin      "

@@ -45,6 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
         make_image(files, count, NULL);
         make_image(files, count, "1");
     }
-    for (size_t i = 0; i < count; i++) free(files[i].frames);
+    for (size_t i = 0; i < count; i++) {
+        free(files[i].frames);
+        free(files[i].fault);
+    }
     return 0;
 }

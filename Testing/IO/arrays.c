@@ -193,6 +193,23 @@ START_TEST(follows_a_data_file)
 }
 END_TEST
 
+START_TEST(spares_a_data_file_that_is_not_its_own)
+{
+    save_text("a.raw", "scan");
+    for (int round = 0; round < 2; round++)
+        vp_image_release(
+            read_step("read a.raw size=2,2 raw_type=u8 ! add 1 type=u8 ! write a.mhd"));
+    vp_image_release(read_step("read a.mhd ! write b.raw"));
+    static const char *const due[][2] = {{"a.raw", "scan"}, {"b.raw", "tdbo"}};
+    for (int i = 0; i < ROWS(due); i++) {
+        size_t bytes = 0;
+        char *found = (char *)load_file(due[i][0], &bytes);
+        ck_assert_str_eq(found, due[i][1]);
+        free(found);
+    }
+}
+END_TEST
+
 START_TEST(reads_and_writes_raw_data)
 {
     vp_info info = make_info(VP_I16, 2, (int64_t[]){5, 4, 3, 2});
@@ -236,13 +253,13 @@ static const struct {
     {"constant 4 ! write b.raw compression=deflate", VP_ERR_UNSUPPORTED, "never compressed"},
     {"constant 4 ! write 'b\nHeaderSize = 1.mhd'", VP_ERR_UNSUPPORTED, "write a .mha file"},
     {"constant 4 ! write 50%.nhdr", VP_ERR_UNSUPPORTED, "write a .nrrd file"},
-    {"constant 4 ! write folder.mhd", VP_ERR_IO, "\"folder.raw\": it is a folder"},
+    {"constant 4 ! write folder.hdr", VP_ERR_IO, "\"folder.img\": it is a folder"},
 };
 
 START_TEST(names_a_mistake_and_its_fix)
 {
     save_file("a", (char[64]){0}, 64);
-    ck_assert(mkdir("folder.raw", 0700) == 0);
+    ck_assert(mkdir("folder.img", 0700) == 0);
     assert_step_fails(mistakes[_i].steps, mistakes[_i].status, mistakes[_i].cause);
     ck_assert_int_eq(count_entries("."), 2);
 }
@@ -276,6 +293,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, refuses_every_truncation, 0, ROWS(targets));
     tcase_add_loop_test(tests, finds_damage_beyond_the_region, 0, ROWS(targets));
     tcase_add_test(tests, follows_a_data_file);
+    tcase_add_test(tests, spares_a_data_file_that_is_not_its_own);
     tcase_add_test(tests, reads_and_writes_raw_data);
     tcase_add_loop_test(tests, names_a_mistake_and_its_fix, 0, ROWS(mistakes));
     tcase_add_test(tests, warns_of_geometry_that_others_lose);

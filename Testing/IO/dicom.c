@@ -168,11 +168,12 @@ END_TEST
 
 START_TEST(lists_and_chooses_series)
 {
-    static const dicom_spec files[MOST_FILES] = {{0, AT(10), .series = 3, .slope = "3"},
+    static const dicom_spec files[MOST_FILES] = {{0, AT(10), .series = 3, .slope = "damaged"},
                                                  {0, AT(10), .series = 7, .slope = "7"},
                                                  {1, AT(12), .series = 7, .slope = "7"}};
     make_folder(files);
     assert_unreadable("in", VP_ERR_ARGUMENT, "series=3  \"scan 3\", 1 file of 7x5, UID 2.25.3\n");
+    assert_step_fails("read in series=3", VP_ERR_FORMAT, "\"in/0.dcm\": the file is damaged");
     assert_step_fails("read in series=4", VP_ERR_ARGUMENT, "series=7  \"scan 7\", 2 files");
     static const char *const steps[] = {"read in series=7", "read in series=2.25.7",
                                         "read in 'series=scan 7'"};

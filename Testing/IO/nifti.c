@@ -220,7 +220,6 @@ static const struct {
     {{I16, 16, {3, 30000, 30000, 30000}}, VP_ERR_FORMAT, "ends early"},
     {{I16, 16, {3, 30000, 30000, 30000}, .packing = GZIP}, VP_ERR_FORMAT, "cannot hold"},
     {{I16, 16, {3, 7, 5, 5}, .packing = GZIP}, VP_ERR_FORMAT, "ends early"},
-    {{I16, 16, {3, 7, 5, 3}, .packing = GZIP}, VP_ERR_FORMAT, "size or type is wrong"},
     {{I16, 16, {3, 1LL << 40, 1LL << 40, 9}, .second = true}, VP_ERR_FORMAT, "too large"},
     {{I16, 16, {3, 7, -5, 4}}, VP_ERR_FORMAT, "axis 2"},
     {{I16, 16, {9, 7, 5, 4}}, VP_ERR_FORMAT, "9 axes"},

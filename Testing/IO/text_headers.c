@@ -235,7 +235,9 @@ END_TEST
 
 START_TEST(warns_of_data_left_over)
 {
-    make_files("NDims = 3\nDimSize = 4 3 2\nElementType = MET_UCHAR\n" LOCAL, &(data_spec){0});
+    make_files(_i ? "NRRD0004\ntype: uchar\ndimension: 1\nsizes: 24\nencoding: gzip\n\n"
+                  : "NDims = 3\nDimSize = 4 3 2\nElementType = MET_UCHAR\n" LOCAL,
+               &(data_spec){.packing = _i ? GZIP : PLAIN});
     vp_image_release(read_image("in/a", NULL));
     assert_warned("24 bytes more");
 }
@@ -271,7 +273,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_each_header, 0, ROWS(files));
     tcase_add_loop_test(tests, refuses_a_bad_header, 0, ROWS(refusals));
-    tcase_add_test(tests, warns_of_data_left_over);
+    tcase_add_loop_test(tests, warns_of_data_left_over, 0, 2);
     tcase_add_test(tests, reads_long_integers_exactly);
     tcase_add_loop_test(tests, keeps_other_fields_as_metadata, 0, ROWS(notes));
 }

@@ -107,6 +107,39 @@ START_TEST(reads_each_storage)
 }
 END_TEST
 
+START_TEST(decodes_a_long_strip_once)
+{
+    enum { SIDE = 1000 };
+    make_tiff("a.tif", &(tiff_spec){.width = SIDE, .height = SIDE, .strip_rows = SIDE, DEFLATE});
+    assert_ok(vp_context_set(NULL, "memory", "100K"));
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, "a.tif");
+    vp_write(read, "b.tif");
+    double before = bytes_read();
+    assert_ok(vp_pipeline_run(pipeline));
+    ck_assert_double_lt(bytes_read() - before, 2 * SIDE * SIDE);
+    ck_assert_int_ge(vp_filter_counter(read, "tiles"), 10);
+    vp_pipeline_free(pipeline);
+
+    assert_ok(vp_context_set(NULL, "memory", NULL));
+    vp_info info = vp_info_make(VP_U8, SIDE, SIDE, 1);
+    vp_image *image = read_image("b.tif", NULL);
+    assert_patterned(image, &info);
+    vp_image_release(image);
+}
+END_TEST
+
+START_TEST(shows_a_display_density)
+{
+    make_tiff("a.tif", &(tiff_spec){.resolution = {72, 72}, .description = "a <note>", LZW});
+    make_png("a.png", &(png_spec){.bits = 8, .density = {11811, 11811}});
+    ck_assert_str_eq(metadata_of("a.tif", "resolution"), "72 x 72 dpi");
+    ck_assert_str_eq(metadata_of("a.png", "resolution"), "300 x 300 dpi");
+    ck_assert_str_eq(metadata_of("a.tif", "ImageDescription"), "a <note>");
+    ck_assert_str_eq(metadata_of("a.tif", "compression"), "LZW");
+}
+END_TEST
+
 START_TEST(turns_jpeg_ycbcr_into_rgb)
 {
     enum { SIDE = 32 };
@@ -257,6 +290,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_each_storage, 0, ROWS(storages));
+    tcase_add_test(tests, decodes_a_long_strip_once);
+    tcase_add_test(tests, shows_a_display_density);
     tcase_add_test(tests, turns_jpeg_ycbcr_into_rgb);
     tcase_add_loop_test(tests, reads_unusual_samples, 0, ROWS(unusual));
     tcase_add_loop_test(tests, refuses_what_it_cannot_read, 0, ROWS(refusals));
