@@ -103,10 +103,11 @@ static vp_status take_line(vp_field *fields, char *line, const vp_inspection *fo
     for (int i = 0; i < FIELDS; i++) {
         for (const char *const *name = field_names[i]; *name; name++) {
             if (vp_same_words(spelling.word, *name)) return vp_field_set(&fields[i], value);
-            vp_spelling_offer(&spelling, *name);
+            if (labs((long)strlen(spelling.word) - (long)strlen(*name)) <= 1)
+                vp_spelling_offer(&spelling, *name);
         }
     }
-    if (spelling.distance <= 2)
+    if (spelling.nearest && spelling.distance <= 2)
         vp_warn(found->warned, "\"%s\": the header's '%.80s' has no effect; is it '%s'?",
                 file->path, spelling.word, spelling.nearest);
     vp_metadata_add(found->metadata, spelling.word, "%s", value);

@@ -44,8 +44,12 @@ static void transfer(png_structp png, png_bytep data, size_t bytes)
     session->status = session->writing
                           ? vp_file_write(session->file, session->position, data, bytes)
                           : vp_file_read(session->file, session->position, data, bytes);
-    if (session->status != VP_OK) png_longjmp(png, 1);
     session->position += bytes;
+    /* libpng takes the memory for some chunks before it tries to read them. */
+    if (session->status == VP_OK && png_get_io_state(png) == (PNG_IO_READING | PNG_IO_CHUNK_HDR))
+        session->status =
+            vp_file_check_range(session->file, session->position, png_get_uint_32(data));
+    if (session->status != VP_OK) png_longjmp(png, 1);
 }
 
 /* Nothing is buffered, but libpng's own flush would take the session for a FILE. */

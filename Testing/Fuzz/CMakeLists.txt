@@ -2,9 +2,9 @@
 # with AddressSanitizer and UndefinedBehaviorSanitizer.
 
 # The project's compiler and the lint see them too.
-add_library(fuzz_sources OBJECT description.c dicom.c format.c fuzz.c names.c)
+add_library(fuzz_sources OBJECT description.c dicom.c format.c fuzz.c names.c png.c)
 target_include_directories(fuzz_sources PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(fuzz_sources PRIVATE FORMAT=vp_format_png)
+target_compile_definitions(fuzz_sources PRIVATE FORMAT=vp_format_tiff)
 
 find_package(TIFF REQUIRED)
 find_package(PNG REQUIRED)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <png.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <tiffio.h>
 #include <unistd.h>
@@ -207,6 +208,22 @@ START_TEST(refuses_a_huge_png_at_once)
 }
 END_TEST
 
+START_TEST(takes_no_memory_for_a_chunk_that_is_not_there)
+{
+    enum { MOST_KIB = 1 << 20 };
+    size_t bytes = 0;
+    make_png("a.png", &(png_spec){.bits = 8, .scale = {"2", "3"}});
+    unsigned char *file = load_file("a.png", &bytes);
+    png_save_uint_32((unsigned char *)memmem(file, bytes, "sCAL", 4) - 4, PNG_UINT_31_MAX - 1);
+    save_file("a.png", file, bytes);
+    assert_bad_header("a.png", VP_ERR_FORMAT, "truncated");
+    struct rusage usage;
+    ck_assert(getrusage(RUSAGE_SELF, &usage) == 0);
+    ck_assert_int_lt(usage.ru_maxrss, MOST_KIB);
+    free(file);
+}
+END_TEST
+
 /* Some programs fill the last strip up with rows that the page does not have. */
 START_TEST(accepts_a_long_strip_but_not_a_short_one)
 {
@@ -261,6 +278,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, checks_deflated_strips);
     tcase_add_loop_test(tests, refuses_a_bad_tiff_header_at_once, 0, ROWS(bad_headers));
     tcase_add_test(tests, refuses_a_huge_png_at_once);
+    tcase_add_test(tests, takes_no_memory_for_a_chunk_that_is_not_there);
     tcase_add_test(tests, accepts_a_long_strip_but_not_a_short_one);
     tcase_add_test(tests, refuses_a_jpeg_strip_that_stops_early);
     tcase_add_test(tests, names_what_is_not_an_image);
