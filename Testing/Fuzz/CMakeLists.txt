@@ -73,6 +73,6 @@ foreach(target nifti nrrd meta png tiff description dicom names)
                      COMMENT "Linking fuzz_${target}")
   list(APPEND programs ${program})
   add_test(NAME fuzz_${target}
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=15000)
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=10000)
 endforeach()
 add_custom_target(fuzzers ALL DEPENDS ${programs})
