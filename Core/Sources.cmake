@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${CMAKE_CURRENT_LIST_DIR}/Cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/Cpu/rows\\.c$")
 target_sources(voxpipe_objects PRIVATE ${sources})
 

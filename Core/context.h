@@ -35,6 +35,7 @@ struct vp_context {
     vp_simd simd;
     size_t device_memory;
     char *bad_devices, *bad_simd;
+    struct vp_watch *watch; /* NULL unless the context is vp_test_filter()'s */
 
     atomic_bool lacks_addresses; /* the system has refused those of a scroll */
 

@@ -2,6 +2,7 @@
 #include "Core/plan.h"
 
 #include "Core/geometry.h"
+#include "Core/watch.h"
 
 static bool is_long(vp_type type)
 {
@@ -53,6 +54,7 @@ void vp_plan_fuse(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
         plan->order[i]->fused_after = plan->order[i]->fused_before = NULL;
+    if (vp_context_checks_kernels(plan->pipeline->context)) return;
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         const vp_filter *filter = step->filter;

@@ -2,6 +2,7 @@
 #include "Core/job.h"
 
 #include "Core/geometry.h"
+#include "Core/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -112,10 +113,13 @@ vp_status vp_job_input(vp_job *job, int input, vp_type type, vp_view *view)
     vp_status status = vp_job_read(job, input, host, view, &needed);
     if (status != VP_OK) return status;
     narrow(view, &needed);
-    if (!type || type == view->type) return VP_OK;
-    vp_view original = *view;
-    status = vp_job_temporary(job, host, &needed, type, view->components, view);
-    return status != VP_OK ? status : vp_job_convert(job, host, view, &original);
+    if (type && type != view->type) {
+        vp_view original = *view;
+        status = vp_job_temporary(job, host, &needed, type, view->components, view);
+        if (status == VP_OK) status = vp_job_convert(job, host, view, &original);
+    }
+    if (status != VP_OK || !vp_watch_covers(job->filter)) return status;
+    return vp_watch_input(job, input, view);
 }
 
 vp_status vp_job_own_output(vp_job *job, vp_device *device, vp_view *view)
@@ -135,9 +139,12 @@ vp_status vp_job_own_output(vp_job *job, vp_device *device, vp_view *view)
 
 vp_status vp_job_output(vp_job *job, vp_view *view)
 {
+    bool untouched = !job->made && !job->draft.data;
     vp_status status = vp_job_own_output(job, &job->device->context->cpu, view);
-    if (status == VP_OK) narrow(view, &job->region);
-    return status;
+    if (status != VP_OK) return status;
+    narrow(view, &job->region);
+    if (untouched && vp_watch_covers(job->filter)) vp_watch_output(job, view);
+    return VP_OK;
 }
 
 static vp_status generate(vp_job *job)

@@ -3,6 +3,7 @@
 
 #include "Core/budget.h"
 #include "Core/geometry.h"
+#include "Core/watch.h"
 
 #include <string.h>
 
@@ -273,6 +274,7 @@ vp_status vp_plan_place(vp_plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         plan->order[i]->keeps = plan->order[i]->must_keep || plan->order[i]->keeps_if_room;
     vp_plan_fuse(plan);
+    if (context->watch && plan->squeeze == 0) plan->squeeze = context->watch->squeeze;
     plan->tiled = plan->squeeze > 0 || !vp_budget_holds_whole(plan);
     if (!plan->tiled) return VP_OK;
     /* Nothing will be kept merely because it might be of use, so more can be fused. */

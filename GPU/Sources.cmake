@@ -8,7 +8,7 @@ set(public ${PROJECT_SOURCE_DIR}/include/voxpipe/kernel)
 set(own ${CMAKE_CURRENT_LIST_DIR}/Engines)
 vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${public}/random.h ${public}/neighbours.h
               ${own}/frame.h ${own}/site.cl
-              ${own}/keys_begin.cl)
+              ${own}/check.cl ${own}/keys_begin.cl)
 vp_file_bytes(after_first ${own}/keys_end.cl)
 vp_file_bytes(engines ${own}/fused.cl ${own}/flat.cl ${own}/grid.cl ${own}/reduce.cl ${own}/separable.cl)
 vp_generate(${VP_GENERATED}/opencl_text.h "static const char vp_opencl_prelude[] = ${prelude};

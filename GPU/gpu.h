@@ -48,7 +48,7 @@ typedef struct vp_recipe {
     const vp_kernel_code *kernels[1 + VP_MAX_FUSED]; /* the first, and those fused after it */
     int engine, axis, steps, pass;
     int radius[3]; /* -1 if it is left to the launch */
-    bool nearest, single[VP_MAX_INPUTS];
+    bool nearest, checked, single[VP_MAX_INPUTS];
     int own_inputs;
     vp_type first_work, last_work, in[VP_MAX_INPUTS], source, out; /* `in` is 0 if it is absent */
     struct {

@@ -3,17 +3,24 @@
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/watch.h"
 
 #include "identity.kernels.h"
 
 #include <string.h>
 
-enum { MOST_FIXED_RADIUS = 2 };
+enum { MOST_FIXED_RADIUS = 2, ENGINE_BUFFERS = VP_MAX_INPUTS + 3 };
 
 static const vp_view *input_of(const vp_gpu_launch *launch, int input)
 {
     const vp_view *view = &launch->task->in[input];
     return view->data && !launch->unfinished ? view : NULL;
+}
+
+static bool is_checked(const vp_gpu_launch *launch)
+{
+    return vp_context_checks_kernels(launch->gpu->base.context) && !launch->unfinished &&
+           launch->task->call.kernel != &vp_kernel_identity;
 }
 
 static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
@@ -26,6 +33,7 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
     recipe.axis = launch->axis;
     recipe.steps = launch->steps;
     recipe.pass = launch->pass;
+    recipe.checked = is_checked(launch);
     /* A user's loops over a small window unroll if its size is known. Built-in kernels see to that.
      */
     bool fixed = recipe.kernels[0]->is_text && task->engine != VP_ENGINE_SEPARABLE;
@@ -124,7 +132,7 @@ static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *comma
                                   (size_t)vp_most((int64_t)vp_type_size(task->work),
                                                   (int64_t)vp_type_size(vp_task_last_work(task))),
                               task->call.args);
-    for (size_t i = 0; i < VP_MAX_INPUTS + 3 && code == CL_SUCCESS; i++)
+    for (size_t i = 0; i < (size_t)ENGINE_BUFFERS + is_checked(launch) && code == CL_SUCCESS; i++)
         code = clSetKernelArg(entry, next++, sizeof(cl_mem),
                               command->buffers[i] ? &command->buffers[i]->memory : &(cl_mem){NULL});
     if (code == CL_SUCCESS && launch->local_bytes)
@@ -132,7 +140,7 @@ static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *comma
     return code;
 }
 
-vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
+static vp_status enqueue(const vp_gpu_launch *launch, vp_gpu_buffer *check)
 {
     vp_gpu *gpu = launch->gpu;
     vp_program *program = NULL;
@@ -149,7 +157,7 @@ vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
         items[i] = (size_t)vp_round_up((int64_t)launch->items[i], (int64_t)group[i]);
     vp_command command = {
         VP_COMPUTE,
-        {launch->table, [VP_MAX_INPUTS + 1] = launch->source.data, launch->out.data},
+        {launch->table, [VP_MAX_INPUTS + 1] = launch->source.data, launch->out.data, check},
         {.nanoseconds = launch->task->nanoseconds}};
     for (int i = 0; i < VP_MAX_INPUTS; i++)
         command.buffers[1 + i] = input_of(launch, i) ? launch->task->in[i].data : NULL;
@@ -162,4 +170,33 @@ vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
                                          group, VP_EVENTS(command));
     gpu->base.context->counters.launches += code == CL_SUCCESS;
     return vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
+}
+
+/* Waits for the kernel, to see whether it has read past its radius. */
+static vp_status run_checked(const vp_gpu_launch *launch)
+{
+    vp_gpu *gpu = launch->gpu;
+    vp_reach_check check = vp_reach_check_start(launch->task);
+    cl_int code = CL_SUCCESS;
+    vp_gpu_buffer buffer = {clCreateBuffer(gpu->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                           sizeof check, &check, &code),
+                            sizeof check};
+    vp_status status = vp_gpu_check(gpu, "clCreateBuffer", code);
+    if (status == VP_OK) status = enqueue(launch, &buffer);
+    if (status == VP_OK) {
+        vp_command command = {VP_COMPUTE, {&buffer}};
+        vp_command_begin(gpu, &command);
+        code = clEnqueueReadBuffer(command.queue, buffer.memory, CL_FALSE, 0, sizeof check, &check,
+                                   VP_EVENTS(command));
+        status = vp_command_end(gpu, &command, "clEnqueueReadBuffer", code);
+        vp_status waited = vp_queue_await(gpu, VP_COMPUTE, command.ticket);
+        if (waited != VP_OK) status = waited;
+    }
+    if (buffer.memory) clReleaseMemObject(buffer.memory);
+    return status != VP_OK ? status : vp_reach_check_end(launch->task, &check);
+}
+
+vp_status vp_gpu_launch_start(const vp_gpu_launch *launch)
+{
+    return is_checked(launch) ? run_checked(launch) : enqueue(launch, NULL);
 }

@@ -29,6 +29,7 @@ static void define_numbers(const vp_recipe *recipe, vp_string *text)
         {"VP_KEYS_FUSED", keyed && fuses},
         {"VP_OWN_INPUTS", recipe->own_inputs},
         {"VP_NEAREST", recipe->nearest},
+        {"VP_CHECKED", recipe->checked},
         {"VP_RADIUS_X", recipe->radius[0]},
         {"VP_RADIUS_Y", recipe->radius[1]},
         {"VP_RADIUS_Z", recipe->radius[2]},

@@ -202,6 +202,7 @@ vp_status vp_worker_run(vp_worker *worker)
         .planes = worker->planes,
         .pitch = sweep->pitch,
         .geometry = &task->geometry,
+        .check = sweep->check,
     };
     memcpy(worker->row.radius, task->radius, sizeof task->radius);
     memcpy(worker->row.first, tile->index, sizeof tile->index);

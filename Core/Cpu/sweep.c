@@ -2,7 +2,7 @@
 #include "Core/Cpu/sweep.h"
 
 #include "Core/checked.h"
-#include "Core/context.h"
+#include "Core/watch.h"
 #include "identity.kernels.h"
 
 enum {
@@ -172,6 +172,11 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
     };
     if (task->call.kernel != &vp_kernel_identity && task->call.kernel != &vp_kernel_filtered)
         sweep.kernel = task->call.kernel->rows[context->simd][task->work];
+    vp_reach_check check = vp_reach_check_start(task);
+    if (sweep.kernel && vp_context_checks_kernels(context)) {
+        sweep.kernel = task->call.kernel->checked[task->work];
+        sweep.check = &check;
+    }
     for (int input = 0; input < task->input_count; input++)
         sweep.load[input] = converter(&sweep, task->in[input].type,
                                       task->fused_count > 0 && input >= task->own_inputs, false);
@@ -210,7 +215,7 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
     vp_pool_give(&device->pool, &scratch);
     *task->tiles += (int64_t)tiles;
     *task->nanoseconds += vp_nanoseconds() - start;
-    return status;
+    return status != VP_OK ? status : vp_reach_check_end(task, &check);
 }
 
 /* How many of a point task's rows can pass for one, which spreads the cost of a call. */

@@ -17,6 +17,7 @@ typedef struct vp_sweep {
     vp_row_function *kernel;                          /* NULL if it would only hand its input on */
     vp_convert_function *load[VP_MAX_INPUTS], *store; /* NULL if the type is the work type */
     vp_row_function *fused[VP_MAX_FUSED];
+    vp_reach_check *check;
     bool blocks;                         /* some kernel reads and writes past a row's end */
     bool padded;                         /* the first input goes through planes with a border */
     bool stream;                         /* the output is too large to be worth caching */

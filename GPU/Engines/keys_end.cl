@@ -12,3 +12,7 @@
 #else
 #define VP_FIRST_VALUE VP_FIRST_KERNEL
 #endif
+
+#if VP_CHECKED
+#undef vp_neighbour
+#endif

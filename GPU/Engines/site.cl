@@ -19,18 +19,27 @@ typedef union vp_values {
     vp_key key[VP_ARG_COUNT]; /* see keys_begin.cl */
 } vp_values;
 
+#if VP_CHECKED
+#define VP_AND_CHECK(name) , name
+#else
+#define VP_AND_CHECK(name)
+#endif
+
 /* Every engine's kernel takes these. */
 #define VP_INPUT_PARAMETER(n) __global const VP_SAMPLE(n) *restrict in##n,
 #define VP_PARAMETERS                                                                              \
     const vp_frame frame, const vp_values values, __global const vp_real *restrict table,          \
         VP_EACH_INPUT(VP_INPUT_PARAMETER) __global const VP_SAMPLE(SOURCE) *restrict source,       \
-        __global VP_SAMPLE(OUT) *restrict out
+        __global VP_SAMPLE(OUT) *restrict out VP_AND_CHECK(__global int *check)
 
 typedef struct vp_site {
     const vp_frame *frame;
     const vp_values *values;
     __global const vp_real *table;
     __global const VP_SAMPLE(SOURCE) * source;
+#if VP_CHECKED
+    __global int *check; /* see check.cl */
+#endif
     int x, y, z, t, component;
     vp_i64 sample, place[4]; /* the flat engine has these, and no x to t */
     vp_real in[4], filtered;
@@ -43,7 +52,7 @@ typedef struct vp_site {
 
 #define VP_SITE                                                                                    \
     {                                                                                              \
-        &frame, &values, table, source                                                             \
+        &frame, &values, table, source VP_AND_CHECK(check)                                         \
     }
 
 /* One 32-bit multiplication finds a row; a GPU has no wider one. */

@@ -40,6 +40,16 @@ VP_INLINE vp_real vp_in(vp_site at, int input)
 VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
 {
     const vp_row *row = at.row;
+#ifdef VP_CHECKED
+    const int32_t *reach = row->check->reach;
+    if (dx < -reach[0] || dx > reach[0] || dy < -reach[1] || dy > reach[1] || dz < -reach[2] ||
+        dz > reach[2]) {
+        /* A block's lanes past the row's end work on rubbish, which may give any offset. */
+        if (!row->check->caught && at.sample < row->count)
+            *row->check = (vp_reach_check){{reach[0], reach[1], reach[2]}, 1, {dx, dy, dz}};
+        return 0;
+    }
+#endif
     const vp_real *line = (const vp_real *)row->planes[dz] + row->offset + dy * row->pitch;
     return (line + (ptrdiff_t)dx * row->components)[at.sample];
 }

@@ -46,7 +46,8 @@ typedef enum vp_status {
     VP_ERR_FORMAT = 4,      /* a file is damaged, or not in a known format */
     VP_ERR_UNSUPPORTED = 5, /* a valid request that this format, device or build cannot serve */
     VP_ERR_DEVICE = 6,      /* a device is missing or has failed */
-    VP_ERR_CANCELLED = 7
+    VP_ERR_CANCELLED = 7,
+    VP_ERR_MISMATCH = 8 /* a test of test.h has found a fault */
 } vp_status;
 
 /* Why this thread's latest failed call failed; "" if none has. Valid until its next call. */

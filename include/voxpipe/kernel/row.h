@@ -13,6 +13,11 @@ enum {
     VP_REDUCE_LANES = 64
 };
 
+/* For vp_test_filter(): how far a kernel may read, and the first offset that went further. */
+typedef struct vp_reach_check {
+    int32_t reach[3], caught, offset[3];
+} vp_reach_check;
+
 /* One row of a tile. Pointers are to its first sample, in the kernel's work type. */
 typedef struct vp_row {
     ptrdiff_t count; /* samples */
@@ -27,6 +32,7 @@ typedef struct vp_row {
     const void *args, *table;
     const void *geometry; /* as in the engine's task */
     const int64_t *integers;
+    vp_reach_check *check; /* only for a kernel's `checked` rows */
 } vp_row;
 
 /* `out` is the row of results or, for a reduction, the running totals of each slot in turn. */
@@ -41,7 +47,8 @@ struct vp_kernel_code {
     bool placeless;                                    /* it never asks where it is */
     bool keyed;                                        /* it sees keys, not values */
     vp_row_function *rows[VP_SIMD_LEVELS][VP_F64 + 1]; /* by work type; NULL if not compiled */
-    bool is_text;                                      /* it has no rows, and runs only on OpenCL */
+    vp_row_function *checked[VP_F64 + 1]; /* baseline code that checks each neighbour's offset */
+    bool is_text;                         /* it has no rows, and runs only on OpenCL */
 };
 
 #endif

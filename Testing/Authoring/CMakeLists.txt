@@ -1,0 +1,5 @@
+foreach(suite differences reach)
+  vp_add_suite(authoring_${suite} SOURCES ${suite}.c LIBRARIES test_fixture)
+  voxpipe_add_kernels(test_authoring_${suite} ${suite}.kernel.h TYPES f32)
+endforeach()
+vp_add_suite(authoring_baseline SOURCES baseline.c LIBRARIES test_fixture)
