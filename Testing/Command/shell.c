@@ -100,5 +100,10 @@ void shell_check(const expectation *expected)
 bool opencl_is_expected(void)
 {
     const char *ci = getenv("CI");
-    return (ci && *ci) || vp_context_device(NULL, 1);
+    if (ci && *ci) return true;
+    /* A child asks, because a driver does not survive the fork that starts each test. */
+    int status = 1;
+    pid_t child = fork();
+    if (child == 0) _exit(vp_context_device(NULL, 1) ? 0 : 1);
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
