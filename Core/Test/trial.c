@@ -101,7 +101,8 @@ static vp_status fetch_region(vp_filter *filter, const vp_region *region, vp_ima
     vp_status status = vp_update_region(filter, region);
     if (status != VP_OK) return status;
     vp_image *made = vp_output(filter);
-    status = made ? vp_image_to_host(made) : vp_last_status();
+    if (!made) return vp_last_status();
+    status = vp_image_to_host(made);
     if (status == VP_OK) status = vp_image_to_host(to);
     if (status != VP_OK) return status;
     vp_view source = made->host.view, target = to->host.view;
