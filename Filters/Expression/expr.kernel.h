@@ -30,9 +30,12 @@ VP_INLINE bool expr_try_whole_remainder(vp_real *restrict a, const vp_real *rest
 {
     const vp_real most = VP_BY_WIDTH(0x1p22f, 0x1p51);
     int suited = 0;
-    VP_EACH_LANE(lane)
-        suited += (vp_round(a[lane]) == a[lane]) & (vp_abs(a[lane]) < most) &
-                  (vp_round(b[lane]) == b[lane]) & (vp_abs(b[lane]) < most);
+    VP_EACH_LANE(lane) {
+        vp_real size = vp_max(vp_abs(a[lane]), vp_abs(b[lane]));
+        vp_real fraction =
+            vp_abs(vp_round(a[lane]) - a[lane]) + vp_abs(vp_round(b[lane]) - b[lane]);
+        suited += (fraction == 0) & (size < most);
+    }
     if (suited < VP_LANES) return false;
     VP_EACH_LANE(lane)
         a[lane] = expr_copysign(a[lane] - expr_trunc(a[lane] / b[lane]) * b[lane], a[lane]);

@@ -97,8 +97,9 @@ typedef struct {
 } scan_shared;
 
 /* Sums the work-item's run into `sums`, and leaves the runs' totals in totals[run_bits % 2]. */
-VP_INLINE void scan_runs(VP_INPUT(in), vp_box out_box, scan_plan plan, bool for_sums,
-                         __local scan_shared *shared, double sums[RUN])
+VP_INLINE void scan_runs(__global const VP_SAMPLE(in) * in, vp_box in_box, vp_box out_box,
+                         scan_plan plan, bool for_sums, __local scan_shared *shared,
+                         double sums[RUN])
 {
     int id = get_local_id(0), bits = plan.run_bits, blocks = RUNS >> bits;
     if (id < blocks)

@@ -186,11 +186,11 @@ static vp_status run_item(void *user, size_t item, int worker)
 /* Whether, in each view, a step along the next axis leads to the end of the row so far. */
 static bool can_span(const work *all)
 {
-    const vp_view *views[] = {&all->in, &all->out, &all->scan->table};
+    const vp_view views[] = {all->in, all->out, all->scan->table};
     bool can = true;
-    for (size_t i = 0; i < VP_COUNT(views); i++)
-        can &= !views[i]->data || views[i]->stride_bytes[all->spanned] ==
-                                      all->row * (ptrdiff_t)vp_type_size(views[i]->type);
+    for (const vp_view *view = views; view < views + VP_COUNT(views); view++)
+        can &= !view->data ||
+               view->stride_bytes[all->spanned] == all->row * (ptrdiff_t)vp_type_size(view->type);
     return can;
 }
 

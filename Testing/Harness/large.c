@@ -67,7 +67,7 @@ static const test_case cases[] = {
     {"prefix_sum", "axis=y", {VP_U16, VP_I64}, {1100, 64}, .content = CONTENT_WIDE},
     {"prefix_sum", "", {VP_F32}, {4096, 5}},
     {"prefix_sum", "", {VP_F32}, {2049, 5}},
-    {"poisson", "weight=30", {VP_F32}, {70, 50}, 2, .content = CONTENT_EDGES},
+    {"poisson", "weight=4", {VP_F32}, {70, 50}, 2, .content = CONTENT_EDGES},
     {"poisson", "weight=2 tolerance=1e-14", {VP_F64}, {21, 20, 19, 2}, .skewed = true},
     {"anisotropic_diffusion", "iterations=2", {VP_F32}, {530, 37, 12}, .content = CONTENT_EDGES},
     {"anisotropic_diffusion",

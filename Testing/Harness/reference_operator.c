@@ -28,16 +28,17 @@ static void transform(const vp_info *info, wide **values, bool back)
 {
     for (int axis = 0; axis < 3; axis++) {
         size_t count = sample_count(info), stride = stride_of(info, axis);
-        size_t length = (size_t)info->size[axis];
-        wide *made = allocate(count, sizeof *made), *cosines = allocate(4 * length, sizeof *made);
-        for (size_t k = 0; k < 4 * length; k++) cosines[k] = cosl(M_PIl * k / (2 * (wide)length));
+        size_t length = (size_t)info->size[axis], period = 4 * length;
+        if (length < 2 || period == 0) continue;
+        wide *made = allocate(count, sizeof *made), *cosines = allocate(period, sizeof *made);
+        for (size_t k = 0; k < period; k++) cosines[k] = cosl(M_PIl * k / (2 * (wide)length));
         wide norms[2] = {sqrtl(1 / (wide)length), sqrtl(2 / (wide)length)};
         for (size_t i = 0; i < count; i++) {
             size_t own = i / stride % length;
             for (size_t other = 0; other < length; other++) {
                 size_t wave = back ? other : own, place = back ? own : other;
                 made[i] += (*values)[i - own * stride + other * stride] * norms[wave > 0] *
-                           cosines[wave * (2 * place + 1) % (4 * length)];
+                           cosines[wave * (2 * place + 1) % period];
             }
         }
         free(cosines);

@@ -151,7 +151,7 @@ static vp_filter *all_functions(bool wide, vp_image *arguments[2])
     for (int i = 0; i < ROWS(functions); i++)
         snprintf(text + strlen(text), sizeof text - strlen(text), "%s(y == %d ? %s : -0)",
                  i ? " + " : "", i, functions[i].text);
-    vp_info info = vp_info_make(wide ? VP_F64 : VP_F32, SAMPLES, ROWS(functions), 1);
+    vp_info info = vp_info_make(wide ? VP_F64 : VP_F32, SAMPLES + 1, ROWS(functions), 1);
     for (int which = 0; which < 2 && !arguments[1]; which++) {
         arguments[which] = vp_image_new(&info);
         for (int i = 0; i < SAMPLES * ROWS(functions); i++)
@@ -207,7 +207,10 @@ START_TEST(functions_are_accurate_and_have_the_same_bits_everywhere)
             ck_abort_msg("%s of %.17g and %.17g is %.17g, not %.17Lg", functions[i / SAMPLES].text,
                          a, b, ours, exact);
     }
-    assert_same_bits(results, updated(all_functions(wide, arguments)), "OpenCL");
+    /* For whole rows, the kernel would be compiled five times over. */
+    vp_filter *on_device = all_functions(wide, arguments);
+    assert_ok(vp_update_region(on_device, &(vp_region){{0}, {SAMPLES, ROWS(functions), 1, 1}}));
+    assert_same_bits(results, vp_output(on_device), "OpenCL");
     const char *levels[] = {"baseline", "avx2"};
     for (int level = 0; level < ROWS(levels); level++) {
         assert_ok(vp_context_set(context, "simd", levels[level]));
