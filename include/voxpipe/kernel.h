@@ -211,7 +211,7 @@ VP_INLINE vp_site vp_lane(vp_site at, int lane)
         for (site.sample = 0; site.sample < site.row->count; site.sample++)                        \
             out[site.sample] = kernel_##name(site);                                                \
     }                                                                                              \
-    VP_ROW_FUNCTION(name, loop_##name((vp_site){&row, args, integers}, results);)                  \
+    VP_ROW_FUNCTION(name, loop_##name((vp_site){&row, args, integers, 0, NULL}, results);)         \
     VP_INLINE vp_real kernel_##name(vp_site at)
 
 #define VP_BLOCK_KERNEL(name, at, out)                                                             \
@@ -224,7 +224,7 @@ VP_INLINE vp_site vp_lane(vp_site at, int lane)
             VP_EACH_LANE(lane) all[site.sample + lane] = block[lane];                              \
         }                                                                                          \
     }                                                                                              \
-    VP_ROW_FUNCTION(name, loop_##name((vp_site){&row, args, integers}, results);)                  \
+    VP_ROW_FUNCTION(name, loop_##name((vp_site){&row, args, integers, 0, NULL}, results);)         \
     VP_INLINE void kernel_##name(vp_site at, vp_real(out)[VP_LANES])
 
 #define VP_REDUCE_KERNEL(name, at)                                                                 \
@@ -242,7 +242,7 @@ VP_INLINE vp_site vp_lane(vp_site at, int lane)
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \
-    VP_ROW_FUNCTION(name, loop_##name((vp_site){&row, args, integers}, results);)                  \
+    VP_ROW_FUNCTION(name, loop_##name((vp_site){&row, args, integers, 0, NULL}, results);)         \
     VP_INLINE void kernel_##name(vp_site at)
 
 #endif
