@@ -16,7 +16,7 @@ extern const vp_filter_class vp_phantom_class, vp_constant_class, vp_noise_class
     vp_maximum_class, vp_expr_class, vp_threshold_class, vp_gaussian_class, vp_mean_class,
     vp_median_class, vp_convolve_class, vp_blur_class, vp_sharpen_class,
     vp_gradient_magnitude_class, vp_laplacian_class, vp_anisotropic_diffusion_class, vp_crop_class,
-    vp_prefix_sum_class, vp_poisson_class;
+    vp_kernel_class, vp_prefix_sum_class, vp_poisson_class;
 
 /* In the order in which they are listed to users. */
 const vp_filter_class *const vp_builtin_filters[] = {
@@ -50,5 +50,6 @@ const vp_filter_class *const vp_builtin_filters[] = {
     &vp_crop_class,
     &vp_prefix_sum_class,
     &vp_poisson_class,
+    &vp_kernel_class,
 };
 const size_t vp_builtin_filter_count = sizeof vp_builtin_filters / sizeof(vp_filter_class *);

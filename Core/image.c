@@ -60,7 +60,10 @@ vp_image *vp_image_retain(vp_image *image)
 void vp_image_release(vp_image *image)
 {
     if (!image || atomic_fetch_sub(&image->references, 1) > 1) return;
-    while (image->devices) vp_image_drop_snapshot(image, image->devices);
+    for (vp_snapshot *remote = image->devices, *next; remote; remote = next) {
+        next = remote->next;
+        vp_image_drop_snapshot(image, remote);
+    }
     if (image->context) vp_scroll_free(&image->scroll, &image->context->cpu.pool);
     if (image->context)
         vp_pool_give(&image->context->cpu.pool, &image->host.buffer);

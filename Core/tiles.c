@@ -4,9 +4,11 @@
 
 #include "Core/chain.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared, not evaluated */
 #define EACH_WINDOW(window, column)                                                                \
     for (vp_window *window = (column)->windows;                                                    \
          (window) < (column)->windows + (column)->window_count; (window)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static vp_piece *piece_of(const vp_window *window)
 {

@@ -205,7 +205,7 @@ static vp_load least_to_slide(search *all)
         all,
         &(vp_tiling){{size[0], size[1], size[2], 1},
                      axis,
-                     axis == 2 ? vp_least(8, vp_divide_up(size[2], 4)) : 2 * VP_CELL_HEIGHT},
+                     axis == 2 ? vp_least(8, vp_divide_up(size[2], 4)) : 2 * vp_cell_shape[1]},
         &tried);
     return slides ? vp_budget_for(all->column->plan, tried.tiling.need) : (vp_load){0};
 }

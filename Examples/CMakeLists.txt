@@ -27,3 +27,4 @@ if(CHECK_FOUND)
   target_compile_definitions(example_pipeline_test PRIVATE
                              BASELINE="${CMAKE_CURRENT_SOURCE_DIR}/pipeline_test.nrrd")
 endif()
+add_subdirectory(Skeletons)

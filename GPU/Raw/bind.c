@@ -140,7 +140,8 @@ static vp_status bind(vp_job *job, const vp_c_parameter *declared, const vp_argu
 static vp_status check_names(const vp_c_function *kernel, const vp_argument *arguments)
 {
     for (const vp_argument *argument = arguments; argument->kind; argument++) {
-        vp_spelling spelling = {.word = argument->name ? argument->name : ""};
+        if (!argument->name) return vp_fail(VP_ERR_ARGUMENT, "an argument has no name");
+        vp_spelling spelling = {.word = argument->name};
         bool known = false;
         for (int i = 0; i < kernel->count; i++)
             known |= strcmp(kernel->parameters[i].name, spelling.word) == 0;

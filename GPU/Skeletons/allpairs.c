@@ -142,9 +142,10 @@ static vp_filter *construct(vp_filter *input, vp_filter *with, const vp_role rol
                                                "the matrix of columns",
                                                VP_PARAMETER_REQUIRED | VP_PARAMETER_OWN_GRID},
                                               {0}};
-    static const vp_filter_class model = {VP_FILTER_CLASS,          "allpairs",
-                                          .parameters = parameters, .inform = inform,
-                                          .request = request,       .generate = generate};
+    static const vp_filter_class model = {
+        VP_FILTER_CLASS,          "allpairs",       .tolerance = VP_SUM_TOLERANCE,
+        .parameters = parameters, .inform = inform, .request = request,
+        .generate = generate};
     vp_filter *filter = vp_skeleton_after(input, &model, roles, count);
     vp_set_input(filter, "with", with);
     return vp_filter_checked(filter);

@@ -135,11 +135,15 @@ vp_filter *vp_map_into(vp_filter *input, vp_filter *initial, const char *source,
                                                "what each copy starts as",
                                                VP_PARAMETER_REQUIRED | VP_PARAMETER_OWN_GRID},
                                               {0}};
-    static const vp_filter_class model = {
-        VP_FILTER_CLASS,          "map_into",
-        .parameters = parameters, .state_size = sizeof(copies_state),
-        .inform = inform,         .generate = generate,
-        .next_pass = next_pass,   .finish = finish};
+    static const vp_filter_class model = {VP_FILTER_CLASS,
+                                          "map_into",
+                                          .tolerance = VP_SUM_TOLERANCE,
+                                          .parameters = parameters,
+                                          .state_size = sizeof(copies_state),
+                                          .inform = inform,
+                                          .generate = generate,
+                                          .next_pass = next_pass,
+                                          .finish = finish};
     const vp_role roles[] = {{source, 2, "void f(A element, __global T *copy)"},
                              {combine, 2, "T f(T earlier, T later)"}};
     vp_filter *filter = vp_skeleton_after(input, &model, roles, 2);

@@ -86,7 +86,8 @@ __kernel void vp_spread(__global const uchar *vp_a, long vp_a_at, __global const
     for (int k = 0; k < VP_EACH; k++)
         vp_tile[VP_SLOT(vp_item * VP_EACH) + k] =
             vp_any && k < vp_own ? VP_COMBINE(vp_before, vp_values[k]) : vp_values[k];
-    barrier(CLK_LOCAL_MEM_FENCE);
+    /* The levels above the first work in place. */
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     VP_UNROLL
     for (int k = 0; k < VP_EACH; k++) {
         int i = 256 * k + vp_item;

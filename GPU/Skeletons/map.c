@@ -48,18 +48,19 @@ bool vp_is_map(const vp_filter *filter)
 
 void vp_glue_map(vp_glue *glue, const vp_filter *map, int port, vp_feed *feed)
 {
-    static const char *const indices[] = {
-        "(VP_A)(vp_start + (vp_i))",
-        "(VP_A)((vp_start + (vp_i)) % vp_whole.x, (vp_start + (vp_i)) / vp_whole.x % vp_whole.y)",
-        "(VP_A)((vp_start + (vp_i)) % vp_whole.x, (vp_start + (vp_i)) / vp_whole.x % vp_whole.y, "
-        "(vp_start + (vp_i)) / vp_whole.x / vp_whole.y % vp_whole.z)"};
+    static const char *const indices[] = {"VP_I",
+                                          "VP_I % vp_whole.x, VP_I / vp_whole.x % vp_whole.y",
+                                          "VP_I % vp_whole.x, VP_I / vp_whole.x % vp_whole.y, VP_I "
+                                          "/ vp_whole.x / vp_whole.y % vp_whole.z"};
     const vp_user_function *function = vp_function_of(map, 0);
     const vp_c_type *first = vp_element_of(function, 0);
     *feed = (vp_feed){.whole = vp_info_region(&map->info), .lanes = 1};
     vp_glue_function(glue, "VP_APPLY", map, 0);
     if (vp_filter_is_source(map)) {
         vp_glue_type(glue, "VP_A", function, first);
-        vp_string_add(&glue->text, "#define VP_MAPPED(vp_i) VP_APPLY(%s)\n",
+        vp_string_add(&glue->text,
+                      "#define VP_PLACE(VP_I) (VP_A)(%s)\n#define VP_MAPPED(vp_i) "
+                      "VP_APPLY(VP_PLACE((vp_start + (vp_i))))\n",
                       indices[first->count - 1]);
         return;
     }
@@ -77,13 +78,13 @@ void vp_glue_map(vp_glue *glue, const vp_filter *map, int port, vp_feed *feed)
 
 void vp_feed_runs(const vp_job *job, const vp_feed *feed, const vp_view *out, int64_t shape[4])
 {
-    const vp_view *views[] = {&feed->views[0], &feed->views[1], out};
+    const vp_view *views[3] = {&feed->views[0], &feed->views[1], out};
     vp_region run = {.size = {job->region.size[0], 1, 1, 1}};
     for (int axis = 1; axis < 4; axis++) {
         vp_region longer = run;
         longer.size[axis] = job->region.size[axis];
         bool holds = vp_region_is_run(&longer, &feed->whole);
-        for (size_t i = 0; i < VP_COUNT(views); i++)
+        for (int i = 0; i < 3; i++)
             holds &= !views[i] || !views[i]->data || vp_region_is_run(&longer, &views[i]->region);
         if (!holds) break;
         run = longer;

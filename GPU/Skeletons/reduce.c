@@ -113,11 +113,15 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 
 vp_filter *vp_reduce(vp_filter *input, const char *source)
 {
-    static const vp_filter_class model = {
-        VP_FILTER_CLASS,          "reduce",
-        .parameters = parameters, .state_size = sizeof(vp_fold_state),
-        .inform = inform,         .generate = generate,
-        .next_pass = next_pass,   .finish = vp_fold_finish};
+    static const vp_filter_class model = {VP_FILTER_CLASS,
+                                          "reduce",
+                                          .tolerance = VP_SUM_TOLERANCE,
+                                          .parameters = parameters,
+                                          .state_size = sizeof(vp_fold_state),
+                                          .inform = inform,
+                                          .generate = generate,
+                                          .next_pass = next_pass,
+                                          .finish = vp_fold_finish};
     vp_filter *filter =
         vp_skeleton_after(input, &model, &(vp_role){source, 2, "T f(T earlier, T later)"}, 1);
     if (filter) filter->connect = connect;

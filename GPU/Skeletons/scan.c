@@ -79,6 +79,7 @@ vp_filter *vp_scan(vp_filter *input, const char *source)
 {
     static const vp_filter_class model = {VP_FILTER_CLASS,
                                           "scan",
+                                          .tolerance = VP_SUM_TOLERANCE,
                                           .state_size = sizeof(vp_fold_state),
                                           .inform = inform,
                                           .generate = generate,

@@ -11,6 +11,8 @@
 
 enum { VP_MOST_FUNCTIONS = 9, VP_MOST_ELEMENT_BYTES = 64, VP_MOST_SETTINGS = 32, VP_GROUP = 256 };
 
+#define VP_SUM_TOLERANCE 1e-4
+
 /* What a skeleton asks of a user's function. */
 typedef struct vp_role {
     const char *source;

@@ -10,7 +10,7 @@ void expect_crop(const scene *stage, expectation *result)
         if (grid->size[axis] == 1) continue;
         index[axis] = (int64_t)setting_number(stage, "index", 0, 0);
         info->size[axis] =
-            (int64_t)setting_number(stage, "size", 0, grid->size[axis] - index[axis]);
+            (int64_t)setting_number(stage, "size", 0, (double)(grid->size[axis] - index[axis]));
         for (int row = 0; row < 3; row++)
             info->origin[row] +=
                 grid->direction[3 * row + axis] * grid->spacing[axis] * (double)index[axis];

@@ -10,3 +10,6 @@ foreach(name conformance formats)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
+
+add_executable(skeleton_speed skeleton_speed.c)
+target_link_libraries(skeleton_speed PRIVATE voxpipe)

@@ -66,7 +66,7 @@ START_TEST(a_dot_product_takes_one_pass)
         ck_assert_double_eq(vp_result_number(dot, "value"), k * squares + COUNT * sample_at(1));
     }
     ck_assert_int_eq(vp_filter_counter(products, "executions"), 0);
-    ck_assert_int_lt(counter("peak_device_bytes"), COUNT * 6);
+    ck_assert_int_lt(counter("peak_device_bytes"), (int64_t)COUNT * 6);
     assert_ok(vp_set_input(products, "with", vp_constant(pipeline, COUNT, 1, 1, 0)));
     assert_ok(vp_update(dot));
     ck_assert_double_eq(vp_result_number(dot, "value"), COUNT * sample_at(1));

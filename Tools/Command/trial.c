@@ -35,7 +35,8 @@ static const struct {
 
 bool trial_suits(const vp_filter_class *filter)
 {
-    return !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER));
+    return !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER)) &&
+           strcmp(filter->name, "kernel") != 0;
 }
 
 const char *trial_settings(const vp_filter_class *filter)

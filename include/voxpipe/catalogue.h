@@ -63,6 +63,9 @@ VP_API vp_filter *vp_crop(vp_filter *input, const int64_t index[3], const int64_
 VP_API vp_filter *vp_prefix_sum(vp_filter *input, int axis);
 VP_API vp_filter *vp_poisson(vp_filter *input, double weight);
 
+/* Your own kernel, from a file. */
+VP_API vp_filter *vp_kernel(vp_filter *input, const char *path);
+
 #ifdef __cplusplus
 }
 #endif

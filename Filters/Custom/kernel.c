@@ -1,0 +1,173 @@
+/* The `kernel` step: a user's per-pixel kernel, from a file. */
+#include "Core/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MOST_BYTES = 1 << 20, PREFACE_BYTES = 256 };
+
+typedef struct kernel_state {
+    char *text;
+    struct stat stamp;
+    vp_launch launch;
+    bool is_stencil;
+} kernel_state;
+
+static const vp_parameter parameters[] = {
+    {"path", VP_PARAMETER_TEXT, NULL, "a file with a VP_PIXEL_KERNEL; the last one runs",
+     VP_PARAMETER_REQUIRED},
+    {"radius", VP_PARAMETER_RADIUS, NULL,
+     "how far it reads; 1 by default if it names neighbours, such as vp_left()", 0, 0,
+     VP_MAX_RADIUS},
+    {"args", VP_PARAMETER_TEXT, NULL, "numbers with commas between them, for vp_arg()"},
+    {"with", VP_PARAMETER_INPUT, NULL, "a second input, for vp_in(at, 1)"},
+    VP_BORDER_PARAMETERS,
+    {0},
+};
+
+/* The text starts with a line that makes the compiler's messages name the file. */
+static vp_status load(const char *path, kernel_state *state)
+{
+    if (stat(path, &state->stamp) != 0) return vp_fail(VP_ERR_IO, "%s", strerror(errno));
+    if (!S_ISREG(state->stamp.st_mode) || state->stamp.st_size > MOST_BYTES)
+        return vp_fail(VP_ERR_FORMAT, "it is not a text file of up to 1 MiB");
+    size_t size = (size_t)state->stamp.st_size;
+    state->text = calloc(PREFACE_BYTES + size + 1, 1);
+    if (!state->text) return vp_fail(VP_ERR_MEMORY, "out of memory");
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    char *body = state->text + snprintf(state->text, PREFACE_BYTES, "#line 1 \"%.*s\"\n",
+                                        (int)fmin(200, (double)strcspn(name, "\"\\\r\n")), name);
+    FILE *file = fopen(path, "rbe");
+    if (!file) return vp_fail(VP_ERR_IO, "%s", strerror(errno));
+    size_t got = fread(body, 1, size, file);
+    fclose(file);
+    if (got != size) return vp_fail(VP_ERR_IO, "it could not be read to its end");
+    if (strlen(body) != size) return vp_fail(VP_ERR_FORMAT, "it is not text in UTF-8");
+    if (strncmp(body, "\xef\xbb\xbf", 3) == 0) memset(body, ' ', 3); /* a byte-order mark */
+    return VP_OK;
+}
+
+static bool mentions(const char *text, const char *const names[])
+{
+    for (; *names; names++)
+        if (strstr(text, *names)) return true;
+    return false;
+}
+
+/* The greatest plain number that the text gives to `call` after the site, or -1. */
+static long greatest_index(const char *text, const char *call)
+{
+    long greatest = -1;
+    for (; (text = strstr(text, call)); text++) {
+        const char *comma = text + strcspn(text, ",)");
+        char *end = NULL;
+        long index = *comma == ',' ? strtol(comma + 1, &end, 10) : -1;
+        if (end && end != comma + 1 && index > greatest) greatest = index;
+    }
+    return greatest;
+}
+
+static vp_status read_args(const char *list, kernel_state *state)
+{
+    long count = 0, wanted = greatest_index(state->text, "vp_arg(") + 1;
+    for (const char *item = list; item; count++) {
+        const char *end = NULL;
+        double value = vp_text_to_number(item, &end);
+        if (end == item || (*end && *end != ',') || count == VP_MAX_ARGS)
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "args=%s is not up to %d numbers with commas between them", list,
+                           VP_MAX_ARGS);
+        state->launch.args[count] = value;
+        item = *end ? end + 1 : NULL;
+    }
+    return count >= wanted
+               ? VP_OK
+               : vp_fail(VP_ERR_ARGUMENT,
+                         "the kernel reads vp_arg(at, %ld), so args= needs %ld, not %ld",
+                         wanted - 1, wanted, count);
+}
+
+static vp_status find_radius(const vp_filter *filter, const char *text, vp_outline *outline)
+{
+    static const char *const named[] = {"vp_left(",  "vp_right(", "vp_up(", "vp_down(",
+                                        "vp_front(", "vp_back(",  NULL};
+    static const char *const others[] = {"vp_neighbour(", "vp_neighbour_at(", NULL};
+    double radius[3] = {0};
+    vp_status status = VP_OK;
+    if (vp_has(filter, "radius"))
+        status = vp_get_axes(filter, "radius", radius);
+    else if (mentions(text, others))
+        status =
+            vp_fail(VP_ERR_ARGUMENT, "the kernel reads neighbours, so radius= must say how far");
+    for (int axis = 0; axis < 3; axis++) {
+        if (!vp_has(filter, "radius"))
+            radius[axis] = mentions(text, named) && outline->info->size[axis] > 1;
+        outline->radius[axis] = (int)fmin(radius[axis], VP_MAX_RADIUS + 1);
+        outline->cost *= 2 * radius[axis] + 1;
+    }
+    return status;
+}
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    kernel_state *state = vp_filter_state(filter);
+    const char *path = vp_get_text(filter, "path");
+    vp_status status = load(path, state);
+    if (status != VP_OK) return vp_fail(status, "cannot read \"%s\": %s", path, vp_last_error());
+    state->launch = (vp_launch){VP_LAUNCH_SOURCE(state->text)};
+    long input = greatest_index(state->text, "vp_in(");
+    if (input > vp_has(filter, "with"))
+        return vp_fail(VP_ERR_ARGUMENT, "the kernel reads vp_in(at, %ld), but %s", input,
+                       input == 1 ? "with= is missing" : "there are only inputs 0 and 1");
+    status = find_radius(filter, state->text, outline);
+    state->is_stencil = vp_has(filter, "radius") || outline->cost > 1;
+    return status != VP_OK ? status : read_args(vp_get_text(filter, "args"), state);
+}
+
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)region;
+    const kernel_state *state = vp_filter_state(filter);
+    return (state->is_stencil ? vp_run_stencil : vp_run_point)(job, &state->launch);
+}
+
+static bool changed(const vp_filter *filter)
+{
+    const struct stat *then = &((const kernel_state *)vp_filter_state(filter))->stamp;
+    struct stat now;
+    return stat(vp_get_text(filter, "path"), &now) != 0 || now.st_ino != then->st_ino ||
+           now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+           now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+}
+
+static void clear(vp_filter *filter)
+{
+    free(((kernel_state *)vp_filter_state(filter))->text);
+}
+
+const vp_filter_class vp_kernel_class = {
+    VP_FILTER_CLASS,
+    .name = "kernel",
+    .summary = "Runs your own per-pixel OpenCL kernel from a file",
+    .help = "The file holds, for example, `VP_PIXEL_KERNEL(edge, at) { return vp_arg(at, 0) * "
+            "(vp_right(at) - "
+            "vp_left(at)); }`. It serves every pixel type, and each component on its own. It needs "
+            "OpenCL: without a GPU, `auto` takes PoCL.",
+    .parameters = parameters,
+    .flags = VP_FILTER_OPENCL,
+    .state_size = sizeof(kernel_state),
+    .inform = inform,
+    .generate = generate,
+    .changed = changed,
+    .clear = clear,
+};
+
+vp_filter *vp_kernel(vp_filter *input, const char *path)
+{
+    vp_filter *filter = vp_filter_after(input, "kernel");
+    vp_set(filter, "path", path);
+    return vp_filter_checked(filter);
+}
