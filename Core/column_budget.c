@@ -11,7 +11,9 @@ double vp_window_bytes(const vp_column *column, const vp_window *window, int64_t
     vp_type type = !between            ? filter->info.type
                    : filter->step_type ? filter->step_type
                                        : vp_filter_real_type(filter);
-    return (double)vp_region_pixels(&part) * filter->info.components * (double)vp_type_size(type);
+    return (double)vp_region_pixels(&part) *
+           (between && filter->step_type ? filter->step_components : filter->info.components) *
+           (double)vp_type_size(type);
 }
 
 double vp_window_host_bytes(const vp_column *column, const vp_window *window)

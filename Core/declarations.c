@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_TYPES = 64, MOST_STRUCT_BYTES = 1 << 16 };
 
@@ -19,7 +20,17 @@ typedef struct scanner {
     int type_count;
 } scanner;
 
-static const char *skip_blanks(const char *at)
+/* `at` is a directive's #. The framework's own macros stay. */
+static void note_macro(vp_source *source, const char *at)
+{
+    at += 1 + strspn(at + 1, " \t");
+    if (strncmp(at, "define", 6) != 0) return;
+    at += 6 + strspn(at + 6, " \t");
+    if (vp_name_length(at) > 0 && strncasecmp(at, "vp_", 3) != 0)
+        vp_string_add(&source->macros, "%.*s ", (int)vp_name_length(at), at);
+}
+
+static const char *skip_blanks(vp_source *source, const char *at)
 {
     for (;;) {
         at += strspn(at, " \t\r\n\v\f");
@@ -27,6 +38,7 @@ static const char *skip_blanks(const char *at)
             const char *end = strstr(at + 2, "*/");
             at = end ? end + 2 : at + strlen(at);
         } else if (*at == '#' || strncmp(at, "//", 2) == 0) {
+            if (*at == '#') note_macro(source, at);
             for (; *at && *at != '\n'; at++)
                 if (*at == '\\' && at[1]) at += strncmp(at + 1, "\r\n", 2) == 0 ? 2 : 1;
         } else {
@@ -47,7 +59,7 @@ static bool is_word(const scanner *text)
 
 static void advance_plainly(scanner *text)
 {
-    const char *at = skip_blanks(text->next);
+    const char *at = skip_blanks(text->source, text->next);
     size_t length = vp_name_length(at);
     if (*at == '"' || *at == '\'') {
         for (length = 1; at[length] && at[length] != *at; length++)
@@ -331,5 +343,5 @@ vp_status vp_source_scan(vp_source *source)
     free(room);
     for (size_t i = 0; i < source->function_count; i++)
         source->functions[i].code.name = source->functions[i].name;
-    return source->names.failed ? vp_fail_memory() : status;
+    return source->names.failed || source->macros.failed ? vp_fail_memory() : status;
 }

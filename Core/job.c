@@ -41,8 +41,9 @@ static vp_status read_for(vp_job *job, const vp_filter *filter, int input, vp_de
 {
     if (!vp_filter_input_info(filter, input))
         return vp_fail(VP_ERR_ARGUMENT, "input %d is not connected", input);
-    if (vp_step_has_summed_up(job->step))
-        return vp_fail(VP_ERR_ARGUMENT, "after its scans, it has no input to read");
+    if (vp_step_is_past(job->step, input))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "after its scans, it can read only inputs on their own grid");
     vp_piece piece = input_piece(job, filter, input);
     if (!piece.image) return vp_fail_not_point();
     vp_status status = vp_filter_request(filter, input, &job->region, needed);

@@ -143,12 +143,18 @@ static inline bool vp_step_has_summed_up(const vp_step *step)
     return vp_filter_sums_up(step->filter) && step->kind == VP_PASS_LAST;
 }
 
+/* Whether the step has scanned an input, and so reads it no more. */
+static inline bool vp_step_is_past(const vp_step *step, int input)
+{
+    return vp_step_has_summed_up(step) && !vp_port_has_own_grid(&step->filter->inputs[input]);
+}
+
 /* The step that makes an input of `step`; NULL if that is not connected, or is the image of one
  * of the step's own passes. */
 static inline vp_step *vp_step_source(const vp_plan *plan, const vp_step *step, int input)
 {
     const vp_filter *producer = vp_port_producer(&step->filter->inputs[input]);
-    return producer && !(input == 0 && step->stepped.image) && !vp_step_has_summed_up(step)
+    return producer && !(input == 0 && step->stepped.image) && !vp_step_is_past(step, input)
                ? vp_plan_step(plan, producer)
                : NULL;
 }

@@ -47,9 +47,16 @@ void vp_sources_free(vp_source *sources)
         free(sources->text);
         free(sources->functions);
         free(sources->names.text);
+        free(sources->macros.text);
         free(sources);
         sources = next;
     }
+}
+
+static void undefine(const char *names, vp_string *out)
+{
+    for (const char *name = names, *end; (end = strchr(name, ' ')); name = end + 1)
+        vp_string_add(out, "#undef %.*s\n", (int)(end - name), name);
 }
 
 void vp_source_write(const vp_source *source, const char *file, const char *suffix, vp_string *out)
@@ -60,8 +67,8 @@ void vp_source_write(const vp_source *source, const char *file, const char *suff
                       name, suffix);
     if (file) vp_string_add(out, "#line 1 \"%s\"\n", file);
     vp_string_add(out, "%s\n\n", source->text);
-    for (const char *name = names, *end; (end = strchr(name, ' ')); name = end + 1)
-        vp_string_add(out, "#undef %.*s\n", (int)(end - name), name);
+    undefine(names, out);
+    undefine(source->macros.text ? source->macros.text : "", out);
 }
 
 const char *vp_c_name(vp_type type)

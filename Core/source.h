@@ -41,7 +41,7 @@ typedef struct vp_source {
     size_t length;
     vp_c_function *functions;
     size_t function_count;
-    vp_string names; /* each is followed by a space */
+    vp_string names, macros; /* each is followed by a space */
 } vp_source;
 
 /* The text's description, which lasts as long as the context. Any thread. */
@@ -49,7 +49,8 @@ vp_status vp_context_source(vp_context *context, const char *text, const vp_sour
 void vp_sources_free(vp_source *sources);
 
 /* Adds the text, with its lines numbered from 1 in `file` unless that is NULL. A `suffix` other
- * than "" goes on each name that it declares, so that it can stand beside another text. */
+ * than "" goes on each name that it declares, so that it can stand beside another text. Its
+ * macros end with it. */
 void vp_source_write(const vp_source *source, const char *file, const char *suffix, vp_string *out);
 
 /* OpenCL C's name for a sample type; f16 is "half". */

@@ -1,6 +1,7 @@
 /* Gets a program compiled, or out of a cache. */
 #include "GPU/cache.h"
 #include "GPU/gpu.h"
+#include "GPU/log.h"
 
 #include "Core/text.h"
 
@@ -32,7 +33,7 @@ static void to_cache(cl_program program, const char *key)
     free(binary);
 }
 
-static vp_status fail_build(const vp_gpu *gpu, cl_program program, cl_int code)
+static vp_status fail_build(const vp_gpu *gpu, const char *text, cl_program program, cl_int code)
 {
     size_t bytes = 0;
     clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
@@ -43,7 +44,10 @@ static vp_status fail_build(const vp_gpu *gpu, cl_program program, cl_int code)
         code == CL_BUILD_PROGRAM_FAILURE
             ? vp_fail(VP_ERR_ARGUMENT, "%s cannot compile the kernel:", gpu->model->label)
             : vp_gpu_check(gpu, "clBuildProgram", code);
-    vp_fail(status, "%s\n%s", vp_last_error(), log ? log : "");
+    vp_string told = {0};
+    vp_add_build_log(&told, text, log ? log : "");
+    vp_fail(status, "%s\n%s", vp_last_error(), told.text ? told.text : "");
+    free(told.text);
     free(log);
     return status;
 }
@@ -56,7 +60,7 @@ static vp_status compile(const vp_gpu *gpu, const char *text, const char *option
     *program = clCreateProgramWithSource(gpu->context, 1, &text, NULL, &code);
     if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clCreateProgramWithSource", code);
     code = clBuildProgram(*program, 1, &gpu->model->id, options, NULL, NULL);
-    if (code != CL_SUCCESS) return fail_build(gpu, *program, code);
+    if (code != CL_SUCCESS) return fail_build(gpu, text, *program, code);
     to_cache(*program, text);
     return VP_OK;
 }

@@ -8,7 +8,7 @@ static const char PACK[] =
     "    if (!vp_contains(in, pixel)) return;\n"
     "    texels += (((at.w * size.z + at.z) * size.y + at.y) * size.x + at.x) * channels;\n"
     "    for (int c = 0; c < channels; c++)\n"
-    "        texels[c] = c < vp_components(in) ? vp_load(in, pixel, c) : 0;\n"
+    "        texels[c] = c < vp_channels(in) ? vp_load(in, pixel, c) : 0;\n"
     "}\n";
 
 /* The further axes are stacked along the image's last. The box's strides become steps along that.

@@ -11,8 +11,8 @@
 #define VP_FOUR(values) ((long4)((values)[0], (values)[1], (values)[2], (values)[3]))
 #define vp_first(name) VP_FOUR(name##_box.first)
 #define vp_extent(name) VP_FOUR(name##_box.size)
-#define vp_size(name) VP_FOUR(name##_box.whole)
-#define vp_components(name) ((int)name##_box.components)
+#define vp_whole_size(name) VP_FOUR(name##_box.whole)
+#define vp_channels(name) ((int)name##_box.components)
 
 VP_INLINE long4 vp_box_pixel(vp_box box)
 {

@@ -3,8 +3,8 @@
  * those of the levels above are the totals of chunks. */
 #define VP_CHUNK (256 * VP_EACH)
 /* The gaps keep work-items off each other's banks. */
-#define VP_SLOT(i) ((i) + (VP_EACH > 4 ? (i) / VP_EACH : 0))
-#define VP_SUM(item) vp_sums[(item) + (item) / 16]
+#define VP_SLOT(vp_own_i) ((vp_own_i) + (VP_EACH > 4 ? (vp_own_i) / VP_EACH : 0))
+#define VP_SUM(vp_own_item) vp_sums[(vp_own_item) + (vp_own_item) / 16]
 
 #define VP_TAKE_CHUNK                                                                              \
     __local VP_T vp_tile[VP_SLOT(VP_CHUNK)], vp_sums[272], vp_tops[16];                            \
@@ -16,39 +16,40 @@
     VP_T vp_values[VP_EACH];                                                                       \
     vp_a += vp_a_at, vp_b += vp_b_at;                                                              \
     if (vp_is_first) {                                                                             \
-        VP_UNROLL for (int k = 0; k < VP_EACH; k++) vp_values[k] =                                 \
-            VP_TO_T(VP_MAPPED(vp_chunk + min(256 * k + vp_item, vp_held - 1)));                    \
+        VP_UNROLL for (int vp_k = 0; vp_k < VP_EACH; vp_k++) vp_values[vp_k] =                     \
+            VP_TO_T(VP_MAPPED(vp_chunk + min(256 * vp_k + vp_item, vp_held - 1)));                 \
     } else {                                                                                       \
-        VP_UNROLL for (int k = 0; k < VP_EACH; k++) vp_values[k] =                                 \
-            ((__global const VP_T *)vp_a)[vp_chunk + min(256 * k + vp_item, vp_held - 1)];         \
+        VP_UNROLL for (int vp_k = 0; vp_k < VP_EACH; vp_k++) vp_values[vp_k] =                     \
+            ((__global const VP_T *)vp_a)[vp_chunk + min(256 * vp_k + vp_item, vp_held - 1)];      \
     }                                                                                              \
-    VP_UNROLL for (int k = 0; k < VP_EACH; k++) vp_tile[VP_SLOT(256 * k + vp_item)] =              \
-        vp_values[k];                                                                              \
+    VP_UNROLL for (int vp_k = 0; vp_k < VP_EACH; vp_k++) vp_tile[VP_SLOT(256 * vp_k + vp_item)] =  \
+        vp_values[vp_k];                                                                           \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
     /* Each level is left holding its running totals. */                                           \
-    VP_UNROLL for (int k = 0; k < VP_EACH; k++)                                                    \
+    VP_UNROLL for (int vp_k = 0; vp_k < VP_EACH; vp_k++)                                           \
     {                                                                                              \
-        VP_T vp_next = vp_tile[VP_SLOT(vp_item * VP_EACH) + k];                                    \
-        if (k == 0)                                                                                \
-            vp_values[k] = vp_next;                                                                \
-        else if (k < vp_own)                                                                       \
-            vp_values[k] = VP_COMBINE(vp_values[k > 0 ? k - 1 : 0], vp_next);                      \
+        VP_T vp_next = vp_tile[VP_SLOT(vp_item * VP_EACH) + vp_k];                                 \
+        if (vp_k == 0)                                                                             \
+            vp_values[vp_k] = vp_next;                                                             \
+        else if (vp_k < vp_own)                                                                    \
+            vp_values[vp_k] = VP_COMBINE(vp_values[vp_k > 0 ? vp_k - 1 : 0], vp_next);             \
         else                                                                                       \
-            vp_values[k] = vp_values[k > 0 ? k - 1 : 0];                                           \
+            vp_values[vp_k] = vp_values[vp_k > 0 ? vp_k - 1 : 0];                                  \
     }                                                                                              \
     VP_SUM(vp_item) = vp_values[VP_EACH - 1];                                                      \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
     if (vp_item * 16 < vp_busy) {                                                                  \
         VP_T vp_total = VP_SUM(vp_item * 16);                                                      \
-        VP_UNROLL for (int k = 1; k < 16; k++) if (vp_item * 16 + k < vp_busy)                     \
-            VP_SUM(vp_item * 16 + k) = vp_total = VP_COMBINE(vp_total, VP_SUM(vp_item * 16 + k));  \
+        VP_UNROLL for (int vp_k = 1; vp_k < 16; vp_k++) if (vp_item * 16 + vp_k < vp_busy)         \
+            VP_SUM(vp_item * 16 + vp_k) = vp_total =                                               \
+                VP_COMBINE(vp_total, VP_SUM(vp_item * 16 + vp_k));                                 \
         vp_tops[vp_item] = vp_total;                                                               \
     }                                                                                              \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
     if (vp_item == 0) {                                                                            \
         VP_T vp_total = vp_tops[0];                                                                \
-        VP_UNROLL for (int k = 1; k < 16; k++) if (k * 16 < vp_busy) vp_tops[k] = vp_total =       \
-            VP_COMBINE(vp_total, vp_tops[k]);                                                      \
+        VP_UNROLL for (int vp_k = 1; vp_k < 16; vp_k++) if (vp_k * 16 < vp_busy) vp_tops[vp_k] =   \
+            vp_total = VP_COMBINE(vp_total, vp_tops[vp_k]);                                        \
         if (vp_keeps_totals) ((__global VP_T *)vp_totals)[get_group_id(0)] = vp_total;             \
     }
 
@@ -83,19 +84,19 @@ __kernel void vp_spread(__global const uchar *vp_a, long vp_a_at, __global const
         vp_any = true;
     }
     VP_UNROLL
-    for (int k = 0; k < VP_EACH; k++)
-        vp_tile[VP_SLOT(vp_item * VP_EACH) + k] =
-            vp_any && k < vp_own ? VP_COMBINE(vp_before, vp_values[k]) : vp_values[k];
+    for (int vp_k = 0; vp_k < VP_EACH; vp_k++)
+        vp_tile[VP_SLOT(vp_item * VP_EACH) + vp_k] =
+            vp_any && vp_k < vp_own ? VP_COMBINE(vp_before, vp_values[vp_k]) : vp_values[vp_k];
     /* The levels above the first work in place. */
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     VP_UNROLL
-    for (int k = 0; k < VP_EACH; k++) {
-        int i = 256 * k + vp_item;
-        if (i >= vp_held) continue;
+    for (int vp_k = 0; vp_k < VP_EACH; vp_k++) {
+        int vp_own_i = 256 * vp_k + vp_item;
+        if (vp_own_i >= vp_held) continue;
         if (vp_is_first)
-            VP_STORE(vp_out + vp_out_at, vp_chunk + i, vp_tile[VP_SLOT(i)]);
+            VP_STORE(vp_out + vp_out_at, vp_chunk + vp_own_i, vp_tile[VP_SLOT(vp_own_i)]);
         else
-            ((__global VP_T *)vp_out)[vp_chunk + i] = vp_tile[VP_SLOT(i)];
+            ((__global VP_T *)vp_out)[vp_chunk + vp_own_i] = vp_tile[VP_SLOT(vp_own_i)];
     }
 }
 
@@ -104,11 +105,11 @@ __kernel void vp_carry(__global const uchar *vp_a, long vp_a_at, long vp_count,
                        __global uchar *vp_totals, long vp_piece, __global uchar *vp_out,
                        long vp_out_at, VP_EXTRAS)
 {
-    long i = get_global_id(0);
-    if (i >= vp_count) return;
-    VP_T vp_value = VP_TO_T(VP_LOAD_A(vp_a + vp_a_at, i));
+    long vp_own_i = get_global_id(0);
+    if (vp_own_i >= vp_count) return;
+    VP_T vp_value = VP_TO_T(VP_LOAD_A(vp_a + vp_a_at, vp_own_i));
     if (vp_piece > 0)
         vp_value = VP_COMBINE(((__global const VP_T *)vp_totals)[vp_piece - 1], vp_value);
-    VP_STORE(vp_out + vp_out_at, i, vp_value);
+    VP_STORE(vp_out + vp_out_at, vp_own_i, vp_value);
 }
 #endif

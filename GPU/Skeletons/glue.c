@@ -31,6 +31,7 @@ static vp_scratch *container(vp_glue *glue, const vp_filter *owner, const char *
     const vp_filter *filter = glue->job->filter;
     int given = 1, port = 1;
     while (strcmp(owner->inputs[given].parameter->name, name) != 0) given++;
+    if (owner == filter) port = given;
     while (!vp_port_has_own_grid(&filter->inputs[port]) ||
            filter->inputs[port].source != owner->inputs[given].source)
         port++;
@@ -60,6 +61,24 @@ static void add_extra(vp_glue *glue, const vp_filter *owner, const vp_user_funct
     }
 }
 
+/* Attributes and the preprocessor can give a type another layout than its declaration shows. */
+static void check_layout(vp_glue *glue, const vp_user_function *function, const vp_c_type *type,
+                         int place)
+{
+    if (type->form < VP_C_SCALAR || strcmp(type->name, "bool") == 0) return;
+    const char *names = function->source->names.text,
+               *word = strrchr(type->name, ' ') ? strrchr(type->name, ' ') + 1 : type->name;
+    bool is_own = false;
+    for (const char *at = names; at && (at = strstr(at, word)); at++)
+        is_own |= (at == names || at[-1] == ' ') && at[strlen(word)] == ' ';
+    if (is_own)
+        vp_string_add(&glue->text,
+                      "typedef char write_%s_without_attributes_or_conditions_%d_%d[sizeof(%s%s) "
+                      "== %d ? 1 : -1];\n",
+                      word, glue->function_count, place, type->name, suffix_of(glue, function).text,
+                      type->bytes);
+}
+
 void vp_glue_function(vp_glue *glue, const char *macro, const vp_filter *owner, int index)
 {
     const vp_user_function *function = vp_function_of(owner, index);
@@ -69,6 +88,10 @@ void vp_glue_function(vp_glue *glue, const char *macro, const vp_filter *owner, 
         written |= glue->functions[i]->source == function->source;
     glue->functions[glue->function_count++] = function;
     if (!written) vp_source_write(function->source, "source", suffix.text, &glue->text);
+    for (int i = 0; i <= function->is->count; i++)
+        check_layout(glue, function,
+                     i < function->is->count ? vp_element_of(function, i) : &function->is->result,
+                     i);
     const char *elements = function->elements == 1 ? "vp_1" : "vp_1, vp_2";
     vp_string_add(&glue->text, "#line 1 \"skeleton\"\n#define %s(%s) %s%s(%s", macro, elements,
                   function->is->name, suffix.text, elements);

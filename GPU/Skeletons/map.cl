@@ -6,31 +6,35 @@ __kernel void vp_map(__global const uchar *restrict vp_a, long4 vp_a_walk,
                      __global uchar *restrict vp_out, long4 vp_out_walk, long4 vp_index_walk,
                      long4 vp_whole, long vp_width, uint vp_depth, VP_EXTRAS)
 {
-    uint time = get_global_id(2) / vp_depth;
-    long4 row = (long4)(1, get_global_id(1), get_global_id(2) - time * vp_depth, time);
-#define VP_WALKED(walk) ((walk).x + row.y * (walk).y + row.z * (walk).z + row.w * (walk).w)
+    uint vp_time = get_global_id(2) / vp_depth;
+    long4 vp_own_row = (long4)(1, get_global_id(1), get_global_id(2) - vp_time * vp_depth, vp_time);
+#define VP_WALKED(vp_own_walk)                                                                     \
+    ((vp_own_walk).x + vp_own_row.y * (vp_own_walk).y + vp_own_row.z * (vp_own_walk).z +           \
+     vp_own_row.w * (vp_own_walk).w)
     vp_a += VP_WALKED(vp_a_walk);
     vp_b += VP_WALKED(vp_b_walk);
     vp_out += VP_WALKED(vp_out_walk);
     long vp_start = VP_WALKED(vp_index_walk);
-    long first = get_group_id(0) * (256 * VP_STEPS) + get_local_id(0);
+    long vp_own_first = get_group_id(0) * (256 * VP_STEPS) + get_local_id(0);
 #ifdef VP_R
     /* With all loads before the first store, enough of them are on their way at once. */
-    if (first + 256 * (VP_STEPS - 1) < vp_width) {
-        VP_R results[VP_STEPS];
+    if (vp_own_first + 256 * (VP_STEPS - 1) < vp_width) {
+        VP_R vp_results[VP_STEPS];
         VP_UNROLL
-        for (int step = 0; step < VP_STEPS; step++) results[step] = VP_MAPPED(first + 256 * step);
+        for (int vp_step = 0; vp_step < VP_STEPS; vp_step++)
+            vp_results[vp_step] = VP_MAPPED(vp_own_first + 256 * vp_step);
         VP_UNROLL
-        for (int step = 0; step < VP_STEPS; step++)
-            VP_STORE(vp_out, first + 256 * step, results[step]);
+        for (int vp_step = 0; vp_step < VP_STEPS; vp_step++)
+            VP_STORE(vp_out, vp_own_first + 256 * vp_step, vp_results[vp_step]);
         return;
     }
 #endif
-    for (long i = first; i < min(vp_width, first + 256 * VP_STEPS); i += 256) {
+    for (long vp_own_i = vp_own_first; vp_own_i < min(vp_width, vp_own_first + 256 * VP_STEPS);
+         vp_own_i += 256) {
 #ifdef VP_R
-        VP_STORE(vp_out, i, VP_MAPPED(i));
+        VP_STORE(vp_out, vp_own_i, VP_MAPPED(vp_own_i));
 #else
-        VP_MAPPED(i);
+        VP_MAPPED(vp_own_i);
 #endif
     }
 }

@@ -1,7 +1,5 @@
 /* What a stencil's function may call. VP_BEFORE and VP_AFTER are its extents, and VP_LONG has a 1
  * for each axis that is longer than 1. */
-#undef vp_size
-#undef vp_components
 
 typedef struct vp_site {
     __global const uchar *vp_pixels;
@@ -18,7 +16,7 @@ typedef struct vp_site {
 #define vp_size(at, axis) VP_ALONG((at).vp_whole, axis)
 #define vp_component(at) ((at).vp_lane)
 #define vp_step_along(at, axis) VP_ALONG(VP_LONG, axis)
-#define vp_radius(at, axis) min(VP_ALONG(VP_BEFORE, axis), VP_ALONG(VP_AFTER, axis))
+#define vp_radius(at, axis) max(VP_ALONG(VP_BEFORE, axis), VP_ALONG(VP_AFTER, axis))
 
 VP_INLINE bool vp_inside(vp_site at, int dx, int dy, int dz)
 {

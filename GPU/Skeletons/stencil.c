@@ -13,7 +13,8 @@ typedef struct stencil_state {
     vp_info now; /* the present pass's input */
     bool copies; /* it has settled, and the present pass only delivers that */
     bool tried;  /* an execution has shown that the functions keep within the extents */
-    atomic_bool moved, strayed;
+    atomic_bool moved;
+    _Atomic int64_t delivered; /* pixels of the result, in this execution */
 } stencil_state;
 
 /* MapOverlap has all but the first. */
@@ -194,9 +195,8 @@ static vp_status launch(vp_glue *glue, const vp_c_type *type, const vp_view *in,
                           rows > 1 ? 4 : 1);
 }
 
-static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+static vp_status run_stage(vp_job *job, const vp_filter *filter)
 {
-    (void)region;
     stencil_state *state = vp_filter_state(filter);
     int stage = job->pass % state->stages;
     bool tests = stage + 1 == state->stages && vp_skeleton_of(filter)->count > state->stages;
@@ -221,8 +221,16 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
             VP_ERR_ARGUMENT, "'%s' reads beyond its extent of %d,%d,%d before and %d,%d,%d after",
             vp_function_of(filter, stage)->is->name, state->before[0], state->before[1],
             state->before[2], state->after[0], state->after[1], state->after[2]);
-    if (status != VP_OK) state->strayed = true;
+
     return vp_glue_end(&glue, status);
+}
+
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    stencil_state *state = vp_filter_state(filter);
+    vp_status status = run_stage(job, filter);
+    if (status == VP_OK && job->kind == VP_PASS_LAST) state->delivered += vp_region_pixels(region);
+    return status;
 }
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
@@ -244,7 +252,8 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 static void finish(vp_filter *filter)
 {
     stencil_state *state = vp_filter_state(filter);
-    state->tried = !atomic_exchange(&state->strayed, false);
+    vp_region whole = vp_info_region(&filter->info);
+    state->tried |= atomic_exchange(&state->delivered, 0) >= vp_region_pixels(&whole);
 }
 
 static const char SHAPE[] = "R f(vp_site at)";

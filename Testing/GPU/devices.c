@@ -1,4 +1,5 @@
 /* Choosing a device, and what happens when it is missing, limited or fails. */
+#include "GPU/log.h"
 #include "Testing/Core/fixture.h"
 #include "Testing/GPU/driver.h"
 
@@ -69,6 +70,7 @@ START_TEST(auto_takes_twin_gpus_for_a_long_job)
     driver.kind = AS_GPU;
     ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
     assert_ok(vp_context_set(context, "devices", "auto"));
+    assert_ok(vp_context_set(context, "threads", "2"));
     const vp_device_info *first = vp_context_device(context, 1),
                          *second = vp_context_device(context, 2);
     bool twins = second && strcmp(first->name, second->name) == 0;
@@ -129,7 +131,7 @@ START_TEST(auto_moves_the_work_of_a_lost_device)
     vp_filter *last = vp_parse(pipeline, LONG_JOB);
     assert_ok(vp_update(last));
     ck_assert(warnings == 1 && pixel(vp_output(last), 9, 9, 9) == 3);
-    ck_assert_str_eq(vp_filter_devices(last), "cpu");
+    ck_assert_str_eq(vp_filter_devices(last), vp_context_device(context, 2) ? "opencl:1" : "cpu");
 }
 END_TEST
 
@@ -198,6 +200,19 @@ START_TEST(a_costly_separable_pass_does_too)
 }
 END_TEST
 
+START_TEST(a_log_that_ignores_line_directives_is_put_right)
+{
+    vp_string told = {0};
+    vp_add_build_log(
+        &told, "one\n#line 1 \"mine.cl\"\nthree\nfour\n#line 70\nsix\n",
+        "<kernel>:4:8: error: x\n<kernel>:6:1: note\ncl_kernel.h:1369:27: note\n<kernel>:1:2:");
+    ck_assert_str_eq(
+        told.text,
+        "mine.cl:2:8: error: x\nmine.cl:70:1: note\ncl_kernel.h:1369:27: note\nprogram:1:2:");
+    free(told.text);
+}
+END_TEST
+
 START_TEST(the_device_memory_limit_is_named)
 {
     assert_ok(vp_context_set(context, "device_memory", "1K"));
@@ -221,5 +236,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, small_work_groups_give_the_same_bits);
     tcase_add_test(tests, a_costly_stencil_takes_several_launches);
     tcase_add_test(tests, a_costly_separable_pass_does_too);
+    tcase_add_test(tests, a_log_that_ignores_line_directives_is_put_right);
     tcase_add_test(tests, the_device_memory_limit_is_named);
 }

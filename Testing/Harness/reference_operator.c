@@ -31,7 +31,7 @@ static void transform(const vp_info *info, wide **values, bool back)
         size_t length = (size_t)info->size[axis], period = 4 * length;
         if (length < 2 || period == 0) continue;
         wide *made = allocate(count, sizeof *made), *cosines = allocate(period, sizeof *made);
-        for (size_t k = 0; k < period; k++) cosines[k] = cosl(M_PIl * k / (2 * (wide)length));
+        for (size_t k = 0; k < period; k++) cosines[k] = cosl(M_PIl * (wide)k / (2 * (wide)length));
         wide norms[2] = {sqrtl(1 / (wide)length), sqrtl(2 / (wide)length)};
         for (size_t i = 0; i < count; i++) {
             size_t own = i / stride % length;

@@ -38,8 +38,22 @@ START_TEST(both_forms_keep_the_order_of_the_terms)
 }
 END_TEST
 
+START_TEST(a_further_image_is_whole_even_if_it_is_a_matrix_too)
+{
+    use_way(1, 0);
+    vp_filter *b = container(VP_I16, 1, 4096, 1, 1);
+    vp_filter *pairs =
+        vp_allpairs(container(VP_I16, 1, 1, 1, 1), b,
+                    "int row(vp_line a, vp_line b, __global const short *all) { return all[1]; }");
+    assert_ok(vp_set_input(pairs, "all", b));
+    const int32_t *got = result_of(pairs, VP_I32, 1);
+    for (int i = 0; i < 4096; i++) ck_assert_int_eq(got[i], sample_at(1));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_further_image_is_whole_even_if_it_is_a_matrix_too);
     use_fixture(tests, "opencl:0");
     tcase_add_loop_test(tests, both_forms_keep_the_order_of_the_terms, 0, ROWS(shapes) * WAYS);
 }

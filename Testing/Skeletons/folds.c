@@ -88,11 +88,27 @@ START_TEST(structs_reduce)
 }
 END_TEST
 
+START_TEST(a_reduction_takes_an_image_and_keeps_its_macros_to_itself)
+{
+    use_way(_i, 1 << 16);
+    vp_filter *places =
+        vp_map_index(pipeline, 5000, 1, 1,
+                     "#ifndef FROM\n#define FROM 0\n#endif\nint first(int i) { return FROM + i; }");
+    vp_filter *best = vp_reduce(places, "#define FROM 9\nint k(int a, int b, __global const uchar "
+                                        "*v) { return v[b] >= v[a] ? b : a; }");
+    assert_ok(vp_set_input(best, "v", container(VP_U8, 1, 5000, 1, 1)));
+    int expected = 4999;
+    while (sample_at(expected) != 100) expected--;
+    ck_assert_int_eq(*(const int32_t *)result_of(best, VP_I32, 1), expected);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl:0");
     tcase_add_loop_test(tests, only_associativity_is_needed, 0, ROWS(shapes) * WAYS);
     tcase_add_test(tests, a_long_vector_has_totals_of_totals);
     tcase_add_loop_test(tests, a_dot_product_takes_one_pass, 0, WAYS);
+    tcase_add_loop_test(tests, a_reduction_takes_an_image_and_keeps_its_macros_to_itself, 0, WAYS);
     tcase_add_loop_test(tests, structs_reduce, 0, 2);
 }

@@ -38,6 +38,14 @@ static const struct {
     {vp_map, "typedef struct { int v[17]; } big; big f(float x) { big b; return b; }", "68 bytes"},
     {vp_map, "#define N 2\ntypedef struct { int v[N]; } two; two f(float x) { two t; return t; }",
      "without macros"},
+    {vp_map,
+     "typedef struct __attribute__((aligned(16))) { float a, b, c; } wide; wide f(float x) { wide "
+     "w = {x}; return w; }",
+     "without_attributes"},
+    {vp_map,
+     "#if 1\ntypedef double real;\n#else\ntypedef float real;\n#endif\nreal f(float x) { return x; "
+     "}",
+     "without_attributes"},
     {vp_map, "float f(float x, float scale) { return x; }", "scale= is missing"},
     {vp_map, "float f(float x, float device) { return x; }", "'device'"},
     {vp_map, "float f(float x, __global float *out) { return x; }", "__global const"},

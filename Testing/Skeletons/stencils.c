@@ -87,6 +87,19 @@ START_TEST(volumes_have_components_vectors_and_structs)
 }
 END_TEST
 
+START_TEST(the_iterator_follows_each_extent)
+{
+    vp_filter *filter =
+        vp_map_overlap(container(VP_I32, 1, X, Y, 1), 0,
+                       "int3 sample(vp_site at) { int3 sums = 0; VP_EACH_NEIGHBOUR(o, at) sums += "
+                       "(int3)(o.dx, o.dy, o.index); return sums; }");
+    assert_ok(vp_set(filter, "before", "2,0"));
+    assert_ok(vp_set(filter, "after", "0,1"));
+    const int32_t *sums = result_of(filter, VP_I32, 3);
+    ck_assert(sums[0] == -6 && sums[1] == 3 && sums[2] == 15);
+}
+END_TEST
+
 START_TEST(reading_beyond_the_extent_is_an_error)
 {
     vp_filter *filter = vp_map_overlap(container(VP_I32, 1, X, Y, 1), 1, LOPSIDED);
@@ -105,5 +118,6 @@ void add_tests(TCase *tests)
                         ROWS(borders) * WAYS);
     tcase_add_loop_test(tests, a_sequence_stops_once_it_has_settled, 0, WAYS);
     tcase_add_loop_test(tests, volumes_have_components_vectors_and_structs, 0, 3);
+    tcase_add_test(tests, the_iterator_follows_each_extent);
     tcase_add_test(tests, reading_beyond_the_extent_is_an_error);
 }

@@ -1,4 +1,5 @@
-/* The header for filter authors. The built-in filters are written against it.
+/* The header for filter authors. The built-in filters are written against it, but for a few that
+ * also need a sub-pipeline or an image of another type between their passes.
  *
  * A filter is a const vp_filter_class: a parameter table and a few hooks. An update calls
  *   inform    once after any change, to describe the result and find mistakes;
@@ -104,7 +105,8 @@ typedef struct vp_outline {
      * vp_run_point() follow it. It rules out a radius and VP_FILTER_POINT. */
     int64_t offset[4];
     /* For a result that is smaller than what it sums up, such as a histogram. Unless they are 0,
-     * scans go over an image of this size, and the last pass has only the state and no input. */
+     * they are the first input's size, which scans then go over, and the last pass has only the
+     * state and the inputs on their own grid. It needs `next_pass`. */
     int64_t scanned[4];
 } vp_outline;
 

@@ -17,23 +17,20 @@ typedef struct vp_offset {
 
 #define vp_neighbour_at(at, offset) vp_neighbour(at, (offset).dx, (offset).dy, (offset).dz)
 
-/* Runs a statement for each offset within the three radii. With constants, it vectorises. */
+/* Runs a statement for each offset from -b to +a along each axis. With constants, it vectorises. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared, not evaluated */
-#define VP_EACH_OFFSET(offset, rx, ry, rz)                                                         \
-    VP_UNROLL_WINDOW for (int offset##_z = -(rz); offset##_z <= (rz); offset##_z++)                \
-        VP_UNROLL_WINDOW for (int offset##_y = -(ry); offset##_y <= (ry); offset##_y++)            \
-            VP_UNROLL_WINDOW for (int offset##_x = -(rx); offset##_x <= (rx);                      \
-                                  offset##_x++) for (vp_offset offset = {offset##_x, offset##_y,   \
-                                                                         offset##_z,               \
-                                                                         ((offset##_z + (rz)) *    \
-                                                                              (2 * (ry) + 1) +     \
-                                                                          offset##_y + (ry)) *     \
-                                                                                 (2 * (rx) + 1) +  \
-                                                                             offset##_x + (rx)},   \
-                                                     offset##_once = {0, 0, 0, 0};                 \
-                                                     !offset##_once.index;                         \
-                                                     offset##_once.index = 1)
+/* clang-format off */
+#define VP_EACH_IN_BOX(o, bx, by, bz, ax, ay, az)                                                  \
+    VP_UNROLL_WINDOW for (int o##_z = -(bz); o##_z <= (az); o##_z++)                               \
+    VP_UNROLL_WINDOW for (int o##_y = -(by); o##_y <= (ay); o##_y++)                               \
+    VP_UNROLL_WINDOW for (int o##_x = -(bx); o##_x <= (ax); o##_x++)                               \
+    for (vp_offset o##_once = {0, 0, 0, 0}, o = {o##_x, o##_y, o##_z,                              \
+             ((o##_z + (bz)) * ((by) + (ay) + 1) + o##_y + (by)) * ((bx) + (ax) + 1) + o##_x + (bx)}; \
+         !o##_once.index; o##_once.index = 1)
+/* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
+/* The same, within three radii. */
+#define VP_EACH_OFFSET(offset, rx, ry, rz) VP_EACH_IN_BOX(offset, rx, ry, rz, rx, ry, rz)
 /* The same, within the filter's radius. */
 #define VP_EACH_NEIGHBOUR(offset, at)                                                              \
     VP_EACH_OFFSET(offset, vp_radius(at, 0), vp_radius(at, 1), vp_radius(at, 2))
