@@ -118,6 +118,7 @@ static vp_c_type type_called(const scanner *text, const char *name)
     vp_c_type type = {.form = strcmp(name, "void") == 0 ? VP_C_VOID : VP_C_OTHER};
     snprintf(type.name, sizeof type.name, "%s", name);
     if (strcmp(name, "bool") == 0) name = "uchar";
+    if (strcmp(name, "size_t") == 0) name = "ulong";
     for (vp_type sample = VP_U8; sample <= VP_F64; sample++) {
         size_t length = strlen(vp_c_name(sample));
         if (sample == VP_F16 || strncmp(name, vp_c_name(sample), length) != 0) continue;
@@ -153,6 +154,7 @@ static bool skip_qualifiers(scanner *text, vp_c_parameter *into)
         if (!(constant || local || kernel || other)) return is_kernel;
         into->is_const |= constant && !into->is_pointer;
         into->is_local |= local;
+        into->is_global |= is(text, "__global") || is(text, "global");
         is_kernel |= kernel;
     }
 }
@@ -265,6 +267,43 @@ static vp_status add_function(scanner *text, const vp_c_function *function)
     return VP_OK;
 }
 
+static unsigned uses_of_token(const scanner *text)
+{
+    static const char *const neighbours[] = {"vp_neighbour", "vp_neighbour_at", "vp_left",
+                                             "vp_right",     "vp_up",           "vp_down",
+                                             "vp_front",     "vp_back"};
+    unsigned uses = is(text, "vp_table") || is(text, "vp_channel_entry") ? VP_USES_TABLE : 0;
+    for (size_t i = 0; i < VP_COUNT(neighbours); i++)
+        uses |= is(text, neighbours[i]) ? VP_USES_NEIGHBOURS : 0;
+    for (size_t i = 0; i < text->source->function_count; i++) {
+        const vp_c_function *other = &text->source->functions[i];
+        if (!other->code.source && is(text, other->name)) uses |= other->uses;
+    }
+    return uses;
+}
+
+/* The preprocessor could supply what seems to be missing, so then nothing is judged. */
+static vp_status read_body(scanner *text, vp_c_function *function)
+{
+    int depth = 0;
+    bool returns = false;
+    do {
+        depth += is(text, "{") - is(text, "}");
+        returns |= is(text, "return");
+        function->uses |= uses_of_token(text);
+        advance_plainly(text);
+    } while (depth > 0 && *text->token);
+    if (text->source->macros.text || strstr(text->source->text, "#if")) return VP_OK;
+    if (depth > 0)
+        return vp_fail(VP_ERR_ARGUMENT, "the body of '%s' is not closed: a } is missing",
+                       function->name);
+    bool must_return = function->code.source ? function->code.form == VP_FORM_PIXEL
+                                             : function->result.form >= VP_C_SCALAR;
+    return must_return && !returns
+               ? vp_fail(VP_ERR_ARGUMENT, "'%s' has no return statement", function->name)
+               : VP_OK;
+}
+
 /* From after its opening bracket. */
 static vp_status read_function(scanner *text, vp_c_function *function)
 {
@@ -277,8 +316,8 @@ static vp_status read_function(scanner *text, vp_c_function *function)
     }
     advance(text);
     if (!is(text, "{")) return VP_OK;
-    skip_brackets(text);
-    return add_function(text, function);
+    vp_status status = read_body(text, function);
+    return status != VP_OK ? status : add_function(text, function);
 }
 
 /* VP_PIXEL_KERNEL(name, at) and the like, from after the macro's name. */

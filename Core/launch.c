@@ -4,6 +4,7 @@
 
 #include "Core/Cpu/rows.h"
 #include "Core/source.h"
+#include "Core/watch.h"
 #include "Core/weights.h"
 #include "identity.kernels.h"
 
@@ -170,6 +171,29 @@ static vp_status check_launch(const vp_launch *launch, vp_engine engine)
     return VP_OK;
 }
 
+/* Refuses a kernel that would read what its launch does not supply. */
+static vp_status check_uses(const vp_job *job, const vp_launch *launch, vp_engine engine)
+{
+    const vp_kernel_code *kernel = launch->kernel;
+    const vp_source *source = NULL;
+    vp_status status = vp_context_source(job->device->context, kernel->source, &source);
+    unsigned uses = 0;
+    for (size_t i = 0; status == VP_OK && i < source->function_count; i++)
+        if (source->functions[i].code.source &&
+            strcmp(source->functions[i].name, kernel->name) == 0)
+            uses = source->functions[i].uses;
+    /* vp_test_filter() has more to say of neighbours. */
+    if (vp_context_checks_kernels(job->device->context)) uses &= ~(unsigned)VP_USES_NEIGHBOURS;
+    const char *fault = NULL;
+    if (uses & VP_USES_NEIGHBOURS && !job->filter->descriptor->inform)
+        fault = "reads neighbours, so an inform hook must set the radius";
+    if (uses & VP_USES_NEIGHBOURS && (engine == VP_ENGINE_POINT || engine == VP_ENGINE_SEPARABLE))
+        fault = "reads neighbours, so it needs vp_run_stencil()";
+    if (uses & VP_USES_TABLE && launch->table_count == 0)
+        fault = "reads a table, but the launch has none";
+    return fault ? vp_fail(VP_ERR_ARGUMENT, "the kernel '%s' %s", kernel->name, fault) : status;
+}
+
 static vp_status bind_inputs(vp_job *job, vp_task *task)
 {
     const vp_filter *filter = job->filter;
@@ -235,6 +259,7 @@ static vp_status prepare(vp_job *job, const vp_launch *launch, vp_task *task)
     task->border = filter->border;
     task->cost = filter->outline.cost / fmax(1, filter->outline.passes);
     vp_status status = check_launch(launch, task->engine);
+    if (status == VP_OK) status = check_uses(job, launch, task->engine);
     if (status == VP_OK && task->engine != VP_ENGINE_POINT && vp_filter_is_source(filter))
         status = vp_fail(VP_ERR_ARGUMENT, "a source can use only the point engine");
     if (status == VP_OK && vp_job_cancelled(job)) status = vp_fail_cancelled();
@@ -251,6 +276,7 @@ static vp_status join_task(vp_job *job, const vp_launch *launch)
     vp_task *task = job->joins;
     const vp_filter *filter = job->filter, *before = job->step->fused_after->filter;
     vp_status status = check_launch(launch, VP_ENGINE_POINT);
+    if (status == VP_OK) status = check_uses(job, launch, VP_ENGINE_POINT);
     if (status != VP_OK) return status;
     if (job->made || (launch->work && launch->work != task->fused_work) ||
         !can_work_in(launch->kernel, task->fused_work))

@@ -56,6 +56,7 @@ struct vp_filter {
     /* What a VP_PASS_STEP makes, if not floating-point pixels like the result's. */
     vp_type step_type;
     int step_components;
+    bool checks_reach;      /* on OpenCL, a read past the radius is always an error */
     bool in_one_piece;      /* its present execution is neither split nor tiled */
     bool is_single;         /* it runs on only the first of its devices */
     uint64_t version;       /* of the filter's own work */

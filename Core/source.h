@@ -23,12 +23,16 @@ typedef struct vp_c_type {
 typedef struct vp_c_parameter {
     char name[VP_NAME_BYTES];
     vp_c_type type; /* for one like VP_INPUT(name), the macro's name */
-    bool is_macro, is_pointer, is_const, is_local;
+    bool is_macro, is_pointer, is_const, is_local, is_global;
 } vp_c_parameter;
+
+/* What a function's body names, itself or through the functions that it calls. */
+enum { VP_USES_NEIGHBOURS = 1 << 0, VP_USES_TABLE = 1 << 1 };
 
 typedef struct vp_c_function {
     char name[VP_NAME_BYTES];
     bool is_kernel; /* it is a __kernel */
+    unsigned uses;
     vp_c_type result;
     int count; /* only the first VP_MOST_PARAMETERS are described */
     vp_c_parameter parameters[VP_MOST_PARAMETERS];
@@ -44,7 +48,8 @@ typedef struct vp_source {
     vp_string names, macros; /* each is followed by a space */
 } vp_source;
 
-/* The text's description, which lasts as long as the context. Any thread. */
+/* The text's description, which lasts as long as the context. It fails for two mistakes that
+ * compilers explain badly or not at all: an unclosed body, and a missing return. Any thread. */
 vp_status vp_context_source(vp_context *context, const char *text, const vp_source **source);
 void vp_sources_free(vp_source *sources);
 

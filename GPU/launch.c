@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/job.h"
 #include "Core/watch.h"
 
 #include "identity.kernels.h"
@@ -19,8 +20,9 @@ static const vp_view *input_of(const vp_gpu_launch *launch, int input)
 
 static bool is_checked(const vp_gpu_launch *launch)
 {
-    return vp_context_checks_kernels(launch->gpu->base.context) && !launch->unfinished &&
-           launch->task->call.kernel != &vp_kernel_identity;
+    return (vp_context_checks_kernels(launch->gpu->base.context) ||
+            launch->task->job->filter->checks_reach) &&
+           !launch->unfinished && launch->task->call.kernel != &vp_kernel_identity;
 }
 
 static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)

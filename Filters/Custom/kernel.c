@@ -1,5 +1,6 @@
 /* The `kernel` step: a user's per-pixel kernel, from a file. */
-#include "Core/text.h"
+#include "Core/checked.h"
+#include "Core/pipeline.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +23,8 @@ static const vp_parameter parameters[] = {
     {"radius", VP_PARAMETER_RADIUS, NULL,
      "how far it reads; 1 by default if it names neighbours, such as vp_left()", 0, 0,
      VP_MAX_RADIUS},
-    {"args", VP_PARAMETER_TEXT, NULL, "numbers with commas between them, for vp_arg()"},
+    {"args", VP_PARAMETER_TEXT, NULL,
+     "numbers with commas between them, for vp_arg() and vp_integer()"},
     {"with", VP_PARAMETER_INPUT, NULL, "a second input, for vp_in(at, 1)"},
     VP_BORDER_PARAMETERS,
     {0},
@@ -72,7 +74,9 @@ static long greatest_index(const char *text, const char *call)
 
 static vp_status read_args(const char *list, kernel_state *state)
 {
-    long count = 0, wanted = greatest_index(state->text, "vp_arg(") + 1;
+    long count = 0, wanted = vp_most(greatest_index(state->text, "vp_arg("),
+                                     greatest_index(state->text, "vp_integer(")) +
+                             1;
     for (const char *item = list; item; count++) {
         const char *end = NULL;
         double value = vp_text_to_number(item, &end);
@@ -81,13 +85,14 @@ static vp_status read_args(const char *list, kernel_state *state)
                            "args=%s is not up to %d numbers with commas between them", list,
                            VP_MAX_ARGS);
         state->launch.args[count] = value;
+        if (count < VP_MAX_INTEGERS && fabs(value) < 0x1p62)
+            state->launch.integers[count] = llround(value);
         item = *end ? end + 1 : NULL;
     }
-    return count >= wanted
-               ? VP_OK
-               : vp_fail(VP_ERR_ARGUMENT,
-                         "the kernel reads vp_arg(at, %ld), so args= needs %ld, not %ld",
-                         wanted - 1, wanted, count);
+    return count >= wanted ? VP_OK
+                           : vp_fail(VP_ERR_ARGUMENT,
+                                     "the kernel reads argument %ld, so args= needs %ld, not %ld",
+                                     wanted - 1, wanted, count);
 }
 
 static vp_status find_radius(const vp_filter *filter, const char *text, vp_outline *outline)
@@ -123,7 +128,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         return vp_fail(VP_ERR_ARGUMENT, "the kernel reads vp_in(at, %ld), but %s", input,
                        input == 1 ? "with= is missing" : "there are only inputs 0 and 1");
     status = find_radius(filter, state->text, outline);
-    state->is_stencil = vp_has(filter, "radius") || outline->cost > 1;
+    filter->checks_reach = state->is_stencil = vp_has(filter, "radius") || outline->cost > 1;
     return status != VP_OK ? status : read_args(vp_get_text(filter, "args"), state);
 }
 

@@ -17,7 +17,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     vp_status status = vp_element_lanes(vp_element_of(change, 0), outline->info, &(int){0});
     memcpy(outline->scanned, outline->info->size, sizeof outline->scanned);
     *outline->info = *initial;
-    if (status == VP_OK && (!copy->is_pointer || copy->is_const || copy->is_local))
+    if (status == VP_OK && (!copy->is_pointer || copy->is_const || !copy->is_global))
         return vp_fail(VP_ERR_ARGUMENT,
                        "the second parameter of '%s' must be a __global pointer to the copy",
                        change->is->name);

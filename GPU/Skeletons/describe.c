@@ -14,14 +14,14 @@ static vp_parameter number_for(const vp_c_parameter *declared)
     bool is_signed = type == VP_I8 || type == VP_I16 || type == VP_I32 || type == VP_I64;
     double values = ldexp(1, 8 * (int)vp_type_size(type) - is_signed);
     parameter.kind = VP_PARAMETER_INTEGER;
-    parameter.max = fmin(values - 1, 0x1p53);
-    parameter.min = is_signed ? -fmin(values, 0x1p53) : 0;
+    parameter.max = fmin(values - 1, 0x1p53 - 1);
+    parameter.min = is_signed ? -fmin(values, 0x1p53 - 1) : 0;
     return parameter;
 }
 
 static vp_status add_parameter(vp_skeleton *skeleton, int own, const vp_c_parameter *declared)
 {
-    bool is_container = declared->is_pointer && declared->is_const && !declared->is_local &&
+    bool is_container = declared->is_pointer && declared->is_const && declared->is_global &&
                         declared->type.form >= VP_C_SCALAR;
     if (!is_container && (declared->is_pointer || declared->type.form != VP_C_SCALAR))
         return vp_fail(

@@ -16,10 +16,11 @@ vp_status vp_element_check(const vp_c_type *type)
     return VP_OK;
 }
 
-static vp_status fail_mismatch(const char *what, const vp_c_type *type, const vp_info *info)
+static vp_status fail_mismatch(const vp_c_type *type, const vp_info *info)
 {
-    return vp_fail(VP_ERR_ARGUMENT, "%s, %s, is %d of %s, but the image's pixels are %d of %s",
-                   what, type->name, type->count, vp_type_name(type->sample), info->components,
+    return vp_fail(VP_ERR_ARGUMENT,
+                   "the function's element, %s, is %d of %s, but the image's pixels are %d of %s",
+                   type->name, type->count, vp_type_name(type->sample), info->components,
                    vp_type_name(info->type));
 }
 
@@ -36,7 +37,7 @@ vp_status vp_element_lanes(const vp_c_type *type, const vp_info *info, int *lane
     if (status != VP_OK || type->form == VP_C_SCALAR) return status;
     bool fits =
         type->form == VP_C_VECTOR ? type->count == info->components : holds_struct(type, info);
-    return fits ? VP_OK : fail_mismatch("the function's element", type, info);
+    return fits ? VP_OK : fail_mismatch(type, info);
 }
 
 vp_status vp_element_describe(const vp_c_type *type, int lanes, vp_info *info)
@@ -81,7 +82,11 @@ vp_status vp_check_containers(const vp_filter *filter)
                 const vp_info *info = vp_filter_input_info(filter, port);
                 if (type->form == VP_C_SCALAR ? type->sample != info->type
                                               : !holds_struct(type, info))
-                    return fail_mismatch(parameter->name, type, info);
+                    return vp_fail(VP_ERR_ARGUMENT,
+                                   "'%s' points to %s, but its image has %d of %s in a pixel; a "
+                                   "pointer converts nothing",
+                                   parameter->name, type->name, info->components,
+                                   vp_type_name(info->type));
             }
         }
     }

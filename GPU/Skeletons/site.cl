@@ -51,4 +51,5 @@ VP_INLINE int vp_shown(vp_site at, int axis, int offset)
 #else
 #define vp_neighbour(at, dx, dy, dz) VP_SHOWN(at, dx, dy, dz)
 #endif
-#define vp_in(at, input) VP_SHOWN(at, 0, 0, 0)
+#define vp_in(at, input) VP_JOIN(vp_a_stencil_has_only_input_0_not_, input)(at)
+#define vp_a_stencil_has_only_input_0_not_0(at) VP_SHOWN(at, 0, 0, 0)

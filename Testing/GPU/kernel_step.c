@@ -32,6 +32,9 @@ static const struct {
     {"return vp_in(at, 1);", "", "with= is missing"},
     {"return vp_neighbour(at, 2, 0, 0);", "", "radius="},
     {"\n\nreturn oops;", "", "my kernel.cl:3:"},
+    {"return vp_table(at, 0);", "", "reads a table"},
+    {"return vp_neighbour(at, 0, 0, 3);", "radius=1 ! add 1", "radius"},
+    {"vp_in(at, 0);", "", "no return statement"},
     {"return 0;", "device=cpu", "OpenCL"},
     {NULL, "", "No such file"},
 };

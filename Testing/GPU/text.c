@@ -133,6 +133,16 @@ START_TEST(texts_that_use_the_same_names_still_fuse)
 }
 END_TEST
 
+START_TEST(a_point_kernel_has_no_neighbours)
+{
+    add_filters();
+    vp_filter *last = steps("each 'float f(vp_site at) { return vp_left(at); } VP_PIXEL_KERNEL(k, "
+                            "at) { return f(at); }'");
+    ck_assert_int_eq(vp_update(last), VP_ERR_ARGUMENT);
+    assert_contains(vp_pipeline_error(pipeline), "reads neighbours, so it needs vp_run_stencil()");
+}
+END_TEST
+
 START_TEST(auto_finds_opencl_and_cpu_is_refused)
 {
     add_filters();
@@ -166,6 +176,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_prelude_is_right_in_any_piece, 0, ROWS(kernels));
     tcase_add_test(tests, the_position_is_physical);
     tcase_add_test(tests, texts_that_use_the_same_names_still_fuse);
+    tcase_add_test(tests, a_point_kernel_has_no_neighbours);
     tcase_add_test(tests, auto_finds_opencl_and_cpu_is_refused);
     tcase_add_test(tests, a_compile_error_has_the_users_line);
 }

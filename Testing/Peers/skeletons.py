@@ -23,7 +23,9 @@ class Timing(NamedTuple):
 
 
 def time_voxpipe(program: Path) -> dict[str, Timing]:
-    output = subprocess.run([program, "gpu", str(POWER)], check=True, text=True, stdout=subprocess.PIPE).stdout
+    output = subprocess.run(
+        [program, "gpu", str(POWER)], check=True, text=True, stdout=subprocess.PIPE
+    ).stdout
     return {name: Timing(*map(float, rest)) for name, *rest in map(str.split, output.splitlines())}
 
 
