@@ -15,9 +15,7 @@
 
 enum { MOST_LINKS = 40, MOST_NAME_TRIES = 10000 };
 
-/* Unlike realpath(), this follows a link to a file that does not exist yet. The caller frees the
- * result; NULL on failure. */
-static char *follow_links(const char *path)
+char *vp_replacement_target(const char *path)
 {
     char *current = strdup(path);
     for (int links = 0; current; links++) {
@@ -73,7 +71,7 @@ static vp_status check_target(const char *target, struct stat *old)
 
 vp_status vp_replacement_check(const char *path)
 {
-    char *target = follow_links(path);
+    char *target = vp_replacement_target(path);
     if (!target) return vp_last_status();
     struct stat old;
     vp_status status = check_target(target, &old);
@@ -119,7 +117,7 @@ static vp_status inherit_permissions(int descriptor, const struct stat *old)
 
 vp_status vp_replacement_begin(vp_replacement *replacement, const char *path)
 {
-    *replacement = (vp_replacement){{path, -1, 0}, follow_links(path), NULL};
+    *replacement = (vp_replacement){{path, -1, 0}, vp_replacement_target(path), NULL};
     if (!replacement->target) return vp_last_status();
     struct stat old;
     vp_status status = check_target(replacement->target, &old);

@@ -12,6 +12,10 @@ typedef struct vp_replacement {
     char *aside;     /* where the old file has been moved, or NULL */
 } vp_replacement;
 
+/* `path` with its links followed, even to a file that does not exist yet, unlike realpath(). The
+ * caller frees the result; NULL on failure. */
+char *vp_replacement_target(const char *path);
+
 /* Finds what would stop `path` from being written, without creating anything. */
 vp_status vp_replacement_check(const char *path);
 

@@ -2,6 +2,8 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/plan.h"
+#include "IO/claims.h"
 #include "IO/format.h"
 #include "IO/outputs.h"
 #include "IO/path.h"
@@ -42,6 +44,11 @@ static vp_status name_the_file(vp_status status, const vp_filter *filter)
 static int64_t count_rows(const int64_t size[4])
 {
     return size[1] * size[2] * size[3];
+}
+
+static int64_t count_parts(const write_state *state)
+{
+    return count_rows(state->info.size) / count_rows(state->part_size);
 }
 
 static vp_region part_region(const write_state *state, int64_t number)
@@ -98,18 +105,27 @@ static vp_status name_the_part(vp_status status, const write_state *state, const
     return state->is_series && own->path ? vp_blame_file(status, "its file", own->path) : status;
 }
 
+/* A header that cannot name another data file must not take over somebody else's. */
+static vp_status check_data(const write_state *state, const part *own)
+{
+    vp_status status = vp_replacement_check(own->data_path);
+    if (status == VP_OK && !state->format->names_data && access(own->data_path, F_OK) == 0 &&
+        access(own->path, F_OK) != 0)
+        status = vp_fail(VP_ERR_IO, "it exists without this header, so it may hold another image; "
+                                    "remove it or choose another name");
+    return vp_blame_file(status, "its data file", own->data_path);
+}
+
 static vp_status check_parts(const vp_filter *filter)
 {
     const write_state *state = vp_filter_state(filter);
-    int64_t count = count_rows(state->info.size) / count_rows(state->part_size);
+    int64_t count = count_parts(state);
     part own = {0};
     vp_status status = VP_OK;
     for (int64_t number = 0; number < count && status == VP_OK; number++) {
         status = plan_part(filter, number, &own);
         if (status == VP_OK) status = name_the_part(vp_replacement_check(own.path), state, &own);
-        if (status == VP_OK && own.data_path)
-            status =
-                vp_blame_file(vp_replacement_check(own.data_path), "its data file", own.data_path);
+        if (status == VP_OK && own.data_path) status = check_data(state, &own);
         if (status == VP_OK && number == 0) status = state->format->check(filter, &own.plan);
     }
     if (status == VP_OK && state->is_series) status = plan_part(filter, count, &own);
@@ -117,6 +133,56 @@ static vp_status check_parts(const vp_filter *filter)
         vp_warn(filter, "\"%s\" is left from a longer series, and would be read with this one",
                 own.path);
     drop_part(state, &own);
+    return status;
+}
+
+typedef vp_status file_visitor(vp_claims *claims, const char *path);
+
+static vp_status visit_part(const vp_filter *filter, int64_t number, file_visitor *visit,
+                            vp_claims *claims)
+{
+    part own = {0};
+    vp_status status = plan_part(filter, number, &own);
+    if (status == VP_OK) status = visit(claims, own.path);
+    if (status == VP_OK && own.data_path) status = visit(claims, own.data_path);
+    drop_part(vp_filter_state(filter), &own);
+    return status;
+}
+
+static vp_status visit_files(const vp_filter *filter, file_visitor *visit, vp_claims *claims)
+{
+    int64_t count = count_parts(vp_filter_state(filter));
+    vp_status status = VP_OK;
+    for (int64_t number = 0; number < count && status == VP_OK; number++)
+        status = visit_part(filter, number, visit, claims);
+    return status;
+}
+
+static vp_status refuse_claimed(vp_claims *claims, const char *path)
+{
+    bool found;
+    vp_status status = vp_claims_find(claims, path, &found);
+    if (status != VP_OK || !found) return status;
+    return vp_fail(VP_ERR_ARGUMENT, "two steps write one file, \"%s\"; give each a name of its own",
+                   path);
+}
+
+/* Refuses files that another writer of this update has too. During the information pass, only the
+ * earlier ones are known; and as that pass skips what is unchanged, it cannot be the only check. */
+static vp_status check_other_writers(const vp_filter *filter)
+{
+    const vp_plan *plan = filter->pipeline->plan;
+    vp_claims claims = {0};
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
+        const vp_filter *other = plan->order[i]->filter;
+        if (other == filter || other->descriptor != filter->descriptor) continue;
+        if (claims.count == 0) status = visit_files(filter, vp_claims_add, &claims);
+        if (status == VP_OK)
+            status = vp_blame_file(visit_files(other, refuse_claimed, &claims), "along with",
+                                   vp_get_text(other, "path"));
+    }
+    vp_claims_free(&claims);
     return status;
 }
 
@@ -135,7 +201,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (state->is_series) state->part_size[state->info.size[3] > 1 ? 3 : 2] = 1;
 
     state->format = vp_format_of_extension(path);
-    return name_the_file(state->format ? check_parts(filter) : vp_last_status(), filter);
+    vp_status status = state->format ? check_parts(filter) : vp_last_status();
+    return name_the_file(status == VP_OK ? check_other_writers(filter) : status, filter);
 }
 
 /* The pixels' file comes first, so that a header never appears without it. */
@@ -212,7 +279,9 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     if (pass == 0) {
         vp_outputs_free(&state->outputs);
         state->rows_done = 0;
-        return name_the_file(begin_part(filter, 0, state->parts), filter);
+        vp_status status = check_other_writers(filter);
+        if (status == VP_OK) status = begin_part(filter, 0, state->parts);
+        return name_the_file(status, filter);
     }
     return name_the_file(
         state->rows_done == count_rows(state->info.size)

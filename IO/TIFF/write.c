@@ -3,6 +3,7 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/TIFF/writer.h"
+#include "IO/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +86,11 @@ vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan)
         vp_warn(filter,
                 "\"%s\": the spacing is out of the range of TIFF's resolution tags, so other "
                 "programs will not see it",
+                plan->path);
+    if (vp_path_ends_with(plan->path, ".ome.tif") || vp_path_ends_with(plan->path, ".ome.tiff"))
+        vp_warn(filter,
+                "\"%s\" gets an ImageJ description and no OME-XML, so it is not an OME-TIFF; "
+                "leave \".ome\" out of its name",
                 plan->path);
     return VP_OK;
 }

@@ -4,6 +4,7 @@
 #include <png.h>
 #include <stdlib.h>
 #include <tiffio.h>
+#include <unistd.h>
 
 typedef struct image_case {
     vp_type type;
@@ -362,6 +363,62 @@ START_TEST(finds_mistakes_before_any_pixel)
 }
 END_TEST
 
+static const struct {
+    const char *steps, *shared;
+} overlaps[] = {
+    {"constant 4 ! write v.mhd ! multiply 2 ! write v.nhdr", "one file, \"v.raw\""},
+    {"constant 4 ! write r.mhd ! multiply 2 ! write r.raw", "one file, \"r.raw\""},
+    {"constant 4 ! write r.raw ! write ./r.mhd", "one file, \"r.raw\""},
+    {"constant 4 ! write a.tif ! write b.tif ! write link.tif", "one file, \"a.tif\""},
+    {"constant 4,4,3 ! write s%d.tif ! write s2.tif", "one file, \"s2.tif\""},
+    {"constant 4,4,11 ! write s%d.mhd ! write s%02d.nhdr", "one file, \"s10.raw\""},
+};
+
+START_TEST(refuses_writers_that_share_a_file)
+{
+    ck_assert(symlink("a.tif", "link.tif") == 0);
+    assert_step_fails(overlaps[_i].steps, VP_ERR_ARGUMENT, overlaps[_i].shared);
+    ck_assert_int_eq(count_entries("."), 1);
+}
+END_TEST
+
+START_TEST(refuses_a_file_that_becomes_shared)
+{
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *first = vp_parse(pipeline, "constant 4,4,3 ! write s3.tif");
+    vp_write(first, "s%d.tif");
+    assert_ok(vp_pipeline_run(pipeline));
+    vp_set(first, "path", "s1.tif");
+    ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_ARGUMENT);
+    assert_contains(vp_pipeline_error(pipeline), "one file, \"s1.tif\"");
+    vp_pipeline_free(pipeline);
+    vp_image *slice = read_image("s1.tif", NULL);
+    ck_assert_int_eq(vp_image_info(slice)->size[2], 1);
+    vp_image_release(slice);
+}
+END_TEST
+
+START_TEST(spares_a_lone_img_file)
+{
+    save_text("a.img", "other");
+    assert_step_fails("constant 4 ! write a.hdr", VP_ERR_IO, "\"a.img\": it exists without");
+    size_t bytes = 0;
+    free(load_file("a.img", &bytes));
+    ck_assert_uint_eq(bytes, strlen("other"));
+    save_text("a.hdr", "its header");
+    vp_info info = vp_info_make(VP_U8, 4, 3, 1);
+    write_patterned(&info, "a.hdr", NULL);
+}
+END_TEST
+
+START_TEST(warns_that_it_writes_no_ome)
+{
+    vp_info info = vp_info_make(VP_U8, 4, 3, 1);
+    write_patterned(&info, _i ? "a.OME.tiff" : "a.ome.tif", NULL);
+    assert_warned("not an OME-TIFF");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, writes_tiff, 0, ROWS(tiffs));
@@ -372,4 +429,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, converts_only_what_is_written, 0, ROWS(paths));
     tcase_add_loop_test(tests, writes_padded_and_reversed_rows, 0, ROWS(paths));
     tcase_add_loop_test(tests, finds_mistakes_before_any_pixel, 0, ROWS(mistakes));
+    tcase_add_loop_test(tests, refuses_writers_that_share_a_file, 0, ROWS(overlaps));
+    tcase_add_test(tests, refuses_a_file_that_becomes_shared);
+    tcase_add_test(tests, spares_a_lone_img_file);
+    tcase_add_loop_test(tests, warns_that_it_writes_no_ome, 0, 2);
 }
