@@ -138,8 +138,8 @@ static const expectation commands[] = {
      "the report \"absent/r\""},
     {"voxpipe run --report ." MEASURE, 1, NULL, "Is a directory"},
     {"voxpipe run --report r read absent.tif ! statistics; echo $? $(ls)", 0, "1\n", "absent.tif"},
-    {"echo old >r; voxpipe run --report r read absent.tif ! statistics; cat r", 0, "old\n",
-     "absent.tif"},
+    {"echo '{\"filters\": []}' >r; voxpipe run --report r read absent.tif ! statistics; cat r", 0,
+     "{\"filters\": []}\n", "absent.tif"},
 
     /* Files that may be named twice, or only seem to be. */
     {"voxpipe run constant 4 ! write a.tif; voxpipe run read a.tif ! add value=2 ! write a.tif; "
@@ -178,6 +178,9 @@ static const struct {
     {"--report a.tif -f p.tif", "destroy the image of 'read a.tif'"},
     {"--report ./p.tif -f p.tif", "--report ./p.tif would destroy the pipeline's text"},
     {"--report p.tif -f - <p.tif", "--report p.tif would destroy the pipeline's text"},
+    {"--report m.raw read m.mhd ! statistics", "--report m.raw would destroy a file that is no"},
+    {"--report s/1.tif read s ! statistics", "--report s/1.tif would destroy"},
+    {"--trace s/1.tif read 's/*.tif' ! statistics", "--trace s/1.tif would destroy"},
     {"-f p.tif", "writing \"p.tif\" would destroy the pipeline's text"},
     {"constant 4 ! write a.tif ! median ! write ./a.tif", "two steps write one file"},
     {"constant 4 ! write new.tif ! write b.tif ! write d/ahead.tif", "two steps write one file"},
@@ -185,8 +188,9 @@ static const struct {
 
 START_TEST(clashing_files_are_refused_and_left_alone)
 {
-    const char *const contents = "{ ls -AR . && cksum a.tif p.tif; }";
+    const char *const contents = "{ ls -AR . && cksum a.tif p.tif m.raw s/*; }";
     shell_output("mkdir work; cd work; voxpipe run constant 4 ! write a.tif && mkdir d && "
+                 "mkdir s && voxpipe run constant 4,4,2 ! write m.mhd ! write s/%%d.tif && "
                  "ln a.tif hard && ln -s a.tif soft && ln -s ../new.tif d/ahead.tif && "
                  "echo 'read a.tif ! write p.tif' >p.tif && %s >../before",
                  contents);
@@ -195,6 +199,15 @@ START_TEST(clashing_files_are_refused_and_left_alone)
     ck_assert_str_eq(end.out, "");
     assert_contains(end.err, clashes[_i].message);
     shell_output("cd work; %s | cmp - ../before", contents);
+}
+
+START_TEST(reports_replace_only_their_like)
+{
+    shell_output(": >r; for i in 1 2; do voxpipe run --report r --trace t constant 4 ! statistics "
+                 "|| exit; done");
+    ending end = shell_run("voxpipe run --report m.raw constant 4,4 ! write m.mhd type=u8");
+    ck_assert_int_eq(end.status, 1);
+    shell_output("test $(wc -c <m.raw) = 16");
 }
 
 static const struct {
@@ -253,6 +266,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, command_ends_as_expected, 0, ROWS(commands));
     tcase_add_loop_test(tests, clashing_files_are_refused_and_left_alone, 0, ROWS(clashes));
+    tcase_add_test(tests, reports_replace_only_their_like);
     tcase_add_loop_test(tests, opencl_starts_only_when_needed, 0, ROWS(starts));
     tcase_add_loop_test(tests, help_fits_the_width_and_loses_no_word, 0, ROWS(widths));
     tcase_add_test(tests, reference_page_is_current);

@@ -97,6 +97,26 @@ static outcome refuse_writer(const output *writer, const output *earlier, size_t
     return SUCCESS;
 }
 
+/* A data file or a slice is named by no step, so its content has to tell. */
+outcome clashes_spare_file(const char *kind, const char *path)
+{
+    struct stat found;
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) return SUCCESS;
+    char head[16] = "";
+    FILE *file = fopen(path, "rb");
+    if (file) {
+        head[fread(head, 1, sizeof head - 1, file)] = '\0';
+        fclose(file);
+    }
+    static const char *const beginnings[] = {"{\"filters\":", "{\"traceEvents\":"};
+    for (size_t i = 0; i < COUNT(beginnings); i++)
+        if (strncmp(head, beginnings[i], strlen(beginnings[i])) == 0) return SUCCESS;
+    return complain(WRONG_USAGE,
+                    "--%s %s would destroy a file that is no report or trace; remove it, or give "
+                    "the %s a file of its own",
+                    kind, path, kind);
+}
+
 /* `kind` is "report" or "trace". */
 static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char *value,
                              const place *text)
@@ -116,7 +136,10 @@ static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char
                 "--%s %s would destroy the image of '%s %s'; give the %s a file of its own", kind,
                 value, vp_filter_kind(filter), path, kind);
     }
-    return SUCCESS;
+    /* A report is added to stdout's file, and does not replace it. */
+    const place out = option_place("-", STDOUT_FILENO);
+    if (!at.known || (strcmp(kind, "report") == 0 && same_place(&at, &out))) return SUCCESS;
+    return clashes_spare_file(kind, value);
 }
 
 outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *trace,

@@ -4,9 +4,11 @@
 
 #include "command.h"
 
-/* The last three are the values of --report, --trace and -f, or NULL. No file is opened. A writer
+/* The last three are the values of --report, --trace and -f, or NULL. No file is changed. A writer
  * may have a reader's file, as it replaces the file only when all of it has been written. */
 outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *trace,
                        const char *text);
+/* Refuses to let the "report" or the "trace" replace a file that holds anything else. */
+outcome clashes_spare_file(const char *kind, const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 /* What `run` says about its work: the measurements, and the report of what it cost. */
 #include "report.h"
 
+#include "clashes.h"
 #include "json.h"
 
 #include <errno.h>
@@ -96,6 +97,8 @@ outcome report_write(const char *path, vp_pipeline *pipeline, const timings *tim
         put_report(stdout, pipeline, times);
         return SUCCESS;
     }
+    /* The run may have made a data file or a slice of this name. */
+    if (clashes_spare_file("report", path) != SUCCESS) return FAILURE;
     FILE *stream = fopen(path, "w");
     if (!stream) return refuse(path, errno);
     put_report(stream, pipeline, times);
