@@ -66,7 +66,7 @@ static int lower(char letter)
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : (unsigned char)letter;
 }
 
-static int compare(const char *a, const char *b, bool with_numbers)
+static int compare(const char *a, const char *b)
 {
     while (*a || *b) {
         if (!strspn(a, DIGITS) || !strspn(b, DIGITS)) {
@@ -77,7 +77,7 @@ static int compare(const char *a, const char *b, bool with_numbers)
         a += strspn(a, "0"), b += strspn(b, "0");
         size_t in_a = strspn(a, DIGITS), in_b = strspn(b, DIGITS);
         int order = in_a == in_b ? strncmp(a, b, in_a) : in_a < in_b ? -1 : 1;
-        if (order && with_numbers) return order;
+        if (order) return order;
         a += in_a, b += in_b;
     }
     return 0;
@@ -85,11 +85,25 @@ static int compare(const char *a, const char *b, bool with_numbers)
 
 int vp_compare_naturally(const char *a, const char *b)
 {
-    int order = compare(a, b, true);
+    int order = compare(a, b);
     return order ? order : strcmp(a, b);
+}
+
+size_t vp_number_length(const char *text)
+{
+    size_t sign = *text == '-' || *text == '+', end = sign + strspn(text + sign, DIGITS);
+    if (end == sign) return 0;
+    size_t fraction = text[end] == '.' ? strspn(text + end + 1, DIGITS) : 0;
+    return fraction ? end + 1 + fraction : end;
 }
 
 int vp_compare_without_numbers(const char *a, const char *b)
 {
-    return compare(a, b, false);
+    while (*a || *b) {
+        size_t in_a = vp_number_length(a), in_b = vp_number_length(b);
+        int order = (in_a ? '0' : lower(*a)) - (in_b ? '0' : lower(*b));
+        if (order) return order;
+        a += in_a ? in_a : 1, b += in_b ? in_b : 1;
+    }
+    return 0;
 }

@@ -29,7 +29,9 @@ char *vp_pattern_path(const vp_pattern *pattern, int64_t number);
 
 /* Like strcmp(), but runs of digits compare as numbers, and letter case only breaks ties. */
 int vp_compare_naturally(const char *a, const char *b);
-/* The same with all runs of digits counting as equal: 0 for the names of one series. */
+/* The bytes of the number that `text` begins with, such as "7", "-2" or "+0.25"; 0 if none. */
+size_t vp_number_length(const char *text);
+/* Compares with all such numbers counting as equal: 0 for the names of one series. */
 int vp_compare_without_numbers(const char *a, const char *b);
 
 #endif

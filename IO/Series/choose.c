@@ -56,47 +56,6 @@ static vp_status refuse_damaged(const vp_inspection *found, const char *path)
     return vp_blame_file(status == VP_OK ? vp_fail_changed() : status, "its slice", path);
 }
 
-/* ---- The numbers ---- */
-
-/* Finds the numbers in which two names of one stem differ. Gives how many, and the last pair. */
-static int differing_numbers(const char *a, const char *b, double numbers[2])
-{
-    int count = 0;
-    for (;;) {
-        a += strcspn(a, DIGITS), b += strcspn(b, DIGITS);
-        if (!*a || !*b) return count;
-        double in_a = 0, in_b = 0;
-        for (; *a && strchr(DIGITS, *a); a++) in_a = 10 * in_a + (*a - '0');
-        for (; *b && strchr(DIGITS, *b); b++) in_b = 10 * in_b + (*b - '0');
-        if (in_a == in_b) continue;
-        numbers[0] = in_a, numbers[1] = in_b;
-        count++;
-    }
-}
-
-static void warn_of_gaps(const vp_inspection *found, const vp_source *files, size_t count)
-{
-    size_t first = 0, breaks = 0;
-    const char *kind = NULL;
-    for (size_t i = 1; i < count; i++) {
-        const char *before = path_of(&files[i - 1]), *after = path_of(&files[i]);
-        if (vp_compare_without_numbers(before, after) != 0) continue;
-        double numbers[2] = {0};
-        int differing = differing_numbers(before, after, numbers);
-        if ((differing == 1 && numbers[1] == numbers[0] + 1) || breaks++ > 0) continue;
-        first = i;
-        kind = differing == 0   ? "a number is repeated"
-               : differing == 1 ? "there is a gap in the numbers"
-                                : "more than one number changes, as if there were several series,";
-    }
-    if (breaks)
-        vp_warn(found->warned, "%s between \"%s\" and \"%s\"%s; the files are stacked as they come",
-                kind, path_of(&files[first - 1]), path_of(&files[first]),
-                breaks > 1 ? ", and the count breaks again later" : "");
-}
-
-/* ---- The choice ---- */
-
 static vp_status keep_slices(const vp_listing *listing, const vp_inspection *found, bool dicom,
                              const char *const *stems, size_t stem_count, vp_source *files,
                              size_t *count)
@@ -139,7 +98,7 @@ vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found
     if (status == VP_OK)
         status = keep_slices(listing, found, dicom, stems, stem_count, files, count);
     free(stems);
-    if (status == VP_OK && !dicom) warn_of_gaps(found, files, *count);
+    if (status == VP_OK && !dicom) status = vp_series_order(found, files, *count);
     if (status != VP_OK || *count > 0) return status;
     if (listing->is_folder)
         return vp_fail(VP_ERR_IO, "the folder holds no image in a known format%s",

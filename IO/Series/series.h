@@ -14,5 +14,7 @@ vp_status vp_series_inspect(const vp_listing *listing, vp_inspection *found, vp_
  * those that make up the image to the front, in order, and counts them. */
 vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found, vp_source *files,
                            size_t *count);
+/* Takes files in natural order, puts those with signs or decimals in theirs, and warns of gaps. */
+vp_status vp_series_order(const vp_inspection *found, vp_source *files, size_t count);
 
 #endif
