@@ -229,6 +229,20 @@ static void take_time_step(const vp_dicom_frame *frames, vp_inspection *found)
                 frames[0].file->path, (double)info->size[3]);
 }
 
+static void warn_of_omissions(const vp_dicom_frame *frames, size_t count, const vp_filter *warned)
+{
+    if (frames[0].spacing[0] == 0)
+        vp_warn(warned, "\"%s\" has no valid PixelSpacing, so 1 is used; give `spacing`",
+                frames[0].file->path);
+    const vp_dicom_frame *with = NULL, *without = NULL;
+    for (size_t i = count; i-- > 0;) *(frames[i].rescaled ? &with : &without) = &frames[i];
+    if (with && without)
+        vp_warn(warned,
+                "\"%s\" has a rescale slope or intercept, but \"%s\" has none and is read as "
+                "stored, so their values may not be comparable",
+                with->file->path, without->file->path);
+}
+
 vp_status vp_dicom_arrange(vp_dicom_frame *frames, size_t count, vp_inspection *found)
 {
     const vp_dicom_file *first = frames[0].file;
@@ -241,6 +255,7 @@ vp_status vp_dicom_arrange(vp_dicom_frame *frames, size_t count, vp_inspection *
     if (status == VP_OK) status = take_step(frames, count, found);
     if (status != VP_OK) return status;
     if (info->size[3] > 1) take_time_step(frames, found);
+    warn_of_omissions(frames, count, found->warned);
     if (first->mosaic)
         vp_warn(found->warned,
                 "\"%s\" is a mosaic of slices, and is read as the picture that it is", first->path);

@@ -164,8 +164,13 @@ static vp_status take_samples(const group *pairs, uint64_t file_bytes, vp_dicom_
                               : has_word(pairs, "PhotometricInterpretation", "RGB") &&
                                     get_count(pairs, "PlanarConfiguration", 0) == 0;
     if (is_native && plain) file->native_offset = (uint64_t)native[0];
-    if (file->bits_allocated == 1 && (!file->native_offset || samples != 1))
-        return vp_fail(VP_ERR_UNSUPPORTED, "one-bit pixels are supported only without compression");
+    if (file->bits_allocated == 1 && (palette || samples != 1))
+        return vp_fail(VP_ERR_UNSUPPORTED, "one-bit pixels are supported only without colour");
+    if (file->bits_allocated == 1 && !file->native_offset)
+        return vp_fail(VP_ERR_UNSUPPORTED, "one-bit pixels are supported only %s",
+                       find(pairs, VP_DICOM_BIG_ENDIAN)
+                           ? "in little-endian files, and this one is big-endian"
+                           : "without compression");
     if (palette) file->bits_stored = file->bits_allocated;
     if (!file->native_offset) file->shift = 0;
     file->components = palette ? 3 : (int)samples;
@@ -205,9 +210,9 @@ static bool take_frame(const group *pairs, vp_dicom_frame *frame)
     }
     get_hint(pairs, "SliceThickness", &frame->spacing[2]);
     get_hint(pairs, "SpacingBetweenSlices", &frame->spacing[2]);
-    get_numbers(pairs, "DoseGridScaling", &frame->slope, 1);
-    get_numbers(pairs, "RescaleSlope", &frame->slope, 1);
-    get_numbers(pairs, "RescaleIntercept", &frame->intercept, 1);
+    frame->rescaled |= get_numbers(pairs, "DoseGridScaling", &frame->slope, 1);
+    frame->rescaled |= get_numbers(pairs, "RescaleSlope", &frame->slope, 1);
+    frame->rescaled |= get_numbers(pairs, "RescaleIntercept", &frame->intercept, 1);
     if (frame->slope == 0) frame->slope = 1;
     take_times(pairs, frame->times);
     get_numbers(pairs, "ImageOrientationPatient", frame->orientation, 6);

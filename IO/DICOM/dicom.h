@@ -23,6 +23,7 @@ typedef struct vp_dicom_frame {
     double position[3], orientation[6];
     double spacing[3]; /* x and y, and z as the file states it; 0 if unknown */
     double slope, intercept;
+    bool rescaled; /* the file states either of them */
     double times[VP_DICOM_TIMES];
     double depth; /* along the normal, once the frames are arranged */
 } vp_dicom_frame;

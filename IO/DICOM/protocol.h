@@ -28,6 +28,7 @@ typedef struct vp_dicom_reply {
 #define VP_DICOM_NATIVE_PIXELS "@native" /* offset and length of plain little-endian pixel data */
 #define VP_DICOM_CODED_PIXELS "@coded"   /* the most bytes that the pixel data could decode to */
 #define VP_DICOM_FLOATS "@floats"        /* the samples are floating-point */
+#define VP_DICOM_BIG_ENDIAN "@big"       /* the pixel data is big-endian */
 #define VP_DICOM_NEXT_FRAME "@frame"     /* what follows holds for the next frame alone */
 
 #endif

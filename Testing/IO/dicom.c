@@ -166,6 +166,24 @@ START_TEST(refuses_what_is_no_volume)
 }
 END_TEST
 
+START_TEST(warns_of_what_is_left_out)
+{
+    make_folder((dicom_spec[MOST_FILES]){{0, AT(10), .intercept = "-1024"}, {1, AT(12)}});
+    vp_image_release(read_image("in", NULL));
+    assert_warned("\"in/0.dcm\" has a rescale slope or intercept, but \"in/1.dcm\" has none");
+    make_dicom("a", &(dicom_spec){0, AT(10), .no_spacing = true});
+    vp_image_release(read_image("a", NULL));
+    assert_warned("\"a\" has no valid PixelSpacing");
+}
+END_TEST
+
+START_TEST(names_what_rules_out_one_bit)
+{
+    make_dicom("a", &(dicom_spec){0, AT(10), .one_bit = true, .big_endian = _i, .run_length = !_i});
+    assert_unreadable("a", VP_ERR_UNSUPPORTED, _i ? "is big-endian" : "without compression");
+}
+END_TEST
+
 START_TEST(lists_and_chooses_series)
 {
     static const dicom_spec files[MOST_FILES] = {{0, AT(10), .series = 3, .slope = "damaged"},
@@ -232,6 +250,8 @@ void add_tests(TCase *tests)
     }
     tcase_add_loop_test(tests, makes_a_volume, 0, ROWS(volumes));
     tcase_add_loop_test(tests, refuses_what_is_no_volume, 0, ROWS(refusals));
+    tcase_add_test(tests, warns_of_what_is_left_out);
+    tcase_add_loop_test(tests, names_what_rules_out_one_bit, 0, 2);
     tcase_add_test(tests, lists_and_chooses_series);
     tcase_add_loop_test(tests, refuses_a_truncated_slice_quietly, 0, 2);
     tcase_add_test(tests, leaves_no_process_or_descriptor);

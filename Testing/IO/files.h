@@ -124,6 +124,7 @@ typedef struct dicom_spec {
     int series, instance;                                                 /* [1, the page] */
     int columns, frames; /* [DICOM_TEST_COLUMNS, 1] */
     int bits_stored;     /* the bits above them are ones [16] */
+    bool no_spacing, one_bit, big_endian;
     bool is_signed, implicit, run_length,
         bare; /* the last leaves out the preamble and meta header */
 } dicom_spec;

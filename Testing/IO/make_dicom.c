@@ -5,7 +5,7 @@
 
 typedef struct writer {
     FILE *file;
-    bool implicit;
+    bool implicit, big_endian;
 } writer;
 
 #define UNDEFINED UINT32_MAX
@@ -15,7 +15,8 @@ typedef struct writer {
 
 static void put_number(const writer *out, uint32_t value, int bytes)
 {
-    for (int rank = 0; rank < bytes; rank++) fputc((int)(value >> 8 * rank & 0xff), out->file);
+    for (int rank = 0; rank < bytes; rank++)
+        fputc((int)(value >> 8 * (out->big_endian ? bytes - 1 - rank : rank) & 0xff), out->file);
 }
 
 /* `kind` is NULL for items and their ends. */
@@ -95,9 +96,10 @@ static void put_run_length(const writer *out, const dicom_spec *spec)
 static void put_meta_header(FILE *file, const dicom_spec *spec, const char *class)
 {
     const writer out = {file};
-    const char *syntax = spec->run_length ? "1.2.840.10008.1.2.5"
-                         : spec->implicit ? "1.2.840.10008.1.2"
-                                          : "1.2.840.10008.1.2.1";
+    const char *syntax = spec->run_length   ? "1.2.840.10008.1.2.5"
+                         : spec->big_endian ? "1.2.840.10008.1.2.2"
+                         : spec->implicit   ? "1.2.840.10008.1.2"
+                                            : "1.2.840.10008.1.2.1";
     for (int i = 0; i < 128; i++) fputc(0, file);
     fputs("DICM", file);
     put_head(&out, 0x00020000, "UL", 4);
@@ -113,8 +115,8 @@ void make_dicom(const char *path, const dicom_spec *given)
     spec.series += !spec.series;
     spec.frames += !spec.frames;
     if (!spec.columns) spec.columns = DICOM_TEST_COLUMNS;
-    if (!spec.bits_stored) spec.bits_stored = 16;
-    const writer out = {fopen(path, "wb"), spec.implicit};
+    if (!spec.bits_stored) spec.bits_stored = spec.one_bit ? 1 : 16;
+    const writer out = {fopen(path, "wb"), spec.implicit, spec.big_endian};
     ck_assert_ptr_nonnull(out.file);
     const char *class =
         spec.frames > 1 ? "1.2.840.10008.5.1.4.1.1.7.3" : "1.2.840.10008.5.1.4.1.1.2";
@@ -136,8 +138,8 @@ void make_dicom(const char *path, const dicom_spec *given)
     if (spec.frames > 1) put_numbered(&out, 0x00280008, "IS", "", spec.frames);
     put_short(&out, 0x00280010, DICOM_TEST_ROWS);
     put_short(&out, 0x00280011, spec.columns);
-    put_text(&out, 0x00280030, "DS", "0.75\\0.5");
-    put_short(&out, 0x00280100, 16);
+    put_text(&out, 0x00280030, "DS", spec.no_spacing ? NULL : "0.75\\0.5");
+    put_short(&out, 0x00280100, spec.one_bit ? 1 : 16);
     put_short(&out, 0x00280101, spec.bits_stored);
     put_short(&out, 0x00280102, spec.bits_stored - 1);
     put_short(&out, 0x00280103, spec.is_signed);

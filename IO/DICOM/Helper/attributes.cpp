@@ -140,8 +140,9 @@ static void add_pixels(std::string &out, Input &input, const gdcm::File &file, c
     if (offset == 0 && !syntax.IsEncapsulated() && !file.GetDataSet().FindDataElement(pixels))
         return;
     const bool encapsulated = offset > 0 ? length == UINT32_MAX : syntax.IsEncapsulated();
-    if (offset > 0 && !encapsulated && !big &&
-        syntax != TransferSyntax::ImplicitVRBigEndianPrivateGE)
+    if (big || syntax == TransferSyntax::ImplicitVRBigEndianPrivateGE)
+        add(out, VP_DICOM_BIG_ENDIAN, "1");
+    else if (offset > 0 && !encapsulated)
         add(out, VP_DICOM_NATIVE_PIXELS, std::to_string(offset) + "\\" + std::to_string(length));
     uint64_t ratio = syntax == TransferSyntax::RLELossless ? 64 : 1 << 20;
     if (!encapsulated) ratio = 1;
