@@ -5,6 +5,7 @@
 #include "Core/geometry.h"
 
 #include <string.h>
+#include <strings.h>
 
 void vp_cross(const double a[3], const double b[3], double product[3])
 {
@@ -95,14 +96,28 @@ void vp_convert_lengths(vp_info *info, vp_unit unit)
 
 double vp_seconds_in(const char *unit)
 {
+    /* The letter case of a symbol matters: "Ms" is no millisecond. Words may have a plural. */
     static const struct {
-        const char *name;
         double seconds;
-    } units[] = {{"", 1},         {"s", 1},        {"sec", 1},   {"second", 1},     {"seconds", 1},
-                 {"ms", 1e-3},    {"msec", 1e-3},  {"us", 1e-6}, {"\u00b5s", 1e-6}, {"ns", 1e-9},
-                 {"min", 60},     {"minutes", 60}, {"h", 3600},  {"hr", 3600},      {"hour", 3600},
-                 {"hours", 3600}, {"d", 86400}};
-    for (size_t i = 0; i < VP_COUNT(units); i++)
-        if (strcmp(unit, units[i].name) == 0) return units[i].seconds;
+        const char *symbols[3], *words[3];
+    } units[] = {
+        {1, {"", "s"}, {"sec", "second"}},
+        {1e-3, {"ms"}, {"msec", "millisec", "millisecond"}},
+        {1e-6, {"us", "\u00b5s", "\u03bcs"}, {"usec", "\u00b5sec", "microsecond"}},
+        {1e-9, {"ns"}, {"nsec", "nanosecond"}},
+        {1e-12, {"ps"}, {"psec", "picosecond"}},
+        {60, {NULL}, {"min", "minute"}},
+        {3600, {"h"}, {"hr", "hour"}},
+        {86400, {"d"}, {"day"}},
+    };
+    for (size_t i = 0; i < VP_COUNT(units); i++) {
+        for (size_t k = 0; k < VP_COUNT(units[i].words); k++) {
+            const char *symbol = units[i].symbols[k], *word = units[i].words[k];
+            if (symbol && strcmp(unit, symbol) == 0) return units[i].seconds;
+            if (!word || strncasecmp(unit, word, strlen(word)) != 0) continue;
+            const char *rest = unit + strlen(word);
+            if (!*rest || strcasecmp(rest, "s") == 0) return units[i].seconds;
+        }
+    }
     return 0;
 }

@@ -212,9 +212,12 @@ static double length_factor(const char *name, vp_info *info, const char **unknow
     return vp_unit_factor(unit, info->unit);
 }
 
-static double time_factor(const char *name)
+static double time_factor(const char *name, const char **unknown)
 {
-    return vp_seconds_in(name) > 0 ? vp_seconds_in(name) : 1;
+    double seconds = vp_seconds_in(name);
+    if (seconds > 0) return seconds;
+    *unknown = name;
+    return 1;
 }
 
 /* An axis without a direction has a spacing, or a range that runs over whole cells. */
@@ -231,9 +234,9 @@ static void place_plain_axis(const description *self, int axis, double size, dou
 }
 
 static vp_status place_axes(const vp_nrrd_header *header, const description *self, vp_info *info,
-                            const char **unknown)
+                            const char **unknown, const char **unknown_time)
 {
-    double factors[4] = {[3] = time_factor(self->space_units[3].text)};
+    double factors[4] = {[3] = time_factor(self->space_units[3].text, unknown_time)};
     for (int i = 0; i < 3; i++)
         factors[i] = length_factor(self->space_units[i].text, info, unknown);
     for (int i = 0; i < 4 && self->origin.given; i++)
@@ -245,8 +248,8 @@ static vp_status place_axes(const vp_nrrd_header *header, const description *sel
         const double *at = self->directions[axis].at;
         const char *unit = self->units[axis].text;
         if (!self->directions[axis].given) {
-            double factor =
-                role == VP_AXIS_T ? time_factor(unit) : length_factor(unit, info, unknown);
+            double factor = role == VP_AXIS_T ? time_factor(unit, unknown_time)
+                                              : length_factor(unit, info, unknown);
             place_plain_axis(self, axis, (double)header->sizes[axis], factor, info);
         } else if (role == VP_AXIS_T) {
             info->spacing[3] = at[3] * factors[3];
@@ -268,13 +271,17 @@ vp_status vp_nrrd_take_axes(const vp_nrrd_header *header, const vp_file *file, v
                             vp_layout *layout)
 {
     description self = {0};
-    const char *unknown = NULL;
+    const char *unknown = NULL, *unknown_time = NULL;
     vp_status status = describe(header, &self);
     if (status == VP_OK) status = assign_roles(header, &self, &found->info, layout->order);
-    if (status == VP_OK) status = place_axes(header, &self, &found->info, &unknown);
+    if (status == VP_OK) status = place_axes(header, &self, &found->info, &unknown, &unknown_time);
     if (status != VP_OK) return status;
     for (int coordinate = 0; coordinate < 3; coordinate++)
         if (self.mirrored[coordinate]) vp_mirror_space(&found->info, coordinate);
+    if (unknown_time)
+        vp_warn(found->warned,
+                "\"%s\": the unit of time \"%s\" is not known, so it is taken for seconds",
+                file->path, unknown_time);
     if (!unknown) return VP_OK;
     found->info.unit = VP_UNIT_NONE;
     vp_warn(found->warned, "\"%s\": the unit \"%s\" is not known, so the spacing has none",

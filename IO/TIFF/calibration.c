@@ -42,8 +42,13 @@ void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const d
             unknown);
 }
 
-void vp_tiff_apply_time_step(double step, const char *unit, vp_info *info)
+void vp_tiff_apply_time_step(const vp_filter *filter, const vp_file *file, double step,
+                             const char *unit, vp_info *info)
 {
     double seconds = step * vp_seconds_in(unit);
     if (isnormal(seconds) && seconds > 0) info->spacing[3] = seconds;
+    if (step > 0 && vp_seconds_in(unit) == 0)
+        vp_warn(filter,
+                "\"%s\": the unit of time \"%s\" is not known, so the step of %g is read as 1",
+                file->path, unit, step);
 }

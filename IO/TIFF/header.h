@@ -78,7 +78,8 @@ void vp_tiff_apply_resolution(vp_tiff_header *header);
 /* Sets the spacing along x, y and z where `lengths` is above 0, in the unit of the first. */
 void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const double lengths[3],
                            const char *const units[3], vp_info *info);
-/* Sets the time step, if it is above 0 and the unit is known. */
-void vp_tiff_apply_time_step(double step, const char *unit, vp_info *info);
+/* Sets the time step, if it is above 0 and the unit is known; warns if that is not. */
+void vp_tiff_apply_time_step(const vp_filter *filter, const vp_file *file, double step,
+                             const char *unit, vp_info *info);
 
 #endif

@@ -2,6 +2,7 @@
  * calibration. Ours have further keys with the exact geometry, which ImageJ passes over. */
 #include "Core/geometry.h"
 #include "IO/TIFF/writer.h"
+#include "IO/space.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -187,8 +188,42 @@ static vp_status read_axes(const vp_filter *filter, const vp_file *file, vp_tiff
     return vp_tiff_arrange(header, extent, order);
 }
 
+static bool number_agrees(const char *description, const char *key, double due, bool required)
+{
+    if (!find_value(description, key)) return !required;
+    return fabs(get_number(description, key, 0) - due) <= 1e-4 * due;
+}
+
+static bool unit_agrees(const char *description, const char *key, vp_unit due, bool required)
+{
+    vp_short_text name = get_word(description, key);
+    if (!name.text[0]) return !required;
+    vp_unit unit = VP_UNIT_NONE;
+    return vp_unit_from_name(name.text, &unit) && unit == due;
+}
+
+/* Whether the tags and ImageJ's own keys say what would be written for `exact`. */
+static bool calibration_agrees(const vp_tiff_header *header, const vp_info *exact)
+{
+    const char *description = header->description;
+    vp_tiff_resolution due = vp_tiff_imagej_resolution(exact);
+    for (int axis = 0; axis < 2; axis++)
+        if (fabs(due.density[axis] - header->resolution.density[axis]) > 1e-4 * due.density[axis])
+            return false;
+    bool tagged = due.density[0] > 0;
+    if (tagged && due.unit != header->resolution.unit) return false;
+    vp_unit unit = tagged ? described_unit(exact) : VP_UNIT_NONE;
+    double depth = exact->spacing[2] * vp_unit_factor(exact->unit, unit);
+    return unit_agrees(description, "unit", unit, unit != VP_UNIT_NONE) &&
+           unit_agrees(description, "yunit", unit, false) &&
+           unit_agrees(description, "zunit", unit, false) &&
+           number_agrees(description, "spacing", depth, exact->size[2] > 1) &&
+           number_agrees(description, "finterval", exact->spacing[3], exact->size[3] > 1) &&
+           vp_seconds_in(get_word(description, "tunit").text) == 1;
+}
+
 /* Programs that resize an image or recalibrate it may copy the description unchanged, so the exact
- * geometry counts only while the size and the resolution tags agree with it. */
+ * geometry counts only while the size and the calibration agree with it. */
 static bool read_exact_geometry(vp_tiff_header *header)
 {
     const char *description = header->description;
@@ -204,10 +239,7 @@ static bool read_exact_geometry(vp_tiff_header *header)
     vp_unit_from_name(get_word(description, "voxpipe_lengths").text, &exact.unit);
     for (int axis = 0; axis < 4; axis++)
         if (size[axis] != (double)exact.size[axis]) return false;
-    vp_tiff_resolution due = vp_tiff_imagej_resolution(&exact);
-    for (int axis = 0; axis < 2; axis++)
-        if (fabs(due.density[axis] - header->resolution.density[axis]) > 1e-4 * due.density[axis])
-            return false;
+    if (!calibration_agrees(header, &exact)) return false;
     header->info = exact;
     return true;
 }
@@ -234,7 +266,7 @@ static void read_calibration(const vp_filter *filter, const vp_file *file, vp_ti
     }
     if (!display) vp_tiff_apply_lengths(filter, file, lengths, units, info);
     if (header->extent[VP_TIFF_T] > 1)
-        vp_tiff_apply_time_step(get_number(description, "finterval", 0),
+        vp_tiff_apply_time_step(filter, file, get_number(description, "finterval", 0),
                                 get_word(description, "tunit").text, info);
 
     /* ImageJ gives the pixel at which coordinates are zero. */

@@ -227,7 +227,12 @@ static void read_calibration(const vp_filter *filter, const vp_file *file, const
     }
     if (lengths[0] == 0 && lengths[1] == 0) vp_tiff_apply_resolution(header);
     vp_tiff_apply_lengths(filter, file, lengths, units, &header->info);
-    vp_tiff_apply_time_step(number(pixels, "TimeIncrement"),
+    if (header->extent[VP_TIFF_Z] > 1 && header->info.unit != VP_UNIT_NONE && !(lengths[2] > 0))
+        vp_warn(filter,
+                "\"%s\" has no PhysicalSizeZ, so the distance between its slices is read as 1 %s; "
+                "give spacing",
+                file->path, vp_unit_name(header->info.unit));
+    vp_tiff_apply_time_step(filter, file, number(pixels, "TimeIncrement"),
                             attribute(pixels, "TimeIncrementUnit").text, &header->info);
 }
 
