@@ -4,6 +4,8 @@
 #include "IO/path.h"
 
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #define DIGITS "0123456789"
 
@@ -48,6 +50,30 @@ static vp_status keep_main_stem(const char **names, size_t *count)
     return VP_OK;
 }
 
+/* With its dot, such as ".tif" or ".nii.gz"; "" if there is none. */
+static const char *extension_of(const char *name)
+{
+    const char *last = strrchr(name, '.');
+    if (!last) return "";
+    if (strcasecmp(last, ".gz") == 0)
+        for (const char *at = last; at > name;)
+            if (*--at == '.') return at;
+    return last;
+}
+
+static bool has_extension(const char *const *names, size_t count, const char *extension)
+{
+    for (size_t i = 0; i < count && extension[0]; i++)
+        if (strcasecmp(extension_of(names[i]), extension) == 0) return true;
+    return false;
+}
+
+static bool is_empty(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && facts.st_size == 0;
+}
+
 /* Opening it again brings back the reason. */
 static vp_status refuse_damaged(const vp_inspection *found, const char *path)
 {
@@ -56,16 +82,40 @@ static vp_status refuse_damaged(const vp_inspection *found, const char *path)
     return vp_blame_file(status == VP_OK ? vp_fail_changed() : status, "its slice", path);
 }
 
-static vp_status keep_slices(const vp_listing *listing, const vp_inspection *found, bool dicom,
-                             const char *const *stems, size_t stem_count, vp_source *files,
-                             size_t *count)
+/* A file that is no image is a damaged slice if it has the slices' stem or extension. Where an
+ * extension cannot tell, an empty one may have been a slice too. */
+static vp_status check_unreadable(const vp_listing *listing, const vp_inspection *found, bool dicom,
+                                  const char *const *stems, size_t stem_count,
+                                  const vp_source *files)
+{
+    size_t empties = 0;
+    const char *empty = NULL, *harmless = ""; /* saves a search for each of many data files */
+    for (size_t i = 0; i < listing->count && stem_count > 0; i++) {
+        if (files[i].format) continue;
+        const char *path = listing->paths[i], *name = vp_path_name(path);
+        const char *extension = extension_of(name);
+        if (has_stem(stems, stem_count, name) ||
+            (strcmp(extension, harmless) != 0 && has_extension(stems, stem_count, extension)))
+            return refuse_damaged(found, path);
+        harmless = extension;
+        bool untold = dicom || (!extension[0] && !extension_of(stems[0])[0]);
+        if (untold && is_empty(path) && empties++ == 0) empty = path;
+    }
+    if (empty)
+        vp_warn(found->warned, "\"%s\"%s empty and passed over, so a slice may be missing", empty,
+                empties > 1 ? " and others are" : " is");
+    return VP_OK;
+}
+
+static void keep_slices(const vp_listing *listing, const vp_inspection *found, bool dicom,
+                        const char *const *stems, size_t stem_count, vp_source *files,
+                        size_t *count)
 {
     size_t strays = 0;
     const char *stray = NULL;
     for (size_t i = 0; i < listing->count; i++) {
         const vp_format *format = files[i].format;
         bool alike = has_stem(stems, stem_count, vp_path_name(listing->paths[i]));
-        if (!format && alike) return refuse_damaged(found, listing->paths[i]);
         if (format && alike && (format == &vp_format_dicom) == dicom)
             files[(*count)++] = files[i];
         else if (format && !dicom && strays++ == 0)
@@ -74,7 +124,6 @@ static vp_status keep_slices(const vp_listing *listing, const vp_inspection *fou
     if (stray)
         vp_warn(found->warned, "\"%s\"%s passed over, being named unlike the slices", stray,
                 strays > 1 ? " and others are" : " is");
-    return VP_OK;
 }
 
 vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found, vp_source *files,
@@ -95,8 +144,8 @@ vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found
 
     *count = 0;
     vp_status status = listing->is_folder && !dicom ? keep_main_stem(stems, &stem_count) : VP_OK;
-    if (status == VP_OK)
-        status = keep_slices(listing, found, dicom, stems, stem_count, files, count);
+    if (status == VP_OK) status = check_unreadable(listing, found, dicom, stems, stem_count, files);
+    if (status == VP_OK) keep_slices(listing, found, dicom, stems, stem_count, files, count);
     free(stems);
     if (status == VP_OK && !dicom) status = vp_series_order(found, files, *count);
     if (status != VP_OK || *count > 0) return status;

@@ -97,11 +97,25 @@ static vp_status check_match(const vp_info *first, const vp_info *info, const ch
     return VP_OK;
 }
 
+/* The axes along which a file has pixels of its own. */
+static int own_axes(const vp_info *info)
+{
+    return info->size[2] > 1 ? 3 : 2;
+}
+
 static bool same_spacing(const vp_info *first, const vp_info *info)
 {
     double factor = vp_unit_factor(info->unit, first->unit);
-    for (int axis = 0; axis < 2; axis++)
+    for (int axis = 0; axis < own_axes(first); axis++)
         if (fabs(info->spacing[axis] * factor / first->spacing[axis] - 1) > 1e-3) return false;
+    return true;
+}
+
+static bool same_direction(const vp_info *first, const vp_info *info)
+{
+    for (int i = 0; i < 9; i++)
+        if (i % 3 < own_axes(first) && fabs(info->direction[i] - first->direction[i]) > 1e-3)
+            return false;
     return true;
 }
 
@@ -132,13 +146,14 @@ static void follow_origins(vp_inspection *found, const stack *self, const double
 
 static vp_status inspect_later_files(stack *self, vp_inspection *found, double (*origins)[3])
 {
-    const char *odd = NULL, *first_path = path_of(&self->files[0]);
+    const char *odd = NULL, *turned = NULL, *first_path = path_of(&self->files[0]);
     for (size_t i = 1; i < self->count; i++) {
         vp_inspection own = {.filter = found->filter, .inputs = found->inputs};
         vp_status status = vp_source_inspect(&self->files[i], &own);
         if (status == VP_OK) status = check_match(&found->info, &own.info, first_path);
         if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[i]));
         if (!odd && !same_spacing(&found->info, &own.info)) odd = path_of(&self->files[i]);
+        if (!turned && !same_direction(&found->info, &own.info)) turned = path_of(&self->files[i]);
         for (int axis = 0; axis < 3; axis++)
             origins[i][axis] =
                 own.info.origin[axis] * vp_unit_factor(own.info.unit, found->info.unit);
@@ -146,6 +161,9 @@ static vp_status inspect_later_files(stack *self, vp_inspection *found, double (
     if (odd)
         vp_warn(found->warned, "\"%s\" has another spacing than \"%s\", whose spacing is used", odd,
                 first_path);
+    if (turned)
+        vp_warn(found->warned, "\"%s\" has another direction than \"%s\", whose direction is used",
+                turned, first_path);
     return VP_OK;
 }
 
@@ -160,7 +178,7 @@ static vp_status inspect_stack(stack *self, vp_inspection *found)
     if (!origins) return vp_fail_memory();
     memcpy(origins[0], info->origin, sizeof *origins);
     status = inspect_later_files(self, found, origins);
-    self->axis = info->size[2] > 1 ? 3 : 2;
+    self->axis = own_axes(info);
     self->height = info->size[1];
     info->size[self->axis] = (int64_t)self->count;
     if (status == VP_OK && self->axis == 2)
