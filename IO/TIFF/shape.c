@@ -74,8 +74,19 @@ vp_status vp_tiff_interpret_shape(const vp_filter *filter, const vp_file *file,
         vp_status status = vp_tiff_imply_pages(header, file, pages);
         if (status != VP_OK) return status;
     }
-    /* A stack that was saved slice by slice has the shape of one slice. */
-    if (pages != (double)header->main_page_count) return VP_OK;
+    if (pages > (double)header->main_page_count)
+        return vp_fail(VP_ERR_FORMAT,
+                       "the file is incomplete: it has %zu pages for the %.0f planes of its shape",
+                       header->main_page_count, pages);
+    if (pages != (double)header->main_page_count) {
+        /* A stack that was saved slice by slice has the shape of one slice. */
+        if (pages != 1 && header->main_page_count > 1)
+            vp_warn(filter,
+                    "\"%s\": the shape in its description does not match its %zu pages; they are "
+                    "read as slices",
+                    file->path, header->main_page_count);
+        return VP_OK;
+    }
 
     int64_t extent[3] = {1, 1, 1};
     int order[3];
