@@ -195,6 +195,17 @@ static vp_status take_shape(const vp_field *fields, int64_t *sizes, int *axes, v
     return status;
 }
 
+/* Moves a direction's length into the spacing, so that every pixel stays where it is. A length
+ * that is 1 but for rounded digits leaves both exactly as they were written. */
+static vp_status normalise_axis(vp_info *info, int axis)
+{
+    double step[3];
+    vp_axis_direction(info, axis, step);
+    if (fabs(sqrt(vp_dot(step, step)) - 1) < 1e-5) return VP_OK;
+    for (int row = 0; row < 3; row++) step[row] *= info->spacing[axis];
+    return vp_set_axis(info, axis, step);
+}
+
 static vp_status take_geometry(const vp_field *fields, int axes, vp_info *info)
 {
     double spacing[MOST_AXES] = {1, 1, 1, 1}, origin[MOST_AXES] = {0};
@@ -206,15 +217,25 @@ static vp_status take_geometry(const vp_field *fields, int axes, vp_info *info)
     if (status != VP_OK) return status;
     memcpy(info->spacing, spacing, sizeof info->spacing);
     memcpy(info->origin, origin, sizeof info->origin);
-    if (fields[UNIT].value) vp_unit_from_name(fields[UNIT].value, &info->unit);
 
     /* The matrix lists one axis's direction after another. */
     int spatial = fields[MATRIX].value ? (int)vp_least(axes, 3) : 0;
     for (int axis = 0; axis < spatial; axis++)
         for (int row = 0; row < spatial; row++)
             info->direction[3 * row + axis] = matrix[axes * axis + row];
+    for (int axis = 0; axis < spatial && status == VP_OK; axis++)
+        status = normalise_axis(info, axis);
     vp_absorb_signs(info);
-    return VP_OK;
+    return status;
+}
+
+/* MetaIO writes "?" for no unit. */
+static void take_unit(const char *name, vp_inspection *found, const vp_file *file)
+{
+    if (!name || !name[0] || strcmp(name, "?") == 0 || vp_unit_from_name(name, &found->info.unit))
+        return;
+    vp_warn(found->warned, "\"%s\": the unit \"%.80s\" is not known, so the spacing has none",
+            file->path, name);
 }
 
 static vp_status inspect(vp_inspection *found, const vp_file *file, void **reader)
@@ -229,6 +250,7 @@ static vp_status inspect(vp_inspection *found, const vp_file *file, void **reade
     if (status == VP_OK) status = take_shape(fields, sizes, &axes, &found->info);
     if (status == VP_OK) status = take_layout(fields, &layout);
     if (status == VP_OK) status = take_geometry(fields, axes, &found->info);
+    if (status == VP_OK) take_unit(fields[UNIT].value, found, file);
     found->info.type = layout.type;
 
     const char *data = fields[DATA_FILE].value;
