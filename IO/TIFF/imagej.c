@@ -170,6 +170,9 @@ static vp_status read_axes(const vp_filter *filter, const vp_file *file, vp_tiff
         vp_status status = vp_tiff_imply_pages(header, file, planes);
         if (status != VP_OK) return status;
     }
+    if (planes > (double)header->main_page_count)
+        return vp_fail(VP_ERR_FORMAT, "the file is incomplete: it has %zu pages for %.0f planes",
+                       header->main_page_count, planes);
     if (planes != (double)header->main_page_count) {
         if (planes > 1)
             vp_warn(filter,

@@ -71,6 +71,8 @@ END_TEST
 static const tiff_spec short_tiffs[] = {
     {.pages = 5, SHAPE("2, 3, 29, 37")},
     {SHAPE("3, 29, 37")},
+    {.pages = 3, .description = "ImageJ=1.54f\nimages=4\nchannels=2\nslices=2"},
+    {.description = "ImageJ=1.54f\nslices=2"},
 };
 
 START_TEST(refuses_a_tiff_that_lacks_pages)

@@ -32,7 +32,7 @@ static const axes_case axes[] = {
     {{"wb", .bits = 16, .implied_pages = 5, IMAGEJ("images=6\nchannels=2\nslices=3")},
      {2, 3, 1},
      "012345"},
-    {{.pages = 3, IMAGEJ("images=4\nchannels=2\nslices=2")}, {1, 3, 1}, "012", "counts 4 planes"},
+    {{.pages = 5, IMAGEJ("images=4\nchannels=2\nslices=2")}, {1, 5, 1}, "01234", "counts 4 planes"},
     {{.palette_scale = 257, IMAGEJ("")}, {1, 1, 1}, "0"},
     {{.min_is_white = true, IMAGEJ("")}, {1, 1, 1}, "0"},
     {{.bits = 16, IMAGEJ("cf=0\nc0=-32768\nc1=1")}, {1, 1, 1}, "0", "calibration function"},
