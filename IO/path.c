@@ -43,6 +43,9 @@ bool vp_pattern_parse(const char *text, vp_pattern *pattern)
         long width = strtol(at + 1, NULL, 10);
         /* The "%20d" of "raw%20data.tif" is a space from a web address. */
         if (width >= 20) continue;
+        /* And the "%d" of "50%done.tif" is part of a word. */
+        int next = at[2 + digits] | 0x20;
+        if (digits == 0 && next >= 'a' && next <= 'z') continue;
         *pattern =
             (vp_pattern){text, begin, begin + digits + 2, (int)width, at[1] == '0' ? '0' : ' '};
         found++;

@@ -14,6 +14,8 @@
 
 enum { MOST_OPEN_PARTS = 64 };
 
+enum { HEADER_BYTES = 16 << 10 };
+
 /* What goes under one name: the image, or a slice or time point of a series. */
 typedef struct part {
     vp_write_plan plan;
@@ -65,15 +67,37 @@ static void drop_part(const write_state *state, part *own)
     *own = (part){0};
 }
 
-/* The pixels of "a.mhd" go into "a.raw". If that is there without the header, it is somebody
- * else's, and they go into "a.mhd.raw" from then on. The caller frees the path. */
+/* Whether a line of the header's text ends by naming that file beside it. */
+static bool names_file(const char *header, const char *path)
+{
+    char text[HEADER_BYTES + 1] = "";
+    vp_file file;
+    struct stat stamp;
+    if (vp_file_open(header, &file, &stamp) != VP_OK) return false;
+    vp_status status =
+        vp_file_read(&file, 0, text, file.bytes < HEADER_BYTES ? (size_t)file.bytes : HEADER_BYTES);
+    vp_file_close(&file);
+    const char *name = vp_path_name(path);
+    for (const char *at = text; status == VP_OK && (at = strstr(at, name)); at++) {
+        const char *before = at, *after = at + strlen(name);
+        if (before - text >= 2 && strncmp(before - 2, "./", 2) == 0) before -= 2;
+        while (before > text && (before[-1] == ' ' || before[-1] == '\t')) before--;
+        if (before > text && strchr("=:", before[-1]) &&
+            strchr("\r\n", after[strspn(after, " \t")]))
+            return true;
+    }
+    return false;
+}
+
+/* The pixels of "a.mhd" go into "a.raw". If that is there and the old header does not name it, it
+ * is somebody else's, and they go into "a.mhd.raw" from then on. The caller frees the path. */
 static char *choose_data_path(const vp_format *format, const char *header, const char *ending)
 {
     char *usual = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
     if (!usual || !format->names_data) return usual;
     char *longer = vp_path_with_ending(header, 0, ending);
     bool avoids = !longer || access(longer, F_OK) == 0 ||
-                  (access(usual, F_OK) == 0 && access(header, F_OK) != 0);
+                  (access(usual, F_OK) == 0 && !names_file(header, usual));
     free(avoids ? usual : longer);
     return avoids ? longer : usual;
 }

@@ -411,6 +411,28 @@ START_TEST(spares_a_lone_img_file)
 }
 END_TEST
 
+START_TEST(spares_a_data_file_that_the_old_header_does_not_name)
+{
+    vp_info small = vp_info_make(VP_U8, 4, 3, 1), large = vp_info_make(VP_F64, 4, 3, 1);
+    save_text("a.nhdr", "NRRD0004\ndata file: a.raw.gz\n");
+    write_patterned(&small, "a.mhd", NULL);
+    write_patterned(&large, "a.nhdr", NULL);
+    write_patterned(&small, "a.mhd", NULL);
+    size_t bytes = 0;
+    free(load_file("a.nhdr.raw", &bytes));
+    ck_assert_uint_eq(bytes, 96);
+    ck_assert_int_eq(count_entries("."), 4);
+}
+END_TEST
+
+START_TEST(a_word_after_a_percent_sign_is_no_pattern)
+{
+    vp_info info = vp_info_make(VP_U8, 4, 3, 2);
+    write_patterned(&info, "50%done.tif", NULL);
+    ck_assert(access("50%done.tif", F_OK) == 0 && count_entries(".") == 1);
+}
+END_TEST
+
 START_TEST(warns_that_it_writes_no_ome)
 {
     vp_info info = vp_info_make(VP_U8, 4, 3, 1);
@@ -432,5 +454,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, refuses_writers_that_share_a_file, 0, ROWS(overlaps));
     tcase_add_test(tests, refuses_a_file_that_becomes_shared);
     tcase_add_test(tests, spares_a_lone_img_file);
+    tcase_add_test(tests, spares_a_data_file_that_the_old_header_does_not_name);
+    tcase_add_test(tests, a_word_after_a_percent_sign_is_no_pattern);
     tcase_add_loop_test(tests, warns_that_it_writes_no_ome, 0, 2);
 }
