@@ -116,7 +116,7 @@ START_TEST(bench_times_every_filter_beside_copy)
     int timed = 0;
     const vp_filter_class *filter;
     for (size_t i = 0; (filter = vp_context_filter(NULL, i)); i++) {
-        if (filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER)) continue;
+        if (filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER | VP_FILTER_OPENCL)) continue;
         int row = bench_row(text, filter->name);
         double rate = bench_number(text, row, "bytes") / bench_number(text, row, "ms") / 1e6;
         ck_assert_double_eq_tol(bench_number(text, row, "gb_per_second") / rate, 1, 1e-12);

@@ -154,7 +154,11 @@ START_TEST(reads_and_copies_as_expected)
     }
     vp_image *image = read_image(files[_i].path, NULL);
     check_image(_i, image);
-    assert_warned(strstr(files[_i].answers, "neither qform nor sform") ? "neither" : NULL);
+    bool lacks_spacing =
+        strstr(files[_i].path, "ExplVR_BigEnd.dcm") || strstr(files[_i].path, "image_dfl.dcm");
+    assert_warned(strstr(files[_i].answers, "neither qform nor sform") ? "neither"
+                  : lacks_spacing                                      ? "PixelSpacing"
+                                                                       : NULL);
     for (int i = 0; i < (vp_image_info(image)->type == VP_F16 ? 1 : ROWS(copies)); i++) {
         assert_ok(write_image(image, copies[i], NULL));
         vp_image *copy = read_image(copies[i], NULL);
