@@ -158,8 +158,10 @@ static vp_status start(vp_job *job, vp_task *task)
 
 static vp_status check_launch(const vp_launch *launch, vp_engine engine)
 {
-    if (!launch || launch->struct_size != sizeof *launch || !launch->kernel)
-        return vp_fail(VP_ERR_ARGUMENT, "a launch must start with VP_LAUNCH");
+    if (!launch || launch->struct_size != sizeof *launch || !launch->kernel) {
+        vp_fail(VP_ERR_ARGUMENT, "a launch must start with VP_LAUNCH");
+        return VP_ERR_ARGUMENT;
+    }
     const vp_kernel_code *kernel = launch->kernel;
     if (kernel->struct_size != sizeof *kernel)
         return vp_fail(VP_ERR_ARGUMENT, "a kernel was compiled for another version of voxpipe");

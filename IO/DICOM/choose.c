@@ -93,9 +93,10 @@ static vp_status gather(const member *images, size_t count, const vp_inspection 
     }
     *frames = calloc(most + 1, sizeof **frames);
     if (!*frames) return vp_fail_memory();
+    member kept = NULL;
     for (size_t i = 0; i < count; i++) {
         member file = images[i];
-        bool copy = i > 0 && is_copy(file, images[i - 1]);
+        bool copy = kept && is_copy(file, kept);
         if (copy || (file->localizer && localizers < count)) {
             if (passed++ == 0)
                 vp_warn(found->warned, "\"%s\" is passed over, being %s; so is any other such",
@@ -104,6 +105,7 @@ static vp_status gather(const member *images, size_t count, const vp_inspection 
         }
         memcpy(*frames + *frame_count, file->frames, file->frame_count * sizeof **frames);
         *frame_count += file->frame_count;
+        kept = file;
     }
     return VP_OK;
 }

@@ -72,7 +72,9 @@ foreach(target nifti nrrd meta png tiff description dicom names)
                              -Wl,-rpath,$<TARGET_FILE_DIR:voxpipe> -o ${program}
                      COMMENT "Linking fuzz_${target}")
   list(APPEND programs ${program})
+  # Comparisons see addresses, which would make each run try other inputs.
   add_test(NAME fuzz_${target}
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=10000)
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=10000
+                   -use_cmp=0 -reload=0)
 endforeach()
 add_custom_target(fuzzers ALL DEPENDS ${programs})
