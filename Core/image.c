@@ -81,11 +81,10 @@ void vp_image_drop_copies(vp_image *image)
 {
     if (!image) return;
     pthread_mutex_lock(&image->lock);
-    for (vp_snapshot **link = &image->devices; *link && image->host.dirty.count == 0;) {
-        if ((*link)->users == 0)
-            vp_image_drop_snapshot(image, *link);
-        else
-            link = &(*link)->next;
+    for (vp_snapshot *remote = image->devices, *next; remote && image->host.dirty.count == 0;
+         remote = next) {
+        next = remote->next;
+        if (remote->users == 0) vp_image_drop_snapshot(image, remote);
     }
     pthread_mutex_unlock(&image->lock);
 }

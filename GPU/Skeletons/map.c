@@ -6,6 +6,10 @@
 
 enum { ELEMENTS_AN_ITEM = 4 };
 
+/* The place of element VP_I. */
+#define X_AND_Y "VP_I % vp_whole.x, VP_I / vp_whole.x % vp_whole.y"
+#define Z "VP_I / vp_whole.x / vp_whole.y % vp_whole.z"
+
 static vp_status inform_range(vp_filter *filter, vp_info *info)
 {
     const vp_c_type *index = vp_element_of(vp_function_of(filter, 0), 0);
@@ -48,10 +52,7 @@ bool vp_is_map(const vp_filter *filter)
 
 void vp_glue_map(vp_glue *glue, const vp_filter *map, int port, vp_feed *feed)
 {
-    static const char *const indices[] = {"VP_I",
-                                          "VP_I % vp_whole.x, VP_I / vp_whole.x % vp_whole.y",
-                                          "VP_I % vp_whole.x, VP_I / vp_whole.x % vp_whole.y, VP_I "
-                                          "/ vp_whole.x / vp_whole.y % vp_whole.z"};
+    static const char *const indices[] = {"VP_I", X_AND_Y, X_AND_Y ", " Z};
     const vp_user_function *function = vp_function_of(map, 0);
     const vp_c_type *first = vp_element_of(function, 0);
     *feed = (vp_feed){.whole = vp_info_region(&map->info), .lanes = 1};
