@@ -179,6 +179,16 @@ static vp_status take_samples(const group *pairs, uint64_t file_bytes, vp_dicom_
 
 /* ---- Frames ---- */
 
+/* The days from some fixed one to YYYYMMDD. With years that start in March, a leap day comes last.
+ */
+static double day_number(double date)
+{
+    double year = floor(date / 1e4), month = fmod(floor(date / 100), 100) - 3;
+    if (month < 0) year--, month += 12;
+    return 365 * year + floor(year / 4) - floor(year / 100) + floor(year / 400) +
+           floor((153 * month + 2) / 5) + fmod(date, 100);
+}
+
 static void take_times(const group *pairs, double *times)
 {
     get_hint(pairs, "TemporalPositionIdentifier", &times[VP_DICOM_TEMPORAL_INDEX]);
@@ -188,11 +198,12 @@ static void take_times(const group *pairs, double *times)
     get_hint(pairs, "NominalCardiacTriggerDelayTime", &times[VP_DICOM_TRIGGER_MS]);
     get_hint(pairs, "EchoNumbers", &times[VP_DICOM_ECHO]);
     get_hint(pairs, "InstanceNumber", &times[VP_DICOM_INSTANCE]);
-    double clock = -1, date = 0; /* HHMMSS.FFF and YYYYMMDD; the date only has to keep the order */
+    double clock = -1, date = 0; /* HHMMSS.FFF and YYYYMMDD */
     get_hint(pairs, "AcquisitionTime", &clock);
     get_hint(pairs, "AcquisitionDate", &date);
     if (clock >= 0 && clock < 1e6 && fabs(date) < 1e8)
-        times[VP_DICOM_ACQUIRED_SECONDS] = 86400 * date + 3600 * floor(clock / 1e4) +
+        times[VP_DICOM_ACQUIRED_SECONDS] = 86400 * (date > 0 ? day_number(date) : 0) +
+                                           3600 * floor(clock / 1e4) +
                                            60 * fmod(floor(clock / 100), 100) + fmod(clock, 100);
 }
 

@@ -120,10 +120,11 @@ typedef struct dicom_spec {
     const char *position;    /* [none] */
     const char *orientation; /* [axial] */
     const char *slope, *intercept, *trigger, *image_type, *frame_offsets; /* [none] */
-    const char *frame_positions[4];                                       /* in functional groups */
-    int series, instance;                                                 /* [1, the page] */
-    int columns, frames; /* [DICOM_TEST_COLUMNS, 1] */
-    int bits_stored;     /* the bits above them are ones [16] */
+    const char *date, *clock;       /* of the acquisition [none] */
+    const char *frame_positions[4]; /* in functional groups */
+    int series, instance;           /* [1, the page] */
+    int columns, frames;            /* [DICOM_TEST_COLUMNS, 1] */
+    int bits_stored;                /* the bits above them are ones [16] */
     bool no_spacing, one_bit, big_endian;
     bool is_signed, implicit, run_length,
         bare; /* the last leaves out the preamble and meta header */

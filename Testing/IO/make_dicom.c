@@ -124,6 +124,8 @@ void make_dicom(const char *path, const dicom_spec *given)
     put_text(&out, 0x00080008, "CS", spec.image_type ? spec.image_type : "ORIGINAL");
     put_text(&out, 0x00080016, "UI", class);
     put_numbered(&out, 0x00080018, "UI", "2.25.", 100 * spec.series + spec.page);
+    put_text(&out, 0x00080022, "DA", spec.date);
+    put_text(&out, 0x00080032, "TM", spec.clock);
     put_text(&out, 0x00080060, "CS", "CT");
     put_numbered(&out, 0x0008103e, "LO", "scan ", spec.series);
     put_text(&out, 0x00180050, "DS", "9");
