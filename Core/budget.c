@@ -100,7 +100,7 @@ vp_load vp_budget_working(const vp_plan *plan, const vp_step *step, const vp_reg
 {
     const vp_filter *filter = step->filter;
     const int *radius = filter->outline.radius;
-    if (vp_filter_sums_up(filter)) return (vp_load){0};
+    if (filter->sums_up) return (vp_load){0};
     vp_region requested = vp_filter_is_source(filter) ? *tile : vp_filter_halo(filter, tile);
     vp_region halo = halo_on_device(filter, tile, &requested);
     double real = bytes_of(filter, &halo, vp_filter_real_type(filter));
@@ -151,7 +151,7 @@ vp_load vp_budget_need(vp_plan *plan)
             vp_type type = first->kind == VP_PASS_STEP ? vp_filter_real_type(last->filter)
                                                        : last->filter->info.type;
             vp_region made =
-                vp_filter_sums_up(last->filter) ? vp_info_region(&last->filter->info) : last->tile;
+                last->filter->sums_up ? vp_info_region(&last->filter->info) : last->tile;
             double bytes = bytes_of(last->filter, &made, type);
             last->held = load_on(last->team, bytes);
             /* A driver's image exists already; one that the caller asked for may be its own. */

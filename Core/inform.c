@@ -75,18 +75,6 @@ static vp_status check_offset(const vp_filter *filter, const vp_outline *outline
     return vp_region_check(&part, input);
 }
 
-static vp_status check_scanned(const vp_filter *filter, const vp_outline *outline)
-{
-    const int64_t *size = outline->scanned;
-    const vp_info *input = vp_filter_input_info(filter, 0);
-    if (!size[0] && !size[1] && !size[2] && !size[3]) return VP_OK;
-    if (input && memcmp(size, input->size, sizeof input->size) == 0 &&
-        filter->descriptor->next_pass && !vp_filter_passes_on(filter))
-        return VP_OK;
-    return vp_fail(VP_ERR_ARGUMENT, "`scanned` must be the first input's size, for a filter that "
-                                    "has a next_pass hook and makes an image");
-}
-
 static vp_status describe(vp_filter *filter)
 {
     vp_filter_clear_state(filter);
@@ -106,7 +94,7 @@ static vp_status describe(vp_filter *filter)
                            outline.radius[axis], VP_MAX_RADIUS);
 
     status = check_offset(filter, &outline);
-    if (status == VP_OK) status = check_scanned(filter, &outline);
+
     if (status != VP_OK) return status;
 
     filter->own_type = info.type;

@@ -56,6 +56,9 @@ struct vp_filter {
     /* What a VP_PASS_STEP makes, if not floating-point pixels like the result's. */
     vp_type step_type;
     int step_components;
+    /* Its scans go over the first input, and not its result. Its last pass then has only its state
+     * and the inputs on their own grid. */
+    bool sums_up;
     bool checks_reach;      /* on OpenCL, a read past the radius is always an error */
     bool in_one_piece;      /* its present execution is neither split nor tiled */
     bool is_single;         /* it runs on only the first of its devices */
@@ -119,12 +122,6 @@ static inline bool vp_port_has_own_grid(const vp_input_port *port)
 static inline vp_filter *vp_port_producer(const vp_input_port *port)
 {
     return port->source && !port->is_bypassed ? port->source->producer : NULL;
-}
-
-/* Whether its scans go over another image than its result. */
-static inline bool vp_filter_sums_up(const vp_filter *filter)
-{
-    return filter->outline.scanned[0] > 0;
 }
 
 /* Unless `status` is VP_OK, makes this thread's message the pipeline's. */

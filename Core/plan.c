@@ -5,7 +5,6 @@
 #include "Core/geometry.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
@@ -116,8 +115,7 @@ static void decide(vp_plan *plan, vp_step *step)
                  !(filter->result && vp_region_contains(&filter->result_region, &step->region));
     step->must_keep |= keep || (filter->result && !step->runs);
     if (descriptor->flags & VP_FILTER_GLOBAL || descriptor->next_pass) step->region = whole;
-    if (vp_filter_sums_up(filter))
-        memcpy(step->region.size, filter->outline.scanned, sizeof whole.size);
+    if (filter->sums_up) step->region = vp_info_region(vp_filter_input_info(filter, 0));
 }
 
 vp_status vp_plan_request(vp_plan *plan)

@@ -140,7 +140,7 @@ static inline bool vp_step_ends_tile_chain(const vp_step *step)
 
 static inline bool vp_step_has_summed_up(const vp_step *step)
 {
-    return vp_filter_sums_up(step->filter) && step->kind == VP_PASS_LAST;
+    return step->filter->sums_up && step->kind == VP_PASS_LAST;
 }
 
 /* Whether the step has scanned an input, and so reads it no more. */

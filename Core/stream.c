@@ -38,9 +38,9 @@ static bool has_room_for(const vp_plan *plan, const vp_info *info, const vp_regi
 bool vp_step_spills(const vp_plan *plan, const vp_step *step)
 {
     const vp_filter *filter = step->filter;
-    bool whole = step->whole || (filter->outline.passes > 2 && !vp_filter_sums_up(filter));
+    bool whole = step->whole || (filter->outline.passes > 2 && !filter->sums_up);
     return step->runs && whole && filter != plan->into_filter && !vp_filter_passes_on(filter) &&
-           !vp_filter_sums_up(filter) && !has_room_for(plan, &filter->info, &step->region);
+           !filter->sums_up && !has_room_for(plan, &filter->info, &step->region);
 }
 
 /* Whether even the first row needs all of an input's slowest axis, or more than there is room for,
@@ -59,8 +59,7 @@ static bool reaches_across(const vp_plan *plan, const vp_step *step, int input)
 static void place_in_frame(const vp_plan *plan, vp_step *step)
 {
     const vp_step *from = vp_step_source(plan, step, 0);
-    if (is_global(step) || step->filter->descriptor->request ||
-        (from && vp_filter_sums_up(from->filter)))
+    if (is_global(step) || step->filter->descriptor->request || (from && from->filter->sums_up))
         from = NULL;
     step->root = from ? from->root : step;
     for (int axis = 0; axis < 4 && from; axis++)
@@ -72,8 +71,7 @@ static void mark_whole(vp_plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         place_in_frame(plan, step);
-        step->whole |=
-            vp_filter_sums_up(step->filter) || step->keeps || step->filter == plan->into_filter;
+        step->whole |= step->filter->sums_up || step->keeps || step->filter == plan->into_filter;
         if (step->runs && is_global(step)) vp_chain_last(step)->whole = true;
         for (int input = 0; input < step->filter->input_count && step->runs; input++) {
             vp_step *from = vp_step_source(plan, step, input);

@@ -15,7 +15,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     const vp_c_parameter *copy = &change->is->parameters[1];
     const vp_info *initial = vp_filter_input_info(filter, 1);
     vp_status status = vp_element_lanes(vp_element_of(change, 0), outline->info, &(int){0});
-    memcpy(outline->scanned, outline->info->size, sizeof outline->scanned);
+    filter->sums_up = true;
     *outline->info = *initial;
     if (status == VP_OK && (!copy->is_pointer || copy->is_const || !copy->is_global))
         return vp_fail(VP_ERR_ARGUMENT,

@@ -39,7 +39,7 @@ static void connect(vp_filter *filter)
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
-    memcpy(outline->scanned, outline->info->size, sizeof outline->scanned);
+    filter->sums_up = true;
     *outline->info = vp_info_make(VP_F32, 1, 1, 1);
     vp_status status = vp_fold_inform(filter, &(int){0});
     return status != VP_OK ? status : vp_element_describe(vp_fold_type(filter), 1, outline->info);

@@ -104,10 +104,6 @@ typedef struct vp_outline {
     /* For a result that is a part of the first input: the pixel where it starts. Requests and
      * vp_run_point() follow it. It rules out a radius and VP_FILTER_POINT. */
     int64_t offset[4];
-    /* For a result that is smaller than what it sums up, such as a histogram. Unless they are 0,
-     * they are the first input's size, which scans then go over, and the last pass has only the
-     * state and the inputs on their own grid. It needs `next_pass`. */
-    int64_t scanned[4];
 } vp_outline;
 
 typedef enum vp_output_rule {
