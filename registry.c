@@ -10,46 +10,36 @@ const vp_format *const vp_formats[] = {
     &vp_format_dicom, &vp_format_tiff, &vp_format_png, &vp_format_nifti,
     &vp_format_nrrd,  &vp_format_meta, &vp_format_raw, NULL};
 
-extern const vp_filter_class vp_phantom_class, vp_constant_class, vp_noise_class,
-    vp_statistics_class, vp_compare_class, vp_inner_product_class, vp_cast_class, vp_copy_class,
-    vp_add_class, vp_subtract_class, vp_multiply_class, vp_divide_class, vp_minimum_class,
-    vp_maximum_class, vp_expr_class, vp_threshold_class, vp_gaussian_class, vp_mean_class,
-    vp_median_class, vp_convolve_class, vp_blur_class, vp_sharpen_class,
-    vp_gradient_magnitude_class, vp_laplacian_class, vp_anisotropic_diffusion_class, vp_crop_class,
-    vp_kernel_class, vp_prefix_sum_class, vp_poisson_class;
+extern const vp_filter_class vp_kernel_class;
+static const vp_filter_class *const files[] = {&vp_read_class, &vp_write_class, NULL};
+static const vp_filter_class *const custom[] = {&vp_kernel_class, NULL};
+
+extern const vp_filter_class *const vp_source_family[];
+extern const vp_filter_class *const vp_measure_family[];
+extern const vp_filter_class *const vp_point_family[];
+extern const vp_filter_class *const vp_smoothing_family[];
+extern const vp_filter_class *const vp_rank_family[];
+extern const vp_filter_class *const vp_edge_family[];
+extern const vp_filter_class *const vp_diffusion_family[];
+extern const vp_filter_class *const vp_fourier_family[];
+extern const vp_filter_class *const vp_geometry_family[];
+extern const vp_filter_class *const vp_operator_family[];
 
 /* In the order in which they are listed to users. */
-const vp_filter_class *const vp_builtin_filters[] = {
-    &vp_read_class,
-    &vp_write_class,
-    &vp_phantom_class,
-    &vp_constant_class,
-    &vp_noise_class,
-    &vp_statistics_class,
-    &vp_compare_class,
-    &vp_inner_product_class,
-    &vp_cast_class,
-    &vp_copy_class,
-    &vp_add_class,
-    &vp_subtract_class,
-    &vp_multiply_class,
-    &vp_divide_class,
-    &vp_minimum_class,
-    &vp_maximum_class,
-    &vp_expr_class,
-    &vp_threshold_class,
-    &vp_gaussian_class,
-    &vp_mean_class,
-    &vp_median_class,
-    &vp_convolve_class,
-    &vp_blur_class,
-    &vp_sharpen_class,
-    &vp_gradient_magnitude_class,
-    &vp_laplacian_class,
-    &vp_anisotropic_diffusion_class,
-    &vp_crop_class,
-    &vp_prefix_sum_class,
-    &vp_poisson_class,
-    &vp_kernel_class,
+/* clang-format off */
+const vp_filter_class *const *const vp_builtin_families[] = {
+    files,
+    vp_source_family,
+    vp_measure_family,
+    vp_point_family,
+    vp_smoothing_family,
+    vp_rank_family,
+    vp_edge_family,
+    vp_diffusion_family,
+    vp_fourier_family,
+    vp_geometry_family,
+    vp_operator_family,
+    custom,
+    NULL,
 };
-const size_t vp_builtin_filter_count = sizeof vp_builtin_filters / sizeof(vp_filter_class *);
+/* clang-format on */

@@ -147,7 +147,7 @@ vp_load vp_budget_need(vp_plan *plan)
         vp_step *last = plan->order[i];
         if (!vp_step_ends_tile_chain(last)) continue;
         vp_step *first = vp_chain_first(last);
-        if (!vp_filter_passes_on(last->filter) && first->kind != VP_PASS_SCAN) {
+        if (!vp_filter_passes_on(last->filter) && first->kind != VP_PASS_MEASURE) {
             vp_type type = first->kind == VP_PASS_STEP ? vp_filter_real_type(last->filter)
                                                        : last->filter->info.type;
             vp_region made =

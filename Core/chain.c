@@ -12,7 +12,7 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
     vp_filter *filter = step->filter;
     bool makes_image = !vp_filter_passes_on(filter);
     if (atomic_load(&plan->pipeline->cancel)) return vp_fail_cancelled();
-    step->kind = step->pass > 0 ? VP_PASS_DONE : makes_image ? VP_PASS_LAST : VP_PASS_SCAN;
+    step->kind = step->pass > 0 ? VP_PASS_DONE : makes_image ? VP_PASS_LAST : VP_PASS_MEASURE;
     if (!filter->descriptor->next_pass || vp_step_is_dry(plan, step)) return VP_OK;
     vp_status status = filter->descriptor->next_pass(
         filter, step->pass, step->totals.values ? &step->totals : NULL, &step->kind);
@@ -56,7 +56,7 @@ static bool can_write_into(const vp_plan *plan, const vp_step *last)
 vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first)
 {
     const vp_region *region = &first->region;
-    if (first->kind == VP_PASS_SCAN) return VP_OK;
+    if (first->kind == VP_PASS_MEASURE) return VP_OK;
     const vp_step *last = vp_chain_last(first);
     vp_info info = vp_info_crop(&last->filter->info, region);
     const vp_filter *filter = first->filter;

@@ -8,7 +8,7 @@
 
 vp_status vp_column_init(vp_column *column, vp_plan *plan)
 {
-    *column = (vp_column){plan, .window_count = 2 * plan->pipeline->count};
+    *column = (vp_column){plan, .window_count = 2 * plan->places};
     column->windows = calloc(column->window_count, sizeof *column->windows);
     column->cuts = calloc(VP_RELAY_TILES * column->window_count, sizeof *column->cuts);
     return column->windows && column->cuts ? VP_OK : vp_fail_memory();
@@ -48,7 +48,7 @@ static bool own_part(const vp_step *first, const vp_region *placed, vp_region *p
 {
     for (int axis = 0; axis < 4; axis++) {
         vp_range all = vp_range_of(&first->region, axis), range = vp_range_of(placed, axis);
-        int64_t grain = first->kind == VP_PASS_SCAN && vp_step_stage(first) != VP_STAGE_BEHIND
+        int64_t grain = first->kind == VP_PASS_MEASURE && vp_step_stage(first) != VP_STAGE_BEHIND
                             ? vp_cell_shape[axis]
                             : 1;
         int64_t from = vp_most(range.from - first->shift[axis], all.from),
@@ -109,7 +109,7 @@ static void add_maker(const vp_column *column, vp_step *step, vp_window *window)
     const vp_step *first = vp_chain_first(step);
     window->step = step;
     window->span = step->tile;
-    window->stored = first->kind != VP_PASS_SCAN && vp_step_ends_tile_chain(step);
+    window->stored = first->kind != VP_PASS_MEASURE && vp_step_ends_tile_chain(step);
     window->whole = first->drives && window->stored ? first->out.image : NULL;
     window->behind |= first->drives;
     window->ahead = vp_step_stage(step) == VP_STAGE_AHEAD;

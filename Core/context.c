@@ -207,12 +207,22 @@ int64_t vp_context_counter(vp_context *context, const char *name)
     return -1;
 }
 
+size_t vp_builtin_place(const vp_filter_class *descriptor)
+{
+    size_t place = 0;
+    for (size_t i = 0; vp_builtin_families[i]; i++)
+        for (const vp_filter_class *const *own = vp_builtin_families[i]; *own; own++, place++)
+            if (*own == descriptor) return place;
+    return place;
+}
+
 const vp_filter_class *vp_context_filter(vp_context *context, size_t index)
 {
-    if (index < vp_builtin_filter_count) return vp_builtin_filters[index];
+    for (size_t i = 0; vp_builtin_families[i]; i++)
+        for (const vp_filter_class *const *own = vp_builtin_families[i]; *own; own++)
+            if (index-- == 0) return *own;
     context = vp_context_resolve(context);
     if (!context) return NULL;
-    index -= vp_builtin_filter_count;
     pthread_mutex_lock(&context->lock);
     const vp_filter_class *found = index < context->added_count ? context->added[index] : NULL;
     pthread_mutex_unlock(&context->lock);

@@ -104,9 +104,17 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
     if (!descriptor || descriptor->struct_size != sizeof *descriptor ||
         descriptor->parameter_size != sizeof(vp_parameter))
         return vp_fail(VP_ERR_ARGUMENT, "a descriptor must start with VP_FILTER_CLASS");
-    if (!is_name(descriptor->name) || !descriptor->summary || !descriptor->generate)
-        return vp_fail(VP_ERR_ARGUMENT, "a descriptor needs a name of letters, digits and "
-                                        "underscores, a summary and a generate hook");
+    if (!is_name(descriptor->name) || !descriptor->summary ||
+        !descriptor->generate == !descriptor->expand)
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "a descriptor needs a name of letters, digits and "
+                       "underscores, a summary, and a generate hook or an expand hook");
+    if (descriptor->expand &&
+        (descriptor->request || descriptor->next_pass || descriptor->finish ||
+         descriptor->flags & ~(unsigned)(VP_FILTER_SOURCE | VP_FILTER_WRITER)))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "%s: a filter that expands leaves requests, passes and devices to its parts",
+                       descriptor->name);
     if (descriptor->flags & VP_FILTER_SOURCE &&
         (descriptor->output == VP_OUTPUT_INPUT || !descriptor->inform))
         return vp_fail(VP_ERR_ARGUMENT,

@@ -4,6 +4,7 @@
 
 #include "Core/pool.h"
 
+#include <voxpipe/kernel/border.h>
 #include <voxpipe/kernel/row.h>
 
 typedef enum vp_engine {
@@ -12,15 +13,6 @@ typedef enum vp_engine {
     VP_ENGINE_SEPARABLE,
     VP_ENGINE_REDUCE
 } vp_engine;
-
-/* In the order of VP_BORDER_PARAMETERS' choices. */
-typedef enum vp_border {
-    VP_BORDER_NEAREST,
-    VP_BORDER_CONSTANT,
-    VP_BORDER_REFLECT,
-    VP_BORDER_MIRROR,
-    VP_BORDER_WRAP
-} vp_border;
 
 /* A reduction's fixed order. Each slice is cut into cells. Within a cell and a component, pixel x
  * of each row in turn goes to lane x mod VP_REDUCE_LANES; then the upper half of the lanes is
@@ -166,7 +158,10 @@ static inline bool vp_device_is_host(const vp_device *device)
 
 /* registry.c defines these: they are all that Core has from the folders above it. */
 extern const vp_backend *const vp_builtin_backend;
-extern const vp_filter_class *const vp_builtin_filters[];
-extern const size_t vp_builtin_filter_count;
+/* This list and each of its families end with NULL. */
+extern const vp_filter_class *const *const vp_builtin_families[];
+
+/* context.c: the place of a filter among the built-in ones, or their count if it is not one. */
+size_t vp_builtin_place(const vp_filter_class *descriptor);
 
 #endif

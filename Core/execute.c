@@ -11,7 +11,7 @@ void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction)
     double progress = fmin(0.999, plan->progress + step->share * fmin(1, fraction));
     if (!pipeline->on_progress || progress < plan->reported + 0.001) return;
     plan->reported = progress;
-    pipeline->on_progress(pipeline->progress_user, step->filter, progress);
+    pipeline->on_progress(pipeline->progress_user, vp_filter_outermost(step->filter), progress);
 }
 
 static void release_inputs(const vp_plan *plan, const vp_filter *filter)
@@ -84,6 +84,6 @@ vp_status vp_plan_execute(vp_plan *plan)
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)
         if (!plan->order[i]->keeps) vp_filter_drop_result(plan->order[i]->filter);
     if (status == VP_OK && last && pipeline->on_progress)
-        pipeline->on_progress(pipeline->progress_user, last, 1);
+        pipeline->on_progress(pipeline->progress_user, vp_filter_outermost(last), 1);
     return status;
 }

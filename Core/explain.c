@@ -12,6 +12,7 @@ static void add_step(vp_string *text, const vp_plan *plan, const vp_step *step)
 {
     const vp_filter *filter = step->filter;
     const char *name = vp_filter_name(filter);
+    if (filter->whole) vp_string_add(text, "%s/", vp_filter_kind(vp_filter_outermost(filter)));
     vp_string_add(text, "%s%s%s: %s %s", vp_filter_kind(filter), *name ? " @" : "", name,
                   vp_size_text(filter->info.size).text, vp_type_name(filter->info.type));
     if (filter->info.components > 1)
@@ -20,7 +21,7 @@ static void add_step(vp_string *text, const vp_plan *plan, const vp_step *step)
         vp_string_add(text, ", %s %s", step->team->count > 1 ? "split among" : "on",
                       step->team->label);
     else
-        vp_string_add(text, ", need not run");
+        vp_string_add(text, filter->last_part ? ", made by its parts above" : ", need not run");
     for (size_t i = 0; i < plan->count; i++)
         if (plan->order[i] == step->fused_after)
             vp_string_add(text, ", fused with %s (line %zu)",

@@ -13,6 +13,7 @@ static uint64_t later(uint64_t a, uint64_t b)
 void vp_filter_clear_state(vp_filter *filter)
 {
     if (!filter->has_state) return;
+    vp_filter_free_parts(filter);
     if (filter->descriptor->clear) filter->descriptor->clear(filter);
     memset(filter->state, 0, filter->descriptor->state_size);
     filter->has_state = false;
@@ -105,8 +106,9 @@ static vp_status describe(vp_filter *filter)
     filter->outline.info = &filter->info;
     double border = vp_get_number(filter, "border");
     filter->border = border > 0 && border <= VP_BORDER_WRAP ? (vp_border)border : VP_BORDER_NEAREST;
-    filter->informed = vp_tick();
-    return VP_OK;
+    if (filter->descriptor->expand) status = vp_filter_expand(filter);
+    if (status == VP_OK) filter->informed = vp_tick();
+    return status;
 }
 
 static void take_given(vp_filter *filter)
@@ -137,6 +139,7 @@ static vp_status inform(vp_filter *filter)
         if (status != VP_OK) return status;
     }
 
+    if (filter->last_part) return VP_OK;
     const vp_filter *source = filter->inputs[0].source;
     if (descriptor->flags & VP_FILTER_OPENCL && !vp_filter_passes_on(filter))
         filter->is_single = source && source->is_single;
@@ -153,6 +156,15 @@ static vp_status inform(vp_filter *filter)
                        "its image is mapped for writing; call vp_image_unmap() first");
     filter->pixel_version = later(filter->version, filter->result->modified);
     return VP_OK;
+}
+
+void vp_filter_adopt_parts(vp_filter *filter)
+{
+    const vp_filter *source = filter->inputs[0].source;
+    if (!source || !vp_filter_passes_on(filter)) source = filter->last_part;
+    set_info(filter, &source->info);
+    filter->producer = source->producer;
+    filter->pixel_version = later(filter->rewired, source->pixel_version);
 }
 
 vp_status vp_filter_inform(vp_filter *filter)

@@ -98,6 +98,21 @@ vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *regi
     return status;
 }
 
+vp_status vp_job_memory(vp_job *job, size_t bytes, void **memory)
+{
+    if (bytes > INT64_MAX / 2) return vp_fail_memory();
+    const vp_region line = {{0}, {(int64_t)bytes + 1, 1, 1, 1}};
+    vp_view view = {0};
+    vp_status status = vp_job_temporary(job, &job->device->context->cpu, &line, VP_U8, 1, &view);
+    *memory = view.data;
+    return status;
+}
+
+int vp_job_vector_bytes(const vp_job *job)
+{
+    return 16 << job->device->context->simd;
+}
+
 static void narrow(vp_view *view, const vp_region *region)
 {
     view->data =
@@ -158,7 +173,7 @@ static vp_status generate(vp_job *job)
         status = vp_job_deliver(job, &job->draft);
         job->device = device;
     }
-    if (status == VP_OK && job->kind != VP_PASS_SCAN && !job->made)
+    if (status == VP_OK && job->kind != VP_PASS_MEASURE && !job->made)
         return vp_fail(VP_ERR_ARGUMENT, "its generate hook made no output");
     return status;
 }

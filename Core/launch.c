@@ -389,7 +389,8 @@ vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxi
 {
     if (sums < 0 || maxima < 0 || sums > VP_MAX_TOTALS - maxima || sums + maxima < 1)
         return vp_fail(VP_ERR_ARGUMENT, "a reduction has from 1 to %d slots", VP_MAX_TOTALS);
-    if (job->kind != VP_PASS_SCAN) return vp_fail(VP_ERR_ARGUMENT, "a reduction belongs in a scan");
+    if (job->kind != VP_PASS_MEASURE)
+        return vp_fail(VP_ERR_ARGUMENT, "a reduction belongs in a scan");
     if (job->cells.buffer.memory) return vp_fail(VP_ERR_ARGUMENT, "a scan makes one reduction");
     job->cells = (vp_cells){.sums = sums,
                             .maxima = maxima,

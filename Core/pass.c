@@ -85,7 +85,7 @@ vp_status vp_pass_run(const vp_job *whole, vp_totals *totals)
     /* A device alone need not be waited for, so its next launch can queue behind this one. */
     vp_status status =
         alone && !whole->plan->pipeline->on_span ? vp_job_run(alone) : run_together(team, &all);
-    if (status == VP_OK && whole->kind == VP_PASS_SCAN)
+    if (status == VP_OK && whole->kind == VP_PASS_MEASURE)
         status = add_totals(whole, all.jobs, team->count, totals);
     for (int i = 0; i < team->count; i++) vp_job_end(&all.jobs[i]);
     free(all.jobs);

@@ -16,6 +16,7 @@ vp_status vp_pipeline_note(vp_pipeline *pipeline, vp_status status)
 
 static void blame(const vp_filter *filter, const char *message, char text[VP_MESSAGE_BYTES])
 {
+    filter = vp_filter_outermost(filter);
     const char *name = vp_filter_name(filter);
     snprintf(text, VP_MESSAGE_BYTES, "%s%s%s: %s", filter->descriptor->name, *name ? " @" : "",
              name, message);
@@ -51,6 +52,7 @@ void vp_warn(const vp_filter *filter, const char *format, ...)
 void vp_pipeline_add_span(vp_pipeline *pipeline, vp_span span)
 {
     if (!pipeline->on_span || span.end_ns <= span.start_ns) return;
+    span.filter = vp_filter_outermost(span.filter);
     pthread_mutex_lock(&pipeline->lock);
     vp_span *grown = realloc(pipeline->spans, (pipeline->span_count + 1) * sizeof span);
     if (grown) {
@@ -80,6 +82,7 @@ void vp_pipeline_flush(vp_pipeline *pipeline)
 
 void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status)
 {
+    if (pipeline->expanding) return;
     vp_pipeline_note(pipeline, status);
     if (pipeline->lacks_step != VP_OK) return;
     pipeline->lacks_step = status;
@@ -99,8 +102,9 @@ vp_pipeline *vp_pipeline_new(vp_context *context)
     return pipeline;
 }
 
-static void free_filter(vp_filter *filter)
+void vp_filter_free(vp_filter *filter)
 {
+
     vp_filter_clear_state(filter);
     vp_filter_drop_result(filter);
     vp_image_release(filter->part);
@@ -119,7 +123,7 @@ static void free_filter(vp_filter *filter)
 
 void vp_pipeline_truncate(vp_pipeline *pipeline, size_t count)
 {
-    while (pipeline->count > count) free_filter(pipeline->filters[--pipeline->count]);
+    while (pipeline->count > count) vp_filter_free(pipeline->filters[--pipeline->count]);
 }
 
 void vp_pipeline_free(vp_pipeline *pipeline)
@@ -162,7 +166,8 @@ static vp_status set_defaults(vp_filter *filter)
 
 vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descriptor)
 {
-    if (pipeline->updating) {
+    vp_filter *whole = pipeline->expanding;
+    if (pipeline->updating && !whole) {
         vp_fail_updating();
         return NULL;
     }
@@ -185,10 +190,13 @@ vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descrip
     filter->modified = vp_tick();
     filter->ran_on = "";
     if (set_defaults(filter) != VP_OK) {
-        free_filter(filter);
+        vp_filter_free(filter);
         return NULL;
     }
-    return pipeline->filters[pipeline->count++] = filter;
+    if (!whole) return pipeline->filters[pipeline->count++] = filter;
+    filter->whole = whole;
+    filter->older_part = whole->newest_part;
+    return whole->newest_part = filter;
 }
 
 static vp_filter *construct(vp_pipeline *pipeline, const vp_filter_class *descriptor)
@@ -212,7 +220,8 @@ vp_filter *vp_filter_after(vp_filter *input, const char *filter)
 
 vp_filter *vp_filter_checked(vp_filter *filter)
 {
-    if (!filter || (!filter->faults && !filter->lost_fault)) return filter;
+    /* A part's faults come to light when it is informed. */
+    if (!filter || filter->whole || (!filter->faults && !filter->lost_fault)) return filter;
     vp_pipeline *pipeline = filter->pipeline;
     vp_pipeline_lack_step(pipeline, vp_filter_check_settings(filter));
     /* An earlier one may already be another's input. */

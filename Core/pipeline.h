@@ -30,7 +30,11 @@ typedef struct vp_result {
 struct vp_filter {
     vp_pipeline *pipeline;
     const vp_filter_class *descriptor;
-    size_t place; /* in the pipeline's list */
+    size_t place; /* in the pipeline's list; a part's is beyond that, and lasts for one plan */
+    /* What `expand` has made. A filter with parts does not run itself. */
+    vp_filter *whole, *last_part;
+    vp_filter *newest_part, *older_part;
+    bool shares_numbers; /* with its whole */
     void *state;
     void *owned; /* freed last, for it may hold the descriptor */
     /* Unless NULL, called before each update looks at the inputs, and may reconnect them. */
@@ -88,6 +92,7 @@ struct vp_pipeline {
     atomic_bool cancel;
     bool updating;
     struct vp_plan *plan; /* while it is */
+    vp_filter *expanding; /* the filter whose `expand` hook is running */
     vp_progress_callback *on_progress;
     vp_warning_callback *on_warning;
     vp_span_callback *on_span;
@@ -106,6 +111,20 @@ extern const vp_filter_class vp_input_class;
 static inline bool vp_filter_passes_on(const vp_filter *filter)
 {
     return filter->descriptor->output == VP_OUTPUT_INPUT;
+}
+
+/* The step that users know, of which the filter may be a part. */
+static inline const vp_filter *vp_filter_outermost(const vp_filter *filter)
+{
+    while (filter->whole) filter = filter->whole;
+    return filter;
+}
+
+/* Whether its settings and inputs may be changed now. */
+static inline bool vp_filter_is_open(const vp_filter *filter)
+{
+    return filter->whole ? filter->whole == filter->pipeline->expanding
+                         : !filter->pipeline->updating;
 }
 
 static inline bool vp_filter_is_source(const vp_filter *filter)
@@ -147,21 +166,29 @@ vp_filter *vp_pipeline_lookup(const vp_pipeline *pipeline, const char *name);
 
 /* Records this thread's message as a failed constructor's. */
 void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status);
+void vp_filter_free(vp_filter *filter);
 /* Frees the filters from place `count` on. */
 void vp_pipeline_truncate(vp_pipeline *pipeline, size_t count);
 
-/* launch.c: the floating-point type that holds the filter's inputs and result well enough. */
-vp_type vp_filter_real_type(const vp_filter *filter);
+/* parts.c */
+/* Replaces the filter's parts with new ones from its `expand` hook. */
+vp_status vp_filter_expand(vp_filter *filter);
+void vp_filter_free_parts(vp_filter *filter);
 
 /* settings.c */
+vp_input_port *vp_filter_port(const vp_filter *filter, const char *name);
 void vp_faults_free(vp_fault *faults);
 /* Fails if a setting is bad, or a required parameter or input is missing. */
 vp_status vp_filter_check_settings(const vp_filter *filter);
 
 /* inform.c: the information pass for one filter, whose inputs have had theirs. */
 vp_status vp_filter_inform(vp_filter *filter);
+/* Ends that for a filter with parts, once they have had theirs. */
+void vp_filter_adopt_parts(vp_filter *filter);
 /* Calls the `clear` hook and zeroes the state. */
 void vp_filter_clear_state(vp_filter *filter);
 void vp_filter_drop_result(vp_filter *filter);
+/* The same, also if a part holds it. */
+void vp_filter_drop_own_result(vp_filter *filter);
 
 #endif

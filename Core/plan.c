@@ -5,11 +5,13 @@
 #include "Core/geometry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
     plan->pipeline = pipeline;
     pipeline->plan = plan;
+    plan->places = pipeline->count;
     plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
     plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
     return plan->steps && plan->order ? VP_OK : vp_fail_memory();
@@ -22,31 +24,68 @@ void vp_plan_free(vp_plan *plan)
     free(plan->order);
 }
 
+/* Gives each of the filter's parts a step, which moves all the steps. */
+static vp_status place_parts(vp_plan *plan, const vp_filter *filter)
+{
+    size_t places = plan->places;
+    for (vp_filter *part = filter->newest_part; part; part = part->older_part)
+        part->place = places++;
+    vp_step *steps = calloc(places + 1, sizeof *steps);
+    vp_step **order = steps ? realloc(plan->order, (places + 1) * sizeof(vp_step *)) : NULL;
+    if (!order) {
+        free(steps);
+        return vp_fail_memory();
+    }
+    memcpy(steps, plan->steps, plan->places * sizeof *steps);
+    for (size_t i = 0; i < plan->count; i++) order[i] = steps + (order[i] - plan->steps);
+    free(plan->steps);
+    plan->steps = steps;
+    plan->order = order;
+    plan->places = places;
+    return VP_OK;
+}
+
+/* Takes a step one stage further. It sets *next to a step that must come before it, if it finds
+ * one.
+ */
+static vp_status visit(vp_plan *plan, vp_filter *filter, vp_filter **next)
+{
+    int stage = vp_plan_step(plan, filter)->stages_done++;
+    if (stage == 0 && filter->connect) filter->connect(filter);
+    if (stage < filter->input_count) {
+        *next = filter->inputs[stage].source;
+        return VP_OK;
+    }
+    if (stage == filter->input_count) {
+        vp_status status = vp_filter_inform(filter);
+        if (status != VP_OK) return status;
+        *next = filter->last_part;
+        if (*next) return place_parts(plan, filter);
+    } else {
+        vp_filter_adopt_parts(filter);
+    }
+    vp_step *step = plan->order[plan->count++] = vp_plan_step(plan, filter);
+    step->ordered = true;
+    return VP_OK;
+}
+
 /* Depth first, without recursion, so that a long chain cannot overflow the stack. */
 vp_status vp_plan_add(vp_plan *plan, vp_filter *filter)
 {
-    vp_step *step = vp_plan_step(plan, filter);
-    if (step->filter) return VP_OK;
-    step->filter = filter;
-    while (step) {
-        filter = step->filter;
-        if (step->inputs_seen == filter->input_count) {
-            vp_status status = vp_filter_inform(filter);
-            if (status != VP_OK) return status;
-            step->ordered = true;
-            plan->order[plan->count++] = step;
-            step = step->reached_from;
-            continue;
-        }
-        if (step->inputs_seen == 0 && filter->connect) filter->connect(filter);
-        vp_filter *source = filter->inputs[step->inputs_seen++].source;
+    if (vp_plan_step(plan, filter)->filter) return VP_OK;
+    vp_plan_step(plan, filter)->filter = filter;
+    while (filter) {
+        vp_filter *source = NULL;
+        vp_status status = visit(plan, filter, &source);
+        if (status != VP_OK) return status;
+        if (vp_plan_step(plan, filter)->ordered) filter = vp_plan_step(plan, filter)->reached_from;
         vp_step *next = source ? vp_plan_step(plan, source) : NULL;
         if (!next || next->ordered) continue;
         if (next->filter)
             return vp_filter_blame(
                 source, vp_fail(VP_ERR_ARGUMENT, "its result leads back to its own input"));
-        *next = (vp_step){.filter = source, .reached_from = step};
-        step = next;
+        *next = (vp_step){.filter = source, .reached_from = filter};
+        filter = source;
     }
     return VP_OK;
 }
@@ -89,6 +128,11 @@ vp_status vp_filter_request(const vp_filter *filter, int input, const vp_region 
         *needed = whole;
     else if (input == 0)
         *needed = vp_filter_halo(filter, &moved);
+    for (int axis = 0; axis < 4 && input == 0; axis++) {
+        if (!filter->outline.whole_lines[axis]) continue;
+        needed->index[axis] = 0;
+        needed->size[axis] = whole.size[axis];
+    }
     if (!filter->descriptor->request) return VP_OK;
     filter->descriptor->request(filter, input, region, needed);
     vp_status status = vp_region_check(needed, info);
@@ -103,8 +147,9 @@ static void decide(vp_plan *plan, vp_step *step)
     const vp_filter_class *descriptor = filter->descriptor;
     bool fresh = filter->done_version == filter->version, keep = vp_get_number(filter, "keep") != 0;
     vp_region whole = vp_info_region(&filter->info);
-    if (vp_filter_passes_on(filter)) {
-        step->runs = plan->sinks == VP_SINKS_IF_STALE ? !fresh : plan->sinks == VP_SINKS_REHEARSE;
+    if (vp_filter_passes_on(filter) || filter->last_part) {
+        step->runs = !filter->last_part &&
+                     (plan->sinks == VP_SINKS_IF_STALE ? !fresh : plan->sinks == VP_SINKS_REHEARSE);
         step->region = whole;
         vp_plan_step(plan, filter->producer)->must_keep |= keep;
         return;

@@ -71,8 +71,8 @@ typedef struct vp_step {
 
     /* For the search that orders the steps. */
     bool ordered;
-    int inputs_seen;
-    struct vp_step *reached_from;
+    int stages_done;
+    vp_filter *reached_from;
 } vp_step;
 
 /* When writers and measuring steps run. */
@@ -86,7 +86,7 @@ typedef struct vp_plan {
     vp_pipeline *pipeline;
     vp_step *steps;  /* by the filter's place; `filter` is NULL for one outside the plan */
     vp_step **order; /* each after its inputs */
-    size_t count;
+    size_t count, places;
     /* For vp_output_into(): who makes its result straight in the caller's image, if it can. */
     vp_filter *into_filter;
     vp_image *into;

@@ -12,11 +12,25 @@ void vp_filter_drop_result(vp_filter *filter)
     filter->result = NULL;
 }
 
+void vp_filter_drop_own_result(vp_filter *filter)
+{
+    for (; filter; filter = filter->last_part) vp_filter_drop_result(filter);
+}
+
+/* A filter's `producer` may be a part that an update of another step has replaced since. */
+static const vp_filter *present_producer(const vp_filter *filter)
+{
+    while (filter && filter->producer && filter->producer != filter)
+        filter = vp_filter_passes_on(filter) ? filter->inputs[0].source : filter->last_part;
+    return filter;
+}
+
 vp_image *vp_output(vp_filter *filter)
 {
     if (!filter || filter->failed) return NULL;
     if (filter->part) return filter->part;
-    if (filter->producer && filter->producer->result) return filter->producer->result;
+    const vp_filter *producer = present_producer(filter);
+    if (filter->producer && producer && producer->result) return producer->result;
     vp_fail(VP_ERR_ARGUMENT,
             "it has kept no image: call vp_keep(), or update the step that makes the image");
     vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, VP_ERR_ARGUMENT));
@@ -44,14 +58,23 @@ vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value
     return VP_OK;
 }
 
+/* The filter, or the part whose numbers stand for its own. */
+static const vp_filter *publisher(const vp_filter *filter)
+{
+    for (const vp_filter *part = filter->newest_part; part; part = part->older_part)
+        if (part->shares_numbers) return publisher(part);
+    return filter;
+}
+
 double vp_result_number(vp_filter *filter, const char *name)
 {
     if (!filter || filter->failed) return NAN;
+    const vp_filter *holder = publisher(filter);
     vp_spelling spelling = {.word = name ? name : ""};
-    const vp_result *number = find_number(filter, spelling.word);
+    const vp_result *number = find_number(holder, spelling.word);
     if (number) return number->value;
-    for (size_t i = 0; i < filter->number_count; i++)
-        vp_spelling_offer(&spelling, filter->numbers[i].name);
+    for (size_t i = 0; i < holder->number_count; i++)
+        vp_spelling_offer(&spelling, holder->numbers[i].name);
     if (spelling.nearest)
         vp_fail(VP_ERR_ARGUMENT, "it has no number '%s'; did you mean '%s'?", spelling.word,
                 spelling.nearest);
@@ -63,8 +86,9 @@ double vp_result_number(vp_filter *filter, const char *name)
 
 const char *vp_result_name(const vp_filter *filter, size_t index)
 {
-    return filter && !filter->failed && index < filter->number_count ? filter->numbers[index].name
-                                                                     : NULL;
+    if (!filter || filter->failed) return NULL;
+    filter = publisher(filter);
+    return index < filter->number_count ? filter->numbers[index].name : NULL;
 }
 
 const char *vp_filter_kind(const vp_filter *filter)
@@ -80,15 +104,26 @@ const char *vp_filter_name(const vp_filter *filter)
 
 const char *vp_filter_devices(const vp_filter *filter)
 {
-    return filter ? filter->ran_on : "";
+    if (!filter) return "";
+    /* A reader or writer among the parts says little. */
+    for (const vp_filter *part = filter->newest_part; part; part = part->older_part)
+        if (*vp_filter_devices(part) && !(part->descriptor->flags & VP_FILTER_HOST))
+            return vp_filter_devices(part);
+    return filter->last_part ? vp_filter_devices(filter->last_part) : filter->ran_on;
 }
 
 int64_t vp_filter_counter(const vp_filter *filter, const char *name)
 {
     if (!filter || !name) return -1;
-    if (strcmp(name, "executions") == 0) return filter->executions;
-    if (strcmp(name, "tiles") == 0) return filter->tiles;
-    if (strcmp(name, "nanoseconds") == 0) return filter->nanoseconds;
+    if (strcmp(name, "executions") == 0)
+        return filter->executions +
+               (filter->last_part ? vp_filter_counter(filter->last_part, name) : 0);
+    if (strcmp(name, "tiles") == 0 || strcmp(name, "nanoseconds") == 0) {
+        int64_t total = *name == 't' ? filter->tiles : filter->nanoseconds;
+        for (const vp_filter *part = filter->newest_part; part; part = part->older_part)
+            total += vp_filter_counter(part, name);
+        return total;
+    }
     vp_fail(VP_ERR_ARGUMENT, "there is no counter '%s'", name);
     return -1;
 }

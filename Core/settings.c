@@ -40,10 +40,11 @@ static vp_status settle(vp_filter *filter, const char *name, vp_status status)
         vp_faults_free(fault);
         filter->lost_fault = true;
     }
-    return vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, status));
+    return filter->whole ? status
+                         : vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, status));
 }
 
-static vp_input_port *find_port(const vp_filter *filter, const char *name)
+vp_input_port *vp_filter_port(const vp_filter *filter, const char *name)
 {
     if (strcmp(name, "input") == 0) return vp_filter_is_source(filter) ? NULL : filter->inputs;
     for (int i = 1; i < filter->input_count; i++)
@@ -90,8 +91,8 @@ static vp_status check_name(const vp_filter *filter, const char *name)
 
 static vp_status set(vp_filter *filter, const char *name, const char *text)
 {
-    if (filter->pipeline->updating) return vp_fail_updating();
-    vp_input_port *port = find_port(filter, name);
+    if (!vp_filter_is_open(filter)) return vp_fail_updating();
+    vp_input_port *port = vp_filter_port(filter, name);
     if (port) return connect_by_name(filter, port, name, text);
     int index = vp_filter_class_find(filter->descriptor, name);
     if (index < 0) {
@@ -114,7 +115,7 @@ static vp_status set(vp_filter *filter, const char *name, const char *text)
     vp_value_clear(&filter->values[index]);
     filter->values[index] = value;
     if (strcmp(name, "keep") == 0) {
-        if (changed && vp_get_number(filter, "keep") == 0) vp_filter_drop_result(filter);
+        if (changed && vp_get_number(filter, "keep") == 0) vp_filter_drop_own_result(filter);
     } else if (changed && !is_name && !is_device) {
         filter->modified = vp_tick();
     }
@@ -167,9 +168,9 @@ vp_status vp_set_input(vp_filter *filter, const char *input, vp_filter *source)
 {
     if (!filter) return vp_fail_null();
     if (!input) input = "input";
-    vp_input_port *port = find_port(filter, input);
+    vp_input_port *port = vp_filter_port(filter, input);
     vp_status status;
-    if (filter->pipeline->updating)
+    if (!vp_filter_is_open(filter))
         status = vp_fail_updating();
     else if (!port)
         status = vp_fail(VP_ERR_ARGUMENT, "it has no input called '%s'", input);
@@ -182,7 +183,7 @@ vp_status vp_set_image(vp_filter *input, vp_image *image)
 {
     if (!input) return vp_fail_null();
     vp_status status = VP_OK;
-    if (input->pipeline->updating)
+    if (!vp_filter_is_open(input))
         status = vp_fail_updating();
     else if (input->descriptor != &vp_input_class)
         status = vp_fail(VP_ERR_ARGUMENT, "only a filter made by vp_input() takes an image");
@@ -226,6 +227,6 @@ vp_status vp_filter_check_settings(const vp_filter *filter)
 bool vp_has(const vp_filter *filter, const char *parameter)
 {
     if (!filter || !parameter) return false;
-    const vp_input_port *port = find_port(filter, parameter);
+    const vp_input_port *port = vp_filter_port(filter, parameter);
     return port ? port->source != NULL : vp_get_text(filter, parameter) != NULL;
 }

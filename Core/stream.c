@@ -232,7 +232,7 @@ vp_status vp_plan_preview_sweep(vp_plan *plan, vp_tiling *tiling, vp_region *reg
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         bool scans = vp_filter_passes_on(step->filter) || step->filter->descriptor->next_pass;
-        if (leads(step)) step->kind = scans ? VP_PASS_SCAN : VP_PASS_LAST;
+        if (leads(step)) step->kind = scans ? VP_PASS_MEASURE : VP_PASS_LAST;
     }
     *region = (vp_region){0};
     if (!choose_drivers(plan, region)) return VP_OK;

@@ -219,7 +219,7 @@ vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tilin
     for (size_t i = 0; i < plan->count; i++) {
         const vp_step *step = plan->order[i];
         unsigned flags = step->drives ? step->filter->descriptor->flags : 0;
-        all.in_order |= step->drives && step->kind == VP_PASS_SCAN;
+        all.in_order |= step->drives && step->kind == VP_PASS_MEASURE;
         all.whole_rows |= flags & VP_FILTER_HOST;
         all.wraps |= step->runs && step->filter->border == VP_BORDER_WRAP;
         is_global |= flags & VP_FILTER_GLOBAL;

@@ -63,7 +63,7 @@ static vp_status give_region(vp_plan *plan, const request *asked)
     keep_sources(plan);
     /* What is asked of a writer or measuring step is its work, not the image that it passes on. */
     vp_plan_step(plan, producer)->keeps_if_room = true;
-    vp_plan_step(plan, producer)->must_keep = producer == filter || asked->region;
+    vp_plan_step(plan, producer)->must_keep = !vp_filter_passes_on(filter) || asked->region;
     vp_plan_want(plan, filter, &region);
     status = run_plan(plan);
     if (status != VP_OK || !producer->result || vp_region_equal(&region, &producer->result_region))
@@ -142,13 +142,14 @@ static vp_status fetch_sources(vp_plan *plan, const request *asked)
     for (size_t i = 0; i < plan->count; i++) {
         vp_filter *filter = plan->order[i]->filter;
         vp_region whole = vp_info_region(&filter->info);
-        plan->order[i]->must_keep = vp_filter_is_source(filter);
+        vp_plan_step(plan, filter->producer)->must_keep |= vp_filter_is_source(filter);
         if (vp_filter_is_source(filter)) vp_plan_want(plan, filter, &whole);
     }
     vp_status status = run_plan(plan);
     for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
         const vp_filter *filter = plan->order[i]->filter;
         if (!vp_filter_is_source(filter)) continue;
+        filter = filter->producer;
         status = vp_image_to_host(filter->result);
         vp_image_drop_copies(filter->result);
     }

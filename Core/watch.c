@@ -43,9 +43,9 @@ bool vp_watch_covers(const vp_filter *filter)
 {
     if (!filter->pipeline->context->watch || filter->descriptor->flags & VP_FILTER_WRITER)
         return false;
-    for (size_t i = 0; i < vp_builtin_filter_count; i++)
-        if (vp_builtin_filters[i] == filter->descriptor) return false;
-    return true;
+    const vp_filter_class *outer = vp_filter_outermost(filter)->descriptor;
+    size_t built_in = vp_builtin_place(NULL);
+    return vp_builtin_place(filter->descriptor) == built_in && vp_builtin_place(outer) == built_in;
 }
 
 static void unmap(void *user)

@@ -1,31 +1,29 @@
-file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
-target_sources(voxpipe_objects PRIVATE ${sources})
+# A family's Sources.cmake calls these, with paths from its own folder.
 
+# Compiles STEM.kernel.h; further arguments are those of voxpipe_add_kernels().
 macro(filter_kernels stem)
   voxpipe_add_kernels(voxpipe_objects ${CMAKE_CURRENT_LIST_DIR}/${stem}.kernel.h ${ARGN})
 endmacro()
-filter_kernels(Expression/expr)
-filter_kernels(Measure/compare TYPES f32 f64 i64 u64)
-filter_kernels(Measure/inner_product)
-filter_kernels(Measure/statistics)
-filter_kernels(Neighbourhood/anisotropic_diffusion)
-filter_kernels(Neighbourhood/box)
-filter_kernels(Neighbourhood/convolve)
-filter_kernels(Neighbourhood/gradient_magnitude)
-filter_kernels(Neighbourhood/laplacian)
-filter_kernels(Neighbourhood/median KEYS)
-filter_kernels(Operator/vectors)
-filter_kernels(Point/arithmetic)
-filter_kernels(Point/extremum TYPES f32 f64 i64 u64)
-filter_kernels(Point/threshold TYPES f32 f64 i64 u64)
-filter_kernels(Source/constant)
-filter_kernels(Source/noise)
-filter_kernels(Source/phantom)
 
-# Embeds OpenCL text as vp_NAME_text, in NAME_text.h.
-function(filter_text name file)
-  vp_file_bytes(bytes ${CMAKE_CURRENT_LIST_DIR}/${file})
+# Embeds the files, one after another, as the OpenCL text vp_NAME_text, in NAME_text.h.
+function(filter_text name)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+  vp_file_bytes(bytes ${ARGN})
   vp_generate(${VP_GENERATED}/${name}_text.h "static const char vp_${name}_text[] = ${bytes};\n")
 endfunction()
-filter_text(expr_functions Expression/functions.h)
-filter_text(scan Operator/scan.cl)
+
+# Compiles STEM.level.h for each vector level; see Filters/level.h.
+function(filter_levels stem)
+  vp_vector_levels(levels)
+  foreach(level IN LISTS levels)
+    vp_add_level_source(voxpipe_objects ${stem}.${level}.level ${level}
+      "#define VP_LEVEL ${level}\n#include \"${CMAKE_CURRENT_LIST_DIR}/${stem}.level.h\"\n")
+  endforeach()
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
+target_sources(voxpipe_objects PRIVATE ${sources})
+file(GLOB families CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*/Sources.cmake)
+foreach(family IN LISTS families)
+  include(${family})
+endforeach()

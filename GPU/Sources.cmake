@@ -16,7 +16,8 @@ static const char vp_opencl_after_first[] = ${after_first};
 static const char vp_opencl_engines[] = ${engines};\n")
 
 set(own ${CMAKE_CURRENT_LIST_DIR}/Raw)
-vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${public}/random.h ${own}/box.h ${own}/prelude.cl)
+vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${public}/random.h ${public}/border.h
+              ${own}/box.h ${own}/prelude.cl)
 vp_generate(${VP_GENERATED}/opencl_raw_text.h "static const char vp_opencl_raw_prelude[] = ${prelude};\n")
 
 set(text "")

@@ -299,7 +299,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 {
     (void)totals;
     write_state *state = vp_filter_state(filter);
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_DONE;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     if (pass == 0) {
         vp_outputs_free(&state->outputs);
         state->rows_done = 0;

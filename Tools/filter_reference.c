@@ -69,6 +69,7 @@ static void print_filter(const vp_filter_class *filter)
     if (filter->help) print_paragraph(filter->help);
     printf("\nThe result is %s.\n", wording_result(filter));
     if (filter->tolerance > 0) printf("Devices may differ by %g of its peak.\n", filter->tolerance);
+    if (filter->example) printf("For example: `%s %s`\n", filter->name, filter->example);
     print_parameters(filter, 0, own_parameter_count(filter));
 }
 
@@ -81,6 +82,14 @@ int main(void)
         printf("| [`%s`](#%s) |", filter->name, filter->name);
         print_cell(filter->summary);
         print_cell(filter->itk_name);
+        putchar('\n');
+    }
+
+    puts("\n## Differences from ITK\n\n| Filter | Difference |\n|---|---|");
+    for (size_t i = 0; (filter = vp_context_filter(NULL, i)); i++) {
+        if (!filter->itk_difference) continue;
+        printf("| `%s` |", filter->name);
+        print_cell(filter->itk_difference);
         putchar('\n');
     }
 

@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-int64_t vp_border_index(vp_border border, int64_t index, int64_t size)
-{
-    if (index >= 0 && index < size) return index;
-    if (border == VP_BORDER_CONSTANT) return -1;
-    if (border == VP_BORDER_NEAREST || size == 1) return index < 0 ? 0 : size - 1;
-    int64_t period =
-        border == VP_BORDER_WRAP ? size : 2 * size - 2 * (int64_t)(border == VP_BORDER_MIRROR);
-    int64_t phase = (index % period + period) % period;
-    return phase < size ? phase : period - phase - (border == VP_BORDER_REFLECT);
-}
-
 /* A call to memcpy() for each pixel of a border would cost more than the rest of the row. */
 static inline void copy_small(char *to, const char *from, ptrdiff_t bytes)
 {

@@ -54,9 +54,6 @@ typedef struct vp_worker {
     char *passed[2]; /* the fused kernels write to these rows in turn */
 } vp_worker;
 
-/* The coordinate that `index` shows on an axis of `size` pixels, or -1 for a constant. */
-int64_t vp_border_index(vp_border border, int64_t index, int64_t size);
-
 /* planes.c */
 void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times);
 /* Repeats one of the task's args. */

@@ -13,14 +13,15 @@ static vp_status list_steps(vp_trial *trial, vp_plan *plan, vp_filter *filter)
     if (status != VP_OK) return status;
     trial->steps = calloc(plan->count, sizeof *trial->steps);
     if (!trial->steps) return vp_fail_memory();
-    for (; trial->count < plan->count; trial->count++) {
-        vp_filter *own = plan->order[trial->count]->filter;
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_filter *own = plan->order[i]->filter;
+        if (own->whole) continue;
         double inherited = 0;
         for (size_t before = 0; before < trial->count; before++)
             for (int input = 0; input < own->input_count; input++)
                 if (own->inputs[input].source == trial->steps[before].filter)
                     inherited = fmax(inherited, trial->steps[before].tolerance);
-        trial->steps[trial->count] =
+        trial->steps[trial->count++] =
             (vp_trial_step){own, inherited + own->descriptor->tolerance,
                             own->descriptor->flags & VP_FILTER_OPENCL && !vp_has(own, "device")};
     }
@@ -42,7 +43,7 @@ vp_status vp_trial_start(vp_trial *trial, vp_filter *filter)
     trial->home = trial->pipeline->context;
     trial->pipeline->context = trial->context;
     const vp_filter_class *added;
-    for (size_t i = vp_builtin_filter_count;
+    for (size_t i = vp_builtin_place(NULL);
          status == VP_OK && (added = vp_context_filter(trial->home, i)); i++)
         status = vp_context_add_filter(trial->context, added);
     return status;

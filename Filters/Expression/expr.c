@@ -64,6 +64,7 @@ const vp_filter_class vp_expr_class = {
     VP_FILTER_CLASS,
     .name = "expr",
     .summary = "Computes a formula of up to four images and the pixel's index",
+    .example = "a*b+0.5 b=@b",
     .help = "The input is a, and x, y, z and t count pixels from 0. There are C's arithmetic, "
             "comparison and logical operators and ?:, the numbers pi, inf and nan, and the "
             "functions abs sign copysign clamp min max fmin fmax floor ceil trunc round rint fmod "

@@ -18,7 +18,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_DONE;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     if (pass == 0) return VP_OK;
     double total[SUMS + 1];
     for (int slot = 0; slot <= SUMS; slot++) total[slot] = vp_total(totals, slot, VP_ALL, VP_ALL);
@@ -45,6 +45,7 @@ const vp_filter_class vp_compare_class = {
     VP_FILTER_CLASS,
     .name = "compare",
     .summary = "Measures max_abs, rmse and differing against another image",
+    .example = "with=@b",
     .help =
         "differing counts samples. If both images are u8, dice is the overlap of their non-zero "
         "pixels, and 1 if both are empty. A NaN equals any other NaN and is infinitely far from "

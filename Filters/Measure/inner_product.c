@@ -16,7 +16,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_DONE;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     if (pass == 0) return VP_OK;
     return vp_filter_set_result(filter, "value", vp_total(totals, 0, VP_ALL, VP_ALL));
 }
@@ -31,6 +31,7 @@ const vp_filter_class vp_inner_product_class = {
     VP_FILTER_CLASS,
     .name = "inner_product",
     .summary = "Measures value, the sum of the products with another image",
+    .example = "with=@b",
     .help = "It multiplies and adds in double, over all components and time points. The input is "
             "passed on.",
     .parameters = parameters,

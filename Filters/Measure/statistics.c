@@ -41,7 +41,7 @@ static vp_status publish(vp_filter *filter, const double total[SLOTS])
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     double *centre = vp_filter_state(filter), total[SLOTS];
-    *kind = VP_PASS_SCAN;
+    *kind = VP_PASS_MEASURE;
     if (pass == 0) {
         *centre = 0;
         return VP_OK;

@@ -97,6 +97,7 @@ const vp_filter_class vp_poisson_class = {
     VP_FILTER_CLASS,
     .name = "poisson",
     .summary = "Solves (1 - weight * laplacian) u = input by conjugate gradients",
+    .example = "weight=1 iterations=1",
     .help =
         "This smooths over a length of about the root of the weight. Each component and time "
         "point is solved on its own, and is all NaN if it has a value that is not finite. The "

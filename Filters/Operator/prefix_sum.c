@@ -79,7 +79,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 {
     (void)totals;
     state *own = vp_filter_state(filter);
-    *kind = pass == 0 && own->carries > 0 ? VP_PASS_SCAN : VP_PASS_LAST;
+    *kind = pass == 0 && own->carries > 0 ? VP_PASS_MEASURE : VP_PASS_LAST;
     if (own->carries == 0) return VP_OK;
     return pass == 0 ? make_table(filter, own) : sum_table(filter, own);
 }
@@ -88,7 +88,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 {
     const state *own = vp_filter_state(filter);
     vp_scan scan = own->shape;
-    scan.totals_only = job->kind == VP_PASS_SCAN;
+    scan.totals_only = job->kind == VP_PASS_MEASURE;
     scan.from = region->index[scan.axis];
     scan.to = scan.from + region->size[scan.axis];
     /* A block's total falls to the job that has its last sample. */

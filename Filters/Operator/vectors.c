@@ -44,7 +44,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 {
     const state *own = vp_filter_state(filter);
     size_t components = (size_t)filter->info.components;
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_DONE;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     for (size_t i = 0; i < own->count && pass > 0; i++)
         own->totals[i] =
             own->count == 1 ? vp_total(totals, 0, VP_ALL, VP_ALL)

@@ -17,6 +17,7 @@ const vp_filter_class vp_cast_class = {
     VP_FILTER_CLASS,
     .name = "cast",
     .summary = "Converts to another pixel type",
+    .example = "type=u16",
     .help = "To an integer type it rounds to the nearest even, saturates, and turns NaN into 0. To "
             "a floating-point type it rounds, and what is too large becomes infinite. Values are "
             "not rescaled.",

@@ -72,6 +72,7 @@ const vp_filter_class vp_threshold_class = {
     VP_FILTER_CLASS,
     .name = "threshold",
     .summary = "A mask of the pixels from lower to upper, both included",
+    .example = "lower=0.5",
     .help = "For a picture to look at, add inside=255.",
     .itk_name = "BinaryThreshold",
     .parameters = parameters,

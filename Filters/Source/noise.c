@@ -29,6 +29,7 @@ const vp_filter_class vp_noise_class = {
     VP_FILTER_CLASS,
     .name = "noise",
     .summary = "Adds Gaussian noise",
+    .example = "sigma=0.1",
     .help = "A seed gives the same noise on every device and for every region. The tails end at "
             "5.8 sigma.",
     .itk_name = "AdditiveGaussianNoise",

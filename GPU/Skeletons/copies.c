@@ -98,7 +98,7 @@ static vp_status combine_two(vp_job *job, vp_view *so_far, const vp_view *next)
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
-    if (job->kind == VP_PASS_SCAN) return change_copy(job);
+    if (job->kind == VP_PASS_MEASURE) return change_copy(job);
     const copies_state *state = vp_filter_state(filter);
     vp_view so_far = {0}, next;
     vp_status status = VP_OK;
@@ -117,7 +117,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     (void)filter, (void)totals;
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_LAST;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_LAST;
     return VP_OK;
 }
 

@@ -88,7 +88,7 @@ static vp_status fold_runs(vp_job *job)
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     (void)region;
-    if (job->kind == VP_PASS_SCAN) return fold_region(job);
+    if (job->kind == VP_PASS_MEASURE) return fold_region(job);
     const vp_fold_state *state = vp_filter_state(filter);
     const vp_c_type *type = vp_fold_type(filter);
     vp_view out = {0};
@@ -106,7 +106,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     (void)totals;
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_LAST;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_LAST;
     vp_fold_sort(filter);
     return VP_OK;
 }

@@ -48,7 +48,7 @@ static vp_status run_sum(vp_job *job, const vp_filter *filter, const vp_region *
 static vp_status publish_sum(vp_filter *filter, int pass, const vp_totals *totals,
                              vp_pass_kind *kind)
 {
-    *kind = pass == 0 ? VP_PASS_SCAN : VP_PASS_DONE;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     return pass == 0 ? VP_OK
                      : vp_filter_set_result(filter, "sum", vp_total(totals, 0, VP_ALL, VP_ALL));
 }

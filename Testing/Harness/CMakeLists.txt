@@ -1,11 +1,19 @@
 add_library(test_pictures STATIC content.c picture.c samples.c)
 target_link_libraries(test_pictures PUBLIC test_support)
 
-add_executable(test_filters
-  case.c combinations.c families.c judge.c large.c median_proof.c
-  reference.c reference_geometry.c reference_gradient.c reference_measure.c reference_point.c
-  reference_operator.c reference_source.c
-  reference_window.c refusals.c rounding.c run.c splits.c statistical.c suite.c ways.c)
+file(GLOB groups CONFIGURE_DEPENDS Families/*.c)
+file(GLOB references CONFIGURE_DEPENDS References/*.c)
+add_executable(test_filters ${groups} ${references}
+  case.c combinations.c families.c judge.c large.c median_proof.c reference.c refusals.c rounding.c
+  run.c splits.c statistical.c suite.c ways.c)
+list(TRANSFORM groups REPLACE ".*/(.*)[.]c$" "\\1_group")
+list(JOIN groups ", " names)
+list(JOIN groups ", &" addresses)
+vp_generate(${CMAKE_CURRENT_BINARY_DIR}/groups.h
+            "extern const group ${names};\nconst group *const groups[] = {&${addresses}, NULL};\n")
+target_include_directories(test_filters PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# A reference is declared in the file of Families/ that uses it.
+set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
 target_link_libraries(test_filters PRIVATE test_pictures voxpipe)
 
 # More shards than cores, so that `ctest -j` keeps them all busy.

@@ -85,7 +85,7 @@ scene scene_new(const test_case *recipe)
 {
     bool is_source = !recipe->types.input;
     scene stage = {*recipe, family_of(recipe->filter), grid_of(recipe, is_source)};
-    ck_assert_msg(stage.family, "%s has no row in families.c", recipe->filter);
+    ck_assert_msg(stage.family, "%s has no row in Families/", recipe->filter);
     write_step(&stage, is_source);
     append(stage.title, sizeof stage.title, "%s", stage.step);
     if (is_source) return stage;

@@ -184,7 +184,7 @@ static void plan_trial(const family *rows, typing types, bool cpu_only)
  * that must cast gets every pair; one with a border, and so many programs, casts every third. */
 static void plan_every_type(const family *rows)
 {
-    int shift = 1 + (int)(rows - families) % (TYPE_COUNT - 1);
+    int shift = 1 + (int)strlen(rows->filter) % (TYPE_COUNT - 1);
     for (int type = 1; type <= TYPE_COUNT; type++) {
         vp_type input = (vp_type)type, other = (vp_type)(1 + (type - 1 + shift) % TYPE_COUNT);
         if (is_source(rows)) {
@@ -204,14 +204,16 @@ static void plan_every_type(const family *rows)
 void add_combinations(TCase *tests)
 {
     /* Those that compile are kept together, so that the shards get equal shares of them. */
-    for (const family *rows = families; rows < families + family_count; rows++) {
-        for (const typing *types = rows->sample; types->input || types->cast; types++)
-            plan_trial(rows, *types, false);
-        if (testing_all()) plan_every_type(rows);
-    }
-    for (const family *rows = families; rows < families + family_count; rows++)
-        for (int type = 1; type <= TYPE_COUNT; type++)
-            plan_trial(rows, (typing){is_source(rows) ? VP_TYPE_NONE : (vp_type)type}, true);
+    for (const group *const *own = groups; *own; own++)
+        for (const family *rows = (*own)->families; rows->filter; rows++) {
+            for (const typing *types = rows->sample; types->input || types->cast; types++)
+                plan_trial(rows, *types, false);
+            if (testing_all()) plan_every_type(rows);
+        }
+    for (const group *const *own = groups; *own; own++)
+        for (const family *rows = (*own)->families; rows->filter; rows++)
+            for (int type = 1; type <= TYPE_COUNT; type++)
+                plan_trial(rows, (typing){is_source(rows) ? VP_TYPE_NONE : (vp_type)type}, true);
 
     int cases[2] = {0};
     for (int i = 0; i < trial_count; i++)

@@ -1,4 +1,4 @@
-/* What the harness knows of each filter. A new filter needs a row in families.c and a reference. */
+/* What the harness knows of each filter. A new filter needs a row in Families/ and a reference. */
 #ifndef VP_TESTING_HARNESS_FAMILIES_H
 #define VP_TESTING_HARNESS_FAMILIES_H
 
@@ -42,8 +42,20 @@ typedef struct family {
     const char *second; /* the name of its second input */
 } family;
 
-extern const family families[];
-extern const int family_count;
+/* What a file NAME.c in Families/ defines, as NAME_group. Each list ends with {0}, or is NULL. */
+typedef struct group {
+    const family *families;
+    /* Large enough for several tiles and work-groups along each axis. */
+    const test_case *large;
+    /* These take every split and budget. The tall ones prove that those ways do cut, and are long
+     * enough for a device with a share of a hundredth to get some slices. An awkward one runs with
+     * the tall one for its filter, so that programs are loaded once. */
+    const test_case *tall, *awkward;
+} group;
+
+extern const group *const groups[]; /* ends with NULL */
+
+#define CONSTANT "border=constant border_value=37.5"
 
 /* NULL if the filter has no row. */
 const family *family_of(const char *filter);

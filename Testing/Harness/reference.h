@@ -44,21 +44,7 @@ wide peak_of(const wide *values, size_t count);
 /* The second input's sample that goes with the first one's. */
 wide second_at(const scene *stage, size_t index);
 
-/* reference_point.c */
-reference expect_same, expect_add, expect_subtract, expect_multiply, expect_divide, expect_minimum,
-    expect_maximum, expect_expr, expect_threshold;
-/* reference_source.c */
-reference expect_constant, expect_phantom, expect_noise;
+/* References/source.c */
 void threefry(const uint32_t counter[2], const uint32_t key[2], uint32_t out[2]);
-/* reference_measure.c */
-reference expect_statistics, expect_compare, expect_inner_product;
-/* reference_window.c */
-reference expect_gaussian, expect_mean, expect_blur, expect_sharpen, expect_median, expect_convolve;
-/* reference_geometry.c */
-reference expect_crop;
-/* reference_gradient.c */
-reference expect_gradient_magnitude, expect_laplacian, expect_diffusion;
-/* reference_operator.c */
-reference expect_prefix_sum, expect_poisson;
 
 #endif

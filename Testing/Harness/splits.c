@@ -1,40 +1,13 @@
 /* Cases that take every split and budget: the awkward ones, and proof that the ways do cut. */
+#include "Testing/Harness/families.h"
 #include "Testing/Harness/judge.h"
 #include "Testing/Harness/run.h"
 #include "Testing/Harness/suite.h"
 
-/* Each runs in the test of the tall case with its filter, so that programs are loaded once. */
-static const test_case awkward[] = {
-    /* More devices than slices, time points or bands of rows. */
-    {"gaussian", "sigma=1px", {VP_F32}, {9, 7, 2}},
-    {"gaussian", "sigma=1px", {VP_F32}, {9, 7, 1, 3}},
-    {"gaussian", "sigma=1px", {VP_F32}, {9, 17}},
-    {"statistics", "", {VP_F32}, {9, 40, 3}, .content = CONTENT_WIDE},
-    {"anisotropic_diffusion", "iterations=4", {VP_F32}, {9, 7, 2}},
-    {"anisotropic_diffusion", "iterations=4", {VP_F32}, {9, 7, 3}},
-    /* Halos that reach beyond the neighbouring piece. */
-    {"gaussian", "sigma=1px", {VP_F32}, {9, 7, 5}},
-    {"gaussian", "sigma=1px", {VP_F32}, {9, 7, 13}, 1, "border=wrap"},
-    {"gaussian", "sigma=1px", {VP_F32}, {9, 7, 6}, 2, "border=mirror"},
-    {"gaussian", "sigma=9px", {VP_F32}, {9, 70}, 1, "border=reflect"},
-    /* A single band, which is cut along x. */
-    {"gaussian", "sigma=1px", {VP_F32}, {4100, 3}},
-    {"statistics", "", {VP_F32}, {4100, 3}, .content = CONTENT_WIDE},
-    /* Cuts within a block, and pieces in which no block ends. */
-    {"prefix_sum", "", {VP_F32}, {7000, 3}, .content = CONTENT_WIDE},
-    {"prefix_sum", "", {VP_F32}, {300001, 1}, .content = CONTENT_WIDE},
-    {"prefix_sum", "axis=y", {VP_F32}, {9, 70}, .content = CONTENT_WIDE},
-    {"prefix_sum", "axis=y", {VP_F32}, {9, 70, 9}, .content = CONTENT_WIDE},
-};
-
-/* Long enough for a device with a share of a hundredth to get some slices. */
-static const test_case tall[] = {
-    {"gaussian", "sigma=1px", {VP_F32}, {40, 33, 240}},
-    {"statistics", "", {VP_F32}, {40, 33, 240}},
-    {"anisotropic_diffusion", "iterations=1", {VP_F32}, {40, 33, 240}},
-    {"prefix_sum", "axis=z", {VP_F32}, {40, 33, 240}},
-    {"poisson", "weight=1 iterations=1", {VP_F32}, {40, 33, 240}},
-};
+enum { MAX_CASES = 256 };
+static struct {
+    const test_case *tall, *awkward;
+} cases[MAX_CASES];
 
 static int device_count(const way *how)
 {
@@ -62,7 +35,8 @@ static void check_cuts(const scene *stage, const way *how)
 
 START_TEST(split_cases)
 {
-    test_case recipe = tall[_i];
+    const test_case *tall = cases[_i].tall, *awkward = cases[_i].awkward;
+    test_case recipe = *tall;
     recipe.every_way = true;
     scene stage = scene_new(&recipe);
     for (const way *how = ways; how < ways + way_count; how++)
@@ -71,8 +45,8 @@ START_TEST(split_cases)
     check_scene(&stage);
     scene_free(&stage);
 
-    for (int i = 0; i < ROWS(awkward); i++) {
-        if (strcmp(awkward[i].filter, tall[_i].filter) != 0) continue;
+    for (int i = 0; awkward && awkward[i].filter; i++) {
+        if (strcmp(awkward[i].filter, tall->filter) != 0) continue;
         recipe = awkward[i];
         recipe.every_way = true;
         recipe.seed = (uint64_t)i;
@@ -83,5 +57,11 @@ END_TEST
 
 void add_split_cases(TCase *tests)
 {
-    for (int i = 0; i < ROWS(tall); i++) add_row(tests, split_cases, i, tall[i].filter);
+    int count = 0;
+    for (const group *const *own = groups; *own; own++)
+        for (const test_case *row = (*own)->tall; row && row->filter && count < MAX_CASES; row++) {
+            cases[count].tall = row;
+            cases[count].awkward = (*own)->awkward;
+            add_row(tests, split_cases, count++, row->filter);
+        }
 }

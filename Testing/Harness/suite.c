@@ -79,7 +79,7 @@ START_TEST(every_filter_and_parameter_has_rows)
             filter->flags & VP_FILTER_OPENCL)
             continue;
         const family *rows = family_of(filter->name);
-        ck_assert_msg(rows && rows->variants->settings, "%s has no rows in families.c",
+        ck_assert_msg(rows && rows->variants->settings, "%s has no rows in Families/",
                       filter->name);
         ck_assert_msg(rows->sample->input || rows->sample->cast, "%s has no types for OpenCL",
                       filter->name);

@@ -19,8 +19,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from benchmark import PIPELINE, VOLUME
+from benchmark import VOLUME
 from command import Voxpipe
+from Families.pipelines import PIPELINE
 
 FIVE = "add 1 ! multiply 2 ! add 3 ! multiply 0.5 ! subtract 1"
 

@@ -81,6 +81,8 @@ static void describe_filter(const vp_filter_class *filter)
         print_wrapped(stdout, "", 0, "Devices may differ by %g of the result's peak.",
                       filter->tolerance);
     if (filter->itk_name) print_wrapped(stdout, "", 0, "In ITK: %s.", filter->itk_name);
+    if (filter->itk_difference) print_wrapped(stdout, "", 0, "%s", filter->itk_difference);
+    if (filter->example) printf("For example: %s %s\n", filter->name, filter->example);
 
     const vp_parameter *parameter;
     size_t own = own_parameter_count(filter);

@@ -11,28 +11,6 @@ enum { MOST_RUNS = 20, LEAST_RUNS = 2, ENOUGH_MS = 250 };
 
 static const char *const input_names[TRIAL_INPUTS] = {"a", "b", "kernel"};
 
-/* A filter that is not here is timed with its defaults. */
-static const struct {
-    const char *filter, *settings;
-} settings[] = {
-    {"noise", "sigma=0.1"},
-    {"compare", "with=@b"},
-    {"inner_product", "with=@b"},
-    {"cast", "type=u16"},
-    {"add", "with=@b"},
-    {"subtract", "with=@b"},
-    {"multiply", "with=@b"},
-    {"divide", "with=@b"},
-    {"minimum", "with=@b"},
-    {"maximum", "with=@b"},
-    {"expr", "a*b+0.5 b=@b"},
-    {"threshold", "lower=0.5"},
-    {"gaussian", "sigma=2px"},
-    {"convolve", "kernel=@kernel"},
-    {"anisotropic_diffusion", "iterations=1"},
-    {"poisson", "weight=1 iterations=1"},
-};
-
 bool trial_suits(const vp_filter_class *filter)
 {
     return !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER)) &&
@@ -41,9 +19,7 @@ bool trial_suits(const vp_filter_class *filter)
 
 const char *trial_settings(const vp_filter_class *filter)
 {
-    for (size_t i = 0; i < COUNT(settings); i++)
-        if (strcmp(settings[i].filter, filter->name) == 0) return settings[i].settings;
-    return "";
+    return filter->example ? filter->example : "";
 }
 
 static vp_status take_output(vp_filter *filter, vp_image **image)

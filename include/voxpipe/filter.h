@@ -104,6 +104,10 @@ typedef struct vp_outline {
     /* For a result that is a part of the first input: the pixel where it starts. Requests and
      * vp_run_point() follow it. It rules out a radius and VP_FILTER_POINT. */
     int64_t offset[4];
+    /* The axes along which a pixel depends on its whole line. Requests to the first input span
+     * them, and work is divided along the others where it can be; but `generate` must serve any
+     * region. */
+    bool whole_lines[4];
 } vp_outline;
 
 typedef enum vp_output_rule {
@@ -127,10 +131,10 @@ enum {
 
 /* A filter that measures or iterates is a series of passes, each over the whole image. */
 typedef enum vp_pass_kind {
-    VP_PASS_DONE = 0, /* there are no more */
-    VP_PASS_SCAN = 1, /* looks at the inputs, usually by vp_run_reduce(), and makes no image */
-    VP_PASS_STEP = 2, /* makes a floating-point image that is the first input from then on */
-    VP_PASS_LAST = 3  /* makes the result */
+    VP_PASS_DONE = 0,    /* there are no more */
+    VP_PASS_MEASURE = 1, /* looks at the inputs, usually by vp_run_reduce(), and makes no image */
+    VP_PASS_STEP = 2,    /* makes a floating-point image that is the first input from then on */
+    VP_PASS_LAST = 3     /* makes the result */
 } vp_pass_kind;
 
 typedef struct vp_job vp_job;
@@ -139,9 +143,14 @@ typedef struct vp_totals vp_totals;
 typedef struct vp_filter_class {
     size_t struct_size, parameter_size; /* set both with VP_FILTER_CLASS */
     const char *name;
-    const char *summary;            /* one line */
-    const char *help;               /* whole sentences on what the summary leaves out, or NULL */
-    const char *itk_name;           /* the filter's counterpart in ITK, or NULL */
+    const char *summary;        /* one line */
+    const char *help;           /* whole sentences on what the summary leaves out, or NULL */
+    const char *itk_name;       /* the filter's counterpart in ITK, or NULL */
+    const char *itk_difference; /* whole sentences on how and why it differs from that, or NULL */
+    /* Typical settings, as "sigma=2px", for the help and `voxpipe bench`. Further inputs are @b,
+     * which is like the first, and @kernel, which is 3 pixels wide. NULL if the defaults will do.
+     */
+    const char *example;
     const vp_parameter *parameters; /* ends with {0}; NULL for none */
     vp_output_rule output;
     unsigned flags;
@@ -151,7 +160,7 @@ typedef struct vp_filter_class {
     /* The bytes behind vp_filter_state(), zeroed before each `inform`. */
     size_t state_size;
 
-    /* Only `generate` is required. */
+    /* Only `generate`, or `expand` in its place, is required. */
     vp_status (*inform)(vp_filter *filter, vp_outline *outline);
     /* `needed` arrives as the default: `region`, grown by the radius for the first input. It is
      * called often and on any thread, and must always give the same answer. */
@@ -170,6 +179,12 @@ typedef struct vp_filter_class {
     bool (*changed)(const vp_filter *filter);
     /* Frees what the state holds, before it is zeroed and when the filter is freed. */
     void (*clear)(vp_filter *filter);
+    /* For a filter that is made of others, and has no hook but this, `inform`, `changed` and
+     * `clear`. It runs after `inform`, builds its parts from vp_filter_input() with the usual
+     * constructors and settings, and returns the last, or NULL after a failure. The parts are
+     * fused, split and streamed as any steps are, and their counters are the filter's. The last is
+     * made to give the outline's type. */
+    vp_filter *(*expand)(vp_filter *filter, const vp_outline *outline);
 } vp_filter_class;
 
 #define VP_FILTER_CLASS                                                                            \
@@ -209,6 +224,26 @@ VP_API vp_status vp_context_load_plugin(vp_context *context, const char *path);
 VP_API vp_filter *vp_filter_after(vp_filter *input, const char *filter);
 VP_API vp_filter *vp_filter_checked(vp_filter *filter);
 
+/* ---- Inside `expand` ---- */
+
+/* The step that is connected to an input, or NULL. */
+VP_API vp_filter *vp_filter_input(const vp_filter *filter, int input);
+VP_API vp_pipeline *vp_filter_pipeline(const vp_filter *filter);
+/* Adds a part whose descriptor no context need know, after `input` unless it is a source. Its hooks
+ * may read the settings and state of vp_filter_whole(), which is the filter that it is a part of.
+ */
+VP_API vp_filter *vp_part_new(vp_filter *whole, const vp_filter_class *descriptor,
+                              vp_filter *input);
+VP_API const vp_filter *vp_filter_whole(const vp_filter *part);
+/* Gives a part those of the whole's settings that `names` lists, as "sigma border border_value".
+ * Returns the part. */
+VP_API vp_filter *vp_part_inherit(vp_filter *part, const char *names);
+/* Makes a part give the whole's vp_filter_real_type(), so that no precision is lost between parts.
+ * Returns the part. */
+VP_API vp_filter *vp_part_real(vp_filter *part);
+/* Makes a part's measurements the whole's. Returns the part. */
+VP_API vp_filter *vp_part_publish(vp_filter *part);
+
 /* ---- Inside the hooks ---- */
 
 /* `generate` only reads the state, unless the filter is a VP_FILTER_HOST source or writer. */
@@ -217,6 +252,9 @@ VP_API void *vp_filter_state(const vp_filter *filter);
 VP_API const vp_info *vp_filter_input_info(const vp_filter *filter, int input);
 /* The type that the `type` parameter asks for, or VP_TYPE_NONE. */
 VP_API vp_type vp_filter_cast_type(const vp_filter *filter);
+/* f32, or f64 if an input or the result needs that: the type that the engines compute in. It is
+ * known once `inform` has returned. */
+VP_API vp_type vp_filter_real_type(const vp_filter *filter);
 /* Publishes a number for vp_result_number(), from `next_pass`. `name` must be static. */
 VP_API vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value);
 
@@ -295,6 +333,12 @@ static inline void *vp_view_at(const vp_view *view, int64_t x, int64_t y, int64_
 VP_API vp_status vp_job_input(vp_job *job, int input, vp_type type, vp_view *view);
 /* The job's region of the result, in the outline's type. Every pixel of it must be set. */
 VP_API vp_status vp_job_output(vp_job *job, vp_view *view);
+
+/* Working memory on the host, aligned to 64 bytes, until `generate` returns. It starts undefined,
+ * counts against the budget, and is much quicker to touch than fresh memory from malloc(). */
+VP_API vp_status vp_job_memory(vp_job *job, size_t bytes, void **memory);
+/* The widest vectors that native code may use: 16, 32 with AVX2, or 64 with AVX-512. */
+VP_API int vp_job_vector_bytes(const vp_job *job);
 
 /* Reports how much of the job is done. It fails with VP_ERR_CANCELLED when the hook should stop. */
 VP_API vp_status vp_job_progress(vp_job *job, double fraction);

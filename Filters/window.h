@@ -1,6 +1,6 @@
 /* What filters over a box of pixels share. */
-#ifndef VP_FILTERS_NEIGHBOURHOOD_WINDOW_H
-#define VP_FILTERS_NEIGHBOURHOOD_WINDOW_H
+#ifndef VP_FILTERS_WINDOW_H
+#define VP_FILTERS_WINDOW_H
 
 #include <voxpipe/filter.h>
 

@@ -1,5 +1,5 @@
 /* Convolution with an image. */
-#include "Filters/Neighbourhood/window.h"
+#include "Filters/window.h"
 #include "convolve.kernels.h"
 
 #include <stdlib.h>
@@ -58,6 +58,7 @@ const vp_filter_class vp_convolve_class = {
     VP_FILTER_CLASS,
     .name = "convolve",
     .summary = "Convolves with a kernel image",
+    .example = "kernel=@kernel",
     .help = "As SciPy's ndimage.convolve: the kernel is flipped, is not normalised, and has its "
             "centre at half its size, rounded down. A weight of 0 ignores its pixel, even a NaN.",
     .itk_name = "Convolution",

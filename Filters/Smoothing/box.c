@@ -1,5 +1,5 @@
 /* mean, blur and sharpen, which all start from the sum over a box. */
-#include "Filters/Neighbourhood/window.h"
+#include "Filters/window.h"
 #include "box.kernels.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The median over a box. */
-#include "Filters/Neighbourhood/window.h"
+#include "Filters/window.h"
 #include "median.kernels.h"
 
 static const vp_parameter parameters[] = {VP_RADIUS_PARAMETER, VP_BORDER_PARAMETERS, {0}};

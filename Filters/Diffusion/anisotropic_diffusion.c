@@ -50,7 +50,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     int last = 2 * (int)vp_get_number(filter, "iterations") - 1;
-    *kind = pass >= last ? VP_PASS_LAST : pass % 2 == 0 ? VP_PASS_SCAN : VP_PASS_STEP;
+    *kind = pass >= last ? VP_PASS_LAST : pass % 2 == 0 ? VP_PASS_MEASURE : VP_PASS_STEP;
     const vp_info *info = vp_filter_input_info(filter, 0);
     const state *own = vp_filter_state(filter);
     double conductance = vp_get_number(filter, "conductance");
@@ -85,6 +85,7 @@ const vp_filter_class vp_anisotropic_diffusion_class = {
     VP_FILTER_CLASS,
     .name = "anisotropic_diffusion",
     .summary = "Smooths within regions but not across edges",
+    .example = "iterations=1",
     .help =
         "The largest stable time step is the least spacing over 8 in 2D, or over 16 in 3D. Each "
         "component and time point has its own mean gradient, which leaves out what is not finite.",

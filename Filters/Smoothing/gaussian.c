@@ -84,6 +84,7 @@ const vp_filter_class vp_gaussian_class = {
     VP_FILTER_CLASS,
     .name = "gaussian",
     .summary = "Smooths with a Gaussian, or takes its derivative",
+    .example = "sigma=2px",
     .help = "As SciPy's ndimage.gaussian_filter. Derivatives are per unit of length, and are 0 on "
             "a flat image.",
     .parameters = parameters,

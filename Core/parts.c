@@ -1,0 +1,104 @@
+/* Filters that are made of others. The parts join a plan as ordinary steps, and the last of them
+ * is the whole's producer. */
+#include "Core/pipeline.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void vp_filter_free_parts(vp_filter *filter)
+{
+    if (filter->last_part) filter->executions += vp_filter_counter(filter->last_part, "executions");
+    filter->last_part = NULL;
+    while (filter->newest_part) {
+        vp_filter *part = filter->newest_part;
+        filter->newest_part = part->older_part;
+        filter->tiles += vp_filter_counter(part, "tiles");
+        filter->nanoseconds += vp_filter_counter(part, "nanoseconds");
+        vp_filter_free(part);
+    }
+}
+
+static vp_filter *in_final_type(vp_filter *filter, vp_filter *last)
+{
+    if (!last) return NULL;
+    if (vp_filter_passes_on(filter)) {
+        if (last->whole == filter && vp_filter_passes_on(last)) return last;
+        vp_fail(VP_ERR_ARGUMENT, "its last part must be a writer or a measuring step, as it is");
+        return NULL;
+    }
+    vp_type own = vp_filter_cast_type(last);
+    if (last->whole != filter || vp_filter_passes_on(last) || (own && own != filter->info.type))
+        last = vp_filter_after(last, "cast");
+    vp_set(last, "type", vp_type_name(filter->info.type));
+    return last;
+}
+
+vp_status vp_filter_expand(vp_filter *filter)
+{
+    vp_pipeline *pipeline = filter->pipeline;
+    vp_filter_free_parts(filter);
+    pipeline->expanding = filter;
+    filter->last_part = in_final_type(filter, filter->descriptor->expand(filter, &filter->outline));
+    pipeline->expanding = NULL;
+    if (filter->last_part) return VP_OK;
+    return vp_last_status() ? vp_last_status()
+                            : vp_fail(VP_ERR_ARGUMENT, "its expand hook returned NULL");
+}
+
+vp_filter *vp_filter_input(const vp_filter *filter, int input)
+{
+    return filter && input >= 0 && input < filter->input_count ? filter->inputs[input].source
+                                                               : NULL;
+}
+
+vp_pipeline *vp_filter_pipeline(const vp_filter *filter)
+{
+    return filter ? filter->pipeline : NULL;
+}
+
+const vp_filter *vp_filter_whole(const vp_filter *part)
+{
+    return part ? part->whole : NULL;
+}
+
+vp_filter *vp_part_new(vp_filter *whole, const vp_filter_class *descriptor, vp_filter *input)
+{
+    if (!whole || whole != whole->pipeline->expanding) {
+        vp_fail(VP_ERR_ARGUMENT, "only a filter's expand hook can give it parts");
+        return NULL;
+    }
+    if (vp_filter_class_check(descriptor) != VP_OK) return NULL;
+    bool is_source = descriptor->flags & VP_FILTER_SOURCE;
+    vp_filter *part = input || is_source ? vp_pipeline_add(whole->pipeline, descriptor) : NULL;
+    if (!is_source) vp_set_input(part, "input", input);
+    return part;
+}
+
+vp_filter *vp_part_inherit(vp_filter *part, const char *names)
+{
+    while (part && names && *(names += strspn(names, " "))) {
+        char name[64];
+        int length = (int)strcspn(names, " ");
+        snprintf(name, sizeof name, "%.*s", length, names);
+        names += length;
+        if (!vp_has(part->whole, name)) continue;
+        const vp_input_port *port = vp_filter_port(part->whole, name);
+        if (port)
+            vp_set_input(part, name, port->source);
+        else
+            vp_set(part, name, vp_get_text(part->whole, name));
+    }
+    return part;
+}
+
+vp_filter *vp_part_real(vp_filter *part)
+{
+    if (part && part->whole) vp_set(part, "type", vp_type_name(vp_filter_real_type(part->whole)));
+    return part;
+}
+
+vp_filter *vp_part_publish(vp_filter *part)
+{
+    if (part && part->whole) part->shares_numbers = true;
+    return part;
+}

@@ -1,0 +1,2 @@
+filter_kernels(gradient_magnitude)
+filter_kernels(laplacian)

@@ -1,0 +1,2 @@
+filter_kernels(expr)
+filter_text(expr_functions functions.h)

@@ -1,0 +1,3 @@
+filter_kernels(compare TYPES f32 f64 i64 u64)
+filter_kernels(inner_product)
+filter_kernels(statistics)

@@ -1,0 +1,2 @@
+filter_kernels(vectors)
+filter_text(scan scan.cl)

@@ -1,0 +1,3 @@
+filter_kernels(constant)
+filter_kernels(noise)
+filter_kernels(phantom)

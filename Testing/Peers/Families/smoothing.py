@@ -1,0 +1,49 @@
+"""Linear smoothing."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from command import Array
+from peer import Case, Check, Sample, finished
+
+
+def conformance(sample: Sample) -> Iterator[Check]:
+    import SimpleITK as sitk
+    from scipy import ndimage
+
+    a, s = sample.array, sample.spacing
+    yield Check("gaussian sigma=3", lambda: ndimage.gaussian_filter(a, 3 / s[::-1], mode="nearest"))
+    along_x = [0] * (a.ndim - 1) + [1]
+    yield Check(
+        "gaussian sigma=1.5px order=1,0,0 truncate=3",
+        lambda: ndimage.gaussian_filter(a, 1.5, along_x, mode="nearest", truncate=3) / s[0],
+    )
+    for mode in ("constant", "reflect", "mirror", "wrap"):
+        yield Check(
+            f"gaussian sigma=9px border={mode} border_value=7",
+            partial(ndimage.gaussian_filter, a, 9, mode=mode, cval=7),
+        )
+    yield Check("mean radius=2", lambda: sitk.Mean(sample.itk(), [2] * 3))
+    yield Check("blur width=5 border=mirror", lambda: ndimage.uniform_filter(a, 5, mode="mirror"))
+    yield Check("sharpen", lambda: 2 * a - ndimage.uniform_filter(a, 3, mode="nearest"))
+
+
+def cpu(volume: Array) -> Iterator[Case]:
+    import SimpleITK as sitk
+
+    image = sitk.GetImageFromArray(volume)
+    gaussians = {
+        "recursive": lambda: sitk.SmoothingRecursiveGaussian(image, 2.0),
+        "discrete": lambda: sitk.DiscreteGaussian(image, 4.0),
+    }
+    # Both of ITK's Gaussians only approximate the sampled one, and differ from each other as much.
+    yield Case("gaussian, sigma 2", "gaussian sigma=2px", gaussians, 12, 3e-2)
+
+
+def gpu(volume: Array) -> Iterator[Case]:
+    import cupy as cp
+    from cupyx.scipy import ndimage
+
+    image = cp.asarray(volume)
+    gaussian = {"CuPy": finished(lambda: ndimage.gaussian_filter(image, 2.0, mode="nearest"))}
+    yield Case("gaussian, sigma 2", "gaussian sigma=2px", gaussian, 3)

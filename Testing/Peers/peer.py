@@ -1,0 +1,117 @@
+"""What a module of Families/ may offer to test_conformance.py and benchmark.py.
+
+def conformance(sample: Sample) -> Iterator[Check]      on each random and real image
+def cpu(volume: Array) -> Iterator[Case]                256^3 f32, beside SimpleITK
+def planar(image: Array) -> Iterator[Case]              4096^2 f32, beside OpenCV
+def gpu(volume: Array) -> Iterator[Case]                512^3 f32, beside CuPy
+
+Each imports its peers itself, as no machine need have them all. A family's further tests are
+unittest classes in its module, based on `Conformance`.
+"""
+
+import importlib
+import os
+import tempfile
+import unittest
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from command import Array, Voxpipe, relative_error
+
+
+@dataclass
+class Sample:
+    array: Array  # as doubles
+    spacing: Array  # x first
+
+    def itk(self) -> Any:
+        import SimpleITK as sitk
+
+        image = sitk.GetImageFromArray(self.array)
+        image.SetSpacing([float(step) for step in self.spacing])
+        return image
+
+
+@dataclass
+class Check:
+    steps: str  # they follow the sample, which is @input
+    expected: Callable[[], Any]  # an array or a SimpleITK image
+    tolerance: float = 1e-5  # as in `disagreement`
+    inputs: dict[str, Array] = field(default_factory=dict)  # further images, by name
+    peak: float = 0  # the least peak to measure errors against
+
+
+@dataclass
+class Case:
+    name: str
+    steps: str  # they follow the volume, which is @input
+    peers: dict[str, Callable[[], Any]]  # the fastest of them counts
+    target: float
+    tolerance: float = 1e-5  # as in `disagreement`
+    clock: str = "compute_ms"
+    # Bytes read and written for a pixel. If given, the peer is a copy, which moves 8.
+    traffic: int = 0
+    expected: Callable[[], Any] | None = None  # if the peer's own result will not do
+    source: Array | None = None  # in place of the volume
+    inputs: dict[str, Array] = field(default_factory=dict)  # further images, by name
+
+
+class Conformance(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.voxpipe = Voxpipe(Path(os.environ["VOXPIPE"]), Path(folder.name))
+
+    def real_images(self) -> Path:
+        folder = Path(os.environ.get("VOXPIPE_IMAGES", "absent"))
+        if not folder.is_dir():
+            self.skipTest("the folder of real images (VOXPIPE_IMAGES) is absent")
+        return folder
+
+
+def families(only: str = "") -> Iterator[ModuleType]:
+    """The modules of Families/, or those that `only` lists with commas."""
+    for path in sorted((Path(__file__).parent / "Families").glob("*.py")):
+        if not only or path.stem in only.split(","):
+            yield importlib.import_module(f"Families.{path.stem}")
+
+
+def finished(work: Callable[[], Any]) -> Callable[[], Any]:
+    """Makes work for CuPy wait for the GPU."""
+    import cupy as cp
+
+    def run() -> Any:
+        result = work()
+        cp.cuda.Device().synchronize()
+        return result
+
+    return run
+
+
+def as_array(result: Any) -> Array:
+    if hasattr(result, "GetSpacing"):
+        import SimpleITK as sitk
+
+        result = sitk.GetArrayFromImage(result)
+    return np.asarray(result.get() if hasattr(result, "get") else result)
+
+
+def disagreement(ours: Array, theirs: Array, peak: float = 0) -> float:
+    """The largest error as a share of the peak or, for a mask, the share of pixels that differ."""
+    if ours.shape != theirs.shape:
+        return float("inf")
+    if theirs.dtype in (np.uint8, np.bool_) and theirs.max() <= 1:
+        return float(np.mean(ours != theirs))
+    return relative_error(ours, theirs, peak)
+
+
+def read_steps(voxpipe: Voxpipe, inputs: dict[str, Array]) -> list[str]:
+    return [
+        word
+        for name, image in inputs.items()
+        for word in ("read", str(voxpipe.save(name, image)), f"name={name}", "!")
+    ]

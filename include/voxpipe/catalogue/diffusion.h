@@ -1,0 +1,7 @@
+/* Smoothing that keeps edges. Include voxpipe.h, not this. */
+#ifndef VOXPIPE_CATALOGUE_DIFFUSION_H
+#define VOXPIPE_CATALOGUE_DIFFUSION_H
+
+VP_API vp_filter *vp_anisotropic_diffusion(vp_filter *input, int iterations);
+
+#endif

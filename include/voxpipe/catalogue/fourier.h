@@ -1,0 +1,7 @@
+/* Convolution and the Fourier transform. Include voxpipe.h, not this. */
+#ifndef VOXPIPE_CATALOGUE_FOURIER_H
+#define VOXPIPE_CATALOGUE_FOURIER_H
+
+VP_API vp_filter *vp_convolve(vp_filter *input, vp_filter *kernel);
+
+#endif
