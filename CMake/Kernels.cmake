@@ -3,7 +3,7 @@
 
 cmake_policy(VERSION 3.20)
 
-# In the order of vp_kernel_code.rows. Core/machine.c tests the processor for these same features.
+# In the order of vp_engine_kernel.rows. Core/machine.c tests the processor for these same features.
 function(vp_vector_levels result)
   set(${result} baseline PARENT_SCOPE)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
@@ -51,7 +51,7 @@ function(vp_file_bytes result)
   set(${result} "{${bytes}0}" PARENT_SCOPE)
 endfunction()
 
-# Writes STEM.kernels.h, and STEM.kernels.c with the vp_kernel_code of each kernel in the file.
+# Writes STEM.kernels.h, and STEM.kernels.c with the vp_engine_kernel of each kernel in the file.
 function(vp_describe_kernels target file stem types keyed)
   file(READ ${file} text)
   string(REGEX MATCHALL "\nVP_[A-Z]+_KERNEL\\( *[A-Za-z0-9_]+" kernels "\n${text}")
@@ -87,8 +87,8 @@ static const char source[] = ${bytes};\n")
       string(APPEND rows "},")
     endforeach()
     string(APPEND header
-      "extern __attribute__((visibility(\"hidden\"))) const vp_kernel_code vp_kernel_${name};\n")
-    string(APPEND code "const vp_kernel_code vp_kernel_${name} = {sizeof(vp_kernel_code), \"${name}\", \
+      "extern __attribute__((visibility(\"hidden\"))) const vp_engine_kernel vp_kernel_${name};\n")
+    string(APPEND code "const vp_engine_kernel vp_kernel_${name} = {VP_KERNEL_VERSION, \"${name}\", \
 source, VP_FORM_${form}, ${placeless}, ${keyed}, ${rows}};\n")
   endforeach()
   vp_kernel_folder(folder ${target})
@@ -120,7 +120,7 @@ function(vp_add_kernel_file target file types keyed)
 endfunction()
 
 # voxpipe_add_kernels(TARGET FILE... [TYPES type... | KEYS])
-# For each kernel NAME in a file STEM.kernel.h, defines `const vp_kernel_code vp_kernel_NAME` in the
+# For each kernel NAME in a file STEM.kernel.h, defines `const vp_engine_kernel vp_kernel_NAME` in the
 # target, whose sources find it declared in "STEM.kernels.h". The work types are f32 and f64 unless
 # TYPES lists others, from f32, f64, i64 and u64. With KEYS, kernels that only compare and move
 # samples see them as sort keys.

@@ -321,14 +321,14 @@ static vp_status read_function(scanner *text, vp_c_function *function)
 }
 
 /* VP_PIXEL_KERNEL(name, at) and the like, from after the macro's name. */
-static vp_status read_kernel(scanner *text, vp_c_function *function, vp_kernel_form form)
+static vp_status read_kernel(scanner *text, vp_c_function *function, vp_form form)
 {
     accept(text, "(");
     memcpy(function->name, text->token, sizeof function->name);
     declare(text, "kernel_", function->name);
     declare(text, "block_", function->name);
-    function->code = (vp_kernel_code){sizeof function->code, .source = text->source->text,
-                                      .form = form, .is_text = true};
+    function->code = (vp_engine_kernel){VP_KERNEL_VERSION, .source = text->source->text,
+                                        .form = form, .is_text = true};
     return read_function(text, function);
 }
 
@@ -339,7 +339,7 @@ static vp_status read_declaration(scanner *text, vp_c_function *function)
                                           [VP_FORM_REDUCE] = "VP_REDUCE_KERNEL"};
     skip_attributes(text);
     for (size_t form = 0; form < VP_COUNT(kernels); form++)
-        if (accept(text, kernels[form])) return read_kernel(text, function, (vp_kernel_form)form);
+        if (accept(text, kernels[form])) return read_kernel(text, function, (vp_form)form);
     vp_c_parameter qualities = {0};
     bool is_typedef = accept(text, "typedef");
     function->is_kernel = skip_qualifiers(text, &qualities);

@@ -29,7 +29,7 @@ enum {
 
 /* A kernel and what it is given, in its work type. */
 typedef struct vp_call {
-    const vp_kernel_code *kernel;
+    const vp_engine_kernel *kernel;
     uint64_t args[VP_ARG_COUNT]; /* storage for that many values */
     int64_t integers[VP_MAX_INTEGERS];
     void *table;

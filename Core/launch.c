@@ -33,7 +33,7 @@ static vp_type exact_type(vp_type type)
     return vp_type_fits_float(type) ? VP_F32 : VP_F64;
 }
 
-static bool can_work_in(const vp_kernel_code *kernel, vp_type type)
+static bool can_work_in(const vp_engine_kernel *kernel, vp_type type)
 {
     return kernel->is_text ? type == VP_F32 || type == VP_F64 : kernel->rows[0][type] != NULL;
 }
@@ -41,7 +41,7 @@ static bool can_work_in(const vp_kernel_code *kernel, vp_type type)
 static vp_status choose_work(const vp_job *job, vp_type asked, vp_task *task)
 {
     static const vp_type keys[] = {[1] = VP_U8, [2] = VP_U16, [4] = VP_U32, [8] = VP_U64};
-    const vp_kernel_code *kernel = task->call.kernel;
+    const vp_engine_kernel *kernel = task->call.kernel;
     vp_type first = task->in[0].type;
     bool alike = true;
     for (int input = 1; input < task->input_count; input++)
@@ -87,7 +87,7 @@ static void to_work_type(const vp_task *task, const vp_call *call, void *to, con
     }
 }
 
-static vp_task blank_task(vp_job *job, vp_engine engine, const vp_kernel_code *kernel,
+static vp_task blank_task(vp_job *job, vp_engine engine, const vp_engine_kernel *kernel,
                           const vp_region *region)
 {
     vp_task task = {.job = job,
@@ -128,7 +128,7 @@ static vp_status find_kernel(const vp_job *job, vp_launch *launch)
     const vp_source *source = NULL;
     vp_status status = vp_context_source(job->device->context, launch->source, &source);
     for (size_t i = 0; status == VP_OK && i < source->function_count; i++) {
-        const vp_kernel_code *code = &source->functions[i].code;
+        const vp_engine_kernel *code = &source->functions[i].code;
         if (code->source && (!launch->name || strcmp(code->name, launch->name) == 0))
             launch->kernel = code;
     }
@@ -162,8 +162,8 @@ static vp_status check_launch(const vp_launch *launch, vp_engine engine)
         vp_fail(VP_ERR_ARGUMENT, "a launch must start with VP_LAUNCH");
         return VP_ERR_ARGUMENT;
     }
-    const vp_kernel_code *kernel = launch->kernel;
-    if (kernel->struct_size != sizeof *kernel)
+    const vp_engine_kernel *kernel = launch->kernel;
+    if (kernel->version != VP_KERNEL_VERSION)
         return vp_fail(VP_ERR_ARGUMENT, "a kernel was compiled for another version of voxpipe");
     if ((kernel->form == VP_FORM_REDUCE) != (engine == VP_ENGINE_REDUCE))
         return vp_fail(VP_ERR_ARGUMENT, "the kernel '%s' is of the wrong form for this engine",
@@ -176,7 +176,7 @@ static vp_status check_launch(const vp_launch *launch, vp_engine engine)
 /* Refuses a kernel that would read what its launch does not supply. */
 static vp_status check_uses(const vp_job *job, const vp_launch *launch, vp_engine engine)
 {
-    const vp_kernel_code *kernel = launch->kernel;
+    const vp_engine_kernel *kernel = launch->kernel;
     const vp_source *source = NULL;
     vp_status status = vp_context_source(job->device->context, kernel->source, &source);
     unsigned uses = 0;

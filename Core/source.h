@@ -36,7 +36,7 @@ typedef struct vp_c_function {
     vp_c_type result;
     int count; /* only the first VP_MOST_PARAMETERS are described */
     vp_c_parameter parameters[VP_MOST_PARAMETERS];
-    vp_kernel_code code; /* `source` is NULL unless it is a VP_PIXEL_KERNEL or the like */
+    vp_engine_kernel code; /* `source` is NULL unless it is a VP_PIXEL_KERNEL or the like */
 } vp_c_function;
 
 typedef struct vp_source {

@@ -45,7 +45,7 @@ typedef struct vp_kept_table {
 
 /* All that a program depends on. Two are compared byte by byte, so one starts from memset(). */
 typedef struct vp_recipe {
-    const vp_kernel_code *kernels[1 + VP_MAX_FUSED]; /* the first, and those fused after it */
+    const vp_engine_kernel *kernels[1 + VP_MAX_FUSED]; /* the first, and those fused after it */
     int engine, axis, steps, pass;
     int radius[3]; /* -1 if it is left to the launch */
     bool nearest, checked, single[VP_MAX_INPUTS];

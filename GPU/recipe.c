@@ -82,7 +82,7 @@ static void define_fused(const vp_recipe *recipe, vp_string *text)
 
 vp_status vp_recipe_write(vp_context *context, const vp_recipe *recipe, vp_string *text)
 {
-    const vp_kernel_code *const *kernels = recipe->kernels;
+    const vp_engine_kernel *const *kernels = recipe->kernels;
     vp_string_add(
         text, "#define VP_WORK %s\n#define VP_FIRST_WORK %s\n#define VP_FIRST_KERNEL kernel_%s\n",
         vp_type_name(recipe->last_work), vp_type_name(recipe->first_work), kernels[0]->name);

@@ -182,7 +182,7 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
                                       task->fused_count > 0 && input >= task->own_inputs, false);
     sweep.blocks = task->call.kernel->form == VP_FORM_BLOCK;
     for (int i = 0; i < task->fused_count; i++) {
-        const vp_kernel_code *kernel = task->fused[i].call.kernel;
+        const vp_engine_kernel *kernel = task->fused[i].call.kernel;
         if (kernel != &vp_kernel_identity)
             sweep.fused[i] = kernel->rows[context->simd][task->fused_work];
         sweep.blocks |= kernel->form == VP_FORM_BLOCK;

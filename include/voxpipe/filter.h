@@ -268,8 +268,8 @@ VP_API int vp_job_pass(const vp_job *job);
 
 /* ---- Engines: a kernel over the job's region, on the job's device ---- */
 
-/* The build makes a `const vp_kernel_code vp_kernel_NAME` of each kernel in a kernel file. */
-typedef struct vp_kernel_code vp_kernel_code;
+/* The build makes a `const vp_engine_kernel vp_kernel_NAME` of each kernel in a kernel file. */
+typedef struct vp_engine_kernel vp_engine_kernel;
 
 enum { VP_MAX_INPUTS = 4, VP_MAX_ARGS = 12, VP_MAX_INTEGERS = 8, VP_MAX_TOTALS = 8 };
 
@@ -277,7 +277,7 @@ enum { VP_MAX_INPUTS = 4, VP_MAX_ARGS = 12, VP_MAX_INTEGERS = 8, VP_MAX_TOTALS =
  * is repeated for each component of the first. */
 typedef struct vp_launch {
     size_t struct_size; /* set it and `kernel` with VP_LAUNCH */
-    const vp_kernel_code *kernel;
+    const vp_engine_kernel *kernel;
     double args[VP_MAX_ARGS];          /* for vp_arg() */
     int64_t integers[VP_MAX_INTEGERS]; /* for vp_integer() */
     const double *table;               /* for vp_table(); copied before the call returns */

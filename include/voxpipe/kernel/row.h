@@ -1,11 +1,12 @@
 /* How the CPU engine calls a compiled kernel. Only code that the build generates uses this. These
- * layouts are built into compiled kernels, so a change must also change vp_kernel_code's size. */
+ * layouts are built into compiled kernels, so a change must also raise VP_KERNEL_VERSION. */
 #ifndef VOXPIPE_KERNEL_ROW_H
 #define VOXPIPE_KERNEL_ROW_H
 
 #include <voxpipe/filter.h>
 
 enum {
+    VP_KERNEL_VERSION = 1,
     VP_SIMD_LEVELS = 3, /* baseline, AVX2, AVX-512 */
     /* A block kernel's widest step. The engine pads every row that it hands to one by this. */
     VP_BLOCK_BYTES = 256,
@@ -38,12 +39,12 @@ typedef struct vp_row {
 /* `out` is the row of results or, for a reduction, the running totals of each slot in turn. */
 typedef void vp_row_function(const vp_row *row, void *out);
 
-typedef enum vp_kernel_form { VP_FORM_PIXEL, VP_FORM_BLOCK, VP_FORM_REDUCE } vp_kernel_form;
+typedef enum vp_form { VP_FORM_PIXEL, VP_FORM_BLOCK, VP_FORM_REDUCE } vp_form;
 
-struct vp_kernel_code {
-    size_t struct_size;
+struct vp_engine_kernel {
+    int version; /* the VP_KERNEL_VERSION that it was built with; always first */
     const char *name, *source;
-    vp_kernel_form form;
+    vp_form form;
     bool placeless;                                    /* it never asks where it is */
     bool keyed;                                        /* it sees keys, not values */
     vp_row_function *rows[VP_SIMD_LEVELS][VP_F64 + 1]; /* by work type; NULL if not compiled */
