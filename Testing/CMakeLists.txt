@@ -9,13 +9,17 @@ endif()
 
 add_library(test_support STATIC support.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(test_support PUBLIC PkgConfig::CHECK m)
+target_link_libraries(test_support PUBLIC PkgConfig::CHECK m PRIVATE OpenCL::OpenCL)
+target_compile_definitions(test_support PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 set(VOXPIPE_IMAGES ${PROJECT_SOURCE_DIR}/../shared/images
     CACHE PATH "Real images with known answers; the tests that need them skip without it")
 # Compiled programs are shared by all suites, and stay out of the user's own cache.
 set(test_environment VOXPIPE_IMAGES=${VOXPIPE_IMAGES} VOXPIPE_CACHE=${PROJECT_BINARY_DIR}/cache
                      POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl)
+# PoCL then generates each kernel's code once, not again for every shape of work-group, and does not
+# try to vectorise across work-items.
+list(APPEND test_environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops)
 
 # vp_add_suite(NAME SOURCES file... [INTERNAL] [LIBRARIES library...])
 # A Check suite. It sees the shared library as a user does, unless it is INTERNAL.

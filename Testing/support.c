@@ -1,6 +1,7 @@
 /* What every Check suite shares: its main function and a scratch folder. */
 #include "Testing/support.h"
 
+#include <CL/cl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,50 @@
 
 enum { EXIT_SKIPPED = 77 };
 
+enum { HANG_SECONDS = 3600 };
+
 static char scratch[4096];
+static bool shared;
+static char **first_environment;
+
+void share_process(bool share)
+{
+    shared = share;
+}
+
+/* PoCL takes a second to load its library of built-in functions, and drops it with the last
+ * context. These contexts are never released. */
+static void keep_compilers_loaded(void)
+{
+    enum { MOST = 8 };
+    static cl_context kept[MOST];
+    cl_platform_id platforms[MOST];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(MOST, platforms, &count) != CL_SUCCESS) return;
+    for (cl_uint i = 0; i < count && i < MOST; i++) {
+        cl_device_id device;
+        if (!kept[i] &&
+            clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, NULL) == CL_SUCCESS)
+            kept[i] = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    }
+}
+
+static void save_environment(void)
+{
+    size_t count = 0;
+    while (environ[count]) count++;
+    first_environment = calloc(count + 1, sizeof *environ);
+    if (!first_environment) abort();
+    memcpy(first_environment, environ, count * sizeof *environ);
+}
+
+/* Gives a test in a shared process what it would have had in its own. */
+static void start_afresh(void)
+{
+    clearenv();
+    for (char **entry = first_environment; *entry; entry++) putenv(*entry);
+    alarm(HANG_SECONDS);
+}
 
 void skip_suite(const char *reason)
 {
@@ -26,6 +70,7 @@ const char *images_folder(void)
 
 static void enter_own_folder(void)
 {
+    if (first_environment) start_afresh();
     char folder[sizeof scratch + 8];
     snprintf(folder, sizeof folder, "%s/XXXXXX", scratch);
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
@@ -44,7 +89,7 @@ int main(int argc, char **argv)
     Suite *suite = suite_create(slash ? slash + 1 : argv[0]);
     TCase *tests = tcase_create("all");
     /* Only a guard against hangs: a test may have many OpenCL programs to compile. */
-    tcase_set_timeout(tests, 3600);
+    tcase_set_timeout(tests, HANG_SECONDS);
     tcase_add_checked_fixture(tests, enter_own_folder, NULL);
     add_tests(tests);
     suite_add_tcase(suite, tests);
@@ -55,6 +100,11 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     SRunner *runner = srunner_create(suite);
+    if (shared && !getenv("CK_FORK")) srunner_set_fork_status(runner, CK_NOFORK);
+    if (srunner_fork_status(runner) == CK_NOFORK) {
+        keep_compilers_loaded();
+        save_environment();
+    }
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);

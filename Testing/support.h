@@ -8,9 +8,14 @@
 
 #define ROWS(table) ((int)(sizeof(table) / sizeof *(table)))
 
-/* Each suite defines this to add its tests. Every test runs in a process of its own, inside an
- * empty scratch folder that is removed afterwards. */
+/* Each suite defines this to add its tests. Every test runs inside an empty scratch folder that is
+ * removed afterwards, and by default in a process of its own. */
 void add_tests(TCase *tests);
+
+/* For add_tests(): runs the tests in one process, which saves about a second for each that builds
+ * an OpenCL program. They may set variables, but not those that a driver reads as it starts, and
+ * must leave nothing else changed. CK_FORK=yes overrides it, to find which test crashes. */
+void share_process(bool share);
 
 /* For add_tests(): ends the program so that CTest shows the suite as skipped. */
 _Noreturn void skip_suite(const char *reason);

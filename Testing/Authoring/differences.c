@@ -186,6 +186,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
+    share_process(false); /* a test hides the driver */
     tcase_add_loop_test(tests, it_names_the_step_the_way_and_the_pixel, 0, ROWS(verdicts));
     tcase_add_test(tests, it_tries_each_vector_level_whatever_the_context_allows);
     tcase_add_test(tests, a_failure_keeps_its_status_and_gains_the_way);

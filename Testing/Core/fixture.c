@@ -48,6 +48,7 @@ void use_fixture(TCase *tests, const char *devices)
     if (strcmp(devices, "opencl") == 0 && !getenv("CI") && !has_opencl())
         skip_suite("there is no OpenCL platform");
     chosen_devices = devices;
+    share_process(strstr(devices, "opencl") != NULL);
     tcase_add_checked_fixture(tests, set_up, tear_down);
 }
 

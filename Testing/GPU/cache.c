@@ -91,6 +91,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
+    share_process(false); /* a test forks */
     tcase_add_test(tests, a_damaged_entry_is_compiled_again_and_mended);
     tcase_add_test(tests, processes_may_fill_it_at_once);
     tcase_add_loop_test(tests, no_cache_is_no_error, 0, 2);

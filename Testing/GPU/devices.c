@@ -224,6 +224,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
+    share_process(false); /* tests alter the driver */
     tcase_add_loop_test(tests, a_named_device_is_never_replaced, 0, ROWS(missing));
     tcase_add_loop_test(tests, auto_takes_a_gpu_only_when_it_pays, 0, ROWS(choices));
     tcase_add_loop_test(tests, a_late_failure_is_an_error_and_the_next_update_succeeds, 0, 2);

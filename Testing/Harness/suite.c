@@ -101,6 +101,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     read_choice();
+    share_process(true);
+    tcase_add_checked_fixture(tests, close_ways, close_ways);
     tcase_add_test(tests, missing_ways_are_named);
     tcase_add_test(tests, every_filter_and_parameter_has_rows);
     add_combinations(tests);

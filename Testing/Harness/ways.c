@@ -73,12 +73,19 @@ static vp_context *open_context(const way *how)
     return NULL;
 }
 
+static struct {
+    bool tried;
+    vp_context *context;
+} opened[WAY_COUNT];
+
+void close_ways(void)
+{
+    for (int i = 0; i < WAY_COUNT; i++) vp_context_free(opened[i].context);
+    memset(opened, 0, sizeof opened);
+}
+
 vp_context *way_context(const way *how)
 {
-    static struct {
-        bool tried;
-        vp_context *context;
-    } opened[WAY_COUNT];
     ptrdiff_t index = how - ways;
     if (!opened[index].tried) opened[index].context = open_context(how);
     opened[index].tried = true;
