@@ -7,6 +7,9 @@ if(NOT CHECK_FOUND)
   return()
 endif()
 
+# Suites spend their time in the library. The harness, whose references do not, asks for more.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 add_library(test_support STATIC support.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CHECK m PRIVATE OpenCL::OpenCL)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What demo, test and lint share: installing what is missing, and configuring build/.
+# What demo, test, lint and CI share: installing what is missing, and configuring build/.
 # Sourcing it moves to the top of the checkout.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
@@ -40,16 +40,22 @@ install_packages() {
     fi
     say "installing ${missing[*]}"
     # One dead repository fails the update, although the packages may well be in another.
-    as_root apt-get update -qq || true
+    [[ -n ${VOXPIPE_APT_UPDATED:-} ]] || as_root apt-get update -qq || true
+    export VOXPIPE_APT_UPDATED=1
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Further packages may be given.
+# shellcheck disable=SC2120
 install_build_packages() {
     install_packages gcc=cc libc6-dev make=make cmake=cmake pkg-config=pkg-config \
         ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev zlib1g-dev libdeflate-dev \
-        libisal-dev libgdcm-dev g++=c++ check
+        libisal-dev libgdcm-dev g++=c++ check ninja-build=ninja "$@"
 }
+
+# shellcheck disable=SC2034
+fuzzer_packages=(clang=clang libclang-rt-dev)
 
 # Makes .venv if need be, and installs a requirements file into it unless that has been done.
 install_python_packages() {
@@ -65,7 +71,10 @@ install_python_packages() {
 }
 
 configure() {
-    cmake -S . -B build --log-level=WARNING "$@"
+    local generator=${CMAKE_GENERATOR:-}
+    if [[ -z $generator ]] && command -v ninja >/dev/null; then generator=Ninja; fi
+    # Unlike -G, the variable lets a folder that has been configured keep its generator.
+    env ${generator:+CMAKE_GENERATOR="$generator"} cmake -S . -B build --log-level=WARNING "$@"
 }
 
 build() {

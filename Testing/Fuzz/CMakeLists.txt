@@ -26,8 +26,8 @@ if(NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize")
   return()
 endif()
 
-set(options -std=c11 -D_GNU_SOURCE -O1 -g -fno-omit-frame-pointer ${sanitizers} -I${PROJECT_SOURCE_DIR}
-            -I${PROJECT_SOURCE_DIR}/include)
+set(options -std=c11 -D_GNU_SOURCE -O1 -gline-tables-only -fno-omit-frame-pointer ${sanitizers}
+            -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include)
 foreach(folder ${TIFF_INCLUDE_DIRS} ${PNG_INCLUDE_DIRS})
   list(APPEND options -idirafter ${folder})
 endforeach()

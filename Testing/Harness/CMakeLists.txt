@@ -1,3 +1,5 @@
+add_compile_options($<$<CONFIG:Release>:-O2>)
+
 add_library(test_pictures STATIC content.c picture.c samples.c)
 target_link_libraries(test_pictures PUBLIC test_support)
 

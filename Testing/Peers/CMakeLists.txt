@@ -4,7 +4,7 @@ set(environment ${test_environment} VOXPIPE=$<TARGET_FILE:voxpipe_command>
 foreach(name conformance formats)
   if(VOXPIPE_PYTHON)
     add_test(NAME ${name} COMMAND ${VOXPIPE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST 1) # long, so first
   else()
     add_test(NAME ${name} COMMAND sh -c "echo 'SKIPPED: VOXPIPE_PYTHON is not set'; exit 77")
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
