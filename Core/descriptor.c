@@ -105,11 +105,11 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
         descriptor->parameter_size != sizeof(vp_parameter))
         return vp_fail(VP_ERR_ARGUMENT, "a descriptor must start with VP_FILTER_CLASS");
     if (!is_name(descriptor->name) || !descriptor->summary ||
-        !descriptor->generate == !descriptor->expand)
+        (!descriptor->generate && !descriptor->expand))
         return vp_fail(VP_ERR_ARGUMENT,
                        "a descriptor needs a name of letters, digits and "
                        "underscores, a summary, and a generate hook or an expand hook");
-    if (descriptor->expand &&
+    if (!descriptor->generate &&
         (descriptor->request || descriptor->next_pass || descriptor->finish ||
          descriptor->flags & ~(unsigned)(VP_FILTER_SOURCE | VP_FILTER_WRITER)))
         return vp_fail(VP_ERR_ARGUMENT,

@@ -38,9 +38,11 @@ vp_status vp_filter_expand(vp_filter *filter)
     vp_pipeline *pipeline = filter->pipeline;
     vp_filter_free_parts(filter);
     pipeline->expanding = filter;
-    filter->last_part = in_final_type(filter, filter->descriptor->expand(filter, &filter->outline));
+    vp_filter *last = filter->descriptor->expand(filter, &filter->outline);
+    bool declines = last == filter && filter->descriptor->generate;
+    if (!declines) filter->last_part = in_final_type(filter, last);
     pipeline->expanding = NULL;
-    if (filter->last_part) return VP_OK;
+    if (declines || filter->last_part) return VP_OK;
     return vp_last_status() ? vp_last_status()
                             : vp_fail(VP_ERR_ARGUMENT, "its expand hook returned NULL");
 }

@@ -1,1 +1,3 @@
 filter_kernels(box)
+filter_levels(running)
+filter_text(running running.cl)

@@ -1,8 +1,9 @@
 /* mean, blur and sharpen, which all start from the sum over a box. */
+#include "Filters/Smoothing/weights.h"
 #include "Filters/window.h"
 #include "box.kernels.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static const vp_parameter by_radius[] = {VP_RADIUS_PARAMETER, VP_BORDER_PARAMETERS, {0}};
 
@@ -13,11 +14,6 @@ static const vp_parameter by_width[] = {
     VP_MARGIN_PARAMETER,
     {0},
 };
-
-typedef struct state {
-    int radius[3];
-    double *ones; /* weights of 1 and one division keep sums of integers exact */
-} state;
 
 static vp_status window_from_width(const vp_filter *filter, vp_outline *outline)
 {
@@ -38,49 +34,85 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     vp_status status = vp_has(filter, "width") ? window_from_width(filter, outline)
                                                : vp_window_from_radius(filter, outline);
-    if (status != VP_OK) return status;
-    state *own = vp_filter_state(filter);
-    size_t count = 1;
-    for (int axis = 0; axis < 3; axis++)
-        count += (size_t)(own->radius[axis] = outline->radius[axis]);
-    own->ones = malloc(count * sizeof *own->ones);
-    if (!own->ones) return vp_fail(VP_ERR_MEMORY, "out of memory");
-    for (size_t k = 0; k < count; k++) own->ones[k] = 1;
-    outline->cost = 10 + 4 * (double)count;
-    return VP_OK;
-}
-
-static vp_status run_box(vp_job *job, const vp_filter *filter, vp_launch launch)
-{
-    const state *own = vp_filter_state(filter);
-    const double *weights[3];
-    for (int axis = 0; axis < 3; axis++) {
-        weights[axis] = own->radius[axis] > 0 ? own->ones : NULL;
-        launch.integers[axis] = vp_get_number(filter, "margin") == 1 ? own->radius[axis] : 0;
+    const vp_weights *own = vp_filter_state(filter);
+    outline->cost = 10;
+    for (int axis = 0; axis < 3 && status == VP_OK; axis++) {
+        if (outline->radius[axis] > 0)
+            status = vp_weights_new(filter, outline, axis, outline->radius[axis]);
+        /* Weights of 1 and one division keep sums of integers exact. */
+        for (int k = 0; own->half[axis] && k <= own->radius[axis]; k++) own->half[axis][k] = 1;
     }
+    return status;
+}
+
+static bool sharpens(const vp_filter *filter)
+{
+    return strcmp(vp_filter_kind(filter), "sharpen") == 0;
+}
+
+static vp_launch finishing(const vp_filter *filter, vp_launch launch)
+{
+    const vp_weights *own = vp_filter_state(filter);
+    for (int axis = 0; axis < 3 && vp_get_number(filter, "margin") == 1; axis++)
+        launch.integers[axis] = own->radius[axis];
+    launch.integers[3] = sharpens(filter);
     launch.args[0] = vp_window_pixels(own->radius);
-    return vp_run_separable(job, weights, NULL, &launch);
+    return launch;
 }
 
-static vp_status smooth(vp_job *job, const vp_filter *filter, const vp_region *region)
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     (void)region;
-    return run_box(job, filter, (vp_launch){VP_LAUNCH(box_mean)});
+    const vp_weights *own = vp_filter_state(filter);
+    vp_launch launch = finishing(filter, (vp_launch){VP_LAUNCH(box_mean)});
+    if (sharpens(filter)) launch.kernel = &vp_kernel_box_sharpen;
+    return vp_run_separable(job, (const double *const *)own->half, NULL, &launch);
 }
 
-static vp_status sharpen(vp_job *job, const vp_filter *filter, const vp_region *region)
+static vp_status generate_finish(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
-    return run_box(job, filter, (vp_launch){VP_LAUNCH(box_sharpen)});
+    const vp_launch launch = finishing(vp_filter_whole(part), (vp_launch){VP_LAUNCH(box_finish)});
+    return vp_run_point(job, &launch);
 }
 
-static void clear(vp_filter *filter)
+static const vp_parameter unsmoothed[] = {{"sharp", VP_PARAMETER_INPUT}, {0}};
+
+static const vp_filter_class finish_class = {
+    VP_FILTER_CLASS,
+    .name = "finish",
+    .summary = "Sharpens, and clears the margin",
+    .parameters = unsmoothed,
+    .flags = VP_FILTER_POINT,
+    .generate = generate_finish,
+};
+
+static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
-    state *own = vp_filter_state(filter);
-    free(own->ones);
+    (void)outline;
+    vp_weights *own = vp_filter_state(filter);
+    bool is_long[3];
+    for (int axis = 0; axis < 3; axis++) is_long[axis] = vp_weights_are_long(filter, axis, 1);
+    if (!is_long[0] && !is_long[1] && !is_long[2]) return filter;
+    for (int axis = 0; axis < 3; axis++) {
+        if (is_long[axis])
+            vp_running_plain(&own->running[axis], vp_filter_real_type(filter), own->radius[axis]);
+        for (int k = 0; !is_long[axis] && own->half[axis] && k <= own->radius[axis]; k++)
+            own->half[axis][k] /= 2 * own->radius[axis] + 1;
+    }
+    vp_filter *last = vp_weights_parts(filter);
+    if (!sharpens(filter) && vp_get_number(filter, "margin") != 1) return last;
+    last = vp_part_new(filter, &finish_class, last);
+    if (last && sharpens(filter)) vp_set_input(last, "sharp", vp_filter_input(filter, 0));
+    return last;
 }
 
-#define BOX_FILTER VP_FILTER_CLASS, .state_size = sizeof(state), .inform = inform, .clear = clear
+#define BOX_FILTER                                                                                 \
+    VP_FILTER_CLASS,                                                                               \
+        .help =                                                                                    \
+            "From a radius of about 13 pixels, the cost does not grow. " VP_WEIGHTS_NON_FINITE,    \
+        .state_size = sizeof(vp_weights), .inform = inform, .generate = generate,                  \
+        .clear = vp_weights_clear, .expand = expand
 
 const vp_filter_class vp_mean_class = {
     BOX_FILTER,
@@ -88,7 +120,7 @@ const vp_filter_class vp_mean_class = {
     .summary = "The mean over a box, given by its radius",
     .itk_name = "Mean",
     .parameters = by_radius,
-    .generate = smooth,
+
 };
 
 const vp_filter_class vp_blur_class = {
@@ -96,7 +128,7 @@ const vp_filter_class vp_blur_class = {
     .name = "blur",
     .summary = "The mean over a box, given by its width",
     .parameters = by_width,
-    .generate = smooth,
+
 };
 
 const vp_filter_class vp_sharpen_class = {
@@ -104,7 +136,7 @@ const vp_filter_class vp_sharpen_class = {
     .name = "sharpen",
     .summary = "Twice the input, less its blur",
     .parameters = by_width,
-    .generate = sharpen,
+
 };
 
 vp_filter *vp_mean(vp_filter *input, int radius)

@@ -17,3 +17,10 @@ VP_PIXEL_KERNEL(box_sharpen, at)
 {
     return box_unless_margin(at, 2 * vp_in(at, 0) - vp_filtered(at) / vp_arg(at, 0));
 }
+
+/* After running sums, which have divided already. Integer 3 is whether to sharpen input 1. */
+VP_PIXEL_KERNEL(box_finish, at)
+{
+    vp_real mean = vp_in(at, 0), sharpened = 2 * vp_in(at, 1) - mean;
+    return box_unless_margin(at, (int)vp_integer(at, 3) ? sharpened : mean);
+}

@@ -1,7 +1,7 @@
 /* Gaussian smoothing and its derivatives. */
+#include "Filters/Smoothing/weights.h"
+
 #include <float.h>
-#include <stdlib.h>
-#include <voxpipe/filter.h>
 
 static const vp_parameter parameters[] = {
     {"sigma", VP_PARAMETER_LENGTH, NULL, "the standard deviation; 0 leaves an axis alone",
@@ -13,11 +13,6 @@ static const vp_parameter parameters[] = {
     VP_BORDER_PARAMETERS,
     {0},
 };
-
-typedef struct state {
-    double *weights[3];
-    bool odd[3];
-} state;
 
 static double bell(int k, double sigma)
 {
@@ -39,45 +34,24 @@ static void fill_weights(double *weights, int radius, double sigma, int order, d
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
-    state *own = vp_filter_state(filter);
+    vp_weights *own = vp_filter_state(filter);
     double sigma[3], order[3];
     vp_status status = vp_get_sigma(filter, "sigma", sigma);
     if (status == VP_OK) status = vp_get_axes(filter, "order", order);
     for (int axis = 0; axis < 3 && status == VP_OK; axis++) {
         double radius = floor(vp_get_number(filter, "truncate") * sigma[axis] + 0.5);
-        if (radius > VP_MAX_RADIUS)
-            return vp_fail(
-                VP_ERR_ARGUMENT,
-                "sigma=%s is %g pixels along %c, as the spacing is %g; a kernel reaches at most %d",
-                vp_get_text(filter, "sigma"), sigma[axis], "xyz"[axis],
-                outline -> info -> spacing[axis], VP_MAX_RADIUS);
         if (radius == 0 && order[axis] > 0)
             return vp_fail(VP_ERR_ARGUMENT,
                            "sigma is %g pixel along %c, too little for a derivative", sigma[axis],
                            "xyz"[axis]);
         if (radius == 0) continue;
-        own->weights[axis] = malloc(((size_t)radius + 1) * sizeof(double));
-        if (!own->weights[axis]) return vp_fail(VP_ERR_MEMORY, "out of memory");
-        fill_weights(own->weights[axis], (int)radius, sigma[axis], (int)order[axis],
+        status = vp_weights_new(filter, outline, axis, radius);
+        if (status != VP_OK) break;
+        fill_weights(own->half[axis], (int)radius, sigma[axis], (int)order[axis],
                      outline->info->spacing[axis]);
         own->odd[axis] = (int)order[axis] % 2 == 1;
-        outline->radius[axis] = (int)radius;
-        outline->cost += 4 * radius;
     }
     return status;
-}
-
-static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
-{
-    (void)region;
-    const state *own = vp_filter_state(filter);
-    return vp_run_separable(job, (const double *const *)own->weights, own->odd, NULL);
-}
-
-static void clear(vp_filter *filter)
-{
-    state *own = vp_filter_state(filter);
-    for (int axis = 0; axis < 3; axis++) free(own->weights[axis]);
 }
 
 const vp_filter_class vp_gaussian_class = {
@@ -86,12 +60,14 @@ const vp_filter_class vp_gaussian_class = {
     .summary = "Smooths with a Gaussian, or takes its derivative",
     .example = "sigma=2px",
     .help = "As SciPy's ndimage.gaussian_filter. Derivatives are per unit of length, and are 0 on "
-            "a flat image.",
+            "a flat image. From a sigma of about 12 pixels, the cost hardly "
+            "grows. " VP_WEIGHTS_NON_FINITE,
     .parameters = parameters,
-    .state_size = sizeof(state),
+    .state_size = sizeof(vp_weights),
     .inform = inform,
-    .generate = generate,
-    .clear = clear,
+    .generate = vp_weights_generate,
+    .clear = vp_weights_clear,
+    .expand = vp_weights_expand,
 };
 
 vp_filter *vp_gaussian(vp_filter *input, double sigma)

@@ -1,7 +1,8 @@
 /* The cases for the filters in Filters/Smoothing/. */
 #include "Testing/Harness/families.h"
 
-reference expect_gaussian, expect_mean, expect_blur, expect_sharpen;
+reference expect_gaussian, expect_discrete_gaussian, expect_recursive_gaussian, expect_mean,
+    expect_blur, expect_sharpen;
 
 static const variant gaussians[] = {
     {"sigma=2px"},
@@ -28,6 +29,9 @@ static const variant gaussians[] = {
     {"sigma=10px order=1,2,0", SMALL_ONLY},
     {0},
 };
+
+static const variant sigmas[] = {
+    {"sigma=2px"}, {"sigma=0.4"}, {"sigma=0,1.5,1px"}, {"sigma=7,1,0px"}, {0}};
 
 static const variant means[] = {
     {""},
@@ -57,6 +61,8 @@ static const variant widths[] = {
 /* clang-format off */
 static const family families[] = {
     {"gaussian", expect_gaussian, gaussians, {{VP_F32}}},
+    {"discrete_gaussian", expect_discrete_gaussian, sigmas, {{VP_F32}}},
+    {"recursive_gaussian", expect_recursive_gaussian, sigmas, {{VP_F32}}},
     {"mean", expect_mean, means, {{VP_U8, VP_U8}}},
     {"blur", expect_blur, widths, {{VP_U8, VP_U8}}},
     {"sharpen", expect_sharpen, widths, {{VP_F32}}},
@@ -81,6 +87,16 @@ static const test_case large[] = {
     {"mean", "radius=3", {VP_U16}, {1100, 70, 25}, 1, "border=mirror", .content = CONTENT_WIDE},
     {"blur", "width=9,5,3 margin=zero", {VP_U8, VP_U8}, {600, 90, 12}, 2},
     {"sharpen", "width=5 margin=zero", {VP_F32}, {2100, 330}, 1, CONSTANT},
+    {"gaussian", "sigma=30,25,1px order=1,0,0", {VP_F32}, {700, 300, 3}, 2, CONSTANT},
+    {"gaussian", "sigma=25,0,20px order=0,0,2", {VP_F32}, {300, 5, 400}, 1, "border=wrap"},
+    {"gaussian", "sigma=50px", {VP_F32}, {900, 500}, 1, "border=mirror", .content = CONTENT_EDGES},
+    {"gaussian", "sigma=50px", {VP_F64}, {500, 450}},
+    {"discrete_gaussian", "sigma=30px", {VP_F32}, {400, 300}, .content = CONTENT_EDGES},
+    {"recursive_gaussian", "sigma=20,12,1px", {VP_F32}, {700, 300, 2}, 1, CONSTANT},
+    {"recursive_gaussian", "sigma=150,9px", {VP_I32}, {2500, 90}},
+    {"mean", "radius=20,15,14", {VP_U8, VP_U8}, {600, 90, 40}, 3, "border=wrap"},
+    {"mean", "radius=600,2", {VP_U16}, {3000, 70}, 1, "border=reflect"},
+    {"sharpen", "width=41 margin=zero", {VP_F32}, {1100, 330}, .content = CONTENT_SPECIAL},
     {"gaussian", "sigma=0.7px", {VP_F32}, {1031, 123, 51}},
     {0},
 };

@@ -1,0 +1,151 @@
+/* Running sums, as running.h describes them. A work-item takes one block of one line. */
+
+#define GROUP_LINES 64
+#define MOST_TERMS 32
+#define STEPS 16 /* that a work-item takes between its reads */
+
+typedef VP_SAMPLE(out) real;
+#define TO_REAL VP_CONVERT(VP_TYPE_out, VP_TYPE_in)
+
+/* A work-group's block, and the results in it that are wanted. */
+typedef struct block {
+    long first;
+    int from, to;
+} block;
+
+VP_INLINE block find_block(vp_box box, int axis, int length, long lines)
+{
+    long groups = (lines + GROUP_LINES - 1) / GROUP_LINES;
+    long first = (box.first[axis] / length + (long)get_group_id(0) / groups) * length;
+    return (block){first, (int)max(box.first[axis] - first, 0L),
+                   (int)min(box.first[axis] + box.size[axis] - first, (long)length)};
+}
+
+/* Where the work-item's line has coordinate 0, in the input and the output. Those past the last
+ * line take that one, and must store nothing. */
+VP_INLINE bool find_line(vp_box in, vp_box out, int axis, long lines, long2 *places)
+{
+    long own = get_global_id(0) % ((lines + GROUP_LINES - 1) / GROUP_LINES * GROUP_LINES);
+    long line = min(own, lines - 1);
+    *places = (long2)(in.base, out.base) + line % out.components;
+    line /= out.components;
+    for (int other = 0; other < 4; other++) {
+        if (other == axis) continue;
+        *places += (out.first[other] + line % out.size[other]) *
+                   (long2)(in.stride[other], out.stride[other]);
+        line /= out.size[other];
+    }
+    return own < lines;
+}
+
+/* Takes an input into the sums, and adds what they give to `result` unless that is `fresh`. */
+VP_INLINE real advance(real sums[MOST_TERMS], int terms, real value, __global const real *inward,
+                       __global const real *outward, real result, bool fresh)
+{
+    if (terms == 1) {
+        sums[0] += value;
+        return fresh ? sums[0] : result + sums[0];
+    }
+    VP_UNROLL
+    for (int k = 0; k < MOST_TERMS; k += 4) {
+        if (k >= terms) break;
+        VP_UNROLL
+        for (int i = k; i < k + 4; i++) sums[i] += inward[i] * value;
+        real group = outward[k] * sums[k] + outward[k + 1] * sums[k + 1] +
+                     outward[k + 2] * sums[k + 2] + outward[k + 3] * sums[k + 3];
+        result = fresh && k == 0 ? group : result + group;
+    }
+    return result;
+}
+
+/* Step `step` of the sweep backwards (0) or forwards (1) makes the result at PLACE in the block. */
+#define PLACE(step) (sweep ? (step) : length - 1 - (step))
+#define STEP_COUNT (sweep ? own.to : length - own.from)
+#define IS_WANTED(step) (PLACE(step) >= own.from && PLACE(step) < own.to)
+#define INPUT_AT(step)                                                                             \
+    vp_border_index(border, own.first + start + PLACE(step) + sweep * (length - 1),                \
+                    in_box.whole[axis])
+#define TAKES_INPUT(step) ((step) < STEP_COUNT && (step) >= sweep)
+#define READS_RESULT(step) ((step) < STEP_COUNT && IS_WANTED(step) && (sweep || adds))
+#define ADVANCE(step, value, result)                                                               \
+    if (TAKES_INPUT(step))                                                                         \
+        result = advance(sums, terms, value, table + 3 * terms * (PLACE(step) - sweep),            \
+                         table + terms * (3 * PLACE(step) + 1 + sweep), result, !sweep && !adds);  \
+    if (sweep && terms == 1) result /= divisor;
+
+__kernel void across_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *numbers,
+                          __global const uint *factors, int axis, int border, int start, int length,
+                          int terms, int adds, long lines)
+{
+    __global const real *table = (__global const real *)factors;
+    const real outside = ((__global const real *)numbers)[0],
+               divisor = ((__global const real *)numbers)[1];
+    const block own = find_block(out_box, axis, length, lines);
+    long2 line;
+    if (!find_line(in_box, out_box, axis, lines, &line)) return;
+    const long in_step = in_box.stride[axis], out_step = out_box.stride[axis];
+    __global real *results = out + line.y + own.first * out_step;
+    for (int sweep = 0; sweep < 2; sweep++) {
+        real sums[MOST_TERMS] = {0};
+        for (int done = 0; done < STEP_COUNT; done += 4) {
+            /* The loads come first, so that they wait for memory together. */
+            real values[4], made[4];
+            VP_UNROLL
+            for (int i = 0; i < 4; i++) {
+                long shown = TAKES_INPUT(done + i) ? INPUT_AT(done + i) : -1;
+                values[i] = shown < 0 ? outside : TO_REAL(in[line.x + shown * in_step]);
+                made[i] = READS_RESULT(done + i) ? results[PLACE(done + i) * out_step] : 0;
+            }
+            VP_UNROLL
+            for (int i = 0; i < 4; i++) {
+                ADVANCE(done + i, values[i], made[i])
+                if (IS_WANTED(done + i)) results[PLACE(done + i) * out_step] = made[i];
+            }
+        }
+    }
+}
+
+/* Along x the pixels pass through local memory, so that neighbouring work-items move neighbours. */
+__kernel void along_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *numbers,
+                         __global const uint *factors, int axis, int border, int start, int length,
+                         int terms, int adds, long lines)
+{
+    __local real values[GROUP_LINES][STEPS + 1], made[GROUP_LINES][STEPS + 1];
+    __local long2 places[GROUP_LINES];
+    __global const real *table = (__global const real *)factors;
+    const real outside = ((__global const real *)numbers)[0],
+               divisor = ((__global const real *)numbers)[1];
+    const block own = find_block(out_box, 0, length, lines);
+    const int item = get_local_id(0), column = item % STEPS, components = vp_channels(out);
+    long2 line;
+    find_line(in_box, out_box, 0, lines, &line);
+    places[item] = line;
+    const long groups = (lines + GROUP_LINES - 1) / GROUP_LINES;
+    const int present =
+        (int)min((long)GROUP_LINES, lines - (long)get_group_id(0) % groups * GROUP_LINES);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int sweep = 0; sweep < 2; sweep++) {
+        real sums[MOST_TERMS] = {0};
+        for (int done = 0; done < STEP_COUNT; done += STEPS) {
+            const int step = done + column;
+            const long shown = TAKES_INPUT(step) ? INPUT_AT(step) : -1;
+            __global real *results = out + (own.first + PLACE(step)) * components;
+#pragma unroll 8
+            for (int row = item / STEPS; row < GROUP_LINES; row += GROUP_LINES / STEPS) {
+                values[row][column] =
+                    shown < 0 ? outside : TO_REAL(in[places[row].x + shown * components]);
+                made[row][column] =
+                    READS_RESULT(step) && row < present ? results[places[row].y] : 0;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int i = 0; i < STEPS; i++) {
+                ADVANCE(done + i, values[item][i], made[item][i])
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int row = item / STEPS; row < present && IS_WANTED(step);
+                 row += GROUP_LINES / STEPS)
+                results[places[row].y] = made[row][column];
+        }
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+}
