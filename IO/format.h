@@ -8,15 +8,20 @@
 #include "IO/inputs.h"
 #include "IO/metadata.h"
 #include "IO/support.h"
+#include "IO/warnings.h"
 
 /* What a format is given to inspect a file, and fills in. */
 typedef struct vp_inspection {
     const vp_filter *filter; /* for `read`'s parameters */
-    const vp_filter *warned; /* for vp_warn(); NULL for the later files of a series */
+    vp_warnings *warned;     /* may be NULL; it outlives the reader */
     vp_inputs *inputs;       /* for any further files; it outlives the reader */
     vp_metadata *metadata;   /* may be NULL */
     vp_info info;            /* arrives as from vp_info_make() */
     size_t input;            /* the file's own place among the inputs */
+    /* Set if it is one of several files, any of which stands for all. They are the latest inputs.
+     */
+    bool is_spread;
+    size_t decoded_bytes; /* the most that a thread must decode at once, whatever the region */
 } vp_inspection;
 
 /* The choices of `write`'s parameter, in the order of the enum. */
@@ -55,7 +60,8 @@ typedef struct vp_format {
     /* Optional: if the plan's extension is a detached header's, that of its data file, else NULL.
      */
     const char *(*data_extension)(const vp_write_plan *plan);
-    bool names_data; /* the header names that file, which so may be called anything */
+    bool names_data;   /* the header names that file, which so may be called anything */
+    bool keeps_moment; /* a file of one time point says when that is */
     /* Refuses an image that the format cannot hold, naming the fix, and warns of lost geometry. */
     vp_status (*check)(const vp_filter *filter, const vp_write_plan *plan);
     /* Starts an empty file for a checked plan. Both outlive `*writer`, which goes to

@@ -10,8 +10,9 @@
 
 enum { MOST_ENTRIES = 4096 };
 
-static bool is_utf8(const unsigned char *at)
+bool vp_is_utf8(const char *text)
 {
+    const unsigned char *at = (const unsigned char *)text;
     while (*at) {
         unsigned lead = *at++;
         if (lead < 0x80) continue;
@@ -26,10 +27,10 @@ static bool is_utf8(const unsigned char *at)
     return true;
 }
 
-static char *copy_as_utf8(const char *text)
+char *vp_copy_as_utf8(const char *text)
 {
     const unsigned char *at = (const unsigned char *)text;
-    if (is_utf8(at)) return strdup(text);
+    if (vp_is_utf8(text)) return strdup(text);
     char *copy = malloc(2 * strlen(text) + 1), *out = copy;
     if (!copy) return NULL;
     for (; *at; at++) {
@@ -55,7 +56,7 @@ void vp_metadata_add(vp_metadata *metadata, const char *key, const char *format,
     va_start(arguments, format);
     if (vasprintf(&text, format, arguments) < 0) text = NULL;
     va_end(arguments);
-    vp_metadata_entry entry = {copy_as_utf8(key), text ? copy_as_utf8(vp_trim(text)) : NULL};
+    vp_metadata_entry entry = {vp_copy_as_utf8(key), text ? vp_copy_as_utf8(vp_trim(text)) : NULL};
     free(text);
     vp_metadata_entry *entries =
         vp_grow(metadata->entries, metadata->count, &metadata->capacity, sizeof entry);

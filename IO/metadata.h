@@ -21,4 +21,8 @@ void vp_metadata_add(vp_metadata *metadata, const char *key, const char *format,
     VP_PRINTF(3, 4);
 void vp_metadata_free(vp_metadata *metadata);
 
+bool vp_is_utf8(const char *text);
+/* Text that is not UTF-8 is taken for Latin-1. The caller frees the copy; NULL without memory. */
+char *vp_copy_as_utf8(const char *text);
+
 #endif

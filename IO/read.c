@@ -2,6 +2,8 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/plan.h"
+#include "Core/text.h"
 #include "IO/Series/series.h"
 #include "IO/path.h"
 #include "IO/space.h"
@@ -15,6 +17,7 @@ typedef struct read_state {
     vp_listing listing;
     vp_source source;
     vp_metadata metadata;
+    vp_warnings warnings;
 } read_state;
 
 static vp_status name_the_file(vp_status status, const vp_filter *filter)
@@ -84,10 +87,22 @@ static vp_status override_spacing(const vp_filter *filter, vp_info *info)
     return vp_get_spacing(filter, "spacing", info);
 }
 
+static void warn_of_memory(const vp_filter *filter, size_t decoded_bytes)
+{
+    size_t budget = vp_pool_limit(&filter->pipeline->context->cpu.pool);
+    if (decoded_bytes <= budget) return;
+    vp_warn(filter,
+            "\"%s\" is stored in pieces of up to %s, which are decoded whole, so the memory budget "
+            "of %s will not hold",
+            vp_get_text(filter, "path"), vp_bytes_text((double)decoded_bytes).text,
+            vp_bytes_text((double)budget).text);
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     read_state *state = vp_filter_state(filter);
-    vp_inspection found = {filter, filter, &state->inputs, &state->metadata,
+    state->warnings.filter = filter;
+    vp_inspection found = {filter, &state->warnings, &state->inputs, &state->metadata,
                            vp_info_make(VP_TYPE_NONE, 1, 1, 1)};
     vp_status status = check_raw_parameters(filter);
     if (status == VP_OK)
@@ -97,6 +112,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (vp_has(filter, "series") && state->source.format != &vp_format_dicom)
         return name_the_file(vp_fail(VP_ERR_ARGUMENT, "series= is for DICOM, which this is not"),
                              filter);
+    warn_of_memory(filter, found.decoded_bytes);
     *outline->info = found.info;
     if (vp_has(filter, "unit")) status = override_unit(vp_get_text(filter, "unit"), outline->info);
     if (status == VP_OK && vp_has(filter, "spacing"))

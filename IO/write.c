@@ -152,6 +152,12 @@ static vp_status check_parts(const vp_filter *filter)
         if (status == VP_OK && own.data_path) status = check_data(state, &own);
         if (status == VP_OK && number == 0) status = state->format->check(filter, &own.plan);
     }
+    const int64_t *size = state->info.size;
+    if (status == VP_OK && count > 1 && size[2] == 1 && !state->format->keeps_moment)
+        vp_warn(filter,
+                "\"%s\": these files do not say that they are time points, so they will be read as "
+                "slices; write one file, or a series of TIFF, PNG or NIfTI",
+                vp_get_text(filter, "path"));
     if (status == VP_OK && state->is_series) status = plan_part(filter, count, &own);
     if (status == VP_OK && state->is_series && access(own.path, F_OK) == 0)
         vp_warn(filter, "\"%s\" is left from a longer series, and would be read with this one",

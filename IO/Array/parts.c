@@ -49,10 +49,10 @@ static vp_status skip_lines(const vp_file *file, int64_t lines, uint64_t *offset
 static void warn_of_surplus(vp_array *array, const vp_file *file, uint64_t bytes)
 {
     if (bytes <= HARMLESS_SURPLUS_BYTES) return;
-    vp_warn(array->warned,
-            "\"%s\" has %" PRIu64 " bytes more than %s pixels need; is the size or type wrong?",
-            file->path, bytes, vp_size_text(array->info.size).text);
-    array->warned = NULL;
+    vp_warn_once(array->warned,
+                 "\"%s\" has %" PRIu64
+                 " bytes more than %s pixels need; is the size or type wrong?",
+                 file->path, bytes, vp_size_text(array->info.size).text);
 }
 
 static vp_status locate(vp_array *array, const vp_file *file, uint64_t *offset)

@@ -18,7 +18,7 @@ struct vp_array {
     vp_layout layout;
     vp_info info;
     const vp_inputs *inputs;
-    const vp_filter *warned; /* NULL once there has been a warning */
+    vp_warnings *warned;
     uint64_t part_bytes;
     vp_part *parts;
     size_t count, capacity;

@@ -207,8 +207,8 @@ static vp_status take_step(const vp_dicom_frame *frames, size_t count, vp_inspec
                        frames[worst].file->path, place_text(frames[worst].position).text, most,
                        info->spacing[2]);
     if (most > WARNED_SHARE * info->spacing[2])
-        vp_warn(found->warned, "\"%s\" is %.3g from its place among evenly spaced slices",
-                frames[worst].file->path, most);
+        vp_warn_once(found->warned, "\"%s\" is %.3g from its place among evenly spaced slices",
+                     frames[worst].file->path, most);
     return VP_OK;
 }
 
@@ -223,24 +223,25 @@ static void take_time_step(const vp_dicom_frame *frames, vp_inspection *found)
     if (isnormal(seconds) && seconds > 0) info->spacing[3] = seconds / (double)(info->size[3] - 1);
     if (first[VP_DICOM_TEMPORAL_INDEX] == last[VP_DICOM_TEMPORAL_INDEX] &&
         first[VP_DICOM_TRIGGER_MS] == last[VP_DICOM_TRIGGER_MS])
-        vp_warn(found->warned,
-                "\"%s\": each position of the series has %.0f frames, such as echoes or repeated "
-                "scans; they become time points",
-                frames[0].file->path, (double)info->size[3]);
+        vp_warn_once(
+            found->warned,
+            "\"%s\": each position of the series has %.0f frames, such as echoes or repeated "
+            "scans; they become time points",
+            frames[0].file->path, (double)info->size[3]);
 }
 
-static void warn_of_omissions(const vp_dicom_frame *frames, size_t count, const vp_filter *warned)
+static void warn_of_omissions(const vp_dicom_frame *frames, size_t count, vp_warnings *warned)
 {
     if (frames[0].spacing[0] == 0)
-        vp_warn(warned, "\"%s\" has no valid PixelSpacing, so 1 is used; give `spacing`",
-                frames[0].file->path);
+        vp_warn_once(warned, "\"%s\" has no valid PixelSpacing, so 1 is used; give `spacing`",
+                     frames[0].file->path);
     const vp_dicom_frame *with = NULL, *without = NULL;
     for (size_t i = count; i-- > 0;) *(frames[i].rescaled ? &with : &without) = &frames[i];
     if (with && without)
-        vp_warn(warned,
-                "\"%s\" has a rescale slope or intercept, but \"%s\" has none and is read as "
-                "stored, so their values may not be comparable",
-                with->file->path, without->file->path);
+        vp_warn_once(warned,
+                     "\"%s\" has a rescale slope or intercept, but \"%s\" has none and is read as "
+                     "stored, so their values may not be comparable",
+                     with->file->path, without->file->path);
 }
 
 vp_status vp_dicom_arrange(vp_dicom_frame *frames, size_t count, vp_inspection *found)
@@ -257,10 +258,12 @@ vp_status vp_dicom_arrange(vp_dicom_frame *frames, size_t count, vp_inspection *
     if (info->size[3] > 1) take_time_step(frames, found);
     warn_of_omissions(frames, count, found->warned);
     if (first->mosaic)
-        vp_warn(found->warned,
-                "\"%s\" is a mosaic of slices, and is read as the picture that it is", first->path);
+        vp_warn_once(found->warned,
+                     "\"%s\" is a mosaic of slices, and is read as the picture that it is",
+                     first->path);
     if (first->has_table)
-        vp_warn(found->warned, "\"%s\": the values are read as stored, without its modality table",
-                first->path);
+        vp_warn_once(found->warned,
+                     "\"%s\": the values are read as stored, without its modality table",
+                     first->path);
     return vp_info_check(info) == VP_OK ? VP_OK : VP_ERR_FORMAT;
 }

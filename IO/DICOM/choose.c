@@ -99,8 +99,8 @@ static vp_status gather(const member *images, size_t count, const vp_inspection 
         bool copy = kept && is_copy(file, kept);
         if (copy || (file->localizer && localizers < count)) {
             if (passed++ == 0)
-                vp_warn(found->warned, "\"%s\" is passed over, being %s; so is any other such",
-                        file->path, copy ? "a copy of another file" : "a localizer");
+                vp_warn_once(found->warned, "\"%s\" is passed over, being %s; so is any other such",
+                             file->path, copy ? "a copy of another file" : "a localizer");
             continue;
         }
         memcpy(*frames + *frame_count, file->frames, file->frame_count * sizeof **frames);

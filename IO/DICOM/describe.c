@@ -48,15 +48,19 @@ static bool has_word(const group *pairs, const char *key, const char *word)
     return value && strstr(value, word);
 }
 
-static vp_dicom_text get_text(const group *pairs, const char *key)
+static bool get_text(const group *pairs, const char *key, vp_dicom_text *out)
 {
-    vp_dicom_text whole, trimmed;
-    snprintf(whole.text, sizeof whole.text, "%s", find(pairs, key) ? find(pairs, key) : "");
-    for (char *at = whole.text; *at; at++)
+    const char *value = find(pairs, key);
+    char *whole = vp_dicom_decode(find(pairs, "SpecificCharacterSet"), value ? value : "");
+    if (!whole) return false;
+    for (char *at = whole; *at; at++)
         if ((unsigned char)*at < ' ') *at = ' ';
-    const char *text = vp_trim(whole.text);
-    memcpy(trimmed.text, text, strlen(text) + 1);
-    return trimmed;
+    const char *text = vp_trim(whole);
+    size_t length = strnlen(text, sizeof out->text - 1);
+    while ((text[length] & 0xc0) == 0x80) length--; /* not within a character */
+    snprintf(out->text, sizeof out->text, "%.*s", (int)length, text);
+    free(whole);
+    return true;
 }
 
 static bool next_number(const char **at, double *number)
@@ -279,10 +283,12 @@ vp_status vp_dicom_describe(const char *attributes, size_t bytes, uint64_t file_
     const char *malformed = NULL;
     const group pairs = group_at(attributes, attributes + bytes, &malformed);
     if (!find(&pairs, "BitsAllocated") && !find(&pairs, VP_DICOM_IS_IMAGE)) return VP_OK;
-    file->series = get_text(&pairs, "SeriesInstanceUID");
-    file->series_number = get_text(&pairs, "SeriesNumber");
-    file->description = get_text(&pairs, "SeriesDescription");
-    file->instance = get_text(&pairs, "SOPInstanceUID");
+    if (!get_text(&pairs, "SeriesInstanceUID", &file->series) ||
+        !get_text(&pairs, "SeriesNumber", &file->series_number) ||
+        !get_text(&pairs, "SeriesDescription", &file->description) ||
+        !get_text(&pairs, "SOPInstanceUID", &file->instance))
+        return vp_fail_memory();
+    file->bytes = file_bytes;
     file->localizer = has_word(&pairs, "ImageType", "LOCALIZER");
     file->mosaic = has_word(&pairs, "ImageType", "MOSAIC");
     file->has_table = find(&pairs, "ModalityLUTSequence");
@@ -301,8 +307,14 @@ vp_status vp_dicom_describe(const char *attributes, size_t bytes, uint64_t file_
 void vp_dicom_take_metadata(const char *attributes, size_t bytes, vp_metadata *metadata)
 {
     const group pairs = group_at(attributes, attributes + bytes, NULL);
-    for (const char *key = pairs.begin, *value; key < pairs.end; key = after(value, pairs.end)) {
+    const char *set_names = find(&pairs, "SpecificCharacterSet");
+    for (const char *key = pairs.begin, *value; metadata && key < pairs.end;
+         key = after(value, pairs.end)) {
         value = after(key, pairs.end);
-        if (key[0] != '@' && value < pairs.end) vp_metadata_add(metadata, key, "%s", value);
+        if (key[0] == '@' || value >= pairs.end) continue;
+        char *text = vp_dicom_decode(set_names, value);
+        if (text) vp_metadata_add(metadata, key, "%s", text);
+        metadata->failed |= !text;
+        free(text);
     }
 }

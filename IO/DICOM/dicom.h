@@ -29,7 +29,7 @@ typedef struct vp_dicom_frame {
 } vp_dicom_frame;
 
 typedef struct vp_dicom_text {
-    char text[68];
+    char text[4 * 64 + 1]; /* 64 characters of UTF-8 */
 } vp_dicom_text;
 
 struct vp_dicom_file {
@@ -41,6 +41,7 @@ struct vp_dicom_file {
     int64_t columns, rows;
     vp_type type; /* of a stored sample */
     int components, bits_allocated, bits_stored, shift;
+    uint64_t bytes;         /* of the whole file */
     uint64_t native_offset; /* 0 if the helper must decode the frames */
 
     vp_dicom_frame *frames; /* NULL if it is no image */
@@ -56,6 +57,10 @@ struct vp_dicom_file {
 vp_status vp_dicom_describe(const char *attributes, size_t bytes, uint64_t file_bytes,
                             vp_dicom_file *file);
 void vp_dicom_take_metadata(const char *attributes, size_t bytes, vp_metadata *metadata);
+
+/* Gives valid UTF-8 for a value, for the caller to free; NULL if memory ran out. `set_names` is the
+ * file's SpecificCharacterSet, or NULL. */
+char *vp_dicom_decode(const char *set_names, const char *text);
 
 /* Gives the frames of the one series, or of the `wanted` one, for the caller to free. */
 vp_status vp_dicom_choose(const vp_dicom_file *files, size_t file_count, const char *wanted,

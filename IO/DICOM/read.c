@@ -62,6 +62,19 @@ static vp_status name_the_file(vp_status status, const dicom_reader *self,
     return self->file_count > 1 ? vp_blame_file(status, "its file", file->path) : status;
 }
 
+/* A helper holds the file, and the frame both as decoded and as it is sent. */
+static size_t most_decoded_bytes(const vp_dicom_frame *frames, size_t count)
+{
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        const vp_dicom_file *file = frames[i].file;
+        double frame = (double)file->columns * (double)file->rows * file->components *
+                       (double)vp_type_size(file->type);
+        if (!file->native_offset) most = fmax(most, (double)file->bytes + 2 * frame);
+    }
+    return (size_t)fmin(most, (double)(SIZE_MAX / 2));
+}
+
 vp_status vp_dicom_inspect_files(vp_inspection *found, const vp_source *sources, size_t count,
                                  void **reader)
 {
@@ -85,6 +98,7 @@ vp_status vp_dicom_inspect_files(vp_inspection *found, const vp_source *sources,
         status = vp_dicom_choose(self->files, count, vp_get_text(found->filter, "series"), found,
                                  &self->frames, &frames);
     if (status == VP_OK) status = vp_dicom_arrange(self->frames, frames, found);
+    if (status == VP_OK) found->decoded_bytes = most_decoded_bytes(self->frames, frames);
     if (status == VP_OK && count > 1)
         status = vp_dicom_ask(&client, self->frames[0].file->path, VP_DICOM_ATTRIBUTES);
     if (status == VP_OK) vp_dicom_take_metadata(client.answer, client.bytes, found->metadata);

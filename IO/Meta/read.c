@@ -108,8 +108,8 @@ static vp_status take_line(vp_field *fields, char *line, const vp_inspection *fo
         }
     }
     if (spelling.nearest && spelling.distance <= 2)
-        vp_warn(found->warned, "\"%s\": the header's '%.80s' has no effect; is it '%s'?",
-                file->path, spelling.word, spelling.nearest);
+        vp_warn_once(found->warned, "\"%s\": the header's '%.80s' has no effect; is it '%s'?",
+                     file->path, spelling.word, spelling.nearest);
     vp_metadata_add(found->metadata, spelling.word, "%s", value);
     return VP_OK;
 }
@@ -234,8 +234,8 @@ static void take_unit(const char *name, vp_inspection *found, const vp_file *fil
 {
     if (!name || !name[0] || strcmp(name, "?") == 0 || vp_unit_from_name(name, &found->info.unit))
         return;
-    vp_warn(found->warned, "\"%s\": the unit \"%.80s\" is not known, so the spacing has none",
-            file->path, name);
+    vp_warn_once(found->warned, "\"%s\": the unit \"%.80s\" is not known, so the spacing has none",
+                 file->path, name);
 }
 
 static vp_status inspect(vp_inspection *found, const vp_file *file, void **reader)

@@ -82,9 +82,10 @@ static void take_units(const vp_nifti_header *header, vp_info *info)
         [METRES] = VP_UNIT_M, [MILLIMETRES] = VP_UNIT_MM, [MICRONS] = VP_UNIT_UM};
     int units = (int)header->xyzt_units, time = units & TIME_BITS;
     info->unit = lengths[units & LENGTH_BITS];
-    if (header->dim[0] < 4) return;
+    /* A picture's time is what orders a series of them. */
+    if (header->dim[0] < 4 && info->size[2] > 1) return;
     double per_second = time == MILLISECONDS ? 1e3 : time == MICROSECONDS ? 1e6 : 1;
-    if (isnormal(header->pixdim[4] / per_second))
+    if (header->dim[0] >= 4 && isnormal(header->pixdim[4] / per_second))
         info->spacing[3] = fabs(header->pixdim[4]) / per_second;
     if (isfinite(header->toffset)) info->origin[3] = header->toffset / per_second;
 }
@@ -100,20 +101,21 @@ vp_status vp_nifti_get_geometry(const vp_nifti_header *header, const vp_file *fi
         take_qform(header, &by_qform);
         vp_status status = take_sform(header, info);
         if (status == VP_OK && header->qform_code > 0 && !forms_agree(info, &by_qform))
-            vp_warn(found->warned, "\"%s\": its sform and qform differ; the sform is used",
-                    file->path);
+            vp_warn_once(found->warned, "\"%s\": its sform and qform differ; the sform is used",
+                         file->path);
         return status;
     }
     if (lacking >= 0)
-        vp_warn(found->warned, "\"%s\" has no spacing along %c; 1 is used", file->path,
-                "xyz"[lacking]);
+        vp_warn_once(found->warned, "\"%s\" has no spacing along %c; 1 is used", file->path,
+                     "xyz"[lacking]);
     if (header->qform_code > 0)
         take_qform(header, info);
     else
-        vp_warn(found->warned,
-                "\"%s\" has neither sform nor qform, so left and right are not known; its axes are "
-                "taken to be LPS",
-                file->path);
+        vp_warn_once(
+            found->warned,
+            "\"%s\" has neither sform nor qform, so left and right are not known; its axes are "
+            "taken to be LPS",
+            file->path);
     return VP_OK;
 }
 

@@ -179,6 +179,7 @@ const vp_format vp_format_nifti = {
     .rest = vp_array_rest,
     .free_reader = vp_array_free,
     .data_extension = vp_nifti_data_extension,
+    .keeps_moment = true,
     .check = vp_nifti_check,
     .begin = vp_nifti_begin,
     .write = vp_array_write,

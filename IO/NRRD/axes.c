@@ -279,12 +279,12 @@ vp_status vp_nrrd_take_axes(const vp_nrrd_header *header, const vp_file *file, v
     for (int coordinate = 0; coordinate < 3; coordinate++)
         if (self.mirrored[coordinate]) vp_mirror_space(&found->info, coordinate);
     if (unknown_time)
-        vp_warn(found->warned,
-                "\"%s\": the unit of time \"%s\" is not known, so it is taken for seconds",
-                file->path, unknown_time);
+        vp_warn_once(found->warned,
+                     "\"%s\": the unit of time \"%s\" is not known, so it is taken for seconds",
+                     file->path, unknown_time);
     if (!unknown) return VP_OK;
     found->info.unit = VP_UNIT_NONE;
-    vp_warn(found->warned, "\"%s\": the unit \"%s\" is not known, so the spacing has none",
-            file->path, unknown);
+    vp_warn_once(found->warned, "\"%s\": the unit \"%s\" is not known, so the spacing has none",
+                 file->path, unknown);
     return VP_OK;
 }

@@ -108,6 +108,7 @@ const vp_format vp_format_png = {
     .read = vp_png_read,
     .rest = vp_png_rest,
     .free_reader = vp_png_free_reader,
+    .keeps_moment = true,
     .check = vp_png_check,
     .begin = vp_png_begin,
     .write = vp_png_write,

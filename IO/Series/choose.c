@@ -102,8 +102,8 @@ static vp_status check_unreadable(const vp_listing *listing, const vp_inspection
         if (untold && is_empty(path) && empties++ == 0) empty = path;
     }
     if (empty)
-        vp_warn(found->warned, "\"%s\"%s empty and passed over, so a slice may be missing", empty,
-                empties > 1 ? " and others are" : " is");
+        vp_warn_once(found->warned, "\"%s\"%s empty and passed over, so a slice may be missing",
+                     empty, empties > 1 ? " and others are" : " is");
     return VP_OK;
 }
 
@@ -112,31 +112,37 @@ static void keep_slices(const vp_listing *listing, const vp_inspection *found, b
                         size_t *count)
 {
     size_t strays = 0;
-    const char *stray = NULL;
+    const char *stray = NULL, *reason = NULL;
     for (size_t i = 0; i < listing->count; i++) {
         const vp_format *format = files[i].format;
-        bool alike = has_stem(stems, stem_count, vp_path_name(listing->paths[i]));
-        if (format && alike && (format == &vp_format_dicom) == dicom)
+        bool kindred = (format == &vp_format_dicom) == dicom;
+        if (format && kindred && has_stem(stems, stem_count, vp_path_name(listing->paths[i]))) {
             files[(*count)++] = files[i];
-        else if (format && !dicom && strays++ == 0)
+        } else if (format && strays++ == 0) {
             stray = listing->paths[i];
+            reason = kindred ? "named unlike the slices"
+                     : dicom ? "no DICOM; a glob chooses other files"
+                             : "DICOM among other slices";
+        }
     }
     if (stray)
-        vp_warn(found->warned, "\"%s\"%s passed over, being named unlike the slices", stray,
-                strays > 1 ? " and others are" : " is");
+        vp_warn_once(found->warned, "\"%s\"%s passed over, being %s", stray,
+                     strays > 1 ? " and others are" : " is", reason);
 }
 
 vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found, vp_source *files,
                            size_t *count)
 {
-    size_t images = 0, dicoms = 0, stem_count = 0;
+    size_t images = 0, dicoms = 0, pngs = 0, stem_count = 0;
     for (size_t i = 0; i < listing->count; i++) {
         images += files[i].format != NULL;
         dicoms += files[i].format == &vp_format_dicom;
+        pngs += files[i].format == &vp_format_png;
     }
     const char **stems = calloc(images + 1, sizeof *stems);
     if (!stems) return vp_fail_memory();
-    bool dicom = dicoms > 0 && 2 * dicoms >= images;
+    /* Pictures beside DICOM are previews, however many. Only a lone file may be the stray one. */
+    bool dicom = dicoms > 1 || (dicoms == 1 && images - dicoms - pngs <= 1);
     for (size_t i = 0; i < listing->count; i++)
         if (files[i].format && (files[i].format == &vp_format_dicom) == dicom)
             stems[stem_count++] = name_of(&files[i]);
@@ -147,7 +153,6 @@ vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found
     if (status == VP_OK) status = check_unreadable(listing, found, dicom, stems, stem_count, files);
     if (status == VP_OK) keep_slices(listing, found, dicom, stems, stem_count, files, count);
     free(stems);
-    if (status == VP_OK && !dicom) status = vp_series_order(found, files, *count);
     if (status != VP_OK || *count > 0) return status;
     if (listing->is_folder)
         return vp_fail(VP_ERR_IO, "the folder holds no image in a known format%s",

@@ -47,9 +47,10 @@ static void warn_of_gaps(const vp_inspection *found, const vp_source *files, siz
                                 : "more than one number changes, as if there were several series,";
     }
     if (breaks)
-        vp_warn(found->warned, "%s between \"%s\" and \"%s\"%s; the files are stacked as they come",
-                kind, path_of(&files[first - 1]), path_of(&files[first]),
-                breaks > 1 ? ", and the count breaks again later" : "");
+        vp_warn_once(found->warned,
+                     "%s between \"%s\" and \"%s\"%s; the files are stacked as they come", kind,
+                     path_of(&files[first - 1]), path_of(&files[first]),
+                     breaks > 1 ? ", and the count breaks again later" : "");
 }
 
 /* ---- Signs and decimal points ---- */
@@ -129,9 +130,9 @@ static void warn_of_steps(const vp_inspection *found, const slice *slices, size_
                            : in_doubt                 ? "the point could also part two counters"
                                                       : NULL;
         if (!kind) continue;
-        vp_warn(found->warned,
-                "%s between \"%s\" and \"%s\"; the files are stacked by value, as %g and %g", kind,
-                path_of(&a->file), path_of(&b->file), a->value, b->value);
+        vp_warn_once(found->warned,
+                     "%s between \"%s\" and \"%s\"; the files are stacked by value, as %g and %g",
+                     kind, path_of(&a->file), path_of(&b->file), a->value, b->value);
         return;
     }
 }

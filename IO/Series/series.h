@@ -11,7 +11,7 @@ vp_status vp_series_inspect(const vp_listing *listing, vp_inspection *found, vp_
 /* ---- For that ---- */
 
 /* `files` has a source for each listed path, with a NULL format for what is no image. This moves
- * those that make up the image to the front, in order, and counts them. */
+ * those that make up the image to the front, in natural order, and counts them. */
 vp_status vp_series_choose(const vp_listing *listing, const vp_inspection *found, vp_source *files,
                            size_t *count);
 /* Takes files in natural order, puts those with signs or decimals in theirs, and warns of gaps. */

@@ -1,4 +1,4 @@
-/* Stacking files: pictures along z, and volumes along time. */
+/* Stacking files: pictures along z unless their times rise, and volumes along time. */
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/DICOM/dicom.h"
@@ -11,7 +11,7 @@ typedef struct stack {
     vp_source *files;
     size_t count;
     int axis;
-    int64_t height;
+    int64_t height;                /* of a picture; 0 for volumes */
     size_t awake_begin, awake_end; /* the files that may be keeping decoders */
 } stack;
 
@@ -62,7 +62,7 @@ static vp_status read_stack(void *reader, const vp_file *file, vp_job *job, cons
     const vp_region *region = &pixels->region;
     size_t begin = (size_t)region->index[self->axis], count = (size_t)region->size[self->axis];
     rest_outside(self, begin, begin + count);
-    bool whole_pictures = self->axis == 2 && region->size[1] == self->height;
+    bool whole_pictures = region->size[1] == self->height;
     size_t bytes = (size_t)vp_region_pixels(region) / count * (size_t)pixels->components *
                    vp_type_size(pixels->type);
     bool shared = count > 1 && bytes <= VP_MOST_SHARED_BYTES;
@@ -120,7 +120,7 @@ static bool same_direction(const vp_info *first, const vp_info *info)
 }
 
 /* Slices that say where they lie give the step along z, if it leaves their plane and is even. */
-static void follow_origins(vp_inspection *found, const stack *self, const double (*origins)[3])
+static void follow_origins(vp_inspection *found, const stack *self, const double (*origins)[4])
 {
     vp_info *info = &found->info, stepped = *info;
     double step[3], x[3], y[3], normal[3];
@@ -135,21 +135,52 @@ static void follow_origins(vp_inspection *found, const stack *self, const double
         for (int i = 0; i < 3; i++) {
             double due = origins[0][i] + (double)file * step[i];
             if (fabs(origins[file][i] - due) < 0.05 * stepped.spacing[2]) continue;
-            vp_warn(found->warned,
-                    "the slices' origins are not evenly spaced at \"%s\", so only the first counts",
-                    path_of(&self->files[file]));
+            vp_warn_once(
+                found->warned,
+                "the slices' origins are not evenly spaced at \"%s\", so only the first counts",
+                path_of(&self->files[file]));
             return;
         }
     }
     *info = stepped;
 }
 
-static vp_status inspect_later_files(stack *self, vp_inspection *found, double (*origins)[3])
+/* Pictures in one place whose times rise are time points. This then sets the step between them. */
+static bool follow_times(vp_inspection *found, const stack *self, const double (*origins)[4])
+{
+    for (size_t file = 1; file < self->count; file++) {
+        if (origins[file][3] <= origins[file - 1][3]) return false;
+        for (int i = 0; i < 3; i++)
+            if (fabs(origins[file][i] - origins[0][i]) > 1e-3 * found->info.spacing[0])
+                return false;
+    }
+    double step = (origins[self->count - 1][3] - origins[0][3]) / (double)(self->count - 1);
+    if (!isnormal(step)) return false;
+    /* The stated step has no rounding noise. */
+    if (fabs(step / found->info.spacing[3] - 1) > 1e-3) found->info.spacing[3] = step;
+    for (size_t file = 1; file < self->count; file++) {
+        if (fabs(origins[file][3] - origins[0][3] - (double)file * step) < 0.05 * step) continue;
+        vp_warn_once(found->warned,
+                     "the times are not evenly spaced at \"%s\"; the mean step is used",
+                     path_of(&self->files[file]));
+        break;
+    }
+    return true;
+}
+
+static vp_status fail_other_set(void)
+{
+    return vp_fail(VP_ERR_ARGUMENT, "some of the files make up an OME-TIFF image, and others are "
+                                    "no part of it; name one file of the image");
+}
+
+static vp_status inspect_later_files(stack *self, vp_inspection *found, double (*origins)[4])
 {
     const char *odd = NULL, *turned = NULL, *first_path = path_of(&self->files[0]);
     for (size_t i = 1; i < self->count; i++) {
-        vp_inspection own = {.filter = found->filter, .inputs = found->inputs};
+        vp_inspection own = {found->filter, found->warned, found->inputs};
         vp_status status = vp_source_inspect(&self->files[i], &own);
+        if (status == VP_OK && own.is_spread) return fail_other_set();
         if (status == VP_OK) status = check_match(&found->info, &own.info, first_path);
         if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[i]));
         if (!odd && !same_spacing(&found->info, &own.info)) odd = path_of(&self->files[i]);
@@ -157,13 +188,21 @@ static vp_status inspect_later_files(stack *self, vp_inspection *found, double (
         for (int axis = 0; axis < 3; axis++)
             origins[i][axis] =
                 own.info.origin[axis] * vp_unit_factor(own.info.unit, found->info.unit);
+        origins[i][3] = own.info.origin[3];
+        if (own.decoded_bytes > found->decoded_bytes) found->decoded_bytes = own.decoded_bytes;
     }
+    size_t repeats = found->warned ? atomic_load(&found->warned->repeats) : 0;
+    if (repeats > 0)
+        vp_warn_once(found->warned,
+                     "%zu more such warning%s about the files of the series %s left out", repeats,
+                     repeats > 1 ? "s" : "", repeats > 1 ? "are" : "is");
     if (odd)
-        vp_warn(found->warned, "\"%s\" has another spacing than \"%s\", whose spacing is used", odd,
-                first_path);
+        vp_warn_once(found->warned, "\"%s\" has another spacing than \"%s\", whose spacing is used",
+                     odd, first_path);
     if (turned)
-        vp_warn(found->warned, "\"%s\" has another direction than \"%s\", whose direction is used",
-                turned, first_path);
+        vp_warn_once(found->warned,
+                     "\"%s\" has another direction than \"%s\", whose direction is used", turned,
+                     first_path);
     return VP_OK;
 }
 
@@ -174,17 +213,44 @@ static vp_status inspect_stack(stack *self, vp_inspection *found)
     vp_metadata_add(found->metadata, "files", "%zu", self->count);
     vp_status status = vp_source_inspect(&self->files[0], found);
     if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[0]));
-    double(*origins)[3] = calloc(self->count, sizeof *origins);
+    double(*origins)[4] = calloc(self->count, sizeof *origins);
     if (!origins) return vp_fail_memory();
     memcpy(origins[0], info->origin, sizeof *origins);
     status = inspect_later_files(self, found, origins);
-    self->axis = own_axes(info);
-    self->height = info->size[1];
+    bool pictures = own_axes(info) == 2;
+    bool timed =
+        status == VP_OK && pictures && follow_times(found, self, (const double(*)[4])origins);
+    self->axis = pictures && !timed ? 2 : 3;
+    self->height = pictures ? info->size[1] : 0;
     info->size[self->axis] = (int64_t)self->count;
     if (status == VP_OK && self->axis == 2)
-        follow_origins(found, self, (const double(*)[3])origins);
+        follow_origins(found, self, (const double(*)[4])origins);
     free(origins);
     return status;
+}
+
+static bool is_input_from(const vp_inputs *inputs, size_t first, const char *path)
+{
+    for (size_t i = first; i < inputs->count; i++)
+        if (strcmp(vp_inputs_path(inputs, i), path) == 0) return true;
+    return false;
+}
+
+/* Each file of an OME-TIFF image stands for all of it, so only one is kept. */
+static vp_status merge_set(const vp_inspection *found, const vp_source *files, size_t *count)
+{
+    if (files->format != &vp_format_tiff) return VP_OK;
+    size_t known = found->inputs->count;
+    vp_source first = *files;
+    vp_inspection quiet = {found->filter, NULL, found->inputs};
+    vp_status status = vp_source_inspect(&first, &quiet);
+    vp_source_free(&first);
+    if (status != VP_OK || !quiet.is_spread)
+        return vp_blame_file(status, "its slice", path_of(files));
+    for (size_t i = 1; i < *count; i++)
+        if (!is_input_from(found->inputs, known, path_of(&files[i]))) return fail_other_set();
+    *count = 1;
+    return VP_OK;
 }
 
 static vp_status open_files(const vp_listing *listing, const vp_inspection *found, vp_source *files,
@@ -193,7 +259,10 @@ static vp_status open_files(const vp_listing *listing, const vp_inspection *foun
     for (size_t i = 0; i < listing->count; i++)
         if (vp_source_open(&files[i], found, listing->paths[i]) == VP_ERR_MEMORY)
             return VP_ERR_MEMORY;
-    return vp_series_choose(listing, found, files, count);
+    vp_status status = vp_series_choose(listing, found, files, count);
+    if (status == VP_OK && *count > 1) status = merge_set(found, files, count);
+    if (status != VP_OK || files->format == &vp_format_dicom) return status;
+    return vp_series_order(found, files, *count);
 }
 
 vp_status vp_series_inspect(const vp_listing *listing, vp_inspection *found, vp_source *whole)

@@ -24,7 +24,7 @@ static bool means_no_unit(const char *name)
     return !name[0] || strcasecmp(name, "pixel") == 0 || strcasecmp(name, "pixels") == 0;
 }
 
-void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const double lengths[3],
+void vp_tiff_apply_lengths(vp_warnings *warned, const vp_file *file, const double lengths[3],
                            const char *const units[3], vp_info *info)
 {
     const char *unknown = NULL;
@@ -38,17 +38,17 @@ void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const d
     }
     if (!unknown) return;
     info->unit = VP_UNIT_NONE;
-    vp_warn(filter, "\"%s\": the unit \"%s\" is not known, so the spacing has none", file->path,
-            unknown);
+    vp_warn_once(warned, "\"%s\": the unit \"%s\" is not known, so the spacing has none",
+                 file->path, unknown);
 }
 
-void vp_tiff_apply_time_step(const vp_filter *filter, const vp_file *file, double step,
+void vp_tiff_apply_time_step(vp_warnings *warned, const vp_file *file, double step,
                              const char *unit, vp_info *info)
 {
     double seconds = step * vp_seconds_in(unit);
     if (isnormal(seconds) && seconds > 0) info->spacing[3] = seconds;
     if (step > 0 && vp_seconds_in(unit) == 0)
-        vp_warn(filter,
-                "\"%s\": the unit of time \"%s\" is not known, so the step of %g is read as 1",
-                file->path, unit, step);
+        vp_warn_once(warned,
+                     "\"%s\": the unit of time \"%s\" is not known, so the step of %g is read as 1",
+                     file->path, unit, step);
 }

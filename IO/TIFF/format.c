@@ -19,6 +19,7 @@ const vp_format vp_format_tiff = {
     .rest = vp_tiff_rest,
     .rests_after_update = true,
     .free_reader = vp_tiff_free_reader,
+    .keeps_moment = true,
     .check = vp_tiff_check,
     .begin = vp_tiff_begin,
     .write = vp_tiff_write,

@@ -88,14 +88,14 @@ static vp_status read_file_tags(const vp_inspection *found, const vp_tiff_handle
     uint16_t colours = vp_tiff_first_page(header)->photometric;
     if (colours == PHOTOMETRIC_CIELAB || colours == PHOTOMETRIC_ICCLAB ||
         colours == PHOTOMETRIC_ITULAB)
-        vp_warn(found->warned, "\"%s\": its components are L*, a* and b* as stored, not RGB",
-                handle->file.path);
+        vp_warn_once(found->warned, "\"%s\": its components are L*, a* and b* as stored, not RGB",
+                     handle->file.path);
     uint16_t orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(handle->tiff, TIFFTAG_ORIENTATION, &orientation);
     if (orientation != ORIENTATION_TOPLEFT)
-        vp_warn(found->warned,
-                "\"%s\": the pixels are read as stored, without applying orientation %d",
-                handle->file.path, orientation);
+        vp_warn_once(found->warned,
+                     "\"%s\": the pixels are read as stored, without applying orientation %d",
+                     handle->file.path, orientation);
     if (vp_tiff_is_imagej(header->description) || vp_tiff_is_ome(header->description)) return VP_OK;
     return refuse_dialects(handle->tiff);
 }
@@ -111,12 +111,14 @@ static vp_status add_page(const vp_inspection *found, vp_tiff_handle *handle,
     }
     vp_status status = vp_tiff_page_inspect(handle, &header->pages[count]);
     if (status != VP_OK) return status;
-    header->page_count++;
+    header->pages[count].input = found->input;
+    header->pages[count].number = ++header->page_count;
     if (header->pages[count].auxiliary) return VP_OK;
     return header->main_page_count++ == 0 ? read_file_tags(found, handle, header) : VP_OK;
 }
 
-static vp_status read_pages(const vp_inspection *found, const vp_file *file, vp_tiff_header *header)
+vp_status vp_tiff_read_pages(const vp_inspection *found, const vp_file *file,
+                             vp_tiff_header *header)
 {
     vp_tiff_handle handle;
     vp_status status = vp_tiff_open(&handle, file, VP_TIFF_READ_MODE);
@@ -153,7 +155,8 @@ vp_status vp_tiff_imply_pages(vp_tiff_header *header, const vp_file *file, doubl
                        count);
     vp_tiff_page *pages = calloc((size_t)count, sizeof *pages);
     if (!pages) return vp_fail_memory();
-    for (size_t i = 0; i < (size_t)count; i++, page.pixels_offset += page_bytes) pages[i] = page;
+    for (size_t i = 0; i < (size_t)count; i++, page.pixels_offset += page_bytes, page.number++)
+        pages[i] = page;
     free(header->pages);
     header->pages = pages;
     header->page_count = header->main_page_count = (size_t)count;
@@ -196,16 +199,17 @@ vp_status vp_tiff_arrange(vp_tiff_header *header, const int64_t extent[3], const
     return VP_OK;
 }
 
-static vp_status interpret(const vp_filter *filter, const vp_file *file, vp_tiff_header *header)
+static vp_status interpret(vp_inspection *found, const vp_file *file, vp_tiff_header *header)
 {
+    vp_warnings *warned = found->warned;
     vp_status status = VP_OK;
     if (vp_tiff_is_imagej(header->description)) {
-        status = vp_tiff_interpret_imagej(filter, file, header);
+        status = vp_tiff_interpret_imagej(warned, file, header);
     } else if (vp_tiff_is_ome(header->description)) {
-        status = vp_tiff_interpret_ome(filter, file, header);
+        status = vp_tiff_interpret_ome(found, file, header);
     } else {
         vp_tiff_apply_resolution(header);
-        status = vp_tiff_interpret_shape(filter, file, header);
+        status = vp_tiff_interpret_shape(warned, file, header);
     }
     if (status != VP_OK || header->planes) return status;
     return vp_tiff_arrange(header, (const int64_t[]){1, (int64_t)header->main_page_count, 1},
@@ -213,6 +217,12 @@ static vp_status interpret(const vp_filter *filter, const vp_file *file, vp_tiff
 }
 
 /* ---- The image ---- */
+
+vp_status vp_tiff_blame(const vp_tiff_header *header, const vp_tiff_page *page, vp_status status)
+{
+    if (page->input == header->pages->input) return status;
+    return vp_blame_file(status, "its file", vp_inputs_path(header->inputs, page->input));
+}
 
 static bool has_colours(const vp_tiff_header *header, const vp_tiff_page *page)
 {
@@ -226,13 +236,13 @@ static vp_status check_page_matches(const vp_tiff_header *header, size_t index)
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "the pages do not make one image: page %zu is %" PRIu32 "x%" PRIu32
                        " pixels, but page %zu is %" PRIu32 "x%" PRIu32,
-                       index + 1, b->width, b->height, header->planes[0] + 1, a->width, a->height);
+                       b->number, b->width, b->height, a->number, a->width, a->height);
     if (a->type != b->type || a->samples != b->samples ||
         has_colours(header, a) != has_colours(header, b))
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "the pages do not make one image: page %zu has another pixel type or other "
                        "components than page %zu",
-                       index + 1, header->planes[0] + 1);
+                       b->number, a->number);
     return VP_OK;
 }
 
@@ -245,9 +255,9 @@ static vp_status describe_pixels(vp_tiff_header *header)
     info->type = colours ? VP_U8 : first->type;
     for (int64_t plane = 0; plane < extent[0] * extent[1] * extent[2]; plane++) {
         vp_status status = check_page_matches(header, header->planes[plane]);
-        if (status != VP_OK) return status;
-        if (colours && header->pages[header->planes[plane]].colour_type == VP_U16)
-            info->type = VP_U16;
+        const vp_tiff_page *page = &header->pages[header->planes[plane]];
+        if (status != VP_OK) return vp_tiff_blame(header, page, status);
+        if (colours && page->colour_type == VP_U16) info->type = VP_U16;
     }
     int64_t components = extent[VP_TIFF_C] * (colours ? 3 : first->samples);
     if (components > VP_MAX_COMPONENTS)
@@ -261,14 +271,28 @@ static vp_status describe_pixels(vp_tiff_header *header)
     return VP_OK;
 }
 
+static size_t most_decoded_bytes(const vp_tiff_header *header)
+{
+    const int64_t *extent = header->extent;
+    size_t most = 0;
+    for (int64_t plane = 0; plane < extent[0] * extent[1] * extent[2]; plane++) {
+        const vp_tiff_page *page = &header->pages[header->planes[plane]];
+        size_t bytes = page->row_bytes * page->chunk_height;
+        if (page->storage != VP_TIFF_CONTIGUOUS && bytes > most) most = bytes;
+    }
+    return most;
+}
+
 vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **reader)
 {
     vp_tiff_header *header = *reader = calloc(1, sizeof *header);
     if (!header) return vp_fail_memory();
     header->info = found->info;
-    vp_status status = read_pages(found, file, header);
-    if (status == VP_OK) status = interpret(found->warned, file, header);
+    header->inputs = found->inputs;
+    vp_status status = vp_tiff_read_pages(found, file, header);
+    if (status == VP_OK) status = interpret(found, file, header);
     if (status == VP_OK) status = describe_pixels(header);
+    if (status == VP_OK) found->decoded_bytes = most_decoded_bytes(header);
     found->info = header->info;
     return status;
 }

@@ -22,7 +22,9 @@ typedef struct vp_tiff_decoded {
 } vp_tiff_decoded;
 
 typedef struct vp_tiff_header {
-    vp_tiff_page *pages; /* every directory, in the file's order */
+    const vp_inputs *inputs;
+
+    vp_tiff_page *pages; /* every directory, in the file's order; then any other files' */
     size_t page_count;
     size_t main_page_count; /* those that are not auxiliary */
 
@@ -46,23 +48,30 @@ vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_
 void vp_tiff_rest(void *reader);
 void vp_tiff_free_reader(void *reader);
 
+/* Names the page's file in a failure, unless that is the one that was asked for. */
+vp_status vp_tiff_blame(const vp_tiff_header *header, const vp_tiff_page *page, vp_status status);
+
 /* ---- The conventions of the description ---- */
 
 /* Each `interpret` sets the planes and the geometry. It may leave the planes unset, and the pages
  * are then slices. */
 bool vp_tiff_is_imagej(const char *description);
-vp_status vp_tiff_interpret_imagej(const vp_filter *filter, const vp_file *file,
+vp_status vp_tiff_interpret_imagej(vp_warnings *warned, const vp_file *file,
                                    vp_tiff_header *header);
 bool vp_tiff_is_ome(const char *description);
-vp_status vp_tiff_interpret_ome(const vp_filter *filter, const vp_file *file,
-                                vp_tiff_header *header);
+vp_status vp_tiff_interpret_ome(vp_inspection *found, const vp_file *file, vp_tiff_header *header);
 /* The array shape that tifffile records, if it is there. This one leaves the geometry alone. */
-vp_status vp_tiff_interpret_shape(const vp_filter *filter, const vp_file *file,
-                                  vp_tiff_header *header);
+vp_status vp_tiff_interpret_shape(vp_warnings *warned, const vp_file *file, vp_tiff_header *header);
 
 /* ---- For those conventions ---- */
 
+/* Gives an empty header the file's pages, description and resolution. */
+vp_status vp_tiff_read_pages(const vp_inspection *found, const vp_file *file,
+                             vp_tiff_header *header);
 const vp_tiff_page *vp_tiff_first_page(const vp_tiff_header *header);
+
+/* The geometry in the description's `voxpipe_*` lines, if they are there and the size is theirs. */
+bool vp_tiff_find_exact(const vp_tiff_header *header, vp_info *exact);
 
 /* Reads an order such as "CZT", fastest axis first, in either letter case. */
 bool vp_tiff_order_from_text(const char *text, int order[3]);
@@ -76,10 +85,10 @@ vp_status vp_tiff_imply_pages(vp_tiff_header *header, const vp_file *file, doubl
 /* Takes the spacing in x and y from the resolution tags, if they are a calibration. */
 void vp_tiff_apply_resolution(vp_tiff_header *header);
 /* Sets the spacing along x, y and z where `lengths` is above 0, in the unit of the first. */
-void vp_tiff_apply_lengths(const vp_filter *filter, const vp_file *file, const double lengths[3],
+void vp_tiff_apply_lengths(vp_warnings *warned, const vp_file *file, const double lengths[3],
                            const char *const units[3], vp_info *info);
 /* Sets the time step, if it is above 0 and the unit is known; warns if that is not. */
-void vp_tiff_apply_time_step(const vp_filter *filter, const vp_file *file, double step,
+void vp_tiff_apply_time_step(vp_warnings *warned, const vp_file *file, double step,
                              const char *unit, vp_info *info);
 
 #endif

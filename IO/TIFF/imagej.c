@@ -18,9 +18,8 @@ static vp_unit described_unit(const vp_info *info)
     return near_cm && info->size[2] == 1 ? VP_UNIT_CM : info->unit;
 }
 
-vp_tiff_resolution vp_tiff_imagej_resolution(const vp_info *info)
+vp_tiff_resolution vp_tiff_resolution_in(const vp_info *info, vp_unit unit)
 {
-    vp_unit unit = described_unit(info);
     vp_tiff_resolution resolution = {
         {0}, unit == VP_UNIT_CM || unit == VP_UNIT_INCH ? unit : VP_UNIT_NONE};
     for (int axis = 0; axis < 2; axis++) {
@@ -30,6 +29,11 @@ vp_tiff_resolution vp_tiff_imagej_resolution(const vp_info *info)
         resolution.density[axis] = density;
     }
     return resolution;
+}
+
+vp_tiff_resolution vp_tiff_imagej_resolution(const vp_info *info)
+{
+    return vp_tiff_resolution_in(info, described_unit(info));
 }
 
 static void add_numbers(vp_string *description, const char *key, const double *values, size_t count)
@@ -61,7 +65,12 @@ void vp_tiff_imagej_describe(const vp_info *info, int channels, vp_string *descr
         vp_string_add(description, "unit=%s\n", vp_unit_name(unit));
     if (size[2] > 1) add_number(description, "spacing", info->spacing[2]);
     if (size[3] > 1) add_number(description, "finterval", info->spacing[3]);
+    vp_tiff_describe_exactly(info, description);
+}
 
+void vp_tiff_describe_exactly(const vp_info *info, vp_string *description)
+{
+    const int64_t *size = info->size;
     const double sizes[] = {(double)size[0], (double)size[1], (double)size[2], (double)size[3]};
     add_numbers(description, "voxpipe_size", sizes, 4);
     add_numbers(description, "voxpipe_step", info->spacing, 4);
@@ -146,7 +155,7 @@ static vp_short_text get_word(const char *description, const char *key)
 
 /* ---- Reading ---- */
 
-static vp_status read_axes(const vp_filter *filter, const vp_file *file, vp_tiff_header *header)
+static vp_status read_axes(vp_warnings *warned, const vp_file *file, vp_tiff_header *header)
 {
     static const char *const keys[] = {"channels", "slices", "frames"};
     const char *description = header->description;
@@ -175,10 +184,11 @@ static vp_status read_axes(const vp_filter *filter, const vp_file *file, vp_tiff
                        header->main_page_count, planes);
     if (planes != (double)header->main_page_count) {
         if (planes > 1)
-            vp_warn(filter,
-                    "\"%s\": its description counts %.0f planes, but it has %zu pages; they are "
-                    "read as slices",
-                    file->path, planes, header->main_page_count);
+            vp_warn_once(
+                warned,
+                "\"%s\": its description counts %.0f planes, but it has %zu pages; they are "
+                "read as slices",
+                file->path, planes, header->main_page_count);
         return VP_OK;
     }
 
@@ -225,29 +235,36 @@ static bool calibration_agrees(const vp_tiff_header *header, const vp_info *exac
            vp_seconds_in(get_word(description, "tunit").text) == 1;
 }
 
+bool vp_tiff_find_exact(const vp_tiff_header *header, vp_info *exact)
+{
+    if (!header->planes) return false;
+    const char *description = header->description;
+    const vp_tiff_page *first = &header->pages[header->planes[0]];
+    *exact = vp_info_make(VP_U8, first->width, first->height, header->extent[VP_TIFF_Z]);
+    exact->size[3] = header->extent[VP_TIFF_T];
+    double size[4];
+    if (!get_numbers(description, "voxpipe_size", size, 4) ||
+        !get_numbers(description, "voxpipe_step", exact->spacing, 4) ||
+        !get_numbers(description, "voxpipe_origin", exact->origin, 4) ||
+        !get_numbers(description, "voxpipe_direction", exact->direction, 9))
+        return false;
+    vp_unit_from_name(get_word(description, "voxpipe_lengths").text, &exact->unit);
+    for (int axis = 0; axis < 4; axis++)
+        if (size[axis] != (double)exact->size[axis]) return false;
+    return true;
+}
+
 /* Programs that resize an image or recalibrate it may copy the description unchanged, so the exact
  * geometry counts only while the size and the calibration agree with it. */
 static bool read_exact_geometry(vp_tiff_header *header)
 {
-    const char *description = header->description;
-    const vp_tiff_page *first = vp_tiff_first_page(header);
-    vp_info exact = vp_info_make(VP_U8, first->width, first->height, header->extent[VP_TIFF_Z]);
-    exact.size[3] = header->extent[VP_TIFF_T];
-    double size[4];
-    if (!header->planes || !get_numbers(description, "voxpipe_size", size, 4) ||
-        !get_numbers(description, "voxpipe_step", exact.spacing, 4) ||
-        !get_numbers(description, "voxpipe_origin", exact.origin, 4) ||
-        !get_numbers(description, "voxpipe_direction", exact.direction, 9))
-        return false;
-    vp_unit_from_name(get_word(description, "voxpipe_lengths").text, &exact.unit);
-    for (int axis = 0; axis < 4; axis++)
-        if (size[axis] != (double)exact.size[axis]) return false;
-    if (!calibration_agrees(header, &exact)) return false;
+    vp_info exact;
+    if (!vp_tiff_find_exact(header, &exact) || !calibration_agrees(header, &exact)) return false;
     header->info = exact;
     return true;
 }
 
-static void read_calibration(const vp_filter *filter, const vp_file *file, vp_tiff_header *header)
+static void read_calibration(vp_warnings *warned, const vp_file *file, vp_tiff_header *header)
 {
     const char *description = header->description;
     const vp_tiff_resolution *resolution = &header->resolution;
@@ -267,9 +284,9 @@ static void read_calibration(const vp_filter *filter, const vp_file *file, vp_ti
         for (int axis = 0; axis < 2; axis++)
             if (resolution->density[axis] > 0) lengths[axis] = scale / resolution->density[axis];
     }
-    if (!display) vp_tiff_apply_lengths(filter, file, lengths, units, info);
+    if (!display) vp_tiff_apply_lengths(warned, file, lengths, units, info);
     if (header->extent[VP_TIFF_T] > 1)
-        vp_tiff_apply_time_step(filter, file, get_number(description, "finterval", 0),
+        vp_tiff_apply_time_step(warned, file, get_number(description, "finterval", 0),
                                 get_word(description, "tunit").text, info);
 
     /* ImageJ gives the pixel at which coordinates are zero. */
@@ -278,16 +295,15 @@ static void read_calibration(const vp_filter *filter, const vp_file *file, vp_ti
         info->origin[axis] = 0 - get_number(description, keys[axis], 0) * info->spacing[axis];
 }
 
-vp_status vp_tiff_interpret_imagej(const vp_filter *filter, const vp_file *file,
-                                   vp_tiff_header *header)
+vp_status vp_tiff_interpret_imagej(vp_warnings *warned, const vp_file *file, vp_tiff_header *header)
 {
     header->keeps_values = true;
-    vp_status status = read_axes(filter, file, header);
+    vp_status status = read_axes(warned, file, header);
     if (status != VP_OK) return status;
-    if (!read_exact_geometry(header)) read_calibration(filter, file, header);
+    if (!read_exact_geometry(header)) read_calibration(warned, file, header);
     if (find_value(header->description, "cf") && find_value(header->description, "c0"))
-        vp_warn(filter,
-                "\"%s\": the values are read as stored, without ImageJ's calibration function",
-                file->path);
+        vp_warn_once(warned,
+                     "\"%s\": the values are read as stored, without ImageJ's calibration function",
+                     file->path);
     return VP_OK;
 }

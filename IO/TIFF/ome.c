@@ -1,142 +1,35 @@
-/* The OME-XML description of an OME-TIFF file: the first image's axes, planes and calibration.
- * That takes only a few attributes of start tags, so this scans the XML and builds no tree. */
-#include "Core/checked.h"
+/* The OME-XML description of an OME-TIFF file: one image's axes, planes and calibration. */
 #include "Core/error.h"
-#include "Core/geometry.h"
 #include "Core/text.h"
-#include "IO/TIFF/header.h"
+#include "IO/TIFF/ome_files.h"
+#include "IO/TIFF/xml.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-#define BLANKS " \t\r\n"
-
-/* ---- Scanning XML ---- */
-
-/* A tag is known by the address of its name. This gives the first tag from `at` on, or NULL. */
-static const char *next_tag(const char *at)
-{
-    while (at && (at = strchr(at, '<'))) {
-        if (strncmp(at, "<!--", 4) == 0)
-            at = strstr(at, "-->");
-        else if (strncmp(at, "<![CDATA[", 9) == 0)
-            at = strstr(at, "]]>");
-        else if (*++at != '?' && *at != '!')
-            return at;
-    }
-    return NULL;
-}
-
-/* Compares without a namespace prefix. The name of an end tag begins with a slash. */
-static bool is_tag(const char *tag, const char *name)
-{
-    if ((*tag == '/') != (*name == '/')) return false;
-    if (*name == '/') tag++, name++;
-    size_t length = strcspn(tag, BLANKS ":/<>");
-    if (tag[length] == ':') {
-        tag += length + 1;
-        length = strcspn(tag, BLANKS "/<>");
-    }
-    return length == strlen(name) && strncmp(tag, name, length) == 0;
-}
-
-/* The first tag called `name` after `tag`, unless one called `stop` comes before it. */
-static const char *find_tag(const char *tag, const char *name, const char *stop)
-{
-    while ((tag = next_tag(tag)) && !is_tag(tag, stop))
-        if (is_tag(tag, name)) return tag;
-    return NULL;
-}
-
-/* Copies up to a character of `stops`, and resolves the references that units and names need. */
-static vp_long_text decode(const char *at, const char *stops)
-{
-    static const char *const references[][2] = {
-        {"&#181;", "\u00b5"},  {"&#xb5;", "\u00b5"}, {"&#x00b5;", "\u00b5"}, {"&#956;", "\u00b5"},
-        {"&#x3bc;", "\u00b5"}, {"&#197;", "\u00c5"}, {"&#xc5;", "\u00c5"},   {"&amp;", "&"},
-        {"&apos;", "'"},       {"&quot;", "\""},     {"&lt;", "<"},          {"&gt;", ">"}};
-    vp_long_text out = {""};
-    for (size_t length = 0; *at && !strchr(stops, *at) && length + 3 <= sizeof out.text;) {
-        const char *piece = at;
-        size_t taken = 1, given = 1;
-        for (size_t i = 0; *at == '&' && i < VP_COUNT(references); i++) {
-            if (strncasecmp(at, references[i][0], strlen(references[i][0])) != 0) continue;
-            piece = references[i][1];
-            taken = strlen(references[i][0]);
-            given = strlen(piece);
-        }
-        memcpy(out.text + length, piece, given);
-        length += given;
-        at += taken;
-    }
-    return out;
-}
-
-/* The attribute's value, or "". */
-static vp_long_text attribute(const char *tag, const char *name)
-{
-    const char *at = tag + strcspn(tag, BLANKS "/<>");
-    for (;;) {
-        const char *key = at + strspn(at, BLANKS);
-        size_t length = strcspn(key, BLANKS "=/<>");
-        const char *quote = key + length + strspn(key + length, BLANKS "=");
-        if (length == 0 || (*quote != '"' && *quote != '\'')) break;
-        const char stops[] = {*quote, '<', '\0'};
-        if (length == strlen(name) && strncmp(key, name, length) == 0)
-            return decode(quote + 1, stops);
-        at = quote + 1 + strcspn(quote + 1, stops);
-        if (*at++ != *quote) break;
-    }
-    return (vp_long_text){""};
-}
 
 static double number(const char *tag, const char *name)
 {
-    return vp_text_to_number(attribute(tag, name).text, NULL);
+    return vp_text_to_number(vp_xml_attribute(tag, name).text, NULL);
 }
 
 /* A whole number from 0 up, `absent` if there is none, and -1 for anything else. */
 static int64_t count(const char *tag, const char *name, int64_t absent)
 {
-    vp_long_text value = attribute(tag, name);
+    vp_long_text value = vp_xml_attribute(tag, name);
     if (!value.text[0]) return absent;
     size_t digits = strspn(value.text, "0123456789");
     return digits <= 15 && !value.text[digits] ? strtoll(value.text, NULL, 10) : -1;
 }
 
-/* ---- The image ---- */
-
 bool vp_tiff_is_ome(const char *description)
 {
-    const char *root = next_tag(description);
-    return root && is_tag(root, "OME");
+    const char *root = vp_xml_next(description);
+    return root && vp_xml_is(root, "OME");
 }
 
 static vp_status fail_damaged(const char *what)
 {
     return vp_fail(VP_ERR_FORMAT, "its OME-XML is damaged: %s", what);
-}
-
-static vp_status fail_spread(void)
-{
-    return vp_fail(VP_ERR_UNSUPPORTED,
-                   "it is one of several files that make up an OME-TIFF image, which is not "
-                   "supported; convert the set to a single file");
-}
-
-/* Whether a UUID tag names another file than this. Files get renamed, so the UUID comes first. */
-static bool is_elsewhere(const char *uuid, const vp_long_text *own_uuid, const vp_file *file)
-{
-    const char *content = uuid + strcspn(uuid, "<>");
-    if (*content == '>' && own_uuid->text[0]) {
-        vp_long_text named = decode(content + 1 + strspn(content + 1, BLANKS), BLANKS "<");
-        if (named.text[0]) return strcmp(named.text, own_uuid->text) != 0;
-    }
-    const char *slash = strrchr(file->path, '/');
-    vp_long_text name = attribute(uuid, "FileName");
-    return name.text[0] && strcmp(name.text, slash ? slash + 1 : file->path) != 0;
 }
 
 static vp_status read_extent(const char *pixels, vp_tiff_header *header, int order[3])
@@ -155,7 +48,7 @@ static vp_status read_extent(const char *pixels, vp_tiff_header *header, int ord
     if (planes > (double)header->main_page_count)
         return vp_fail(VP_ERR_FORMAT, "the file is incomplete: it has %zu pages for %.0f planes",
                        header->main_page_count, planes);
-    vp_long_text text = attribute(pixels, "DimensionOrder");
+    vp_long_text text = vp_xml_attribute(pixels, "DimensionOrder");
     if (strncmp(text.text, "XY", 2) != 0 || !vp_tiff_order_from_text(text.text + 2, order))
         return fail_damaged("the dimension order is not known");
     return VP_OK;
@@ -163,8 +56,8 @@ static vp_status read_extent(const char *pixels, vp_tiff_header *header, int ord
 
 /* A TiffData tag puts consecutive pages into consecutive planes. `unset` counts down the planes
  * that have none yet; these hold SIZE_MAX. */
-static vp_status place_pages(const char *data, const int order[3], vp_tiff_header *header,
-                             int64_t *unset)
+static vp_status place_pages(const char *data, const vp_ome_part *part, const int order[3],
+                             vp_tiff_header *header, int64_t *unset)
 {
     static const char *const names[] = {"FirstC", "FirstZ", "FirstT"};
     const int64_t *extent = header->extent;
@@ -175,32 +68,47 @@ static vp_status place_pages(const char *data, const int order[3], vp_tiff_heade
         serial = serial * extent[order[i]] + first;
     }
     int64_t page = count(data, "IFD", 0);
-    int64_t run = count(data, "PlaneCount", attribute(data, "IFD").text[0] ? 1 : planes);
+    int64_t run = count(data, "PlaneCount",
+                        vp_xml_attribute(data, "IFD").text[0] ? 1 : (int64_t)part->page_count);
+    const vp_tiff_page *pages = header->pages + part->first_page;
     for (; run > 0 && serial < planes; run--, serial++, page++) {
-        if (page < 0 || page >= (int64_t)header->page_count || header->pages[page].auxiliary)
+        if (page < 0 || page >= (int64_t)part->page_count || pages[page].auxiliary)
             return fail_damaged("it refers to a page that the file does not have");
         size_t *plane = &header->planes[vp_tiff_plane_in_order(extent, order, (size_t)serial)];
         if (*plane != SIZE_MAX) return fail_damaged("a plane is given twice");
-        *plane = (size_t)page;
+        *plane = part->first_page + (size_t)page;
         --*unset;
     }
     return VP_OK;
 }
 
-static vp_status read_planes(const char *pixels, vp_tiff_header *header)
+static const char *next_data(const char *tag)
 {
+    return vp_xml_find(tag, "TiffData", "/Image");
+}
+
+static vp_status read_planes(const char *pixels, vp_ome_files *files)
+{
+    vp_tiff_header *header = files->header;
+    vp_status status = VP_OK;
+    vp_ome_part part;
+    /* All pages come first, since their number bounds that of the planes. */
+    for (const char *data = pixels; status == VP_OK && (data = next_data(data));)
+        status = vp_ome_find_part(files, data, &part);
     int order[3] = {0};
-    vp_status status = read_extent(pixels, header, order);
+    if (status == VP_OK) status = read_extent(pixels, header, order);
     if (status != VP_OK) return status;
     int64_t unset = header->extent[0] * header->extent[1] * header->extent[2];
     header->planes = malloc((size_t)unset * sizeof *header->planes);
     if (!header->planes) return vp_fail_memory();
     memset(header->planes, 0xff, (size_t)unset * sizeof *header->planes);
 
-    const char *data = find_tag(pixels, "TiffData", "/Image");
-    if (!data) status = place_pages("TiffData/>", order, header, &unset);
-    for (; data && status == VP_OK; data = find_tag(data, "TiffData", "/Image"))
-        status = place_pages(data, order, header, &unset);
+    const char *data = next_data(pixels);
+    if (!data) status = place_pages("TiffData/>", files->parts, order, header, &unset);
+    for (; data && status == VP_OK; data = next_data(data)) {
+        status = vp_ome_find_part(files, data, &part);
+        if (status == VP_OK) status = place_pages(data, &part, order, header, &unset);
+    }
     if (status != VP_OK) return status;
     if (unset > 0)
         return vp_fail(VP_ERR_FORMAT, "the file is incomplete: %" PRId64 " planes have no page",
@@ -211,7 +119,7 @@ static vp_status read_planes(const char *pixels, vp_tiff_header *header)
     return VP_OK;
 }
 
-static void read_calibration(const vp_filter *filter, const vp_file *file, const char *pixels,
+static void read_calibration(vp_warnings *warned, const vp_file *file, const char *pixels,
                              vp_tiff_header *header)
 {
     static const char *const names[3][2] = {{"PhysicalSizeX", "PhysicalSizeXUnit"},
@@ -222,36 +130,67 @@ static void read_calibration(const vp_filter *filter, const vp_file *file, const
     const char *units[3];
     for (int axis = 0; axis < 3; axis++) {
         lengths[axis] = number(pixels, names[axis][0]);
-        texts[axis] = attribute(pixels, names[axis][1]);
+        texts[axis] = vp_xml_attribute(pixels, names[axis][1]);
         units[axis] = texts[axis].text[0] ? texts[axis].text : "um";
     }
     if (lengths[0] == 0 && lengths[1] == 0) vp_tiff_apply_resolution(header);
-    vp_tiff_apply_lengths(filter, file, lengths, units, &header->info);
+    vp_tiff_apply_lengths(warned, file, lengths, units, &header->info);
     if (header->extent[VP_TIFF_Z] > 1 && header->info.unit != VP_UNIT_NONE && !(lengths[2] > 0))
-        vp_warn(filter,
-                "\"%s\" has no PhysicalSizeZ, so the distance between its slices is read as 1 %s; "
-                "give spacing",
-                file->path, vp_unit_name(header->info.unit));
-    vp_tiff_apply_time_step(filter, file, number(pixels, "TimeIncrement"),
-                            attribute(pixels, "TimeIncrementUnit").text, &header->info);
+        vp_warn_once(
+            warned,
+            "\"%s\" has no PhysicalSizeZ, so the distance between its slices is read as 1 %s; "
+            "give spacing",
+            file->path, vp_unit_name(header->info.unit));
+    vp_tiff_apply_time_step(warned, file, number(pixels, "TimeIncrement"),
+                            vp_xml_attribute(pixels, "TimeIncrementUnit").text, &header->info);
 }
 
-vp_status vp_tiff_interpret_ome(const vp_filter *filter, const vp_file *file,
-                                vp_tiff_header *header)
+/* The exact geometry counts only while the calibration agrees with it. */
+static void read_exact_geometry(vp_tiff_header *header)
+{
+    vp_info exact;
+    if (!vp_tiff_find_exact(header, &exact) || exact.unit != header->info.unit) return;
+    for (int axis = 0; axis < 4; axis++)
+        if (!(fabs(header->info.spacing[axis] / exact.spacing[axis] - 1) < 1e-6)) return;
+    header->info = exact;
+}
+
+static bool lies_here(const vp_ome_files *files, const char *pixels)
+{
+    const char *data = next_data(pixels);
+    if (!data) return true;
+    while (data && !vp_ome_is_here(files, data)) data = next_data(data);
+    return data;
+}
+
+/* Every file of an acquisition may describe all of its images, such as the stage's positions. */
+static vp_status read_image(vp_ome_files *files)
+{
+    vp_warnings *warned = files->found->warned;
+    const char *first = vp_xml_find(files->header->description, "Pixels", "/OME"), *pixels = first;
+    if (!first) return fail_damaged("it describes no pixels");
+    while (pixels && !lies_here(files, pixels)) pixels = vp_xml_find(pixels, "Pixels", "/OME");
+    if (!pixels)
+        return vp_fail(VP_ERR_FORMAT,
+                       "its OME-XML puts all planes into other files; was it renamed?");
+    vp_status status = read_planes(pixels, files);
+    if (status != VP_OK) return status;
+    read_calibration(warned, files->file, pixels, files->header);
+    if (vp_xml_find(first, "Pixels", "/OME"))
+        vp_warn_once(warned, "\"%s\" describes several images; the first that lies in it is read",
+                     files->file->path);
+    else
+        read_exact_geometry(files->header);
+    return VP_OK;
+}
+
+vp_status vp_tiff_interpret_ome(vp_inspection *found, const vp_file *file, vp_tiff_header *header)
 {
     header->keeps_values = true;
-    const char *root = next_tag(header->description);
-    if (find_tag(root, "BinaryOnly", "Image")) return fail_spread();
-    const char *pixels = find_tag(root, "Pixels", "/Image");
-    if (!pixels) return fail_damaged("it describes no pixels");
-    vp_long_text own_uuid = attribute(root, "UUID");
-    for (const char *uuid = pixels; (uuid = find_tag(uuid, "UUID", "/Image"));)
-        if (is_elsewhere(uuid, &own_uuid, file)) return fail_spread();
-
-    vp_status status = read_planes(pixels, header);
-    if (status != VP_OK) return status;
-    read_calibration(filter, file, pixels, header);
-    if (find_tag(pixels, "Pixels", "/OME"))
-        vp_warn(filter, "\"%s\" holds several images; the first is read", file->path);
-    return VP_OK;
+    vp_ome_files files;
+    vp_status status = vp_ome_files_begin(&files, found, file, header);
+    if (status == VP_OK) status = read_image(&files);
+    found->is_spread = files.count > 1;
+    free(files.parts);
+    return status;
 }

@@ -17,6 +17,7 @@ typedef enum vp_tiff_storage {
 
 /* A chunk is a strip or a tile. */
 typedef struct vp_tiff_page {
+    size_t input, number; /* its file among the inputs, and its place there, from 1 */
     uint64_t directory_offset;
     bool auxiliary; /* a thumbnail, pyramid level or mask; the members below are then not set */
 

@@ -22,6 +22,11 @@ typedef struct buffer {
 } buffer;
 
 typedef struct worker {
+    /* The file that the worker is in: the one that was named, or `other` of an OME-TIFF's. */
+    const vp_file *file;
+    vp_file other;
+    size_t input;
+
     vp_tiff_handle handle;    /* opened when first needed */
     const vp_tiff_page *page; /* whose directory the handle has loaded */
     buffer stored;
@@ -51,12 +56,33 @@ static vp_status reserve(buffer *space, size_t bytes)
     return space->data ? VP_OK : vp_fail_memory();
 }
 
-static vp_status turn_to_page(const reading *run, worker *self, const vp_tiff_page *page)
+static vp_status leave_file(const reading *run, worker *self, vp_status status)
+{
+    vp_tiff_close(&self->handle);
+    if (self->file == &self->other)
+        status = vp_inputs_close(run->header->inputs, self->input, &self->other, status);
+    self->file = NULL;
+    self->page = NULL;
+    return status;
+}
+
+static vp_status turn_to_file(const reading *run, worker *self, size_t input)
+{
+    if (self->file && self->input == input) return VP_OK;
+    vp_status status = leave_file(run, self, VP_OK);
+    if (status != VP_OK) return status;
+    self->input = input;
+    self->file = input == run->header->pages->input ? run->file : &self->other;
+    return self->file == run->file ? VP_OK
+                                   : vp_inputs_open(run->header->inputs, input, &self->other);
+}
+
+static vp_status turn_to_page(worker *self, const vp_tiff_page *page)
 {
     if (self->page && self->page->directory_offset == page->directory_offset) return VP_OK;
     vp_tiff_handle *handle = &self->handle;
     self->page = NULL;
-    vp_status status = handle->tiff ? VP_OK : vp_tiff_open(handle, run->file, VP_TIFF_READ_MODE);
+    vp_status status = handle->tiff ? VP_OK : vp_tiff_open(handle, self->file, VP_TIFF_READ_MODE);
     if (status != VP_OK) return status;
 
     vp_tiff_enter(handle, false);
@@ -107,8 +133,8 @@ static vp_status render_chunk(worker *self, const vp_tiff_page *page, const chun
 }
 
 /* Leaves the chunk's rows in `out`, in the host's byte order. */
-static vp_status decode_chunk(const reading *run, worker *self, const vp_tiff_page *page,
-                              const chunk *part, unsigned char *out)
+static vp_status decode_chunk(worker *self, const vp_tiff_page *page, const chunk *part,
+                              unsigned char *out)
 {
     size_t bytes = page->row_bytes * (size_t)part->rows;
     int64_t down = vp_divide_up(page->height, page->chunk_height);
@@ -126,12 +152,11 @@ static vp_status decode_chunk(const reading *run, worker *self, const vp_tiff_pa
     vp_status status =
         page->storage == VP_TIFF_DEFLATED
             ? inflate_chunk(self, number, out, bytes)
-            : vp_file_read(run->file, page->pixels_offset + row * page->row_bytes, out, bytes);
+            : vp_file_read(self->file, page->pixels_offset + row * page->row_bytes, out, bytes);
     return status == VP_OK ? vp_tiff_restore_rows(page, out, part->rows) : status;
 }
 
-static vp_status hold_chunk(const reading *run, worker *self, const vp_tiff_page *page,
-                            const chunk *part)
+static vp_status hold_chunk(worker *self, const vp_tiff_page *page, const chunk *part)
 {
     vp_tiff_decoded *held = &self->decoded;
     if (held->page == page && held->layer == part->layer && held->x == part->x &&
@@ -139,7 +164,7 @@ static vp_status hold_chunk(const reading *run, worker *self, const vp_tiff_page
         return VP_OK;
     buffer space = {held->data, held->bytes};
     vp_status status = reserve(&space, page->row_bytes * (size_t)part->rows);
-    if (status == VP_OK) status = decode_chunk(run, self, page, part, space.data);
+    if (status == VP_OK) status = decode_chunk(self, page, part, space.data);
     *held = (vp_tiff_decoded){space.data,  space.bytes, status == VP_OK ? page : NULL,
                               part->layer, part->x,     part->y,
                               part->rows};
@@ -162,9 +187,9 @@ static vp_status read_chunk(const reading *run, worker *self, const band *rows, 
 
     if (vp_tiff_is_copy(conversion) && end_x - x == page->chunk_width && end_y - y == part->rows &&
         pixels->stride_bytes[1] == (ptrdiff_t)page->row_bytes)
-        return decode_chunk(run, self, page, part, out);
+        return decode_chunk(self, page, part, out);
 
-    vp_status status = hold_chunk(run, self, page, part);
+    vp_status status = hold_chunk(self, page, part);
     for (; status == VP_OK && y < end_y; y++, out += pixels->stride_bytes[1])
         vp_tiff_convert_row(conversion,
                             self->decoded.data + (size_t)(y - part->y) * page->row_bytes,
@@ -199,8 +224,9 @@ static vp_status read_band(const reading *run, worker *self, const band *rows)
     bool is_unsigned =
         page->type == VP_U8 || page->type == VP_U16 || page->type == VP_U32 || page->type == VP_U64;
 
-    vp_status status = VP_OK;
-    if (colours || page->storage != VP_TIFF_CONTIGUOUS) status = turn_to_page(run, self, page);
+    vp_status status = turn_to_file(run, self, page->input);
+    if (status == VP_OK && (colours || page->storage != VP_TIFF_CONTIGUOUS))
+        status = turn_to_page(self, page);
     size_t sample_bytes = vp_type_size(run->pixels->type);
     vp_tiff_conversion conversion = {page, sample_bytes,
                                      sample_bytes * (size_t)run->pixels->components};
@@ -213,7 +239,8 @@ static vp_status read_band(const reading *run, worker *self, const band *rows)
         status = read_layer(run, self, rows, layer, &conversion);
     }
     if (status == VP_OK || run->header->page_count == 1) return status;
-    return vp_fail(status, "%s (page %td)", vp_last_error(), page - run->header->pages + 1);
+    return vp_tiff_blame(run->header, page,
+                         vp_fail(status, "%s (page %zu)", vp_last_error(), page->number));
 }
 
 static vp_status read_bands(void *user, size_t item, int worker_number)
@@ -280,7 +307,7 @@ vp_status vp_tiff_read(void *reader, const vp_file *file, vp_job *job, const vp_
         header->kept = run.workers[0].decoded;
     }
     for (size_t i = 0; run.workers && i < workers; i++) {
-        vp_tiff_close(&run.workers[i].handle);
+        status = leave_file(&run, &run.workers[i], status);
         free(run.workers[i].stored.data);
         if (i > 0) free(run.workers[i].decoded.data);
     }

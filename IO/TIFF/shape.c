@@ -62,8 +62,7 @@ static bool assign_axes(const array_shape *shape, int64_t extent[3], int order[3
     return true;
 }
 
-vp_status vp_tiff_interpret_shape(const vp_filter *filter, const vp_file *file,
-                                  vp_tiff_header *header)
+vp_status vp_tiff_interpret_shape(vp_warnings *warned, const vp_file *file, vp_tiff_header *header)
 {
     array_shape shape;
     if (!parse_shape(header->description, &shape)) return VP_OK;
@@ -81,18 +80,20 @@ vp_status vp_tiff_interpret_shape(const vp_filter *filter, const vp_file *file,
     if (pages != (double)header->main_page_count) {
         /* A stack that was saved slice by slice has the shape of one slice. */
         if (pages != 1 && header->main_page_count > 1)
-            vp_warn(filter,
-                    "\"%s\": the shape in its description does not match its %zu pages; they are "
-                    "read as slices",
-                    file->path, header->main_page_count);
+            vp_warn_once(
+                warned,
+                "\"%s\": the shape in its description does not match its %zu pages; they are "
+                "read as slices",
+                file->path, header->main_page_count);
         return VP_OK;
     }
 
     int64_t extent[3] = {1, 1, 1};
     int order[3];
     if (assign_axes(&shape, extent, order)) return vp_tiff_arrange(header, extent, order);
-    vp_warn(filter,
-            "\"%s\": the array's axes do not fit channel, z and time; all pages are read as slices",
-            file->path);
+    vp_warn_once(
+        warned,
+        "\"%s\": the array's axes do not fit channel, z and time; all pages are read as slices",
+        file->path);
     return VP_OK;
 }

@@ -25,6 +25,7 @@ typedef struct strip {
 typedef struct tiff_writer {
     vp_tiff_handle handle;
     const vp_info *info;
+    vp_tiff_resolution resolution;
     bool deflate;
     int channels;     /* pages for each slice */
     size_t row_bytes; /* of a page */
@@ -46,11 +47,21 @@ typedef struct tiff_writer {
 
 /* ---- Layout ---- */
 
-/* Three or four components are stored side by side, as all programs expect of colour. Any other
- * number are an ImageJ hyperstack's channels. */
+/* Components lie side by side, as other programs expect of colour, only where ImageJ opens that
+ * rightly. It refuses floats, loses the axes of a 16-bit stack, scrambles four compressed 16-bit
+ * samples, and takes a fourth 8-bit one for alpha, which is likely only in a single picture.
+ * Otherwise each component is a channel with pages of its own. */
 static int count_channels(const vp_info *info)
 {
-    return info->components == 3 || info->components == 4 ? 1 : info->components;
+    bool picture = info->size[2] * info->size[3] == 1;
+    bool rgb = info->components == 3 && (info->type == VP_U8 || (info->type == VP_U16 && picture));
+    bool rgba = info->components == 4 && info->type == VP_U8 && picture;
+    return rgb || rgba ? 1 : info->components;
+}
+
+static bool is_ome(const char *path)
+{
+    return vp_path_ends_with(path, ".ome.tif") || vp_path_ends_with(path, ".ome.tiff");
 }
 
 static size_t page_row_bytes(const vp_info *info)
@@ -71,9 +82,9 @@ bool vp_tiff_needs_big(const vp_info *info)
                          (double)page_row_bytes(info) * (double)rows;
     double page = (double)page_row_bytes(info) * (double)info->size[1] + DIRECTORY_BYTES +
                   strip_extra * (double)vp_divide_up(info->size[1], rows);
-    /* The margin is for the description. */
+    /* The margin is for the description, in which OME has a line for each channel. */
     return page * count_channels(info) * (double)info->size[2] * (double)info->size[3] >
-           (double)UINT32_MAX - (1 << 20);
+           (double)UINT32_MAX - (1 << 20) - 64.0 * count_channels(info);
 }
 
 vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan)
@@ -82,15 +93,14 @@ vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan)
     if (info->size[0] > UINT32_MAX || info->size[1] > UINT32_MAX)
         return vp_fail(VP_ERR_UNSUPPORTED, "%s pixels is too wide or too high for TIFF",
                        vp_size_text(info->size).text);
-    if (vp_tiff_imagej_resolution(info).density[0] == 0)
+    if (is_ome(plan->path) && !vp_tiff_ome_type(info->type))
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "OME-TIFF cannot hold %s; give type=%s, or leave \".ome\" out of the name",
+                       vp_type_name(info->type), info->type == VP_F16 ? "f32" : "f64");
+    if (!is_ome(plan->path) && vp_tiff_imagej_resolution(info).density[0] == 0)
         vp_warn(filter,
                 "\"%s\": the spacing is out of the range of TIFF's resolution tags, so other "
                 "programs will not see it",
-                plan->path);
-    if (vp_path_ends_with(plan->path, ".ome.tif") || vp_path_ends_with(plan->path, ".ome.tiff"))
-        vp_warn(filter,
-                "\"%s\" gets an ImageJ description and no OME-XML, so it is not an OME-TIFF; "
-                "leave \".ome\" out of its name",
                 plan->path);
     return VP_OK;
 }
@@ -104,9 +114,8 @@ static int sample_format(vp_type type)
     return is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
-static bool set_resolution(TIFF *tiff, const vp_info *info)
+static bool set_resolution(TIFF *tiff, vp_tiff_resolution resolution)
 {
-    vp_tiff_resolution resolution = vp_tiff_imagej_resolution(info);
     if (resolution.density[0] == 0) return true;
     return TIFFSetField(tiff, TIFFTAG_XRESOLUTION, resolution.density[0]) &&
            TIFFSetField(tiff, TIFFTAG_YRESOLUTION, resolution.density[1]) &&
@@ -134,7 +143,7 @@ static bool set_page_tags(const tiff_writer *self)
            TIFFSetField(tiff, TIFFTAG_COMPRESSION,
                         self->deflate ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE) &&
            TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, (uint32_t)self->strip_rows) &&
-           set_resolution(tiff, info);
+           set_resolution(tiff, self->resolution);
 }
 
 vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **writer)
@@ -149,7 +158,9 @@ vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **w
     self->block_rows = self->channels > 1 ? info->size[1] : self->strip_rows;
 
     vp_string description = {0};
-    vp_tiff_imagej_describe(info, self->channels, &description);
+    bool ome = is_ome(plan->path);
+    (ome ? vp_tiff_ome_describe : vp_tiff_imagej_describe)(info, self->channels, &description);
+    self->resolution = ome ? vp_tiff_ome_resolution(info) : vp_tiff_imagej_resolution(info);
     vp_status status = description.failed ? vp_fail_memory()
                                           : vp_tiff_open(&self->handle, file,
                                                          vp_tiff_needs_big(info) ? "w8" : "w");

@@ -20,5 +20,13 @@ bool vp_tiff_needs_big(const vp_info *info);
  * densities are 0 if the tags cannot hold them. */
 vp_tiff_resolution vp_tiff_imagej_resolution(const vp_info *info);
 void vp_tiff_imagej_describe(const vp_info *info, int channels, vp_string *description);
+vp_tiff_resolution vp_tiff_ome_resolution(const vp_info *info);
+void vp_tiff_ome_describe(const vp_info *info, int channels, vp_string *xml);
+/* OME's name for a type; NULL if it lacks it. */
+const char *vp_tiff_ome_type(vp_type type);
+
+/* For both: the densities in some unit, and the `voxpipe_*` lines, which need no escapes in XML. */
+vp_tiff_resolution vp_tiff_resolution_in(const vp_info *info, vp_unit unit);
+void vp_tiff_describe_exactly(const vp_info *info, vp_string *description);
 
 #endif

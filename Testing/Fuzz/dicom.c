@@ -34,6 +34,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
         require(attributes, "there is memory");
         for (size_t i = 0; i < length; i++)
             if (data[at + i] != '\n' && data[at + i] != '=') attributes[i] = (char)data[at + i];
+        char *text = vp_dicom_decode(attributes,
+                                     attributes + strnlen(attributes, length / 2) + (length > 0));
+        require(text && vp_is_utf8(text), "decoded text is UTF-8");
+        free(text);
         vp_metadata metadata = {0};
         vp_dicom_take_metadata(attributes, length, &metadata);
         vp_metadata_free(&metadata);

@@ -42,7 +42,8 @@ static void choose(char **names, size_t count)
     }
     size_t chosen = 0;
     const vp_listing listing = {names, count, count, .is_folder = count % 2};
-    if (vp_series_choose(&listing, &found, files, &chosen) == VP_OK)
+    if (vp_series_choose(&listing, &found, files, &chosen) == VP_OK &&
+        vp_series_order(&found, files, chosen) == VP_OK)
         for (size_t i = 0; i < chosen; i++) require(files[i].format, "only images are chosen");
     vp_inputs_free(&inputs);
 }

@@ -42,7 +42,11 @@ nifti)
 nrrd) write_seeds 4,3,2,2 i16 .nrrd '.nrrd compression=deflate' ;;
 meta) write_seeds 4,3,2,2 i16 .mha '.mha compression=deflate' ;;
 png) write_seeds 9,7 u16 .png '.png compression=none' ;;
-tiff) write_seeds 4,3,2,2 i16 .tif '.tif compression=deflate' ;;
+tiff) write_seeds 4,3,2,2 i16 .tif '.tif compression=deflate' .ome.tif ;;
+description)
+    write_seeds 4,3,2 u8 .ome.tif
+    mv corpus/*.ome.tif other
+    ;;
 esac
 
 # The data files that the seeds name.

@@ -6,7 +6,7 @@ target_link_libraries(test_io_support PUBLIC test_support TIFF::TIFF PNG::PNG ZL
 target_compile_definitions(test_io_support PUBLIC HAVE_DICOM=$<TARGET_EXISTS:voxpipe_dicom>)
 
 foreach(suite tiff_storage tiff_description png nifti text_headers arrays series dicom writing
-              damage updates real_files)
+              damage updates ome_sets real_files)
   vp_add_suite(io_${suite} SOURCES ${suite}.c LIBRARIES test_io_support)
 endforeach()
 vp_add_suite(io_formats SOURCES formats.c INTERNAL LIBRARIES test_io_support)

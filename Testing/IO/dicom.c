@@ -247,6 +247,67 @@ START_TEST(says_what_to_install)
 }
 END_TEST
 
+static const struct {
+    const char *set, *stored, *due;
+} texts[] = {
+    {NULL, "H\374fte", "H\u00fcfte"},
+    {NULL, "H\303\274fte", "H\u00fcfte"},
+    {"ISO_IR 100", "\303\274", "\u00c3\u00bc"},
+    {"ISO_IR 144", "\307\325\340\325\337", "\u0427\u0435\u0440\u0435\u043f"},
+    {"ISO_IR 192", "a\377\351\240\255\364\220\200\200", "a\ufffd\u982d\ufffd\ufffd\ufffd\ufffd"},
+    {"GB18030", "\201\134\2252\2026", "\u4e57\U00020000"},
+    {"ISO_IR 13", "\324\317\134a", "\uff94\uff8f\\a"},
+    {"\\ISO 2022 IR 87", "a=\033$B;3ED\033(B^b", "a=\u5c71\u7530^b"},
+    {"\\ISO 2022 IR 159", "\033$(Dl\077\033(B", "\u9dd7"},
+    {"\\ISO 2022 IR 149", "\033$)C\310\253", "\ud64d"},
+    {"ISO 2022 IR 100\\ISO 2022 IR 126", "\351\033-F\351", "\u00e9\u03b9"},
+    {"\\ISO 2022 IR 87", "\033$B;\033(Ba\033", "\ufffda\ufffd"},
+    {"unheard of", "\351", "\u00e9"},
+};
+
+START_TEST(turns_text_into_utf8)
+{
+    make_folder((dicom_spec[MOST_FILES]){
+        {0, AT(10), .character_set = texts[_i].set, .description = texts[_i].stored}});
+    ck_assert_str_eq(metadata_of("in", "SeriesDescription"), texts[_i].due);
+    make_dicom("in/other", &(dicom_spec){0, AT(10), .series = 2});
+    assert_unreadable("in", VP_ERR_ARGUMENT, texts[_i].due);
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, "in");
+    vp_set(read, "series", texts[_i].due);
+    assert_ok(vp_update(read));
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
+static const struct {
+    int dicoms, pngs, tiffs;
+    const char *format, *warning;
+} mixtures[] = {
+    {2, 4, 0, "DICOM", "p0.png\" and others are passed over, being no DICOM"},
+    {1, 3, 0, "DICOM", "p0.png"},
+    {2, 0, 1, "DICOM", "t0.tif\" is passed over"},
+    {2, 0, 3, "DICOM", "t0.tif"},
+    {1, 0, 3, "TIFF", "d0\" is passed over, being DICOM"},
+};
+
+START_TEST(tells_slices_from_previews)
+{
+    static const char *const positions[] = {"0\\0\\0", "0\\0\\1"};
+    for (int i = 0; i < 4; i++) {
+        char names[3][16];
+        snprintf(names[0], sizeof names[0], "d%d", i);
+        snprintf(names[1], sizeof names[1], "p%d.png", i);
+        snprintf(names[2], sizeof names[2], "t%d.tif", i);
+        if (i < mixtures[_i].dicoms) make_dicom(names[0], &(dicom_spec){i, positions[i % 2]});
+        if (i < mixtures[_i].pngs) make_png(names[1], &(png_spec){.bits = 8});
+        if (i < mixtures[_i].tiffs) make_tiff(names[2], &(tiff_spec){0});
+    }
+    ck_assert_str_eq(metadata_of(".", "format"), mixtures[_i].format);
+    assert_warned(mixtures[_i].warning);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     if (!HAVE_DICOM) {
@@ -262,4 +323,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, lists_and_chooses_series);
     tcase_add_loop_test(tests, refuses_a_truncated_slice_quietly, 0, 2);
     tcase_add_test(tests, leaves_no_process_or_descriptor);
+    tcase_add_loop_test(tests, turns_text_into_utf8, 0, ROWS(texts));
+    tcase_add_loop_test(tests, tells_slices_from_previews, 0, ROWS(mixtures));
 }

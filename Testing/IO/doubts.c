@@ -24,6 +24,11 @@ static void assert_read_as(const char *path, const geometry *due, const char *wa
     .pages = 2, .description =                                                                     \
                     "<OME><Image><Pixels DimensionOrder='XYZCT' SizeX='37' SizeY='29' "            \
                     "PhysicalSizeX='0.5' PhysicalSizeY='0.5' " attributes "/></Image></OME>"
+#define OME_EXACT(attributes)                                                                      \
+    .description = "<OME><Image><Pixels DimensionOrder='XYZCT' SizeX='37' SizeY='29' " attributes  \
+                   "/></Image><Value>\nvoxpipe_size=37,29,1,1\nvoxpipe_step=2,1,1,1\n"             \
+                   "voxpipe_origin=1,2,3,4\nvoxpipe_direction=1,0,0,0,1,0,0,0,1\nvoxpipe_lengths=" \
+                   "um\n</Value></OME>"
 #define SHAPE(sizes) .description = "{\"shape\": [" sizes "]}"
 
 static const struct {
@@ -54,6 +59,10 @@ static const struct {
      "time \"Ms\" is not known"},
     {{OME("SizeZ='2'")}, {{0.5, 0.5, 1, 1}, .unit = VP_UNIT_UM}, "no PhysicalSizeZ"},
     {{OME("SizeZ='2' PhysicalSizeZ='1'")}, {{0.5, 0.5, 1, 1}, .unit = VP_UNIT_UM}},
+
+    {{OME_EXACT("PhysicalSizeX='2'")}, {{2, 1, 1, 1}, {1, 2, 3, 4}, .unit = VP_UNIT_UM}},
+    {{OME_EXACT("PhysicalSizeX='3'")}, {{3, 1, 1, 1}, .unit = VP_UNIT_UM}},
+    {{OME_EXACT("PhysicalSizeX='2' PhysicalSizeXUnit='nm'")}, {{2, 1, 1, 1}, .unit = VP_UNIT_NM}},
 
     {{.pages = 5, SHAPE("2, 2, 29, 37")}, {{1, 1, 1, 1}}, "does not match its 5 pages"},
     {{.pages = 2, SHAPE("2, 58, 74")}, {{1, 1, 1, 1}}, "does not match its 2 pages"},
@@ -161,6 +170,41 @@ START_TEST(warns_of_an_empty_file_among_dicom_slices)
 }
 END_TEST
 
+START_TEST(gives_each_kind_of_warning_once)
+{
+    save_text("1.mha", META(""));
+    save_text("2.mha", META("DistanceUnits = furlong"));
+    save_text("3.mha", META("DistanceUnits = furlong"));
+    save_text("4.mha", META("") "surplus");
+    vp_image_release(read_image("*.mha", NULL));
+    assert_warned("2.mha\": the unit");
+    assert_warned("4.mha\" has 7 bytes more");
+    assert_warned("1 more such warning");
+    ck_assert_ptr_null(strstr(warnings, "3.mha"));
+}
+END_TEST
+
+/* One strip, the same uncompressed, many strips, and DICOM with and without compression. */
+START_TEST(warns_of_pieces_over_the_budget)
+{
+    if (_i < 3)
+        make_tiff("a", &(tiff_spec){.width = 400,
+                                    .height = 400,
+                                    .strip_rows = _i == 2 ? 8 : 400,
+                                    .compression = _i == 1 ? COMPRESSION_NONE : COMPRESSION_LZW});
+    else
+        make_dicom("a",
+                   &(dicom_spec){.position = "0\\0\\0", .frames = 1500, .run_length = _i == 3});
+    vp_context *small = vp_context_new();
+    assert_ok(vp_context_set(small, "memory", "100K"));
+    vp_pipeline *pipeline = new_pipeline_in(small);
+    assert_ok(vp_update_info(vp_read(pipeline, "a"), NULL));
+    assert_warned(_i % 3 == 0 ? "decoded whole" : NULL);
+    vp_pipeline_free(pipeline);
+    vp_context_free(small);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, weighs_a_tiff_description, 0, ROWS(tiffs));
@@ -170,4 +214,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, warns_of_files_that_disagree, 0, ROWS(second_volumes));
     tcase_add_loop_test(tests, refuses_a_damaged_slice_by_its_extension, 0, 2);
     if (HAVE_DICOM) tcase_add_test(tests, warns_of_an_empty_file_among_dicom_slices);
+    tcase_add_test(tests, gives_each_kind_of_warning_once);
+    tcase_add_loop_test(tests, warns_of_pieces_over_the_budget, 0, HAVE_DICOM ? 5 : 3);
 }

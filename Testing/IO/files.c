@@ -186,7 +186,12 @@ static void note_warning(void *user, const char *message)
 
 vp_pipeline *new_pipeline(void)
 {
-    vp_pipeline *pipeline = vp_pipeline_new(NULL);
+    return new_pipeline_in(NULL);
+}
+
+vp_pipeline *new_pipeline_in(vp_context *context)
+{
+    vp_pipeline *pipeline = vp_pipeline_new(context);
     vp_pipeline_on_warning(pipeline, note_warning, NULL);
     return pipeline;
 }

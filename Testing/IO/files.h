@@ -45,6 +45,7 @@ void assert_geometry(const vp_info *info, const geometry *due, double tolerance)
 
 /* A pipeline whose warnings are added to `warnings`. */
 vp_pipeline *new_pipeline(void);
+vp_pipeline *new_pipeline_in(vp_context *context);
 extern char warnings[4096];
 /* Checks that a warning has contained `part`, or with NULL that there has been none. */
 void assert_warned(const char *part);
@@ -120,11 +121,12 @@ typedef struct dicom_spec {
     const char *position;    /* [none] */
     const char *orientation; /* [axial] */
     const char *slope, *intercept, *trigger, *image_type, *frame_offsets; /* [none] */
-    const char *date, *clock;       /* of the acquisition [none] */
-    const char *frame_positions[4]; /* in functional groups */
-    int series, instance;           /* [1, the page] */
-    int columns, frames;            /* [DICOM_TEST_COLUMNS, 1] */
-    int bits_stored;                /* the bits above them are ones [16] */
+    const char *date, *clock;                /* of the acquisition [none] */
+    const char *character_set, *description; /* [none, "scan" and the series] */
+    const char *frame_positions[4];          /* in functional groups */
+    int series, instance;                    /* [1, the page] */
+    int columns, frames;                     /* [DICOM_TEST_COLUMNS, 1] */
+    int bits_stored;                         /* the bits above them are ones [16] */
     bool no_spacing, one_bit, big_endian;
     bool is_signed, implicit, run_length,
         bare; /* the last leaves out the preamble and meta header */

@@ -121,13 +121,15 @@ void make_dicom(const char *path, const dicom_spec *given)
     const char *class =
         spec.frames > 1 ? "1.2.840.10008.5.1.4.1.1.7.3" : "1.2.840.10008.5.1.4.1.1.2";
     if (!spec.bare) put_meta_header(out.file, &spec, class);
+    put_text(&out, 0x00080005, "CS", spec.character_set);
     put_text(&out, 0x00080008, "CS", spec.image_type ? spec.image_type : "ORIGINAL");
     put_text(&out, 0x00080016, "UI", class);
     put_numbered(&out, 0x00080018, "UI", "2.25.", 100 * spec.series + spec.page);
     put_text(&out, 0x00080022, "DA", spec.date);
     put_text(&out, 0x00080032, "TM", spec.clock);
     put_text(&out, 0x00080060, "CS", "CT");
-    put_numbered(&out, 0x0008103e, "LO", "scan ", spec.series);
+    put_text(&out, 0x0008103e, "LO", spec.description);
+    if (!spec.description) put_numbered(&out, 0x0008103e, "LO", "scan ", spec.series);
     put_text(&out, 0x00180050, "DS", "9");
     put_text(&out, 0x00181060, "DS", spec.trigger);
     put_numbered(&out, 0x0020000e, "UI", "2.25.", spec.series);

@@ -218,8 +218,56 @@ START_TEST(a_failure_leaves_all_the_old_files)
 }
 END_TEST
 
+static const struct {
+    const char *path, *warning;
+} films[] = {{"t%d.tif"},
+             {"t%d.ome.tif"},
+             {"t%d.png"},
+             {"t%d.nii"},
+             {"t%d.nrrd", "will be read as slices"},
+             {"t%d.mha", "will be read as slices"}};
+
+START_TEST(keeps_a_film_in_time_or_warns)
+{
+    vp_info info = vp_info_make(VP_U8, 5, 4, 1);
+    info.size[3] = 3;
+    info.spacing[3] = 0.25;
+    vp_image *image = patterned_image(&info);
+    assert_ok(write_image(image, films[_i].path, NULL));
+    vp_image_release(image);
+    image = read_image(films[_i].path, NULL);
+    assert_warned(films[_i].warning);
+    if (!films[_i].warning) {
+        assert_patterned(image, &info);
+        assert_geometry(vp_image_info(image), &(geometry){{1, 1, 1, 0.25}}, 0);
+    }
+    vp_image_release(image);
+}
+END_TEST
+
+START_TEST(keeps_metadata_until_the_next_update)
+{
+    make_files("s1=1 s2=2");
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *read = vp_read(pipeline, FOLDER);
+    ck_assert_ptr_null(vp_read_metadata(read, 0, NULL));
+    assert_ok(vp_update_info(read, NULL));
+    const char *format = NULL, *files = NULL;
+    ck_assert_str_eq(vp_read_metadata(read, 0, &format), "format");
+    ck_assert_str_eq(vp_read_metadata(read, 1, &files), "files");
+    vp_set(read, "path", "absent");
+    ck_assert_str_eq(format, "NRRD");
+    ck_assert_str_eq(files, "2");
+    ck_assert_int_eq(vp_update_info(read, NULL), VP_ERR_IO);
+    ck_assert_ptr_null(vp_read_metadata(read, 0, &format));
+    ck_assert_ptr_null(format);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, keeps_metadata_until_the_next_update);
     tcase_add_loop_test(tests, finds_and_orders_the_slices, 0, ROWS(folders));
     tcase_add_loop_test(tests, names_the_file_that_does_not_fit, 0, ROWS(refusals));
     tcase_add_test(tests, reads_again_when_the_files_change);
@@ -227,4 +275,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, writes_and_reads_a_series, 0, ROWS(written));
     tcase_add_test(tests, warns_of_slices_left_from_before);
     tcase_add_loop_test(tests, a_failure_leaves_all_the_old_files, 0, 2);
+    tcase_add_loop_test(tests, keeps_a_film_in_time_or_warns, 0, ROWS(films));
 }

@@ -195,9 +195,9 @@ static const struct {
     {{.width = 20, OME(XYZCT, "")}, VP_ERR_FORMAT, "size"},
     {{OME_FILE("<Image><Pixels Name='unfinished")}, VP_ERR_FORMAT, "OME-XML"},
     {{OME(XYZCT "SizeZ='2'", "<TiffData><UUID>urn:b</UUID></TiffData>")},
-     VP_ERR_UNSUPPORTED,
-     "several files"},
-    {{OME_FILE("<BinaryOnly MetadataFile='b.ome'/>")}, VP_ERR_UNSUPPORTED, "several files"},
+     VP_ERR_FORMAT,
+     "other files"},
+    {{OME_FILE("<BinaryOnly MetadataFile='b.ome'/>")}, VP_ERR_IO, "needs \"b.ome\""},
 };
 
 START_TEST(refuses_a_description_that_does_not_fit)

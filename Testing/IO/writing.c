@@ -11,6 +11,7 @@ typedef struct image_case {
     int components;
     int64_t size[4];
     const char *compression;
+    bool colour; /* a TIFF has the components side by side */
 } image_case;
 
 static vp_info info_of(const image_case *test)
@@ -42,6 +43,13 @@ static const image_case tiffs[] = {
     {VP_F16, 3, {7, 5, 1, 3}},
     {VP_F32, 9, {7, 5, 1, 1}, "deflate"},
     {VP_F64, 1, {7, 5, 3, 1}},
+    {VP_U8, 3, {7, 5, 3, 2}, .colour = true},
+    {VP_U8, 4, {7, 5, 1, 1}, .colour = true},
+    {VP_U8, 4, {7, 5, 2, 1}},
+    {VP_U16, 3, {7, 5, 1, 1}, .colour = true},
+    {VP_U16, 4, {7, 5, 1, 1}},
+    {VP_I16, 3, {7, 5, 1, 1}},
+    {VP_F32, 3, {7, 5, 1, 1}},
     /* Several strips in a page, more strips than are prepared at once, and a row over a strip. */
     {VP_F32, 1, {500, 300, 2, 1}},
     {VP_U16, 2, {500, 300, 2, 1}, "deflate"},
@@ -89,7 +97,7 @@ START_TEST(writes_tiff)
 
     TIFF *tiff = TIFFOpen("a.tif", "r");
     ck_assert(tiff && !TIFFIsBigTIFF(tiff));
-    int samples = test->components == 3 || test->components == 4 ? test->components : 1;
+    int samples = test->colour ? test->components : 1;
     int channels = test->components / samples;
     int64_t pages = channels * test->size[2] * test->size[3];
     for (int64_t page = 0; page < pages; page++) {
@@ -433,11 +441,32 @@ START_TEST(a_word_after_a_percent_sign_is_no_pattern)
 }
 END_TEST
 
-START_TEST(warns_that_it_writes_no_ome)
+START_TEST(writes_ome_tiff)
 {
-    vp_info info = vp_info_make(VP_U8, 4, 3, 1);
-    write_patterned(&info, _i ? "a.OME.tiff" : "a.ome.tif", NULL);
-    assert_warned("not an OME-TIFF");
+    vp_info info = info_of(&tiffs[_i]);
+    const char *path = _i % 2 ? "<a> & 'b'.OME.tiff" : "a.ome.tif";
+    info.unit = (vp_unit)(_i % (VP_UNIT_INCH + 1));
+    memcpy(info.spacing, (double[]){0.1, 1 / 3., 2.5, 0.02}, sizeof info.spacing);
+    memcpy(info.origin, (double[]){-12.5, 1e-7, 1 / 3., 60}, sizeof info.origin);
+    info.direction[4] = -1;
+    vp_image *image = patterned_image(&info);
+    bool fits = info.type != VP_U64 && info.type != VP_I64 && info.type != VP_F16;
+    ck_assert_int_eq(write_image(image, path, tiffs[_i].compression),
+                     fits ? VP_OK : VP_ERR_UNSUPPORTED);
+    vp_image_release(image);
+    if (!fits) return;
+    assert_contains(metadata_of(path, "ImageDescription"), "<OME ");
+    ck_assert_msg(!strstr(metadata_of(path, "ImageDescription"), "&#"),
+                  "Bio-Formats would refuse it");
+    image = read_image(path, NULL);
+    assert_patterned(image, &info);
+    const vp_info *found = vp_image_info(image);
+    assert_near(found->spacing, info.spacing, 4, 0);
+    assert_near(found->origin, info.origin, 4, 0);
+    assert_near(found->direction, info.direction, 9, 0);
+    ck_assert_int_eq(found->unit, info.unit);
+    assert_warned(NULL);
+    vp_image_release(image);
 }
 END_TEST
 
@@ -456,5 +485,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, spares_a_lone_img_file);
     tcase_add_test(tests, spares_a_data_file_that_the_old_header_does_not_name);
     tcase_add_test(tests, a_word_after_a_percent_sign_is_no_pattern);
-    tcase_add_loop_test(tests, warns_that_it_writes_no_ome, 0, 2);
+    tcase_add_loop_test(tests, writes_ome_tiff, 0, ROWS(tiffs));
 }

@@ -4,12 +4,14 @@
 
 All but `cat` are called within this process, on files in the page cache, and read into fresh
 memory: voxpipe gets a new context each time. The contenders take turns. Times are in milliseconds,
-as min / median / max, and ratios are of the medians.
+as min / median / max, and ratios are of the medians. The last column is the least processor time,
+over all threads, which other load on the machine disturbs less.
 """
 
 import argparse
 import ctypes
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -69,19 +71,26 @@ class Library:
             raise RuntimeError(f"{path.name} is read wrongly")
 
 
+def processor_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def race(name: str, contenders: dict[str, Callable[[], Any]], repeats: int) -> None:
     times: dict[str, list[float]] = {who: [] for who in contenders}
+    costs: dict[str, list[float]] = {who: [] for who in contenders}
     for _ in range(repeats + 1):
         for who, work in contenders.items():
-            start = time.perf_counter()
+            spent, start = processor_seconds(), time.perf_counter()
             work()
             times[who].append(1000 * (time.perf_counter() - start))
+            costs[who].append(1000 * (processor_seconds() - spent))
     print(name)
     ours = statistics.median(times["voxpipe"][1:])
     for who, (_, *taken) in times.items():
         middle = statistics.median(taken)
         spread = f"{min(taken):.0f} / {middle:.0f} / {max(taken):.0f}"
-        print(f"  {who:<20} {spread:<22} {middle / ours:.2f}", flush=True)
+        print(f"  {who:<20} {spread:<22} {middle / ours:<6.2f} {min(costs[who]):.0f}", flush=True)
 
 
 def cat(path: Path) -> None:

@@ -202,6 +202,12 @@ class WithSimpleITK(Exchange):
             self.assert_itk_reads(self.write(volume, extension), volume)
         assert_allclose(nibabel.load(self.write(volume, ".nii")).affine, volume.affine(), atol=1e-5)
 
+    def test_it_takes_channels_for_slices(self):
+        volume = make_volume("f32", 2, 3, 0)
+        image = sitk.ReadImage(self.write(volume, ".tif"))
+        assert_array_equal(sitk.GetArrayFromImage(image), np.moveaxis(volume.array(), 2, 0))
+        assert_allclose(image.GetSpacing()[:2], volume.spacing[:2], rtol=1e-5)
+
     def test_pictures_and_their_series(self):
         kinds = [(".png", "u8", 3), (".png", "u16", 1), (".tif", "i16", 1), (".tif", "f32", 1)]
         for extension, name, components in kinds:
@@ -313,6 +319,25 @@ class WithTifffile(Exchange):
                     spacing = [mm / density for density in page.resolution]
                     spacing += [notes[key] for key in ("spacing", "finterval") if key in notes]
                     assert_allclose(spacing, volume.spacing, rtol=1e-5)
+
+    def test_it_reads_our_ome(self):
+        for i, volume in enumerate([*volumes(), make_volume("u8", 3, 3, 0)]):
+            if volume.type in ("u64", "i64"):
+                continue
+            with self.subTest(type=volume.type, shape=volume.pixels.shape):
+                setting = "compression=" + ("none", "deflate")[i % 3 == 0]
+                path = self.write(volume, " <&'\">.ome.tif", setting)
+                with tifffile.TiffFile(path) as file:
+                    self.assertEqual(file.series[0].kind, "ome")
+                    pixels = file.series[0].asarray(squeeze=False)  # t, z, c, y, x, sample
+                    notes = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]
+                pixels = np.moveaxis(pixels, 2, 4).reshape(volume.pixels.shape)
+                assert_array_equal(pixels, volume.pixels, strict=True)
+                keys = ["PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ", "TimeIncrement"]
+                assert_array_equal([notes[key] for key in keys[: volume.axes]], volume.spacing)
+                self.assertEqual({notes[key + "Unit"] for key in keys[:3]}, {"mm"})
+                if volume.type != "f64":  # ITK reads no TIFF of 64 bits
+                    assert_allclose(sitk.ReadImage(path).GetSpacing()[:2], volume.spacing[:2], 1e-5)
 
     def test_old_style_jpeg(self):
         """No library writes it any more, but its commonest form is a JPEG file and a directory."""
