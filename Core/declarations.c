@@ -20,14 +20,39 @@ typedef struct scanner {
     int type_count;
 } scanner;
 
+static unsigned uses_of_name(const char *name, size_t length)
+{
+    static const struct {
+        const char *name;
+        unsigned uses;
+    } known[] = {
+        {"vp_neighbour", VP_USES_NEIGHBOURS | VP_USES_OFFSETS},
+        {"vp_neighbour_at", VP_USES_NEIGHBOURS | VP_USES_OFFSETS},
+        {"vp_left", VP_USES_NEIGHBOURS},
+        {"vp_right", VP_USES_NEIGHBOURS},
+        {"vp_up", VP_USES_NEIGHBOURS},
+        {"vp_down", VP_USES_NEIGHBOURS},
+        {"vp_front", VP_USES_NEIGHBOURS},
+        {"vp_back", VP_USES_NEIGHBOURS},
+        {"vp_table", VP_USES_TABLE},
+        {"vp_channel_entry", VP_USES_TABLE},
+    };
+    for (size_t i = 0; i < VP_COUNT(known); i++)
+        if (strlen(known[i].name) == length && memcmp(known[i].name, name, length) == 0)
+            return known[i].uses;
+    return 0;
+}
+
 /* `at` is a directive's #. The framework's own macros stay. */
-static void note_macro(vp_source *source, const char *at)
+static void note_directive(vp_source *source, const char *at, const char *end)
 {
     at += 1 + strspn(at + 1, " \t");
     if (strncmp(at, "define", 6) != 0) return;
     at += 6 + strspn(at + 6, " \t");
     if (vp_name_length(at) > 0 && strncasecmp(at, "vp_", 3) != 0)
         vp_string_add(&source->macros, "%.*s ", (int)vp_name_length(at), at);
+    for (; at < end; at += vp_name_length(at) + 1)
+        source->macro_uses |= uses_of_name(at, vp_name_length(at));
 }
 
 static const char *skip_blanks(vp_source *source, const char *at)
@@ -38,9 +63,10 @@ static const char *skip_blanks(vp_source *source, const char *at)
             const char *end = strstr(at + 2, "*/");
             at = end ? end + 2 : at + strlen(at);
         } else if (*at == '#' || strncmp(at, "//", 2) == 0) {
-            if (*at == '#') note_macro(source, at);
+            const char *start = at;
             for (; *at && *at != '\n'; at++)
                 if (*at == '\\' && at[1]) at += strncmp(at + 1, "\r\n", 2) == 0 ? 2 : 1;
+            if (*start == '#') note_directive(source, start, at);
         } else {
             return at;
         }
@@ -269,12 +295,7 @@ static vp_status add_function(scanner *text, const vp_c_function *function)
 
 static unsigned uses_of_token(const scanner *text)
 {
-    static const char *const neighbours[] = {"vp_neighbour", "vp_neighbour_at", "vp_left",
-                                             "vp_right",     "vp_up",           "vp_down",
-                                             "vp_front",     "vp_back"};
-    unsigned uses = is(text, "vp_table") || is(text, "vp_channel_entry") ? VP_USES_TABLE : 0;
-    for (size_t i = 0; i < VP_COUNT(neighbours); i++)
-        uses |= is(text, neighbours[i]) ? VP_USES_NEIGHBOURS : 0;
+    unsigned uses = uses_of_name(text->token, strlen(text->token));
     for (size_t i = 0; i < text->source->function_count; i++) {
         const vp_c_function *other = &text->source->functions[i];
         if (!other->code.source && is(text, other->name)) uses |= other->uses;

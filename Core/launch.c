@@ -177,13 +177,9 @@ static vp_status check_launch(const vp_launch *launch, vp_engine engine)
 static vp_status check_uses(const vp_job *job, const vp_launch *launch, vp_engine engine)
 {
     const vp_engine_kernel *kernel = launch->kernel;
-    const vp_source *source = NULL;
-    vp_status status = vp_context_source(job->device->context, kernel->source, &source);
-    unsigned uses = 0;
-    for (size_t i = 0; status == VP_OK && i < source->function_count; i++)
-        if (source->functions[i].code.source &&
-            strcmp(source->functions[i].name, kernel->name) == 0)
-            uses = source->functions[i].uses;
+    const vp_c_function *function = NULL;
+    vp_status status = vp_context_kernel(job->device->context, kernel, &function);
+    unsigned uses = function ? function->uses : 0;
     /* vp_test_filter() has more to say of neighbours. */
     if (vp_context_checks_kernels(job->device->context)) uses &= ~(unsigned)VP_USES_NEIGHBOURS;
     const char *fault = NULL;

@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static vp_status add_source(vp_context *context, const char *text, size_t length,
-                            const vp_source **added)
+static vp_status add_source(vp_context *context, const char *text, size_t length, vp_source **added)
 {
     vp_source *source = calloc(1, sizeof *source);
     if (!source) return vp_fail_memory();
@@ -23,7 +22,8 @@ static vp_status add_source(vp_context *context, const char *text, size_t length
     return VP_OK;
 }
 
-vp_status vp_context_source(vp_context *context, const char *text, const vp_source **source)
+/* The caller holds the context's lock. */
+static vp_status find_source(vp_context *context, const char *text, vp_source **source)
 {
     if (!text) {
         vp_fail(VP_ERR_ARGUMENT, "the source text is NULL");
@@ -31,12 +31,37 @@ vp_status vp_context_source(vp_context *context, const char *text, const vp_sour
     }
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3; /* a byte-order mark */
     size_t length = strlen(text);
-    pthread_mutex_lock(&context->lock);
     *source = context->sources;
     while (*source && ((*source)->length != length || memcmp((*source)->text, text, length) != 0))
         *source = (*source)->next;
-    vp_status status = *source ? VP_OK : add_source(context, text, length, source);
+    return *source ? VP_OK : add_source(context, text, length, source);
+}
+
+vp_status vp_context_source(vp_context *context, const char *text, const vp_source **source)
+{
+    vp_source *found = NULL;
+    pthread_mutex_lock(&context->lock);
+    vp_status status = find_source(context, text, &found);
     pthread_mutex_unlock(&context->lock);
+    *source = found;
+    return status;
+}
+
+vp_status vp_context_kernel(vp_context *context, const vp_engine_kernel *kernel,
+                            const vp_c_function **function)
+{
+    pthread_mutex_lock(&context->lock);
+    vp_source *source = context->sources;
+    while (source && (kernel->is_text ? source->text : source->address) != kernel->source)
+        source = source->next;
+    vp_status status = source ? VP_OK : find_source(context, kernel->source, &source);
+    if (source && !kernel->is_text) source->address = kernel->source;
+    pthread_mutex_unlock(&context->lock);
+    *function = NULL;
+    for (size_t i = 0; source && i < source->function_count; i++)
+        if (source->functions[i].code.source &&
+            strcmp(source->functions[i].name, kernel->name) == 0)
+            *function = &source->functions[i];
     return status;
 }
 

@@ -27,7 +27,11 @@ typedef struct vp_c_parameter {
 } vp_c_parameter;
 
 /* What a function's body names, itself or through the functions that it calls. */
-enum { VP_USES_NEIGHBOURS = 1 << 0, VP_USES_TABLE = 1 << 1 };
+enum {
+    VP_USES_NEIGHBOURS = 1 << 0,
+    VP_USES_OFFSETS = 1 << 1, /* neighbours other than the six with names */
+    VP_USES_TABLE = 1 << 2
+};
 
 typedef struct vp_c_function {
     char name[VP_NAME_BYTES];
@@ -43,14 +47,20 @@ typedef struct vp_source {
     struct vp_source *next;
     char *text;
     size_t length;
+    const char *address; /* of a compiled kernel's copy, once that has been looked up */
     vp_c_function *functions;
     size_t function_count;
     vp_string names, macros; /* each is followed by a space */
+    unsigned macro_uses;     /* what its directives name, which any function may therefore use */
 } vp_source;
 
 /* The text's description, which lasts as long as the context. It fails for two mistakes that
  * compilers explain badly or not at all: an unclosed body, and a missing return. Any thread. */
 vp_status vp_context_source(vp_context *context, const char *text, const vp_source **source);
+/* The same for a kernel, whose text is read only the first time. NULL if that does not declare it.
+ */
+vp_status vp_context_kernel(vp_context *context, const vp_engine_kernel *kernel,
+                            const vp_c_function **function);
 void vp_sources_free(vp_source *sources);
 
 /* Adds the text, with its lines numbered from 1 in `file` unless that is NULL. A `suffix` other

@@ -57,9 +57,20 @@ typedef struct vp_recipe {
     } fused[VP_MAX_FUSED];
 } vp_recipe;
 
-/* The same for a raw kernel's. */
+/* All that a raw kernel's code depends on. */
+typedef struct vp_raw_key {
+    const vp_c_function *kernel;
+    vp_type work;
+    bool contracts;
+    uint8_t types[VP_MOST_PARAMETERS]; /* of those that are inputs or the output */
+} vp_raw_key;
+
+/* A raw kernel's program. Any of the source's will do that has each line in the first `needed`
+ * bytes of `settings`. */
 typedef struct vp_raw_recipe {
-    const char *settings, *prelude;
+    const char *settings;
+    size_t needed;
+    const char *prelude;
     const vp_source *source;
 } vp_raw_recipe;
 
@@ -68,6 +79,7 @@ typedef struct vp_entry {
     const char *name;
     cl_kernel kernel;
     size_t most_items; /* in a work-group */
+    vp_raw_key key;
 } vp_entry;
 
 typedef struct vp_program {
@@ -129,9 +141,10 @@ vp_status vp_recipe_write(vp_context *context, const vp_recipe *recipe, vp_strin
 
 /* program.c. It is compiled only if neither the device nor the disk cache has it. */
 vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program);
-/* `name` must last as long as the context. */
-vp_status vp_gpu_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const char *name,
-                           vp_entry **entry);
+/* NULL unless vp_gpu_add_raw_entry() has had that key. */
+vp_entry *vp_gpu_raw_entry(const vp_gpu *gpu, const vp_source *source, const vp_raw_key *key);
+vp_status vp_gpu_add_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const vp_raw_key *key,
+                               vp_entry **entry);
 void vp_gpu_free_programs(vp_gpu *gpu);
 
 /* engines.c */

@@ -153,13 +153,37 @@ vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **prog
     return find_entry(gpu, *program, "vp_engine", &(vp_entry *){NULL});
 }
 
-vp_status vp_gpu_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const char *name,
-                           vp_entry **entry)
+static bool keys_are_equal(const vp_raw_key *a, const vp_raw_key *b)
+{
+    return a->kernel == b->kernel && a->work == b->work && a->contracts == b->contracts &&
+           memcmp(a->types, b->types, sizeof a->types) == 0;
+}
+
+vp_entry *vp_gpu_raw_entry(const vp_gpu *gpu, const vp_source *source, const vp_raw_key *key)
+{
+    for (const vp_program *program = gpu->programs; program; program = program->next)
+        for (vp_entry *entry = program->source == source ? program->entries : NULL; entry;
+             entry = entry->next)
+            if (keys_are_equal(&entry->key, key)) return entry;
+    return NULL;
+}
+
+static bool serves(const vp_program *program, const vp_raw_recipe *recipe)
+{
+    if (program->source != recipe->source) return false;
+    for (size_t at = 0, length; at < recipe->needed; at += length) {
+        length = strcspn(recipe->settings + at, "\n") + 1;
+        if (!memmem(program->settings, strlen(program->settings), recipe->settings + at, length))
+            return false;
+    }
+    return true;
+}
+
+vp_status vp_gpu_add_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const vp_raw_key *key,
+                               vp_entry **entry)
 {
     vp_program *program = gpu->programs;
-    while (program &&
-           (program->source != recipe->source || strcmp(program->settings, recipe->settings) != 0))
-        program = program->next;
+    while (program && !serves(program, recipe)) program = program->next;
     if (!program) {
         vp_string text = start_text(gpu);
         vp_string_add(&text, "%s%s", recipe->settings, recipe->prelude);
@@ -170,7 +194,9 @@ vp_status vp_gpu_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const char 
         if (!(program->settings = strdup(recipe->settings))) return vp_fail_memory();
         program->source = recipe->source;
     }
-    return find_entry(gpu, program, name, entry);
+    vp_status status = find_entry(gpu, program, key->kernel->name, entry);
+    if (status == VP_OK) (*entry)->key = *key;
+    return status;
 }
 
 void vp_gpu_free_programs(vp_gpu *gpu)

@@ -1,6 +1,7 @@
 /* The `kernel` step: a user's per-pixel kernel, from a file. */
 #include "Core/checked.h"
 #include "Core/pipeline.h"
+#include "Core/source.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -52,13 +53,6 @@ static vp_status load(const char *path, kernel_state *state)
     return VP_OK;
 }
 
-static bool mentions(const char *text, const char *const names[])
-{
-    for (; *names; names++)
-        if (strstr(text, *names)) return true;
-    return false;
-}
-
 /* The greatest plain number that the text gives to `call` after the site, or -1. */
 static long greatest_index(const char *text, const char *call)
 {
@@ -95,21 +89,32 @@ static vp_status read_args(const char *list, kernel_state *state)
                                      wanted - 1, wanted, count);
 }
 
+/* What the last kernel may use. A macro could hide a call of any function. */
+static unsigned uses_of(const vp_source *source)
+{
+    unsigned last = 0, any = source->macro_uses;
+    for (size_t i = 0; i < source->function_count; i++) {
+        any |= source->functions[i].uses;
+        if (source->functions[i].code.source) last = source->functions[i].uses;
+    }
+    return source->macros.text || source->macro_uses ? any : last;
+}
+
 static vp_status find_radius(const vp_filter *filter, const char *text, vp_outline *outline)
 {
-    static const char *const named[] = {"vp_left(",  "vp_right(", "vp_up(", "vp_down(",
-                                        "vp_front(", "vp_back(",  NULL};
-    static const char *const others[] = {"vp_neighbour(", "vp_neighbour_at(", NULL};
+    const vp_source *source = NULL;
+    vp_status status = vp_context_source(filter->pipeline->context, text, &source);
+    if (status != VP_OK) return status;
+    unsigned uses = uses_of(source);
     double radius[3] = {0};
-    vp_status status = VP_OK;
     if (vp_has(filter, "radius"))
         status = vp_get_axes(filter, "radius", radius);
-    else if (mentions(text, others))
+    else if (uses & VP_USES_OFFSETS)
         status =
             vp_fail(VP_ERR_ARGUMENT, "the kernel reads neighbours, so radius= must say how far");
     for (int axis = 0; axis < 3; axis++) {
         if (!vp_has(filter, "radius"))
-            radius[axis] = mentions(text, named) && outline->info->size[axis] > 1;
+            radius[axis] = uses & VP_USES_NEIGHBOURS && outline->info->size[axis] > 1;
         outline->radius[axis] = (int)fmin(radius[axis], VP_MAX_RADIUS + 1);
         outline->cost *= 2 * radius[axis] + 1;
     }

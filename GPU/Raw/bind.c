@@ -97,7 +97,7 @@ static unsigned kinds_for(const vp_c_parameter *parameter, int *dimensions, cons
          "VP_BIND_NUMBER or VP_BIND_INTEGER"},
         {1U << VP_ARGUMENT_DATA, "VP_BIND_DATA"},
     };
-    const bool applies[] = {strcmp(parameter->type.name, "VP_OUTPUT") == 0,
+    const bool applies[] = {parameter->is_macro && strcmp(parameter->type.name, "VP_OUTPUT") == 0,
                             parameter->is_macro,
                             parameter->is_local,
                             parameter->is_pointer && parameter->is_const,
@@ -137,40 +137,48 @@ static vp_status bind(vp_job *job, const vp_c_parameter *declared, const vp_argu
     }
 }
 
-static vp_status check_names(const vp_c_function *kernel, const vp_argument *arguments)
+/* Arguments usually come in the parameters' order, so the search starts at `likely`. */
+static int find_parameter(const vp_c_function *kernel, const char *name, int likely)
 {
+    for (int i = 0; i < kernel->count; i++)
+        if (strcmp(kernel->parameters[(likely + i) % kernel->count].name, name) == 0)
+            return (likely + i) % kernel->count;
+    return -1;
+}
+
+/* Finds each parameter's argument, or leaves it NULL. */
+static vp_status match(const vp_c_function *kernel, const vp_argument *arguments,
+                       const vp_argument *matched[])
+{
+    vp_spelling stray = {0};
+    int place = -1;
     for (const vp_argument *argument = arguments; argument->kind; argument++) {
         if (!argument->name) return vp_fail(VP_ERR_ARGUMENT, "an argument has no name");
-        vp_spelling spelling = {.word = argument->name};
-        bool known = false;
-        for (int i = 0; i < kernel->count; i++)
-            known |= strcmp(kernel->parameters[i].name, spelling.word) == 0;
-        for (int i = 0; i < kernel->count && !known; i++)
-            vp_spelling_offer(&spelling, kernel->parameters[i].name);
-        if (!known && vp_spelling_is_near(&spelling))
-            return vp_fail(VP_ERR_ARGUMENT, "it has no parameter '%s'; did you mean '%s'?",
-                           spelling.word, spelling.nearest);
-        if (!known) return vp_fail(VP_ERR_ARGUMENT, "it has no parameter '%s'", spelling.word);
-        for (const vp_argument *earlier = arguments; earlier < argument; earlier++)
-            if (strcmp(earlier->name, spelling.word) == 0)
-                return vp_fail(VP_ERR_ARGUMENT, "'%s' is given twice", spelling.word);
+        place = find_parameter(kernel, argument->name, place + 1);
+        if (place >= 0 && matched[place])
+            return vp_fail(VP_ERR_ARGUMENT, "'%s' is given twice", argument->name);
+        if (place >= 0) matched[place] = argument;
+        if (place < 0 && !stray.word) stray.word = argument->name;
     }
-    return VP_OK;
+    if (!stray.word) return VP_OK;
+    for (int i = 0; i < kernel->count; i++)
+        if (!matched[i]) vp_spelling_offer(&stray, kernel->parameters[i].name);
+    if (vp_spelling_is_near(&stray))
+        return vp_fail(VP_ERR_ARGUMENT, "it has no parameter '%s'; did you mean '%s'?", stray.word,
+                       stray.nearest);
+    return vp_fail(VP_ERR_ARGUMENT, "it has no parameter '%s'", stray.word);
 }
 
 vp_status vp_bind(vp_job *job, const vp_c_function *kernel, const vp_argument *arguments,
                   vp_bound bound[])
 {
-    vp_status status = check_names(kernel, arguments);
-    for (int i = 0; i < kernel->count && status == VP_OK; i++) {
-        const vp_c_parameter *parameter = &kernel->parameters[i];
-        const vp_argument *argument = arguments;
-        while (argument->kind && strcmp(argument->name, parameter->name) != 0) argument++;
-        status = argument->kind
-                     ? bind(job, parameter, argument, &bound[i])
+    const vp_argument *matched[VP_MOST_PARAMETERS] = {0};
+    vp_status status = match(kernel, arguments, matched);
+    for (int i = 0; i < kernel->count && status == VP_OK; i++)
+        status = matched[i]
+                     ? bind(job, &kernel->parameters[i], matched[i], &bound[i])
                      : vp_fail(VP_ERR_ARGUMENT, "no argument is given for its parameter %d, '%s'",
-                               i + 1, parameter->name);
-    }
+                               i + 1, kernel->parameters[i].name);
     return status;
 }
 

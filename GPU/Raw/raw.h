@@ -18,6 +18,9 @@ static inline vp_scratch *vp_view_scratch(const vp_view *view)
 /* scratch.c: the job's device, if it is one that can take a raw kernel now. */
 vp_status vp_job_gpu(vp_job *job, vp_gpu **gpu);
 
+/* run.c: vp_run_opencl(), with a place to keep the text's description. It starts as NULL. */
+vp_status vp_run_source(vp_job *job, const vp_source **source, const vp_opencl_launch *launch);
+
 /* An argument, ready for clSetKernelArg(). */
 typedef struct vp_bound {
     vp_gpu_buffer *buffer;

@@ -4,6 +4,7 @@
 #include "Core/checked.h"
 #include "opencl_raw_text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,34 +17,45 @@ static const vp_c_function *find_kernel(const vp_source *source, const char *nam
     return NULL;
 }
 
-static void define_pixels(vp_string *text, const char *name, vp_type type, int dimensions)
+/* Defines the types of the function's inputs and outputs, but for names that have one already. With
+ * NULL `types` they are float. */
+static void define_pixels(vp_string *text, const vp_c_function *function, const uint8_t *types)
 {
-    vp_string_add(
-        text,
-        "#ifndef VP_TYPE_%s\n#define VP_TYPE_%s %s\n#define VP_SAMPLER_%s vp_sample_%dd\n#endif\n",
-        name, name, vp_type_name(type), name, dimensions);
-    if (dimensions > 0) vp_string_add(text, "#define VP_HAS_IMAGES\n");
+    for (int i = 0; i < function->count && i < VP_MOST_PARAMETERS; i++) {
+        const char *name = function->parameters[i].name, *macro = function->parameters[i].type.name;
+        char start[VP_NAME_BYTES + 32];
+        snprintf(start, sizeof start, "#define VP_TYPE_%s ", name);
+        if (!function->parameters[i].is_macro || text->failed || strstr(text->text, start))
+            continue;
+        vp_string_add(text, "%s%s\n", start, vp_type_name(types ? types[i] : VP_F32));
+        if (strncmp(macro, "VP_INPUT_", 9) == 0)
+            vp_string_add(text, "#define VP_SAMPLER_%s vp_sample_%cd\n#define VP_HAS_IMAGES\n",
+                          name, macro[9]);
+    }
 }
 
-/* The text's other kernels must compile too, so what only they use is taken to be float. */
-static void write_settings(const vp_job *job, const vp_source *source, const vp_c_function *kernel,
-                           const vp_bound bound[], bool contracts, vp_string *text)
+/* The text's other kernels must compile too, so what only they use is taken to be float. They share
+ * the program if they turn out to agree with it. */
+static vp_status add_entry(vp_gpu *gpu, const vp_source *source, const vp_raw_key *key,
+                           vp_entry **entry)
 {
-    vp_string_add(text, "#define VP_WORK %s\n%s", vp_type_name(vp_filter_real_type(job->filter)),
-                  contracts ? "#define VP_CONTRACTS\n" : "");
-    for (int i = 0; i < kernel->count; i++)
-        if (bound[i].type)
-            define_pixels(text, kernel->parameters[i].name, bound[i].type, bound[i].dimensions);
-    for (const vp_c_function *other = source->functions;
-         other < source->functions + source->function_count; other++) {
-        for (int i = 0; i < other->count && i < VP_MOST_PARAMETERS && other != kernel; i++) {
-            const vp_c_parameter *parameter = &other->parameters[i];
-            bool is_image = strncmp(parameter->type.name, "VP_INPUT_", 9) == 0;
-            if (parameter->is_macro)
-                define_pixels(text, parameter->name, VP_F32,
-                              is_image ? parameter->type.name[9] - '0' : 0);
-        }
-    }
+    const vp_c_function *const end = source->functions + source->function_count;
+    vp_string text = {0};
+    vp_string_add(&text, "#define VP_WORK %s\n%s VP_CONTRACTS\n", vp_type_name(key->work),
+                  key->contracts ? "#define" : "#undef");
+    define_pixels(&text, key->kernel, key->types);
+    for (const vp_c_function *other = source->functions; other < end; other++)
+        if (!other->is_kernel) define_pixels(&text, other, NULL);
+    size_t needed = text.length;
+    for (const vp_c_function *other = source->functions; other < end; other++)
+        define_pixels(&text, other, NULL);
+    vp_status status =
+        text.failed ? vp_fail_memory()
+                    : vp_gpu_add_raw_entry(
+                          gpu, &(vp_raw_recipe){text.text, needed, vp_opencl_raw_prelude, source},
+                          key, entry);
+    free(text.text);
+    return status;
 }
 
 static vp_status set_arguments(const vp_gpu *gpu, cl_kernel entry, int count,
@@ -86,14 +98,16 @@ static vp_status choose_items(const vp_job *job, const vp_opencl_launch *launch,
     return VP_OK;
 }
 
-static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_raw_recipe *recipe,
+static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_source *source,
                          const vp_c_function *kernel, const vp_bound bound[])
 {
     vp_gpu *gpu = (vp_gpu *)job->device;
-    vp_entry *entry = NULL;
+    vp_raw_key key = {kernel, vp_filter_real_type(job->filter), launch->contracts};
+    for (int i = 0; i < kernel->count; i++) key.types[i] = (uint8_t)bound[i].type;
+    vp_entry *entry = vp_gpu_raw_entry(gpu, source, &key);
     vp_command command = {VP_COMPUTE, .pending.nanoseconds = &job->filter->nanoseconds};
     size_t items[3], group[3];
-    vp_status status = vp_gpu_raw_entry(gpu, recipe, kernel->name, &entry);
+    vp_status status = entry ? VP_OK : add_entry(gpu, source, &key, &entry);
     if (status == VP_OK) status = set_arguments(gpu, entry->kernel, kernel->count, bound, &command);
     if (status == VP_OK) status = choose_items(job, launch, entry->most_items, items, group);
     if (status != VP_OK) return status;
@@ -113,36 +127,37 @@ static vp_status run(vp_job *job, vp_gpu *gpu, const vp_opencl_launch *launch,
     if (kernel->count > VP_MOST_PARAMETERS)
         return vp_fail(VP_ERR_UNSUPPORTED, "the kernel '%s' has over %d parameters", kernel->name,
                        VP_MOST_PARAMETERS);
-    vp_bound bound[VP_MOST_PARAMETERS] = {0};
-    vp_string settings = {0};
+    vp_bound bound[VP_MOST_PARAMETERS];
+    memset(bound, 0, (size_t)kernel->count * sizeof *bound);
     vp_status status = vp_bind(job, kernel, launch->arguments ? launch->arguments : &none, bound);
     if (status == VP_ERR_ARGUMENT)
         vp_fail(status, "the kernel '%s': %s", kernel->name, vp_last_error());
-    if (status == VP_OK) write_settings(job, source, kernel, bound, launch->contracts, &settings);
-    if (settings.failed) status = vp_fail_memory();
     if (status == VP_OK) {
         pthread_mutex_lock(&gpu->queues[VP_COMPUTE].lock);
-        status =
-            enqueue(job, launch, &(vp_raw_recipe){settings.text, vp_opencl_raw_prelude, source},
-                    kernel, bound);
+        status = enqueue(job, launch, source, kernel, bound);
         pthread_mutex_unlock(&gpu->queues[VP_COMPUTE].lock);
     }
     for (int i = 0; i < kernel->count; i++) vp_unbind(gpu, &bound[i]);
-    free(settings.text);
+
     return status;
+}
+
+vp_status vp_run_source(vp_job *job, const vp_source **source, const vp_opencl_launch *launch)
+{
+    vp_gpu *gpu = NULL;
+    vp_status status = vp_job_gpu(job, &gpu);
+    if (status == VP_OK && !*source)
+        status = vp_context_source(gpu->base.context, launch->source, source);
+    if (status != VP_OK) return status;
+    const vp_c_function *kernel = find_kernel(*source, launch->name);
+    if (kernel) return run(job, gpu, launch, *source, kernel);
+    return vp_fail(VP_ERR_ARGUMENT, "the text has no __kernel%s%s", launch->name ? " called " : "",
+                   launch->name ? launch->name : "");
 }
 
 vp_status vp_run_opencl(vp_job *job, const vp_opencl_launch *launch)
 {
     if (!launch || launch->struct_size != sizeof *launch)
         return vp_fail(VP_ERR_ARGUMENT, "a launch must start with VP_OPENCL_LAUNCH");
-    vp_gpu *gpu = NULL;
-    const vp_source *source = NULL;
-    vp_status status = vp_job_gpu(job, &gpu);
-    if (status == VP_OK) status = vp_context_source(gpu->base.context, launch->source, &source);
-    if (status != VP_OK) return status;
-    const vp_c_function *kernel = find_kernel(source, launch->name);
-    if (kernel) return run(job, gpu, launch, source, kernel);
-    return vp_fail(VP_ERR_ARGUMENT, "the text has no __kernel%s%s", launch->name ? " called " : "",
-                   launch->name ? launch->name : "");
+    return vp_run_source(job, &(const vp_source *){NULL}, launch);
 }

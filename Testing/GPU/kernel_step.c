@@ -24,6 +24,21 @@ START_TEST(a_file_runs_and_is_read_again_when_it_changes)
 }
 END_TEST
 
+static const char *const differences[] = {
+    "// unlike vp_neighbour(at, 0, 0, 2)\nVP_PIXEL_KERNEL(k, at) { return vp_back (at) - vp_front "
+    "(at); }",
+    "#define SLOPE (vp_back(at) - \\\nvp_front(at))\nVP_PIXEL_KERNEL(k, at) { return SLOPE; }",
+};
+
+START_TEST(the_radius_follows_the_code_and_not_the_comments)
+{
+    save(differences[_i]);
+    vp_filter *last = steps("kernel 'my kernel.cl'");
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(pixel(vp_output(last), 1, 1, 1), 20000);
+}
+END_TEST
+
 static const struct {
     const char *body, *settings, *cause;
 } mistakes[] = {
@@ -55,5 +70,7 @@ void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
     tcase_add_test(tests, a_file_runs_and_is_read_again_when_it_changes);
+    tcase_add_loop_test(tests, the_radius_follows_the_code_and_not_the_comments, 0,
+                        ROWS(differences));
     tcase_add_loop_test(tests, a_mistake_is_named, 0, ROWS(mistakes));
 }

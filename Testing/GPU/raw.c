@@ -2,6 +2,7 @@
 #include "Testing/Core/fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <voxpipe/opencl.h>
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -72,6 +73,9 @@ static const struct {
      "no parameter 'extra'"},
     {{PIXEL_ARGUMENTS, DATA_ARGUMENTS, VP_BIND_NUMBER("scael", 1)}, "did you mean 'scale'"},
     {{PIXEL_ARGUMENTS, DATA_ARGUMENTS, NUMBER_ARGUMENTS, VP_BIND_NUMBER("scale", 1)}, "twice"},
+    {{PIXEL_ARGUMENTS, DATA_ARGUMENTS, VP_BIND_NUMBER("scale", 1), VP_BIND_NUMBER("scales", 1),
+      VP_BIND_NUMBER("times", 1)},
+     "no parameter 'scales'"},
     {{PIXEL_ARGUMENTS, DATA_ARGUMENTS, VP_BIND_NUMBER("scale", 1), VP_BIND_NUMBER("times", 2.5)},
      "uchar, which cannot hold 2.5"},
     {{PIXEL_ARGUMENTS, DATA_ARGUMENTS, VP_BIND_NUMBER("scale", 1), VP_BIND_INTEGER("times", 256)},
@@ -96,6 +100,7 @@ START_TEST(wrong_arguments_are_refused_before_the_launch)
     ck_assert_int_eq(vp_update(raw_steps("raw")), VP_ERR_ARGUMENT);
     assert_contains(vp_pipeline_error(pipeline), "'affine'");
     assert_contains(vp_pipeline_error(pipeline), mistakes[_i].cause);
+    ck_assert(strstr(mistakes[_i].cause, "mean") || !strstr(vp_pipeline_error(pipeline), "mean"));
     ck_assert_int_eq(counter("launches"), 0);
 }
 END_TEST
@@ -169,9 +174,46 @@ START_TEST(scratch_memory_and_raw_handles_work)
 }
 END_TEST
 
+static vp_status use_two_kernels(vp_job *job)
+{
+    text = "__kernel void take(VP_INPUT(in), __global float *kept) { *kept = vp_load(in, "
+           "(long4)(1, 0, 0, 0), 0); }\n"
+           "__kernel void give(VP_OUTPUT(out), __global const float *kept) { if (vp_contains(out, "
+           "vp_pixel(out))) vp_store(out, vp_pixel(out), 0, *kept); }";
+    vp_scratch *kept = NULL;
+    assert_ok(vp_scratch_new(job, sizeof(float), &kept));
+    const vp_argument taking[] = {VP_BIND_INPUT("in", 0), VP_BIND_SCRATCH("kept", kept), {0}},
+                      giving[] = {VP_BIND_OUTPUT("out"), VP_BIND_SCRATCH("kept", kept), {0}};
+    assert_ok(
+        vp_run_opencl(job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(text), "take", taking, {1}, {1}}));
+    return vp_run_opencl(job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(text), "give", giving});
+}
+
+START_TEST(kernels_share_a_program_unless_their_types_differ)
+{
+    ck_assert_int_eq(setenv("VOXPIPE_CACHE", "cache", 1), 0);
+    hook = use_two_kernels;
+    vp_filter *last = raw_steps("raw device=opencl:0");
+    assert_ok(vp_update(last));
+    ck_assert_int_eq(counter("compilations"), 1);
+    assert_ramp(vp_output(last), 0, ramp_value(1, 0, 0));
+    last = steps("add 7 type=u16 device=cpu ! raw device=opencl:0");
+    assert_ok(vp_update(last));
+    ck_assert_int_eq(counter("compilations"), 2);
+    assert_ramp(vp_output(last), 0, ramp_value(1, 0, 0) + 7);
+}
+END_TEST
+
+static void forget_hook(void)
+{
+    hook = NULL;
+}
+
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
+    tcase_add_checked_fixture(tests, forget_hook, NULL);
+    tcase_add_test(tests, kernels_share_a_program_unless_their_types_differ);
     tcase_add_loop_test(tests, a_raw_kernel_splits_casts_and_has_point_filters_after_it, 0, 2);
     tcase_add_loop_test(tests, wrong_arguments_are_refused_before_the_launch, 0, ROWS(mistakes));
     tcase_add_loop_test(tests, an_opencl_image_interpolates, 0, 3);
