@@ -30,7 +30,7 @@ static void mark_started(const vp_plan *plan, const vp_step *first)
         vp_filter *filter = step->filter;
         vp_filter_drop_result(filter);
         filter->done_version = 0;
-        filter->number_count = 0;
+        vp_filter_drop_measurements(filter);
         filter->ran_on = step->team->label;
         filter->in_one_piece = !plan->tiled && step->team->count == 1;
         filter->executions++;
@@ -153,6 +153,6 @@ void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status)
         if (status == VP_OK)
             filter->done_version = filter->version;
         else
-            filter->number_count = 0;
+            vp_filter_drop_measurements(filter);
     }
 }

@@ -92,7 +92,12 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
                 : strcmp(name, "border_value") == 0 && parameter->kind != VP_PARAMETER_NUMBER)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter name '%s' is reserved for %s", name,
                        choices ? choices : "a number");
-    if (parameter->kind == VP_PARAMETER_INPUT) return VP_OK;
+    if (parameter->kind == VP_PARAMETER_INPUT) {
+        for (const vp_parameter *later = parameter + 1; later->name; later++)
+            if (parameter->flags & VP_PARAMETER_LIST && later->kind == VP_PARAMETER_INPUT)
+                return vp_fail(VP_ERR_ARGUMENT, "the list '%s' must be the last input", name);
+        return VP_OK;
+    }
     vp_value initial = {0};
     vp_status status = vp_value_parse(parameter, NULL, &initial);
     vp_value_clear(&initial);

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-static bool is_list(const vp_parameter *parameter)
+static bool is_per_axis(const vp_parameter *parameter)
 {
     return parameter->kind == VP_PARAMETER_LENGTH || parameter->kind == VP_PARAMETER_RADIUS ||
            parameter->flags & VP_PARAMETER_PER_AXIS;
@@ -55,7 +55,10 @@ void vp_parameter_describe(const vp_parameter *parameter, char *text, size_t cap
             vp_string_add(&words, " (in the image's unit, or such as 2px or 0.5um)");
         if (parameter->kind == VP_PARAMETER_RADIUS)
             vp_string_add(&words, " (in whole pixels, or such as 0.5um)");
-        if (is_list(parameter)) vp_string_add(&words, ", or one for each axis as x,y,z");
+        if (parameter->flags & VP_PARAMETER_LIST)
+            vp_string_add(&words, ", or several with commas between them");
+        else if (is_per_axis(parameter))
+            vp_string_add(&words, ", or one for each axis as x,y,z");
     }
     snprintf(text, capacity, "%s", words.text ? words.text : "");
     free(words.text);
@@ -105,7 +108,7 @@ static bool in_range(const vp_parameter *parameter, const vp_number *number)
 
 static bool read_numbers(const vp_parameter *parameter, const char *text, vp_value *value)
 {
-    if (value->count > (is_list(parameter) ? 4 : 1)) return false;
+    if (!(parameter->flags & VP_PARAMETER_LIST) && value->count > (is_per_axis(parameter) ? 4 : 1)) return false;
     size_t suffixes = 0;
     for (size_t i = 0; i < value->count; i++, text++) {
         if (!read_number(parameter, &text, &value->numbers[i])) return false;

@@ -3,6 +3,7 @@
 #include "Core/pipeline.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void vp_filter_free_parts(vp_filter *filter)
@@ -76,6 +77,17 @@ vp_filter *vp_part_new(vp_filter *whole, const vp_filter_class *descriptor, vp_f
     return part;
 }
 
+static void inherit_inputs(vp_filter *part, const char *name, const vp_input_port *port)
+{
+    const vp_filter *whole = part->whole;
+    size_t count = vp_port_is_list(port) ? (size_t)(whole->inputs + whole->input_count - port) : 1;
+    vp_filter **sources = calloc(count, sizeof(vp_filter *));
+    if (!sources) vp_fail_memory();
+    for (size_t i = 0; sources && i < count; i++) sources[i] = port[i].source;
+    vp_set_inputs(part, name, sources, count);
+    free(sources);
+}
+
 vp_filter *vp_part_inherit(vp_filter *part, const char *names)
 {
     while (part && names && *(names += strspn(names, " "))) {
@@ -86,7 +98,7 @@ vp_filter *vp_part_inherit(vp_filter *part, const char *names)
         if (!vp_has(part->whole, name)) continue;
         const vp_input_port *port = vp_filter_port(part->whole, name);
         if (port)
-            vp_set_input(part, name, port->source);
+            inherit_inputs(part, name, port);
         else
             vp_set(part, name, vp_get_text(part->whole, name));
     }

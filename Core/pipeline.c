@@ -115,7 +115,9 @@ void vp_filter_free(vp_filter *filter)
     vp_faults_free(filter->faults);
     free(filter->values);
     free(filter->inputs);
+    vp_filter_drop_measurements(filter);
     free(filter->numbers);
+    free(filter->tables);
     free(filter->state);
     free(filter->owned);
     free(filter);

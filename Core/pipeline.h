@@ -25,6 +25,11 @@ typedef struct vp_result {
     double value;
 } vp_result;
 
+typedef struct vp_named_table {
+    const char *name;
+    vp_data_table *table;
+} vp_named_table;
+
 /* Times are vp_tick()s. A version is the latest time at which anything that bears on it changed,
  * so a result is up to date when the version that it was made from is the present one. */
 struct vp_filter {
@@ -43,7 +48,7 @@ struct vp_filter {
 
     /* Settings */
     vp_value *values; /* in the order of vp_filter_class_parameter() */
-    vp_input_port *inputs;
+    vp_input_port *inputs; /* a list has a port for each step, and at least one */
     int input_count; /* a source has a first port too, which is never connected */
     vp_fault *faults;
     bool lost_fault; /* there was no memory to record one */
@@ -78,6 +83,8 @@ struct vp_filter {
     vp_image *part; /* for vp_output(), if less was asked for than the producer holds */
     vp_result *numbers;
     size_t number_count;
+    vp_named_table *tables;
+    size_t table_count;
     const char *ran_on;
     _Atomic int64_t executions, tiles, nanoseconds;
 };
@@ -137,6 +144,11 @@ static inline bool vp_port_has_own_grid(const vp_input_port *port)
     return port->parameter && port->parameter->flags & VP_PARAMETER_OWN_GRID;
 }
 
+static inline bool vp_port_is_list(const vp_input_port *port)
+{
+    return port->parameter && port->parameter->flags & VP_PARAMETER_LIST;
+}
+
 /* Who makes the pixels that a filter reads at a port, or NULL. */
 static inline vp_filter *vp_port_producer(const vp_input_port *port)
 {
@@ -190,5 +202,7 @@ void vp_filter_clear_state(vp_filter *filter);
 void vp_filter_drop_result(vp_filter *filter);
 /* The same, also if a part holds it. */
 void vp_filter_drop_own_result(vp_filter *filter);
+/* Forgets its numbers and tables. */
+void vp_filter_drop_measurements(vp_filter *filter);
 
 #endif

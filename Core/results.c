@@ -1,6 +1,7 @@
 /* What a filter has made and what it cost. */
 #include "Core/pipeline.h"
 
+#include "Core/table.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
@@ -58,7 +59,45 @@ vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value
     return VP_OK;
 }
 
-/* The filter, or the part whose numbers stand for its own. */
+static vp_named_table *find_table(const vp_filter *filter, const char *name)
+{
+    for (size_t i = 0; i < filter->table_count; i++)
+        if (!name || strcmp(filter->tables[i].name, name) == 0) return &filter->tables[i];
+    return NULL;
+}
+
+static vp_status put_table(vp_filter *filter, const char *name, vp_data_table *table)
+{
+    if (!filter || !name) return vp_fail_null();
+    vp_named_table *entry = find_table(filter, name);
+    if (entry) {
+        vp_data_table_release(entry->table);
+    } else {
+        vp_named_table *grown = realloc(filter->tables, (filter->table_count + 1) * sizeof *grown);
+        if (!grown) return vp_fail_memory();
+        filter->tables = grown;
+        entry = &grown[filter->table_count++];
+    }
+    *entry = (vp_named_table){name, table};
+    return VP_OK;
+}
+
+vp_status vp_filter_set_table(vp_filter *filter, const char *name, vp_data_table *table)
+{
+    vp_status status = vp_data_table_check(table);
+    if (status == VP_OK) status = put_table(filter, name, table);
+    if (status != VP_OK) vp_data_table_release(table);
+    return status;
+}
+
+void vp_filter_drop_measurements(vp_filter *filter)
+{
+    filter->number_count = 0;
+    while (filter->table_count > 0)
+        vp_data_table_release(filter->tables[--filter->table_count].table);
+}
+
+/* The filter, or the part whose measurements stand for its own. */
 static const vp_filter *publisher(const vp_filter *filter)
 {
     for (const vp_filter *part = filter->newest_part; part; part = part->older_part)
@@ -89,6 +128,31 @@ const char *vp_result_name(const vp_filter *filter, size_t index)
     if (!filter || filter->failed) return NULL;
     filter = publisher(filter);
     return index < filter->number_count ? filter->numbers[index].name : NULL;
+}
+
+vp_data_table *vp_result_table(vp_filter *filter, const char *name)
+{
+    if (!filter || filter->failed) return NULL;
+    const vp_filter *holder = publisher(filter);
+    const vp_named_table *entry = find_table(holder, name);
+    if (entry) return entry->table;
+    vp_spelling spelling = {.word = name ? name : ""};
+    for (size_t i = 0; i < holder->table_count; i++)
+        vp_spelling_offer(&spelling, holder->tables[i].name);
+    if (spelling.nearest)
+        vp_fail(VP_ERR_ARGUMENT, "it has no table '%s'; did you mean '%s'?", spelling.word,
+                spelling.nearest);
+    else
+        vp_fail(VP_ERR_ARGUMENT, "it has no tables: it makes none, or has not been updated");
+    vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, VP_ERR_ARGUMENT));
+    return NULL;
+}
+
+const char *vp_result_table_name(const vp_filter *filter, size_t index)
+{
+    if (!filter || filter->failed) return NULL;
+    filter = publisher(filter);
+    return index < filter->table_count ? filter->tables[index].name : NULL;
 }
 
 const char *vp_filter_kind(const vp_filter *filter)

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_LIST = 65535 };
+
 void vp_faults_free(vp_fault *faults)
 {
     while (faults) {
@@ -52,31 +54,72 @@ vp_input_port *vp_filter_port(const vp_filter *filter, const char *name)
     return NULL;
 }
 
-static vp_status connect(vp_filter *filter, vp_input_port *port, vp_filter *source)
+/* Only a list takes a `count` other than 1. A lone NULL disconnects. */
+static vp_status connect(vp_filter *filter, const vp_input_port *port, vp_filter *const *sources,
+                         size_t count)
 {
-    if (source && source->pipeline != filter->pipeline)
-        return vp_fail(VP_ERR_ARGUMENT,
-                       "its input belongs to another pipeline; use vp_output() and vp_input()");
-    if (port->source == source) return VP_OK;
-    port->source = source;
+    const vp_parameter *parameter = port->parameter;
+    size_t first = (size_t)(port - filter->inputs);
+    size_t before = vp_port_is_list(port) ? (size_t)filter->input_count - first : 1;
+    if (count > (vp_port_is_list(port) ? LONGEST_LIST : 1))
+        return vp_fail(VP_ERR_ARGUMENT, "%zu steps are too many for '%s', which takes %s", count,
+                       parameter ? parameter->name : "input",
+                       vp_port_is_list(port) ? "up to 65535" : "one");
+    bool same = count == before;
+    for (size_t i = 0; i < count; i++) {
+        if (sources[i] && sources[i]->pipeline != filter->pipeline)
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "its input belongs to another pipeline; use vp_output() and vp_input()");
+        same = same && port[i].source == sources[i];
+    }
+    if (same) return VP_OK;
+    if (count != before) {
+        vp_input_port *ports = realloc(filter->inputs, (first + count) * sizeof *ports);
+        if (!ports) return vp_fail_memory();
+        for (size_t i = before; i < count; i++) ports[first + i] = (vp_input_port){parameter};
+        filter->inputs = ports;
+        filter->input_count = (int)(first + count);
+    }
+    for (size_t i = 0; i < count; i++) filter->inputs[first + i].source = sources[i];
     filter->modified = filter->rewired = vp_tick();
     return VP_OK;
 }
 
-static vp_status connect_by_name(vp_filter *filter, vp_input_port *port, const char *name,
-                                 const char *value)
+/* `word` is one item of `value`. */
+static vp_status find_source(vp_filter *filter, const char *name, const char *value,
+                             const char *word, vp_filter **source)
 {
-    if (!value) return connect(filter, port, NULL);
-    if (*value != '@')
+    if (*word != '@')
         return vp_fail(VP_ERR_ARGUMENT, "%s=%s is not allowed: give an earlier step, as %s=@name%s",
                        name, value, name,
                        vp_filter_class_find(filter->descriptor, "value") >= 0
                            ? ", or a number, as value="
                            : "");
-    vp_filter *source = vp_find(filter->pipeline, value + 1);
-    if (source == filter)
+    *source = vp_find(filter->pipeline, word + 1);
+    if (*source == filter)
         return vp_fail(VP_ERR_ARGUMENT, "%s=%s names the step itself", name, value);
-    return source ? connect(filter, port, source) : VP_ERR_ARGUMENT;
+    return *source ? VP_OK : VP_ERR_ARGUMENT;
+}
+
+static vp_status connect_by_name(vp_filter *filter, const vp_input_port *port, const char *name,
+                                 const char *value)
+{
+    if (!value) return connect(filter, port, (vp_filter *[]){NULL}, 1);
+    size_t count = 1;
+    for (const char *comma = value; (comma = strchr(comma, ',')); comma++) count++;
+    char *words = strdup(value), *word = words;
+    vp_filter **sources = calloc(count, sizeof(vp_filter *));
+    vp_status status = words && sources ? VP_OK : vp_fail_memory();
+    for (size_t i = 0; i < count && status == VP_OK; i++) {
+        size_t length = strcspn(word, ",");
+        word[length] = '\0';
+        status = find_source(filter, name, value, word, &sources[i]);
+        word += length + 1;
+    }
+    if (status == VP_OK) status = connect(filter, port, sources, count);
+    free(words);
+    free(sources);
+    return status;
 }
 
 static vp_status check_name(const vp_filter *filter, const char *name)
@@ -164,19 +207,29 @@ static vp_status fail_null_input(const char *name)
                    vp_last_error());
 }
 
-vp_status vp_set_input(vp_filter *filter, const char *input, vp_filter *source)
+static vp_status set_inputs(vp_filter *filter, const char *input, vp_filter *const *sources,
+                            size_t count)
+{
+    if (!vp_filter_is_open(filter)) return vp_fail_updating();
+    const vp_input_port *port = vp_filter_port(filter, input);
+    if (!port) return vp_fail(VP_ERR_ARGUMENT, "it has no input called '%s'", input);
+    if (count == 0) return connect(filter, port, (vp_filter *[]){NULL}, 1);
+    for (size_t i = 0; i < count; i++)
+        if (!sources || !sources[i]) return fail_null_input(input);
+    return connect(filter, port, sources, count);
+}
+
+vp_status vp_set_inputs(vp_filter *filter, const char *input, vp_filter *const *sources,
+                        size_t count)
 {
     if (!filter) return vp_fail_null();
     if (!input) input = "input";
-    vp_input_port *port = vp_filter_port(filter, input);
-    vp_status status;
-    if (!vp_filter_is_open(filter))
-        status = vp_fail_updating();
-    else if (!port)
-        status = vp_fail(VP_ERR_ARGUMENT, "it has no input called '%s'", input);
-    else
-        status = source ? connect(filter, port, source) : fail_null_input(input);
-    return settle(filter, input, status);
+    return settle(filter, input, set_inputs(filter, input, sources, count));
+}
+
+vp_status vp_set_input(vp_filter *filter, const char *input, vp_filter *source)
+{
+    return vp_set_inputs(filter, input, &source, 1);
 }
 
 vp_status vp_set_image(vp_filter *input, vp_image *image)

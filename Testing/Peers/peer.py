@@ -20,7 +20,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from command import Array, Voxpipe, relative_error
+from command import Array, Outcome, Voxpipe, relative_error
 
 
 @dataclass
@@ -36,6 +36,10 @@ class Sample:
         return image
 
 
+def image_of(outcome: Outcome) -> Array:
+    return outcome.image
+
+
 @dataclass
 class Check:
     steps: str  # they follow the sample, which is @input
@@ -43,6 +47,7 @@ class Check:
     tolerance: float = 1e-5  # as in `disagreement`
     inputs: dict[str, Array] = field(default_factory=dict)  # further images, by name
     peak: float = 0  # the least peak to measure errors against
+    ours: Callable[[Outcome], Array] = image_of  # what to compare, such as a measurement
 
 
 @dataclass
@@ -57,6 +62,7 @@ class Case:
     traffic: int = 0
     expected: Callable[[], Any] | None = None  # if the peer's own result will not do
     source: Array | None = None  # in place of the volume
+    ours: Callable[[Outcome], Array] = image_of  # as in `Check`
     inputs: dict[str, Array] = field(default_factory=dict)  # further images, by name
 
 

@@ -22,7 +22,7 @@ class Filters(peer.Conformance):
             for check in getattr(family, "conformance", lambda _: ())(sample):
                 with self.subTest(steps=check.steps, image=read):
                     words = [*peer.read_steps(self.voxpipe, check.inputs), *read, "name=input", "!"]
-                    ours = self.voxpipe.run([*words, *check.steps.split()]).image
+                    ours = check.ours(self.voxpipe.run([*words, *check.steps.split()]))
                     error = peer.disagreement(ours, peer.as_array(check.expected()), check.peak)
                     self.assertLessEqual(error, check.tolerance)
 

@@ -130,6 +130,12 @@ void json_integer(json *out, const char *key, int64_t integer)
     fprintf(out->stream, "%" PRId64, integer);
 }
 
+void json_unsigned(json *out, const char *key, uint64_t integer)
+{
+    begin_value(out, key);
+    fprintf(out->stream, "%" PRIu64, integer);
+}
+
 void json_boolean(json *out, const char *key, bool truth)
 {
     begin_value(out, key);

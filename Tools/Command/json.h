@@ -22,6 +22,7 @@ void json_text(json *out, const char *key, const char *text);
 void json_number(json *out, const char *key, double number);
 void json_numbers(json *out, const char *key, const double *numbers, size_t count);
 void json_integer(json *out, const char *key, int64_t integer);
+void json_unsigned(json *out, const char *key, uint64_t integer);
 void json_boolean(json *out, const char *key, bool truth);
 /* A list of the parts of `text` between separators; empty if the text is. */
 void json_split(json *out, const char *key, const char *text, char separator);

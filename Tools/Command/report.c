@@ -17,16 +17,39 @@ static void begin_step(json *out, const vp_filter *filter)
     json_text(out, "name", vp_filter_name(filter));
 }
 
+static void put_table(json *out, const char *name, const vp_data_table *table)
+{
+    json_begin_object(out, name);
+    const char *column;
+    for (size_t i = 0; (column = vp_data_table_column(table, i)); i++) {
+        vp_type type = vp_data_table_type(table, column);
+        const void *values = vp_data_table_values(table, column, type);
+        json_begin_list(out, column);
+        for (size_t row = 0; row < vp_data_table_rows(table); row++) {
+            if (type == VP_I64)
+                json_integer(out, NULL, ((const int64_t *)values)[row]);
+            else if (type == VP_U64)
+                json_unsigned(out, NULL, ((const uint64_t *)values)[row]);
+            else
+                json_number(out, NULL, ((const double *)values)[row]);
+        }
+        json_end_list(out);
+    }
+    json_end_object(out);
+}
+
 void report_measurements(vp_pipeline *pipeline)
 {
     json out = {stdout};
     vp_filter *filter;
     for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
-        if (!vp_result_name(filter, 0)) continue;
+        if (!vp_result_name(filter, 0) && !vp_result_table_name(filter, 0)) continue;
         begin_step(&out, filter);
         const char *name;
         for (size_t k = 0; (name = vp_result_name(filter, k)); k++)
             json_number(&out, name, vp_result_number(filter, name));
+        for (size_t k = 0; (name = vp_result_table_name(filter, k)); k++)
+ put_table(&out, name, vp_result_table(filter, name));
         json_end_object(&out);
     }
 }

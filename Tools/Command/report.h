@@ -10,7 +10,7 @@ typedef struct timings {
     double *host_to_host_ms, *compute_ms; /* one for each repeat; NULL without --repeat */
 } timings;
 
-/* A line of JSON on stdout for each step that has numbers. */
+/* A line of JSON on stdout for each step that has numbers or tables. */
 void report_measurements(vp_pipeline *pipeline);
 
 /* Finds out whether `path` could be written, and leaves it as it was. "-" is stdout. */

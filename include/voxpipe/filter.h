@@ -41,7 +41,11 @@ enum {
     VP_PARAMETER_REQUIRED = 1 << 8,
     VP_PARAMETER_PER_AXIS = 1 << 9,   /* a list in x,y,z order; lengths and radii always are */
     VP_PARAMETER_ABOVE_MIN = 1 << 10, /* `min` itself is not allowed */
-    VP_PARAMETER_OWN_GRID = 1 << 11   /* an input that need not match the first; needed whole */
+    VP_PARAMETER_OWN_GRID = 1 << 11,  /* an input that need not match the first; needed whole */
+    /* Any number of numbers or inputs. A list of inputs must be the table's last input, and takes
+     * the numbers from its own on; vp_filter_input_info() is NULL past the last. */
+    VP_PARAMETER_LIST = 1 << 12,
+    VP_PARAMETER_OWN_COMPONENTS = 1 << 13 /* an input that may have any number of them */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the order that tables read in
@@ -255,7 +259,8 @@ VP_API vp_type vp_filter_cast_type(const vp_filter *filter);
 /* f32, or f64 if an input or the result needs that: the type that the engines compute in. It is
  * known once `inform` has returned. */
 VP_API vp_type vp_filter_real_type(const vp_filter *filter);
-/* Publishes a number for vp_result_number(), from `next_pass`. `name` must be static. */
+/* Publishes a number for vp_result_number(), from `next_pass`. `name` must be static. For tables,
+ * see table.h. */
 VP_API vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value);
 
 /* What a reduction found in one slot, for one component and time point or for VP_ALL of either.

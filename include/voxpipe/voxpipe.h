@@ -35,6 +35,7 @@ typedef struct vp_context vp_context;
 typedef struct vp_image vp_image;
 typedef struct vp_pipeline vp_pipeline;
 typedef struct vp_filter vp_filter;
+typedef struct vp_data_table vp_data_table;
 
 /* ---- Errors ---- */
 
@@ -228,6 +229,9 @@ VP_API vp_status vp_set_numbers(vp_filter *filter, const char *parameter, const 
 /* Connects `source` to the first input, "input", or to another one such as "with" or "mask".
  * A NULL source is a bad setting; vp_set(filter, "mask", NULL) disconnects. */
 VP_API vp_status vp_set_input(vp_filter *filter, const char *input, vp_filter *source);
+/* The same for an input that takes a list, such as `compose`'s "with". It replaces the whole list. */
+VP_API vp_status vp_set_inputs(vp_filter *filter, const char *input, vp_filter *const *sources,
+                               size_t count);
 /* Takes a device list, which beats the context's. A result that is up to date stays so. */
 VP_API vp_status vp_set_device(vp_filter *filter, const char *devices);
 /* Keeps this filter's result from the next time that it runs; vp_set(filter, "keep", "false")
@@ -295,6 +299,27 @@ VP_API vp_status vp_output_into(vp_filter *filter, vp_image *target);
 VP_API double vp_result_number(vp_filter *filter, const char *name);
 /* The names of those numbers; NULL past the last. */
 VP_API const char *vp_result_name(const vp_filter *filter, size_t index);
+
+/* A table from the filter's latest update, such as "bins", or its first if `name` is NULL. NULL if
+ * there is none, or that update failed. It is lent until the pipeline's next update or setting. One
+ * that the caller retains never changes, and any thread may read it. */
+VP_API vp_data_table *vp_result_table(vp_filter *filter, const char *name);
+/* The names of those tables; NULL past the last. */
+VP_API const char *vp_result_table_name(const vp_filter *filter, size_t index);
+
+VP_API vp_data_table *vp_data_table_retain(vp_data_table *table);
+VP_API void vp_data_table_release(vp_data_table *table);
+
+VP_API size_t vp_data_table_rows(const vp_data_table *table);
+/* The names of the columns; NULL past the last. A filter may gain columns at the end. */
+VP_API const char *vp_data_table_column(const vp_data_table *table, size_t index);
+/* VP_F64, VP_I64 or VP_U64; VP_TYPE_NONE if there is no such column. */
+VP_API vp_type vp_data_table_type(const vp_data_table *table, const char *column);
+/* A whole column as an array, valid as long as the table; NULL unless it is of `type`. */
+VP_API const void *vp_data_table_values(const vp_data_table *table, const char *column,
+                                        vp_type type);
+/* One value of any column, as the nearest double; NaN if there is no such column or row. */
+VP_API double vp_data_table_number(const vp_data_table *table, const char *column, size_t row);
 
 /* ---- Describing and timing ---- */
 

@@ -17,6 +17,14 @@ VP_API vp_filter *vp_minimum_value(vp_filter *input, double value);
 VP_API vp_filter *vp_maximum(vp_filter *input, vp_filter *with);
 VP_API vp_filter *vp_maximum_value(vp_filter *input, double value);
 VP_API vp_filter *vp_expr(vp_filter *input, const char *expression);
+VP_API vp_filter *vp_clamp(vp_filter *input, double lower, double upper);
+VP_API vp_filter *vp_rescale(vp_filter *input, double out_min, double out_max);
+VP_API vp_filter *vp_normalize(vp_filter *input);
 VP_API vp_filter *vp_threshold(vp_filter *input, double lower, double upper);
+VP_API vp_filter *vp_otsu(vp_filter *input);
+VP_API vp_filter *vp_mask(vp_filter *input, vp_filter *with);
+VP_API vp_filter *vp_channel(vp_filter *input, int index);
+VP_API vp_filter *vp_compose(vp_filter *input, vp_filter *with);
+VP_API vp_filter *vp_compose_list(vp_filter *input, vp_filter *const *with, size_t count);
 
 #endif
