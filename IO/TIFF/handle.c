@@ -42,7 +42,7 @@ static tmsize_t read_bytes(thandle_t user, void *data, tmsize_t bytes)
 static tmsize_t write_bytes(thandle_t user, void *data, tmsize_t bytes)
 {
     vp_tiff_handle *handle = user;
-    if (handle->file_status == VP_OK)
+    if (handle->file_status == VP_OK && !handle->false_end)
         handle->file_status = vp_file_write(&handle->file, handle->position, data, (size_t)bytes);
     if (handle->file_status != VP_OK) return 0;
     handle->position += (uint64_t)bytes;
@@ -177,6 +177,15 @@ vp_status vp_tiff_leave(vp_tiff_handle *handle, bool succeeded)
     const char *cause = handle->complaint[0] ? handle->complaint : "libtiff gives no reason";
     if (handle->writing) return vp_fail(VP_ERR_IO, "%s", cause);
     return vp_fail(VP_ERR_FORMAT, "the file is damaged: %s", cause);
+}
+
+/* libtiff has no call for this, so it appends the strip in pretence. It only hands the data on. */
+bool vp_tiff_claim_strip(vp_tiff_handle *handle, uint32_t number, uint64_t offset, size_t bytes)
+{
+    handle->false_end = offset;
+    tmsize_t claimed = TIFFWriteRawStrip(handle->tiff, number, handle->ahead, (tmsize_t)bytes);
+    handle->false_end = 0;
+    return claimed == (tmsize_t)bytes;
 }
 
 vp_status vp_tiff_open(vp_tiff_handle *handle, const vp_file *file, const char *mode)

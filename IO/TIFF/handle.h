@@ -11,7 +11,7 @@ typedef struct vp_tiff_handle {
     TIFF *tiff;
     vp_file file; /* `bytes` grows as it is written */
     uint64_t position;
-    uint64_t false_end; /* unless 0, libtiff is told that the file ends here, and so appends here */
+    uint64_t false_end; /* unless 0, libtiff is told that the file ends here, and writes nothing */
     bool writing, strict;
     vp_status file_status; /* once this is a failure, the file is not touched again */
     char complaint[256];   /* libtiff's first since vp_tiff_enter() */
@@ -35,5 +35,8 @@ void vp_tiff_close(vp_tiff_handle *handle);
  * does a complaint: decoders often make one and then return invented pixels. */
 void vp_tiff_enter(vp_tiff_handle *handle, bool strict);
 vp_status vp_tiff_leave(vp_tiff_handle *handle, bool succeeded);
+
+/* Between those two: enters bytes that the file has already as a strip of the present directory. */
+bool vp_tiff_claim_strip(vp_tiff_handle *handle, uint32_t number, uint64_t offset, size_t bytes);
 
 #endif

@@ -1,4 +1,5 @@
-/* Writing TIFF files: strips are prepared on all threads, and libtiff stores them in order. */
+/* Writing TIFF files: strips are prepared on all threads and stored as they come. Once a slice is
+ * complete, libtiff writes the directories of its pages. */
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
@@ -16,11 +17,17 @@ typedef struct strip {
     const unsigned char *source; /* its first sample */
     ptrdiff_t source_row_bytes;
     int64_t first_row, rows;
+    int channel;
 
     unsigned char *gathered, *deflated;
     const unsigned char *stored;
     size_t stored_bytes;
 } strip;
+
+typedef struct place {
+    uint64_t offset;
+    size_t bytes;
+} place;
 
 typedef struct tiff_writer {
     vp_tiff_handle handle;
@@ -29,14 +36,14 @@ typedef struct tiff_writer {
     bool deflate;
     int channels;     /* pages for each slice */
     size_t row_bytes; /* of a page */
-    int64_t strip_rows, pages_done;
+    int64_t strip_rows, page_strips, slices_done;
     /* Plain strips lie in one run before all directories, as in ImageJ's own files. tifffile takes
-     * that for granted whenever there is room for it. This is the next one's place; else 0. */
-    uint64_t strip_offset;
+     * that for granted whenever there is room for it. This is where the run begins. */
+    uint64_t pixels_offset;
+    place *places; /* of the present slice's strips, channel by channel */
 
-    /* A block is the rows that must be at hand together: a strip, or with several channels a
-     * whole slice. One that arrives in pieces is put together in `held`. */
-    int64_t block_rows;
+    /* A block is the rows of one strip, in all channels. One that arrives in pieces is put together
+     * here. */
     unsigned char *held;
 
     strip *queue;
@@ -155,7 +162,9 @@ vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **w
     self->channels = count_channels(info);
     self->row_bytes = page_row_bytes(info);
     self->strip_rows = strip_rows(info);
-    self->block_rows = self->channels > 1 ? info->size[1] : self->strip_rows;
+    self->page_strips = vp_divide_up(info->size[1], self->strip_rows);
+    self->places = calloc((size_t)(self->channels * self->page_strips), sizeof *self->places);
+    if (!self->places) return vp_fail_memory();
 
     vp_string description = {0};
     bool ome = is_ome(plan->path);
@@ -166,7 +175,7 @@ vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **w
                                                          vp_tiff_needs_big(info) ? "w8" : "w");
     if (status == VP_OK && !self->deflate) {
         vp_region whole = vp_info_region(info);
-        self->strip_offset = self->handle.file.bytes;
+        self->pixels_offset = self->handle.file.bytes;
         self->handle.file.bytes += (uint64_t)vp_region_pixels(&whole) * vp_info_pixel_bytes(info);
     }
     if (status == VP_OK) {
@@ -228,23 +237,35 @@ static vp_status prepare_strip(void *user, size_t item, int worker)
     return VP_OK;
 }
 
-static vp_status store_strip(tiff_writer *self, const strip *part)
+static vp_status write_directory(tiff_writer *self, const place *places)
 {
     TIFF *tiff = self->handle.tiff;
-    bool opens_page = part->first_row == 0;
-    bool closes_page = part->first_row + part->rows == self->info->size[1];
-    tmsize_t bytes = (tmsize_t)part->stored_bytes;
     vp_tiff_enter(&self->handle, false);
-    self->handle.false_end = self->strip_offset;
-    bool stored = (!opens_page || set_page_tags(self)) &&
-                  TIFFWriteRawStrip(tiff, (uint32_t)(part->first_row / self->strip_rows),
-                                    (void *)part->stored, bytes) == bytes;
-    self->handle.false_end = 0;
-    if (self->strip_offset) self->strip_offset += part->stored_bytes;
-    stored = stored && (!closes_page || TIFFWriteDirectory(tiff));
-    self->pages_done += closes_page;
+    bool written = set_page_tags(self);
+    for (int64_t i = 0; written && i < self->page_strips; i++)
+        written =
+            vp_tiff_claim_strip(&self->handle, (uint32_t)i, places[i].offset, places[i].bytes);
+    return vp_tiff_leave(&self->handle, written && TIFFWriteDirectory(tiff));
+}
+
+static vp_status store_strip(tiff_writer *self, const strip *part)
+{
+    vp_file *file = &self->handle.file;
+    int64_t height = self->info->size[1], page = self->slices_done * self->channels + part->channel;
+    uint64_t offset =
+        self->deflate
+            ? file->bytes
+            : self->pixels_offset + (uint64_t)(page * height + part->first_row) * self->row_bytes;
+    if (self->deflate) file->bytes += part->stored_bytes;
+    self->places[part->channel * self->page_strips + part->first_row / self->strip_rows] =
+        (place){offset, part->stored_bytes};
     self->rows_done += (double)part->rows;
-    return vp_tiff_leave(&self->handle, stored);
+    vp_status status = vp_file_write(file, offset, part->stored, part->stored_bytes);
+    if (part->channel + 1 < self->channels || part->first_row + part->rows < height) return status;
+    for (int channel = 0; status == VP_OK && channel < self->channels; channel++)
+        status = write_directory(self, self->places + channel * self->page_strips);
+    self->slices_done++;
+    return status;
 }
 
 static vp_status drain_queue(tiff_writer *self, vp_job *job)
@@ -269,17 +290,14 @@ static vp_status queue_block(tiff_writer *self, vp_job *job, const unsigned char
                              ptrdiff_t source_row_bytes, int64_t first_row, int64_t rows)
 {
     for (int channel = 0; channel < self->channels; channel++) {
-        for (int64_t y = 0; y < rows; y += self->strip_rows) {
-            strip *part = &self->queue[self->queued++];
-            part->source =
-                source + y * source_row_bytes + (size_t)channel * vp_type_size(self->info->type);
-            part->source_row_bytes = source_row_bytes;
-            part->first_row = first_row + y;
-            part->rows = vp_least(self->strip_rows, rows - y);
-            vp_status status =
-                self->queued == self->queue_capacity ? drain_queue(self, job) : VP_OK;
-            if (status != VP_OK) return status;
-        }
+        strip *part = &self->queue[self->queued++];
+        part->source = source + (size_t)channel * vp_type_size(self->info->type);
+        part->source_row_bytes = source_row_bytes;
+        part->first_row = first_row;
+        part->rows = rows;
+        part->channel = channel;
+        vp_status status = self->queued == self->queue_capacity ? drain_queue(self, job) : VP_OK;
+        if (status != VP_OK) return status;
     }
     return VP_OK;
 }
@@ -296,7 +314,7 @@ static vp_status add_block(tiff_writer *self, vp_job *job, const vp_view *pixels
                            pixels->stride_bytes[1], at[1], block->size[1]);
 
     if (!self->held)
-        self->held = malloc(self->row_bytes * (size_t)self->channels * (size_t)self->block_rows);
+        self->held = malloc(self->row_bytes * (size_t)self->channels * (size_t)self->strip_rows);
     if (!self->held) return vp_fail_memory();
     vp_view held = vp_view_packed(self->held, block, pixels->type, pixels->components);
     vp_view_copy(&held, pixels, &piece);
@@ -316,7 +334,7 @@ vp_status vp_tiff_write(void *writer, vp_job *job, const vp_view *pixels)
         self->queue_capacity = capacity;
     }
     const int64_t *first = pixels->region.index, *size = pixels->region.size;
-    int64_t step = self->block_rows, height = self->info->size[1];
+    int64_t step = self->strip_rows, height = self->info->size[1];
     self->rows_done = 0;
     self->rows_due = (double)(size[1] * size[2] * size[3] * self->channels);
     for (int64_t slice = 0; slice < size[2] * size[3]; slice++) {
@@ -330,12 +348,11 @@ vp_status vp_tiff_write(void *writer, vp_job *job, const vp_view *pixels)
     return drain_queue(self, job);
 }
 
-/* Each page's last strip has brought its directory with it, so nothing is left to write. */
+/* Each slice's last strip has brought the directories with it, so nothing is left to write. */
 vp_status vp_tiff_end(void *writer)
 {
     const tiff_writer *self = writer;
-    if (self->pages_done == self->channels * self->info->size[2] * self->info->size[3])
-        return VP_OK;
+    if (self->slices_done == self->info->size[2] * self->info->size[3]) return VP_OK;
     return vp_fail(VP_ERR_IO, "some pages were not written");
 }
 
@@ -349,5 +366,6 @@ void vp_tiff_free_writer(void *writer)
     }
     free(self->queue);
     free(self->held);
+    free(self->places);
     free(self);
 }

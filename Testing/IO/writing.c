@@ -470,8 +470,31 @@ START_TEST(writes_ome_tiff)
 }
 END_TEST
 
+START_TEST(writes_the_same_channels_in_bands_of_rows)
+{
+    const char *compression = _i ? "deflate" : "none";
+    vp_info info = info_of(&(image_case){VP_F32, 3, {500, 300, 2, 1}});
+    write_patterned(&info, "whole.tif", compression);
+    vp_context *small = vp_context_new();
+    assert_ok(vp_context_set(small, "memory", "200K"));
+    vp_pipeline *pipeline = new_pipeline_in(small);
+    vp_filter *read = vp_read(pipeline, "whole.tif");
+    vp_set(vp_write(read, "bands.tif"), "compression", compression);
+    assert_ok(vp_pipeline_run(pipeline));
+    ck_assert_int_gt(vp_filter_counter(read, "tiles"), 12);
+    size_t bytes[2];
+    unsigned char *files[] = {load_file("whole.tif", &bytes[0]), load_file("bands.tif", &bytes[1])};
+    ck_assert(bytes[0] == bytes[1] && memcmp(files[0], files[1], bytes[0]) == 0);
+    free(files[0]);
+    free(files[1]);
+    vp_pipeline_free(pipeline);
+    vp_context_free(small);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, writes_the_same_channels_in_bands_of_rows, 0, 2);
     tcase_add_loop_test(tests, writes_tiff, 0, ROWS(tiffs));
     tcase_add_loop_test(tests, keeps_the_geometry_in_tiff, 0, ROWS(tiff_geometries));
     tcase_add_loop_test(tests, writes_png, 0, ROWS(pngs));
