@@ -51,7 +51,7 @@ install_packages() {
 install_build_packages() {
     install_packages gcc=cc libc6-dev make=make cmake=cmake pkg-config=pkg-config \
         ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev zlib1g-dev libdeflate-dev \
-        libisal-dev libgdcm-dev g++=c++ check ninja-build=ninja "$@"
+        libisal-dev libgdcm-dev libvkfft-dev gemmi-dev g++=c++ check ninja-build=ninja "$@"
 }
 
 # shellcheck disable=SC2034
