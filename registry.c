@@ -19,6 +19,7 @@ extern const vp_filter_class *const vp_measure_family[];
 extern const vp_filter_class *const vp_point_family[];
 extern const vp_filter_class *const vp_smoothing_family[];
 extern const vp_filter_class *const vp_rank_family[];
+extern const vp_filter_class *const vp_morphology_family[];
 extern const vp_filter_class *const vp_edge_family[];
 extern const vp_filter_class *const vp_diffusion_family[];
 extern const vp_filter_class *const vp_fourier_family[];
@@ -33,7 +34,8 @@ const vp_filter_class *const *const vp_builtin_families[] = {
     vp_measure_family,
     vp_point_family,
     vp_smoothing_family,
-    vp_rank_family,
+        vp_rank_family,
+    vp_morphology_family,
     vp_edge_family,
     vp_diffusion_family,
     vp_fourier_family,

@@ -18,6 +18,7 @@ extern "C" {
 #include <voxpipe/catalogue/fourier.h>
 #include <voxpipe/catalogue/geometry.h>
 #include <voxpipe/catalogue/measure.h>
+#include <voxpipe/catalogue/morphology.h>
 #include <voxpipe/catalogue/operator.h>
 #include <voxpipe/catalogue/point.h>
 #include <voxpipe/catalogue/rank.h>

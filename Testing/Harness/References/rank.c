@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static int rising(const void *first, const void *second)
+int rising(const void *first, const void *second)
 {
     wide a = *(const wide *)first, b = *(const wide *)second;
     if (isnan(a) || isnan(b)) return !!isnan(a) - !!isnan(b);

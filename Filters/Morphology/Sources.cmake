@@ -1,0 +1,3 @@
+filter_kernels(tophat TYPES f32 f64 i64 u64)
+filter_levels(extrema)
+filter_text(morphology ../Rank/keys.cl morphology.cl)

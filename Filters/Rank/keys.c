@@ -1,0 +1,154 @@
+/* A job on the CPU as tiles, whose rows are read and written as sort keys. */
+#include "keys.h"
+
+#include "Core/Cpu/sweep.h"
+#include "Core/job.h"
+
+#include <string.h>
+
+enum {
+    STREAM_BYTES = 24 << 20, /* an output this large would not stay in the last cache */
+    NARROWEST_BYTES = 512,
+    SMALLEST_TILE_BYTES = 8192,
+    TILES_A_THREAD = 4
+};
+
+uint64_t vp_key_of(vp_type type, double value)
+{
+    uint64_t sample = 0, key = 0;
+    vp_rows_baseline.convert[type][VP_F64](&sample, &value, 1);
+    vp_rows_baseline.to_key[type](&key, &sample, 1);
+    return key;
+}
+
+vp_status vp_keys_open(vp_job *job, vp_border border, uint64_t outside, vp_keys *keys)
+{
+    vp_context *context = job->device->context;
+    *keys = (vp_keys){job, vp_rows_for(context->simd), .border = border, .outside = outside};
+    vp_status status = vp_job_input(job, 0, VP_TYPE_NONE, &keys->in);
+    if (status == VP_OK) status = vp_job_output(job, &keys->out);
+    if (status != VP_OK) return status;
+    memcpy(keys->size, vp_filter_input_info(job->filter, 0)->size, sizeof keys->size);
+    memcpy(keys->shape, job->region.size, sizeof keys->shape);
+    keys->shape[3] = 1;
+    keys->sample_bytes = (ptrdiff_t)vp_type_size(keys->in.type);
+    keys->pixel_bytes = keys->sample_bytes * keys->in.components;
+    keys->allowance_bytes = (int64_t)(vp_pool_limit(&context->cpu.pool) / 8) / context->threads;
+    keys->streams = vp_region_pixels(&job->region) * keys->pixel_bytes >= STREAM_BYTES;
+    return VP_OK;
+}
+
+void vp_keys_fill(const vp_keys *keys, char *to, int64_t count)
+{
+    if (count > 0) vp_repeat(to, (const char *)&keys->outside, keys->sample_bytes, count);
+}
+
+/* Pixels that all lie to one side of the image. */
+static void load_margin(const vp_keys *keys, char *to, const char *row, int64_t x, int64_t pixels)
+{
+    if (keys->border == VP_BORDER_CONSTANT) {
+        vp_keys_fill(keys, to, pixels * keys->in.components);
+        return;
+    }
+    for (int64_t i = 0; i < pixels; i++) {
+        int64_t shown = vp_border_index(keys->border, x + i, keys->size[0]);
+        keys->rows->to_key[keys->in.type](
+            to + i * keys->pixel_bytes,
+            row + (shown - keys->in.region.index[0]) * keys->pixel_bytes, keys->in.components);
+    }
+}
+
+void vp_keys_load(const vp_keys *keys, char *to, const int64_t at[4], int64_t pixels)
+{
+    const vp_view *in = &keys->in;
+    int64_t y = vp_border_index(keys->border, at[1], keys->size[1]);
+    int64_t z = vp_border_index(keys->border, at[2], keys->size[2]);
+    if (y < 0 || z < 0) {
+        vp_keys_fill(keys, to, pixels * in->components);
+        return;
+    }
+    const char *row = vp_view_at(in, in->region.index[0], y, z, at[3]);
+    int64_t first = vp_least(pixels, vp_most(0, -at[0]));
+    int64_t end = vp_most(first, vp_least(pixels, keys->size[0] - at[0]));
+    if (end > first)
+        keys->rows->to_key[in->type](to + first * keys->pixel_bytes,
+                                     vp_view_at(in, at[0] + first, y, z, at[3]),
+                                     (end - first) * in->components);
+    load_margin(keys, to, row, at[0], first);
+    load_margin(keys, to + end * keys->pixel_bytes, row, at[0] + end, pixels - end);
+}
+
+void vp_keys_store(const vp_keys *keys, const int64_t at[4], const char *from, int64_t pixels,
+                   char *spare)
+{
+    vp_type type = keys->out.type;
+    char *to = vp_view_at(&keys->out, at[0], at[1], at[2], at[3]);
+    bool is_own_key = type == VP_U8 || type == VP_U16 || type == VP_U32 || type == VP_U64;
+    if (!keys->streams || !is_own_key)
+        keys->rows->from_key[type](keys->streams ? spare : to, from, pixels * keys->out.components);
+    if (keys->streams)
+        keys->rows->stream(to, is_own_key ? from : spare, (size_t)(pixels * keys->pixel_bytes));
+}
+
+void vp_keys_limit(vp_keys *keys, int axis, int64_t most)
+{
+    int64_t whole = keys->out.region.size[axis];
+    int64_t part = vp_divide_up(whole, vp_divide_up(whole, vp_most(1, most)));
+    if (axis == 0) part = vp_round_up(part, VP_CACHE_LINE / keys->sample_bytes);
+    keys->shape[axis] = vp_least(keys->shape[axis], part);
+}
+
+void vp_keys_share(vp_keys *keys, const int overlap[3])
+{
+    const int64_t *shape = keys->shape;
+    size_t workers = (size_t)vp_job_workers(keys->job);
+    while (workers > 1 &&
+           shape[0] * shape[1] * shape[2] * keys->pixel_bytes > SMALLEST_TILE_BYTES) {
+        int best = -1;
+        double least = INFINITY;
+        for (int axis = 2; axis >= 0; axis--) {
+            /* Memory is fetched much faster in long rows. */
+            int64_t narrowest = axis == 0 ? vp_most(NARROWEST_BYTES / keys->pixel_bytes, 64) : 1;
+            double waste =
+                (double)(overlap[axis] + (axis == 0 ? narrowest / 2 : 0)) / (double)shape[axis];
+            if (shape[axis] >= 2 * narrowest && waste < least) best = axis, least = waste;
+        }
+        size_t tiles = vp_region_tile_count(&keys->out.region, shape);
+        if (best < 0 || tiles >= workers * (least < 0.125 ? TILES_A_THREAD : 1)) return;
+        vp_keys_limit(keys, best, vp_divide_up(shape[best], 2));
+    }
+}
+
+typedef struct tiled_work {
+    const vp_keys *keys;
+    vp_tile_work *work;
+    const void *user;
+    char *memory;
+    int64_t worker_bytes;
+} tiled_work;
+
+static vp_status run_tile(void *user, size_t item, int worker)
+{
+    const tiled_work *all = user;
+    vp_region tile = vp_region_tile(&all->keys->out.region, all->keys->shape, item);
+    vp_status status = all->work(all->user, &tile, all->memory + worker * all->worker_bytes);
+    if (all->keys->streams) vp_rows_settle();
+    return status;
+}
+
+vp_status vp_keys_run(vp_job *job, const vp_keys *keys, int64_t worker_bytes, vp_tile_work *work,
+                      const void *user)
+{
+    tiled_work all = {keys, work, user, NULL, vp_round_up(worker_bytes, VP_CACHE_LINE)};
+    size_t tiles = vp_region_tile_count(&keys->out.region, keys->shape), bytes = 0;
+    if (!vp_size_mul((size_t)all.worker_bytes,
+                     (size_t)vp_least(vp_job_workers(job), (int64_t)tiles), &bytes))
+        return vp_fail_memory();
+    vp_status status = vp_job_memory(job, bytes, (void **)&all.memory);
+    return status != VP_OK ? status : vp_job_parallel(job, tiles, run_tile, &all);
+}
+
+vp_status vp_keys_check(const vp_keys *keys)
+{
+    return vp_job_cancelled(keys->job) ? vp_fail_cancelled() : VP_OK;
+}

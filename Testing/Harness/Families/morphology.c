@@ -1,0 +1,61 @@
+/* The cases for the filters in Filters/Morphology/. */
+#include "Testing/Harness/families.h"
+
+reference expect_dilate, expect_erode, expect_opening, expect_closing, expect_tophat;
+
+static const variant shapes[] = {
+    {""},
+    {"radius=0"},
+    {"radius=2"},
+    {"radius=5,3,2 shape=ball"},
+    {"radius=2,0,3"},
+    {"radius=0,6,0"},
+    {"radius=3.2mm"},
+    {"radius=11,8,4", SMALL_ONLY},
+    {"radius=1 shape=box"},
+    {"radius=3,4,0 shape=box"},
+    {"radius=2 shape=box"},
+    {"radius=7,0,1 shape=box"},
+    {"radius=0,0,5 shape=box"},
+    {"radius=9,5,4 shape=box", SMALL_ONLY},
+    {"radius=1 shape=cross"},
+    {"radius=6,2,9 shape=cross"},
+    {0},
+};
+
+/* clang-format off */
+static const family families[] = {
+    {"dilate", expect_dilate, shapes, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"erode", expect_erode, shapes, {{VP_U8}}, RESULT_SAME_TYPE},
+    {"opening", expect_opening, shapes, {{VP_U8}}, RESULT_SAME_TYPE},
+    {"closing", expect_closing, shapes, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"tophat", expect_tophat, shapes, {{VP_F32}}, RESULT_SAME_TYPE},
+    {0},
+};
+/* clang-format on */
+
+static const test_case large[] = {
+    {"dilate", "", {VP_F32}, {1100, 70, 5}, 1, .content = CONTENT_SPECIAL},
+    {"dilate", "radius=21,9 shape=box", {VP_F32}, {2100, 45}, 1, .content = CONTENT_SPECIAL},
+    {"dilate", "radius=600,1 shape=box", {VP_F32}, {2500, 4}, 2},
+    {"dilate", "radius=700,2", {VP_F32}, {4500, 4}},
+    {"erode", "radius=4,3,2", {VP_U8}, {4200, 9, 4}, 1, .content = CONTENT_WIDE},
+    {"closing", "radius=2,3,6", {VP_F32}, {140, 50, 16}, 1, .content = CONTENT_EDGES},
+    {"opening", "radius=3,4,5 shape=box", {VP_U8}, {70, 33, 24}, 3, .content = CONTENT_WIDE},
+    {"tophat", "radius=30,30,8", {VP_U16}, {40, 30, 6}},
+    {0},
+};
+
+static const test_case tall[] = {
+    {"tophat", "radius=2", {VP_F32}, {24, 20, 400}},
+    {"opening", "radius=2,3,2 shape=box", {VP_U8}, {48, 40, 400}},
+    {0},
+};
+
+static const test_case awkward[] = {
+    {"tophat", "radius=3,2,7", {VP_F32}, {9, 8, 12, 2}, 2, .content = CONTENT_SPECIAL},
+    {"opening", "radius=6,9 shape=box", {VP_U8}, {31, 70}},
+    {0},
+};
+
+const group morphology_group = {families, large, tall, awkward};
