@@ -28,10 +28,13 @@ static vp_status check_grids(const vp_filter *filter)
         const char *name = filter->inputs[i].parameter->name;
         if (!other || vp_port_has_own_grid(&filter->inputs[i])) continue;
         if (!vp_info_same_grid(first, other))
-            return vp_fail(VP_ERR_ARGUMENT,
-                           "the input and '%s' are on different grids:\n  input: %s\n  %s: %s\n"
- "name the input's step, as name=a, and pass '%s' through resample like=@a", name, vp_grid_text(first).text, name, vp_grid_text(other).text, name);
-        if (other->components != first->components && other->components != 1 && !(filter->inputs[i].parameter->flags & VP_PARAMETER_OWN_COMPONENTS))
+            return vp_fail(
+                VP_ERR_ARGUMENT,
+                "the input and '%s' are on different grids:\n  input: %s\n  %s: %s\n"
+                "name the input's step, as name=a, and pass '%s' through resample like=@a",
+                name, vp_grid_text(first).text, name, vp_grid_text(other).text, name);
+        if (other->components != first->components && other->components != 1 &&
+            !(filter->inputs[i].parameter->flags & VP_PARAMETER_OWN_COMPONENTS))
             return vp_fail(VP_ERR_ARGUMENT,
                            "'%s' has %d components, but must have 1 or as many as the input, %d",
                            name, other->components, first->components);

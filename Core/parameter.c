@@ -108,7 +108,8 @@ static bool in_range(const vp_parameter *parameter, const vp_number *number)
 
 static bool read_numbers(const vp_parameter *parameter, const char *text, vp_value *value)
 {
-    if (!(parameter->flags & VP_PARAMETER_LIST) && value->count > (is_per_axis(parameter) ? 4 : 1)) return false;
+    if (!(parameter->flags & VP_PARAMETER_LIST) && value->count > (is_per_axis(parameter) ? 4 : 1))
+        return false;
     size_t suffixes = 0;
     for (size_t i = 0; i < value->count; i++, text++) {
         if (!read_number(parameter, &text, &value->numbers[i])) return false;

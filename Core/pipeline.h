@@ -47,9 +47,9 @@ struct vp_filter {
     bool has_state; /* `inform` has been called since `clear` */
 
     /* Settings */
-    vp_value *values; /* in the order of vp_filter_class_parameter() */
+    vp_value *values;      /* in the order of vp_filter_class_parameter() */
     vp_input_port *inputs; /* a list has a port for each step, and at least one */
-    int input_count; /* a source has a first port too, which is never connected */
+    int input_count;       /* a source has a first port too, which is never connected */
     vp_fault *faults;
     bool lost_fault; /* there was no memory to record one */
     vp_image *given; /* by vp_set_image() */

@@ -49,7 +49,7 @@ const vp_filter_class vp_compare_class = {
     .help =
         "differing counts samples. If both images are u8, dice is the overlap of their non-zero "
         "pixels, and 1 if both are empty. A NaN equals any other NaN and is infinitely far from "
-        "a number. The input is passed on.",
+        "a number; an infinity equals itself. The input is passed on.",
     .parameters = parameters,
     .output = VP_OUTPUT_INPUT,
     .inform = inform,

@@ -32,8 +32,8 @@ const vp_filter_class vp_inner_product_class = {
     .name = "inner_product",
     .summary = "Measures value, the sum of the products with another image",
     .example = "with=@b",
-    .help = "It multiplies and adds in double, over all components and time points. The input is "
-            "passed on.",
+    .help = "It multiplies and adds in double, over all components and time points. NaNs and "
+            "infinities follow IEEE 754. The input is passed on.",
     .parameters = parameters,
     .output = VP_OUTPUT_INPUT,
     .inform = inform,

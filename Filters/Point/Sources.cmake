@@ -1,3 +1,7 @@
 filter_kernels(arithmetic)
 filter_kernels(extremum TYPES f32 f64 i64 u64)
 filter_kernels(threshold TYPES f32 f64 i64 u64)
+filter_kernels(intensity)
+filter_kernels(mask TYPES f32 f64 i64 u64)
+filter_levels(components)
+filter_text(components components.cl)

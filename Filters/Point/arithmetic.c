@@ -2,6 +2,11 @@
 #include "arithmetic.kernels.h"
 #include "operand.h"
 
+#define HELP "NaNs and infinities follow IEEE 754."
+#define ITK_DIFFERENCE                                                                             \
+    "The operands may differ in type, and the result is floating-point unless it has a type, to "  \
+    "which it is rounded and saturated; so integers never wrap round."
+
 static vp_status apply(vp_job *job, const vp_filter *filter, vp_launch launch)
 {
     launch.absent = vp_get_number(filter, "value");
@@ -19,7 +24,9 @@ const vp_filter_class vp_add_class = {
     .name = "add",
     .summary = "Adds an image or a number",
     .example = "with=@b",
+    .help = HELP,
     .itk_name = "Add",
+    .itk_difference = ITK_DIFFERENCE,
     .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
     .inform = vp_operand_check,
@@ -47,7 +54,9 @@ const vp_filter_class vp_subtract_class = {
     .name = "subtract",
     .summary = "Subtracts an image or a number",
     .example = "with=@b",
+    .help = HELP,
     .itk_name = "Subtract",
+    .itk_difference = ITK_DIFFERENCE,
     .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
     .inform = vp_operand_check,
@@ -75,7 +84,9 @@ const vp_filter_class vp_multiply_class = {
     .name = "multiply",
     .summary = "Multiplies by an image or a number",
     .example = "with=@b",
+    .help = HELP,
     .itk_name = "Multiply",
+    .itk_difference = ITK_DIFFERENCE,
     .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
     .inform = vp_operand_check,
@@ -103,8 +114,10 @@ const vp_filter_class vp_divide_class = {
     .name = "divide",
     .summary = "Divides by an image or a number",
     .example = "with=@b",
-    .help = "Division by zero gives an infinity, or NaN for 0/0.",
+    .help = HELP " Division by zero gives an infinity, or NaN for 0/0.",
     .itk_name = "Divide",
+    .itk_difference = ITK_DIFFERENCE
+    " Division by zero does not give the type's greatest value, which would pass for a result.",
     .parameters = vp_operand_parameters,
     .flags = VP_FILTER_POINT,
     .inform = vp_operand_check,

@@ -22,6 +22,8 @@ const vp_filter_class vp_cast_class = {
             "a floating-point type it rounds, and what is too large becomes infinite. Values are "
             "not rescaled.",
     .itk_name = "Cast",
+    .itk_difference =
+        "ITK truncates, which biases the values, and leaves undefined what does not fit.",
     .parameters = parameters,
     .output = VP_OUTPUT_SAME_TYPE,
     .flags = VP_FILTER_POINT,
@@ -32,6 +34,7 @@ const vp_filter_class vp_copy_class = {
     VP_FILTER_CLASS,
     .name = "copy",
     .summary = "Copies the image",
+    .help = "NaNs and infinities are kept.",
     .output = VP_OUTPUT_SAME_TYPE,
     .flags = VP_FILTER_POINT,
     .generate = generate,

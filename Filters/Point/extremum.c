@@ -1,10 +1,12 @@
-/* minimum and maximum, with an image or a number. */
+/* minimum and maximum, with an image or a number, and clamp, which is both. */
+#include "Filters/bounds.h"
 #include "extremum.kernels.h"
 #include "operand.h"
 
 #define HELP                                                                                       \
-    "A NaN on either side gives NaN. The result has the input's type, to which the other operand " \
-    "is rounded and saturated. A 64-bit integer meets an image of another type as a double."
+    "A NaN on either side gives NaN, and infinities compare as usual. The result has the input's " \
+    "type, to which the other operand is rounded and saturated. A 64-bit integer meets an image "  \
+    "of another type as a double."
 
 /* Whether a number that was rounded and saturated to the input's type could give a wrong result. */
 static bool is_lost_in(vp_type input, vp_type result, double value, bool is_minimum)
@@ -83,4 +85,48 @@ vp_filter *vp_maximum(vp_filter *input, vp_filter *with)
 vp_filter *vp_maximum_value(vp_filter *input, double value)
 {
     return vp_operand_value("maximum", input, value);
+}
+
+static const vp_parameter bounds[] = {
+    VP_BOUND_PARAMETERS("the least value", "the greatest value"),
+    {0},
+};
+
+static vp_status check_bounds(vp_filter *filter, vp_outline *outline)
+{
+    (void)outline;
+    return vp_bounds_check(filter);
+}
+
+static vp_status clamp(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)region;
+    double lower = vp_get_number(filter, "lower"), upper = vp_get_number(filter, "upper");
+    vp_type input = vp_filter_input_info(filter, 0)->type, result = vp_filter_cast_type(filter);
+    bool lost = is_lost_in(input, result, lower, false) || is_lost_in(input, result, upper, true);
+    return vp_run_point(job, &(vp_launch){VP_LAUNCH(clamp_value), .args = {lower, upper},
+                                          .work = lost ? VP_F64 : VP_TYPE_NONE});
+}
+
+const vp_filter_class vp_clamp_class = {
+    VP_FILTER_CLASS,
+    .name = "clamp",
+    .summary = "Limits each sample to the range from lower to upper",
+    .example = "lower=0.1 upper=0.5",
+    .help = "NaN stays NaN, and infinities are limited as other values are. The bounds are rounded "
+            "and saturated to the result's type.",
+    .itk_name = "Clamp",
+    .parameters = bounds,
+    .output = VP_OUTPUT_SAME_TYPE,
+    .flags = VP_FILTER_POINT,
+    .inform = check_bounds,
+    .generate = clamp,
+};
+
+vp_filter *vp_clamp(vp_filter *input, double lower, double upper)
+{
+    vp_filter *filter = vp_filter_after(input, "clamp");
+    vp_set_number(filter, "lower", lower);
+    vp_set_number(filter, "upper", upper);
+    return vp_filter_checked(filter);
 }

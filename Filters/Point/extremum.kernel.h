@@ -17,3 +17,9 @@ VP_PIXEL_KERNEL(maximum, at)
 #endif
     return vp_max(a, b);
 }
+
+/* Args: the lower and upper bounds. */
+VP_PIXEL_KERNEL(clamp_value, at)
+{
+    return vp_min(vp_max(vp_in(at, 0), vp_arg(at, 0)), vp_arg(at, 1));
+}

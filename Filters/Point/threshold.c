@@ -1,11 +1,9 @@
 /* A mask of the pixels within two bounds. */
+#include "Filters/bounds.h"
 #include "threshold.kernels.h"
 
 static const vp_parameter parameters[] = {
-    {"lower", VP_PARAMETER_NUMBER, "-inf", "the least value that is inside", .min = -INFINITY,
-     .max = INFINITY},
-    {"upper", VP_PARAMETER_NUMBER, "inf", "the greatest value that is inside", .min = -INFINITY,
-     .max = INFINITY},
+    VP_BOUND_PARAMETERS("the least value that is inside", "the greatest value that is inside"),
     {"inside", VP_PARAMETER_NUMBER, "1", "the result within the bounds"},
     {"outside", VP_PARAMETER_NUMBER, "0", "the result elsewhere, and for NaN"},
     {0},
@@ -14,16 +12,6 @@ static const vp_parameter parameters[] = {
 static bool is_whole(double value, double least, double most)
 {
     return value == floor(value) && value >= least && value <= most;
-}
-
-/* The least value of the input's type that is at least `bound`. The kernel may compare in float,
- * where a bound that was rounded to the nearest would let a wrong pixel in. */
-static double round_up(double bound, vp_type type)
-{
-    if (type == VP_F64) return bound;
-    if (type != VP_F32 && type != VP_F16) return ceil(bound);
-    float nearest = (float)bound;
-    return nearest < bound ? nextafterf(nearest, INFINITY) : nearest;
 }
 
 /* Whether a 64-bit integer on one side of the bound could round to it as a double. */
@@ -37,7 +25,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     (void)outline;
     double lower = vp_get_number(filter, "lower"), upper = vp_get_number(filter, "upper");
     double inside = vp_get_number(filter, "inside"), outside = vp_get_number(filter, "outside");
-    if (lower > upper) return vp_fail(VP_ERR_ARGUMENT, "lower=%g is above upper=%g", lower, upper);
+    vp_status status = vp_bounds_check(filter);
+    if (status != VP_OK) return status;
     if (!vp_filter_cast_type(filter) && !(is_whole(inside, 0, 255) && is_whole(outside, 0, 255)))
         return vp_fail(VP_ERR_ARGUMENT,
                        "inside=%g and outside=%g do not both fit a mask, which is "
@@ -46,8 +35,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 
     vp_type type = vp_filter_input_info(filter, 0)->type;
     vp_launch *launch = vp_filter_state(filter);
-    *launch = (vp_launch){VP_LAUNCH(threshold), .args = {round_up(lower, type),
-                                                         -round_up(-upper, type), inside, outside}};
+    *launch =
+        (vp_launch){VP_LAUNCH(threshold), .args = {vp_bound_above(lower, type),
+                                                   vp_bound_below(upper, type), inside, outside}};
     if (type == VP_U64 || type == VP_I64) {
         /* These are compared as integers, in which a bound beyond the type would saturate. */
         double least = type == VP_U64 ? 0 : -0x1p63, end = type == VP_U64 ? 0x1p64 : 0x1p63;
@@ -73,7 +63,8 @@ const vp_filter_class vp_threshold_class = {
     .name = "threshold",
     .summary = "A mask of the pixels from lower to upper, both included",
     .example = "lower=0.5",
-    .help = "For a picture to look at, add inside=255.",
+    .help = "NaN is outside, and an infinity is inside if the bound on its side is infinite. For a "
+            "picture to look at, add inside=255.",
     .itk_name = "BinaryThreshold",
     .parameters = parameters,
     .output = VP_OUTPUT_MASK,

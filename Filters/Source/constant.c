@@ -25,6 +25,7 @@ const vp_filter_class vp_constant_class = {
     VP_FILTER_CLASS,
     .name = "constant",
     .summary = "An image with one value everywhere",
+    .help = "The value may be infinite, but not NaN.",
     .parameters = parameters,
     .flags = VP_FILTER_SOURCE,
     .inform = inform,

@@ -31,8 +31,10 @@ const vp_filter_class vp_noise_class = {
     .summary = "Adds Gaussian noise",
     .example = "sigma=0.1",
     .help = "A seed gives the same noise on every device and for every region. The tails end at "
-            "5.8 sigma.",
+            "5.8 sigma. NaNs and infinities stay as they are.",
     .itk_name = "AdditiveGaussianNoise",
+    .itk_difference = "The numbers come from a counter-based generator, so they are not ITK's, and "
+                      "do not depend on the threads.",
     .parameters = parameters,
     .flags = VP_FILTER_POINT,
     .inform = inform,

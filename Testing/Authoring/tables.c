@@ -38,8 +38,9 @@ static vp_status no_scan(vp_job *job, const vp_filter *filter, const vp_region *
 }
 
 static const vp_filter_class lister = {
-    VP_FILTER_CLASS,           .name = "lister",    .summary = "",           .parameters = parameters,
-    .output = VP_OUTPUT_INPUT, .generate = no_scan, .next_pass = list_inputs,
+    VP_FILTER_CLASS,          .name = "lister",          .summary = "",
+    .parameters = parameters, .output = VP_OUTPUT_INPUT, .generate = no_scan,
+    .next_pass = list_inputs,
 };
 
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)

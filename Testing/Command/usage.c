@@ -92,6 +92,10 @@ static const expectation commands[] = {
     {"voxpipe run" MEASURE " ! median", 0, MEASURED, "voxpipe: warning: median: "},
     {"voxpipe run" MEASURE " ! median ! median 2>&1 | grep -c 'warning: median'", 0, "1\n"},
 
+    {"voxpipe run constant 4,1 ! expr x ! histogram 2 percentiles=50", 0,
+     "\"nan_count\": 0, \"bins\": {\"lower\": [0, 1.5], \"upper\": [1.5, 3], \"count\": [2, 2]}, "
+     "\"percentiles\": {\"percent\": [50], \"value\": [1.5]}}\n"},
+
     /* The plan and the timeline. */
     {"voxpipe run --explain --devices cpu,cpu phantom 64 ! mean ! threshold 1 ! write a.tif && ! "
      "ls a.tif 2>/dev/null",
@@ -183,6 +187,7 @@ static const struct {
     {"--trace s/1.tif read 's/*.tif' ! statistics", "--trace s/1.tif would destroy"},
     {"-f p.tif", "writing \"p.tif\" would destroy the pipeline's text"},
     {"constant 4 ! write a.tif ! median ! write ./a.tif", "two steps write one file"},
+    {"constant 4,4 ! write a.png type=u8 ! preview a.png", "two steps write one file"},
     {"constant 4 ! write new.tif ! write b.tif ! write d/ahead.tif", "two steps write one file"},
 };
 

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 expectation expect(const scene *stage)
 {
@@ -53,6 +54,22 @@ void add_number(expectation *result, const char *name, wide value, wide toleranc
     number *entry = &result->numbers[result->number_count++];
     *entry = (number){.value = value, .tolerance = tolerance};
     snprintf(entry->name, sizeof entry->name, "%s", name);
+}
+
+wide digest_with(wide digest, double value)
+{
+    uint64_t state = UINT64_MAX;
+    value += 0;
+    if (!isnan(value)) memcpy(&state, &value, sizeof state);
+    state = random_bits(&state) + (uint64_t)digest;
+    return random_bits(&state) >> 11;
+}
+
+void add_column(expectation *result, const char *name, const wide *values, size_t count)
+{
+    wide digest = 0;
+    for (size_t i = 0; i < count; i++) digest = digest_with(digest, (double)values[i]);
+    add_number(result, name, digest, 0);
 }
 
 wide second_at(const scene *stage, size_t index)

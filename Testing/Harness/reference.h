@@ -39,6 +39,10 @@ void expectation_free(expectation *expected);
  * is held to a ten-millionth of that, which a single step in float would break. */
 void allow_error(expectation *result, wide share, wide input_scale);
 void add_number(expectation *result, const char *name, wide value, wide tolerance);
+/* A table's column, named as "bins.count", is compared exactly, by a digest of its values. */
+void add_column(expectation *result, const char *name, const wide *values, size_t count);
+/* Starts from 0. Both zeros are the same to it, and so are all NaNs. */
+wide digest_with(wide digest, double value);
 /* The greatest finite magnitude. */
 wide peak_of(const wide *values, size_t count);
 /* The second input's sample that goes with the first one's. */

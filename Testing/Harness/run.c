@@ -84,6 +84,21 @@ static void collect_numbers(vp_filter *filter, outcome *result)
     }
 }
 
+static void collect_tables(vp_filter *filter, outcome *result)
+{
+    const char *name, *column;
+    for (size_t i = 0; (name = vp_result_table_name(filter, i)); i++) {
+        const vp_data_table *table = vp_result_table(filter, name);
+        for (size_t k = 0; (column = vp_data_table_column(table, k)); k++) {
+            ck_assert_int_lt(result->number_count, MAX_NUMBERS);
+            number *entry = &result->numbers[result->number_count++];
+            snprintf(entry->name, sizeof entry->name, "%s.%s", name, column);
+            for (size_t row = 0; row < vp_data_table_rows(table); row++)
+                entry->value = digest_with(entry->value, vp_data_table_number(table, column, row));
+        }
+    }
+}
+
 static loan new_target(const vp_info *info, uint64_t seed)
 {
     picture blank = picture_new(info);
@@ -139,6 +154,7 @@ outcome run(const scene *stage, const request *asked)
     outcome result = {picture_of(asked->into ? target.image : vp_output(filter)),
                       .tiles = vp_filter_counter(filter, "tiles"), .budget = budget};
     collect_numbers(filter, &result);
+    collect_tables(filter, &result);
 
     vp_pipeline_free(pipeline);
     if (!loan_end(&input, &stage->input) || !loan_end(&second, &stage->second))

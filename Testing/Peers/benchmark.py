@@ -60,7 +60,9 @@ def run_case(
     options = f"--devices {device} --threads {asked.threads} --repeat {asked.repeat}".split()
     outcome = voxpipe.run([*steps, *case.steps.split()], options)
     ours = outcome.report[case.clock]
-    error = disagreement(case.ours(outcome), as_array(case.expected() if case.expected else expected))
+    error = disagreement(
+        case.ours(outcome), as_array(case.expected() if case.expected else expected)
+    )
     ratio = statistics.median(theirs) / statistics.median(ours) * ((case.traffic or 8) / 8)
     agrees = error <= case.tolerance
     print(

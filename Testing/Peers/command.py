@@ -35,9 +35,10 @@ class Voxpipe:
         return done.stdout
 
     def save(self, name: str, image: Array) -> Path:
-        """Writes an array of y,x or z,y,x."""
+        """Writes an array of y,x or z,y,x, or of z,y,x and three components."""
         path = self.folder / f"{name}.tif"
-        tifffile.imwrite(path, image, photometric="minisblack", metadata=None)
+        colours = "rgb" if image.ndim == 4 else "minisblack"
+        tifffile.imwrite(path, image, photometric=colours, metadata=None)
         return path
 
     def run(self, steps: Sequence[str], options: Sequence[str] = ()) -> Outcome:

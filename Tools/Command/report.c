@@ -49,7 +49,7 @@ void report_measurements(vp_pipeline *pipeline)
         for (size_t k = 0; (name = vp_result_name(filter, k)); k++)
             json_number(&out, name, vp_result_number(filter, name));
         for (size_t k = 0; (name = vp_result_table_name(filter, k)); k++)
- put_table(&out, name, vp_result_table(filter, name));
+            put_table(&out, name, vp_result_table(filter, name));
         json_end_object(&out);
     }
 }

@@ -229,7 +229,8 @@ VP_API vp_status vp_set_numbers(vp_filter *filter, const char *parameter, const 
 /* Connects `source` to the first input, "input", or to another one such as "with" or "mask".
  * A NULL source is a bad setting; vp_set(filter, "mask", NULL) disconnects. */
 VP_API vp_status vp_set_input(vp_filter *filter, const char *input, vp_filter *source);
-/* The same for an input that takes a list, such as `compose`'s "with". It replaces the whole list. */
+/* The same for an input that takes a list, such as `compose`'s "with". It replaces the whole list.
+ */
 VP_API vp_status vp_set_inputs(vp_filter *filter, const char *input, vp_filter *const *sources,
                                size_t count);
 /* Takes a device list, which beats the context's. A result that is up to date stays so. */

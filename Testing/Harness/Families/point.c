@@ -2,7 +2,8 @@
 #include "Testing/Harness/families.h"
 
 reference expect_same, expect_add, expect_subtract, expect_multiply, expect_divide, expect_minimum,
-    expect_maximum, expect_expr, expect_threshold;
+    expect_maximum, expect_expr, expect_threshold, expect_clamp, expect_rescale, expect_normalize,
+    expect_otsu, expect_mask, expect_channel, expect_compose;
 
 static const variant casts[] = {{"", WITH_CAST}, {0}};
 
@@ -58,6 +59,54 @@ static const variant bounds[] = {
     {0},
 };
 
+static const variant ranges[] = {
+    {""},
+    {"lower=0.5 upper=100.7"},
+    {"lower=-3"},
+    {"upper=0"},
+    {"lower=7 upper=7"},
+    {"lower=-1e30 upper=1e19"},
+    {"lower=1e30"},
+    {"upper=-300"},
+    {0},
+};
+
+static const variant windows[] = {
+    {""},
+    {"out_min=-1 out_max=1 percentiles=1,99.5"},
+    {"out_min=10 out_max=-70000 lower=-20.1 upper=90"},
+    {"lower=99.9999 upper=100.0003"},
+    {"lower=2 upper=2"},
+    {"lower=50.1"},
+    {"upper=0.5"},
+    {"percentiles=50,50"},
+    {0},
+};
+
+static const variant maybe_masked[] = {{""}, {"", WITH_SECOND}, {0}};
+
+static const variant cuts[] = {{""}, {"bins=2"}, {"bins=37"}, {0}};
+
+static const variant outsides[] = {
+    {"", WITH_SECOND},
+    {"outside=2.5", WITH_SECOND},
+    {"outside=-300", WITH_SECOND},
+    {"outside=inf", WITH_SECOND},
+    {"outside=9223372036854775808", WITH_SECOND},
+    {0},
+};
+
+static const variant indices[] = {{""}, {"index=-1"}, {"index=-1,0"}, {"index=0,-1,-1,0,0"}, {0}};
+
+static const variant stacks[] = {
+    {"", WITH_SECOND},
+    {"with=@first,@first"},
+    {"", WITH_SECOND},
+    {"with=@first,@first,@first"},
+    {"with=@first,@first,@first,@first,@first"},
+    {0},
+};
+
 /* clang-format off */
 static const family families[] = {
     {"cast", expect_same, casts,
@@ -75,6 +124,16 @@ static const family families[] = {
      .second = "with"},
     {"expr", expect_expr, formulas, {{VP_F32, .second = VP_U8}}, .second = "b"},
     {"threshold", expect_threshold, bounds, {{VP_F32}, {VP_I64}, {VP_F16, VP_I16}}, RESULT_MASK},
+    {"clamp", expect_clamp, ranges, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"rescale", expect_rescale, windows, {{VP_F32}}},
+    {"normalize", expect_normalize, maybe_masked, {{VP_F32, .second = VP_U8}}, RESULT_REAL,
+     ROLE_MASK, "mask"},
+    {"otsu", expect_otsu, cuts, {{VP_F32}}, RESULT_MASK},
+    {"mask", expect_mask, outsides, {{VP_F32, .second = VP_U8}}, RESULT_SAME_TYPE, ROLE_MASK,
+     "with"},
+    {"channel", expect_channel, indices, {{VP_U16}}, RESULT_SAME_TYPE},
+    {"compose", expect_compose, stacks, {{VP_U16, .second = VP_U16}}, RESULT_SAME_TYPE,
+     .second = "with"},
     {0},
 };
 /* clang-format on */
@@ -89,6 +148,9 @@ static const test_case large[] = {
     {"add", "", {VP_F32, .second = VP_F32}, {19, 11}, 2100, .scalar_second = true},
     {"expr", "expression=a+(x%7-y*3+z*t-z)", {VP_F32}, {1101, 35, 3, 2}, 3},
     {"threshold", "lower=100", {VP_F32}, {2100, 70, 5}, .layout = LAYOUT_UPTURNED},
+    {"rescale", "percentiles=0.1,99", {VP_F32}, {700, 70, 5}, .layout = LAYOUT_PADDED},
+    {"channel", "index=2,0,1", {VP_U16}, {2100, 35, 3}, 5},
+    {"compose", "", {VP_F64, .second = VP_U8}, {1031, 33, 47}, .cpu_only = true},
     /* The CPU writes a result of over 24 MiB with streaming stores. Odd rows misalign them. */
     {"add", "value=0.5", {VP_F32}, {2053, 61, 51}},
     {"cast", "", {VP_U8, VP_F64}, {1031, 67, 47}},

@@ -1,6 +1,9 @@
 /* References for the point filters. Each is one operation, so each is expected to the bit. */
 #include "Testing/Harness/reference.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 void expect_same(const scene *stage, expectation *result)
 {
     (void)stage, (void)result;
@@ -99,4 +102,64 @@ void expect_threshold(const scene *stage, expectation *result)
     wide outside = round_to(result->work, setting_number(stage, "outside", 0, 0));
     for (wide *value = result->values; value < result->values + result->count; value++)
         *value = *value >= lower && *value <= upper ? inside : outside;
+}
+
+void expect_clamp(const scene *stage, expectation *result)
+{
+    const typing *types = &stage->recipe.types;
+    bool exact = (types->input == VP_I64 || types->input == VP_U64) && !is_floating(types->cast);
+    wide lower = setting_number(stage, "lower", 0, -INFINITY);
+    wide upper = setting_number(stage, "upper", 0, INFINITY);
+    if (!exact) lower = round_to(result->work, lower), upper = round_to(result->work, upper);
+    for (wide *value = result->values; value < result->values + result->count; value++) {
+        if (!exact) *value = round_to(result->work, *value);
+        *value = *value < lower ? lower : *value > upper ? upper : *value;
+    }
+}
+
+void expect_mask(const scene *stage, expectation *result)
+{
+    for (size_t i = 0; i < result->count; i++)
+        if (second_at(stage, i) == 0) result->values[i] = setting_number(stage, "outside", 0, 0);
+}
+
+/* How many items the list has. */
+static int list_length(const scene *stage, const char *name)
+{
+    int count = 1;
+    for (const char *at = strstr(stage->step, name); at && *at && *at != ' '; at++)
+        count += *at == ',';
+    return count;
+}
+
+static void set_components(expectation *result, int components)
+{
+    result->count = result->count / (size_t)result->info.components * (size_t)components;
+    result->info.components = components;
+    free(result->values);
+    result->values = allocate(result->count, sizeof *result->values);
+}
+
+void expect_channel(const scene *stage, expectation *result)
+{
+    size_t had = (size_t)stage->grid.components, taken = (size_t)list_length(stage, "index=");
+    set_components(result, (int)taken);
+    for (size_t i = 0; i < result->count; i++) {
+        double index = setting_number(stage, "index", (int)(i % taken), 0);
+        size_t component = (size_t)(index < 0 ? index + (double)had : index);
+        result->values[i] = picture_at(&stage->input, i / taken * had + component);
+    }
+}
+
+/* The list is the second input, or else the first again and again. */
+void expect_compose(const scene *stage, expectation *result)
+{
+    const picture *other = stage->second.samples ? &stage->second : &stage->input;
+    size_t own = (size_t)stage->grid.components, others = (size_t)other->info.components;
+    size_t all = own + others * (size_t)list_length(stage, "with=");
+    set_components(result, (int)all);
+    for (size_t i = 0; i < result->count; i++)
+        result->values[i] = i % all < own
+                                ? picture_at(&stage->input, i / all * own + i % all)
+                                : picture_at(other, i / all * others + (i % all - own) % others);
 }

@@ -1,7 +1,127 @@
 """Measurements."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
 import numpy as np
-from peer import Conformance
+from command import Array, Outcome
+from peer import Case, Check, Conformance, Sample, finished
+
+Picker = Callable[[Outcome], Array]
+
+
+def numbers(*names: str) -> Picker:
+    return lambda outcome: np.array([outcome.measurements[0][name] for name in names], float)
+
+
+def column(table: str, name: str) -> Picker:
+    return lambda outcome: np.array(outcome.measurements[0][table][name])
+
+
+def conformance(sample: Sample) -> Iterator[Check]:
+    a = sample.array
+    other = (a + np.random.default_rng(3).integers(-1, 2, a.shape)).astype("f4")
+    inside = (other > np.median(a)).astype("u1")
+    counts, percents = column("bins", "count"), [0, 0.1, 25, 50, 62.7, 99.99, 100]
+    yield Check("histogram 77", lambda: np.histogram(a, 77)[0], 0, ours=counts)
+    yield Check("histogram 77", lambda: np.histogram(a, 77)[1][1:], 0, ours=column("bins", "upper"))
+    yield Check(
+        "histogram 70 lower=20 upper=90 mask=@m",
+        lambda: np.histogram(a[inside != 0], 70, (20, 90))[0],
+        0,
+        {"m": inside},
+        ours=counts,
+    )
+    yield Check(
+        f"histogram percentiles={','.join(map(str, percents))}",
+        lambda: np.percentile(a, percents),
+        0,
+        ours=column("percentiles", "value"),
+    )
+    gaps = np.abs(a - other)
+    yield Check(
+        "compare with=@b",
+        lambda: np.array([gaps.max(), np.sqrt(np.mean(gaps**2)), np.count_nonzero(gaps)]),
+        1e-13,
+        {"b": other},
+        ours=numbers("max_abs", "rmse", "differing"),
+    )
+
+
+def cpu(volume: Array) -> Iterator[Case]:
+    import SimpleITK as sitk
+
+    itk: Any = sitk
+    image = itk.GetImageFromArray(volume)
+    masks = [(volume > level).astype("u1") for level in (20, 30)]
+    first, second = map(itk.GetImageFromArray, masks)
+
+    def statistics() -> list[float]:
+        found = itk.StatisticsImageFilter()
+        found.Execute(image)
+        return [found.GetMinimum(), found.GetMaximum(), found.GetMean(), found.GetSigma()]
+
+    def dice() -> list[float]:
+        found = itk.SimilarityIndexImageFilter()
+        found.Execute(first, second)
+        return [found.GetSimilarityIndex()]
+
+    summary = numbers("min", "max", "mean", "std")
+    yield Case("statistics", "statistics", {"SimpleITK": statistics}, 3, ours=summary)
+    yield Case(
+        "compare, masks",
+        "compare with=@b",
+        {"SimpleITK": dice},
+        3,
+        source=masks[0],
+        inputs={"b": masks[1]},
+        ours=numbers("dice"),
+    )
+
+
+def gpu(volume: Array) -> Iterator[Case]:
+    import cupy as cp
+    from cupyx.scipy import ndimage
+
+    image, shorts = cp.asarray(volume), np.rint(volume * 10 + 1000).astype("u2")
+    short_image = cp.asarray(shorts)
+
+    def case(name: str, steps: str, work: Callable[[], Any], ours: Picker, **more: Any) -> Case:
+        return Case(name, steps, {"CuPy": finished(work)}, 1, ours=ours, **more)
+
+    summary = (ndimage.minimum, ndimage.maximum, ndimage.mean, ndimage.standard_deviation)
+    yield case(
+        "statistics",
+        "statistics",
+        lambda: cp.stack([measure(image) for measure in summary]),
+        numbers("min", "max", "mean", "std"),
+    )
+    yield case(
+        "statistics, for the extrema",
+        "statistics",
+        lambda: cp.stack(ndimage.extrema(image)[:2]),
+        numbers("min", "max"),
+    )
+    counts = column("bins", "count")
+    yield case(
+        "histogram",
+        "histogram lower=-64 upper=256",
+        lambda: ndimage.histogram(image, -64, 256, 256),
+        counts,
+    )
+    yield case(
+        "histogram of u16",
+        "histogram lower=0 upper=4096",
+        lambda: ndimage.histogram(short_image, 0, 4096, 256),
+        counts,
+        source=shorts,
+    )
+    yield case(
+        "histogram, for the median",
+        "histogram 1 lower=0 upper=1 percentiles=50",
+        lambda: ndimage.median(image).reshape(1),
+        column("percentiles", "value"),
+    )
 
 
 class Measurements(Conformance):

@@ -1,0 +1,83 @@
+/* The part of a tally that is the same for all devices. */
+#include "Filters/Measure/tally.h"
+
+#include "Core/error.h"
+
+#include <stdlib.h>
+#include <voxpipe/opencl.h>
+
+vp_status vp_tally_start(vp_tally *tally, const vp_tally_rule *rule)
+{
+    vp_tally_free(tally);
+    uint64_t *counts = calloc(rule->counters + 1, sizeof *counts);
+    void *packed = calloc(rule->start_count + 1, sizeof(uint64_t));
+    if (!counts || !packed) {
+        free(counts);
+        free(packed);
+        return vp_fail_memory();
+    }
+    for (uint32_t i = 0; i < rule->start_count; i++) {
+        if (vp_key_bits(rule->type) == 64)
+            ((uint64_t *)packed)[i] = rule->starts[i];
+        else
+            ((uint32_t *)packed)[i] = (uint32_t)rule->starts[i];
+    }
+    *tally = (vp_tally){*rule, counts, UINT64_MAX, 0, packed};
+    pthread_mutex_init(&tally->lock, NULL);
+    return VP_OK;
+}
+
+vp_status vp_tally_scan(vp_job *job, vp_tally *tally, const vp_region *region)
+{
+    return vp_job_is_opencl(job) ? vp_tally_on_device(job, tally, region)
+                                 : vp_tally_on_host(job, tally, region);
+}
+
+void vp_tally_free(vp_tally *tally)
+{
+    if (!tally->counts) return;
+    vp_tally_end(tally);
+    pthread_mutex_destroy(&tally->lock);
+    free(tally->counts);
+    free(tally->packed_starts);
+    *tally = (vp_tally){0};
+}
+
+uint32_t vp_tally_counter(const vp_tally_rule *rule, uint64_t key)
+{
+    if (key < rule->least || key > rule->most || key < rule->starts[0]) return rule->counters;
+    uint32_t found = 0;
+    for (uint32_t left = rule->start_count; left > 1; left -= left / 2)
+        found += rule->starts[found + left / 2] <= key ? left / 2 : 0;
+    if (rule->mode != VP_TALLY_DIGITS) return found;
+    uint64_t digit = (key - rule->starts[found]) >> rule->shift;
+    return digit >> rule->bits ? rule->counters : found << rule->bits | (uint32_t)digit;
+}
+
+void vp_tally_replay(vp_tally *tally, const uint64_t *occurrences)
+{
+    const vp_tally_rule *rule = &tally->rule;
+    for (uint64_t key = rule->least; key <= rule->most; key++) {
+        if (occurrences[key] == 0) continue;
+        if (rule->mode != VP_TALLY_RANGE)
+            tally->counts[vp_tally_counter(rule, key)] += occurrences[key];
+        if (key < tally->lowest) tally->lowest = key;
+        tally->highest = key;
+    }
+}
+
+void vp_tally_add(vp_tally *tally, const uint32_t *counts)
+{
+    pthread_mutex_lock(&tally->lock);
+    for (size_t i = 0, end = tally->rule.counters; i < end; i++) tally->counts[i] += counts[i];
+    pthread_mutex_unlock(&tally->lock);
+}
+
+void vp_tally_widen(vp_tally *tally, uint64_t lowest, uint64_t highest)
+{
+    if (lowest > highest) return;
+    pthread_mutex_lock(&tally->lock);
+    if (lowest < tally->lowest) tally->lowest = lowest;
+    if (highest > tally->highest) tally->highest = highest;
+    pthread_mutex_unlock(&tally->lock);
+}

@@ -1,0 +1,1 @@
+vp_add_suite(preview SOURCES preview.c LIBRARIES test_fixture)

@@ -1,0 +1,35 @@
+"""Sources, and noise."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from command import Array
+from peer import Case, Check, Sample
+
+
+def conformance(sample: Sample) -> Iterator[Check]:
+    """No peer has the same numbers, so the noise's quantiles are held to the normal curve's."""
+    from scipy import stats
+
+    a, shares = sample.array, np.linspace(0.02, 0.98, 25)
+    yield Check(
+        "noise sigma=4",
+        lambda: stats.norm.ppf(shares, scale=4),
+        6 / np.sqrt(a.size),
+        ours=lambda outcome: np.quantile(outcome.image - a, shares),
+    )
+
+
+def cpu(volume: Array) -> Iterator[Case]:
+    import SimpleITK as sitk
+
+    image = sitk.GetImageFromArray(volume)
+    yield Case(
+        "noise",
+        "noise sigma=4 seed=1",
+        {"SimpleITK": lambda: sitk.AdditiveGaussianNoise(image, 4, 0, 1)},
+        3,
+        1e-2,
+        expected=lambda: np.array([4.0]),
+        ours=lambda outcome: np.array([np.std(outcome.image - volume)]),
+    )
