@@ -37,9 +37,7 @@ def intensities(sample: Sample, inside: Array) -> Iterator[Check]:
         "normalize mask=@m", lambda: (a - chosen.mean()) / chosen.std(ddof=1), inputs={"m": inside}
     )
     yield Check("otsu", lambda: a > threshold_otsu(a), 0)
-    yield Check(
-        "otsu 100", lambda: np.array([threshold_otsu(a, 100)]), 0, ours=threshold_of
-    )
+    yield Check("otsu 100", lambda: np.array([threshold_otsu(a, 100)]), 0, ours=threshold_of)
 
 
 def conformance(sample: Sample) -> Iterator[Check]:
