@@ -53,7 +53,8 @@ static void plan_digits(vp_census *census, vp_tally_rule *rule)
     qsort(starts, targets, sizeof *starts, compare_keys);
     for (size_t i = 1; i < targets; i++)
         if (starts[i] != starts[rule->start_count - 1]) starts[rule->start_count++] = starts[i];
-    int bits = DIGIT_BITS;
+    /* A replay costs little, and many counters cost more. */
+    int bits = has_stage(&census->question, OCCURRENCES) ? DIGIT_BITS / 2 : DIGIT_BITS;
     while (bits > LEAST_DIGIT_BITS && (size_t)rule->start_count << bits > MOST_DIGIT_COUNTERS)
         bits--;
     /* No wider than the scans that remain need them. */
@@ -154,9 +155,12 @@ static void take_tally(vp_census *census)
         census->least = vp_key_value(tally->rule.type, tally->lowest);
         census->most = vp_key_value(tally->rule.type, tally->highest);
     }
-    if (census->stage == OCCURRENCES || census->stage == BINS)
-        memcpy(census->stage == BINS ? census->counts : census->occurrences, tally->counts,
-               tally->rule.counters * sizeof *tally->counts);
+    if (census->stage == BINS)
+        memcpy(census->counts, tally->counts, tally->rule.counters * sizeof *tally->counts);
+    for (uint32_t key = 0; census->stage == OCCURRENCES && key < tally->rule.counters; key++)
+        if (tally->counts[key] > 0)
+            census->occurrences[census->occurrence_count++] =
+                (vp_occurrence){key, tally->counts[key]};
     census->stage++;
 }
 
@@ -171,7 +175,8 @@ static vp_status start(vp_census *census)
     census->edges = calloc(bins + 1, sizeof *census->edges);
     census->counts = calloc(bins + 3, sizeof *census->counts);
     census->percentiles = calloc(question->percent_count + 1, sizeof *census->percentiles);
-    census->occurrences = calloc(narrow ? vp_key_top(question->type) + 1 : 1, sizeof(uint64_t));
+    census->occurrences =
+        malloc((narrow ? vp_key_top(question->type) + 1 : 1) * sizeof *census->occurrences);
     census->starts = calloc(bins + 3 + targets, sizeof *census->starts);
     census->targets = calloc(targets + 1, sizeof *census->targets);
     return census->edges && census->counts && census->percentiles && census->occurrences &&
@@ -193,7 +198,7 @@ vp_status vp_census_next(vp_census *census, int pass, vp_pass_kind afterwards, v
         if (status != VP_OK || census->stage == OCCURRENCES ||
             !has_stage(&census->question, OCCURRENCES))
             break;
-        vp_tally_replay(&census->tally, census->occurrences);
+        vp_tally_replay(&census->tally, census->occurrences, census->occurrence_count);
         take_tally(census);
     }
     return status;

@@ -29,7 +29,9 @@ typedef struct vp_census {
     /* Private to census.c. */
     int stage;
     vp_tally tally;
-    uint64_t *occurrences, *starts;
+    vp_occurrence *occurrences;
+    size_t occurrence_count;
+    uint64_t *starts;
     struct vp_census_target *targets;
     int open_bits; /* of the targets' keys */
 } vp_census;

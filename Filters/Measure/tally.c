@@ -54,15 +54,15 @@ uint32_t vp_tally_counter(const vp_tally_rule *rule, uint64_t key)
     return digit >> rule->bits ? rule->counters : found << rule->bits | (uint32_t)digit;
 }
 
-void vp_tally_replay(vp_tally *tally, const uint64_t *occurrences)
+void vp_tally_replay(vp_tally *tally, const vp_occurrence *keys, size_t count)
 {
     const vp_tally_rule *rule = &tally->rule;
-    for (uint64_t key = rule->least; key <= rule->most; key++) {
-        if (occurrences[key] == 0) continue;
+    for (const vp_occurrence *each = keys; each < keys + count; each++) {
+        if (each->key < rule->least || each->key > rule->most) continue;
         if (rule->mode != VP_TALLY_RANGE)
-            tally->counts[vp_tally_counter(rule, key)] += occurrences[key];
-        if (key < tally->lowest) tally->lowest = key;
-        tally->highest = key;
+            tally->counts[vp_tally_counter(rule, each->key)] += each->times;
+        if (each->key < tally->lowest) tally->lowest = each->key;
+        tally->highest = each->key;
     }
 }
 

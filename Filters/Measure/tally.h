@@ -40,14 +40,18 @@ typedef struct vp_tally {
     struct vp_tally_sheet *idle; /* the host's partial counts, which last from job to job */
 } vp_tally;
 
+typedef struct vp_occurrence {
+    uint64_t key, times;
+} vp_occurrence;
+
 /* Call it from `next_pass`, on zeros or an earlier tally, which it frees. */
 vp_status vp_tally_start(vp_tally *tally, const vp_tally_rule *rule);
 /* The `generate` hook's work. */
 vp_status vp_tally_scan(vp_job *job, vp_tally *tally, const vp_region *region);
 /* Completes the outcome, after the last job. */
 void vp_tally_end(vp_tally *tally);
-/* In place of the scan, for when it is known how often each key of the type occurs. */
-void vp_tally_replay(vp_tally *tally, const uint64_t *occurrences);
+/* In place of the scan, for when all the keys are known. They are in ascending order. */
+void vp_tally_replay(vp_tally *tally, const vp_occurrence *keys, size_t count);
 /* Leaves zeros. */
 void vp_tally_free(vp_tally *tally);
 

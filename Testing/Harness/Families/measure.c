@@ -8,7 +8,7 @@ static const variant masks[] = {{""}, {"", WITH_SECOND}, {0}};
 static const variant pairs[] = {{"", WITH_SECOND}, {0}};
 
 /* Edges that are whole numbers, that are closer than a float's values, and that no sample reaches;
- * more bins than a device's local memory holds, and more percentiles than one scan can part. */
+ * and more percentiles than one scan can part. */
 static const variant binnings[] = {
     {""},
     {"bins=10 percentiles=50", WITH_SECOND},
@@ -18,7 +18,7 @@ static const variant binnings[] = {
     {"bins=7 upper=2"},
     {"bins=3 lower=1 upper=1", WITH_SECOND},
     {"bins=5 lower=1e30 upper=1e300"},
-    {"bins=9000"},
+
     {"bins=2 percentiles=1,5,9,15,22,28,36,41,47,55,61,68,72,79,85,90,94,97,99"},
     {0},
 };
@@ -51,6 +51,7 @@ static const test_case large[] = {
      {1100, 30, 3, 2},
      3,
      .scalar_second = true},
+    {"histogram", "bins=9000", {VP_F32}, {130, 70, 3}},
     {"histogram", "bins=1000", {VP_I16}, {130, 70, 30}, .content = CONTENT_WIDE},
     {"compare", "", {VP_F32, .second = VP_F32}, {2100, 70, 5}, 2},
     {"compare", "", {VP_U8, .second = VP_U8}, {130, 70, 50, 2}, .content = CONTENT_TIES},
