@@ -45,8 +45,10 @@ static uint32_t guess(const vp_tally_rule *rule, uint64_t key)
 /* A guess never falls as the key rises, so each counter's first and last key speak for all. */
 static bool guesses_well(const vp_tally_rule *rule)
 {
-    if (vp_key_bits(rule->type) < 32 || !isfinite(rule->origin) || !isnormal(rule->scale))
-        return false;
+    bool representable = rule->type == VP_F32
+                             ? isfinite((float)rule->origin) && isnormal((float)rule->scale)
+                             : isnormal(rule->scale);
+    if (vp_key_bits(rule->type) < 32 || !representable) return false;
     for (uint32_t c = 0; c < rule->start_count; c++) {
         bool is_last = c + 1 == rule->start_count;
         if (!is_last && rule->starts[c + 1] == rule->starts[c]) continue;
@@ -76,9 +78,6 @@ void vp_bins_rule(size_t bins, const double *edges, uint64_t *starts, vp_tally_r
     rule->counters = (uint32_t)bins + 3;
     rule->origin = edges[0];
     rule->scale = (double)bins / (edges[bins] - edges[0]);
-    if (type == VP_F32) {
-        rule->origin = (float)rule->origin;
-        rule->scale = (float)rule->scale;
-    }
+
     rule->mode = guesses_well(rule) ? VP_TALLY_GUESS : VP_TALLY_SEARCH;
 }

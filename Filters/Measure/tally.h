@@ -26,7 +26,7 @@ typedef struct vp_tally_rule {
     const uint64_t *starts; /* ascending; the caller keeps them until the tally ends */
     uint32_t start_count, counters;
     int shift, bits;
-    double origin, scale; /* floats, for an f32 input */
+    double origin, scale; /* an f32 input rounds them to floats */
 } vp_tally_rule;
 
 typedef struct vp_tally {

@@ -37,9 +37,10 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     bool narrow = vp_filter_real_type(filter) == VP_F32;
     /* A sum of equal values need not divide back into them. */
     double mean = found->count == 0 ? 0 : found->least == found->most ? found->most : found->mean;
-    double head = narrow ? (float)mean : mean, std = narrow ? (float)found->std : found->std;
-    return vp_run_point(
-        job, &(vp_launch){VP_LAUNCH(standardize), .args = {head, mean - head, std > 0 ? std : 1}});
+    double head = narrow ? (float)mean : mean;
+    bool spreads = narrow ? (float)found->std > 0 : found->std > 0;
+    return vp_run_point(job, &(vp_launch){VP_LAUNCH(standardize),
+                                          .args = {head, mean - head, spreads ? found->std : 1}});
 }
 
 const vp_filter_class vp_normalize_class = {
