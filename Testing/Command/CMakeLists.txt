@@ -19,7 +19,8 @@ target_sources(test_command_json_output PRIVATE ${PROJECT_SOURCE_DIR}/Tools/Comm
 target_compile_definitions(test_command_install PRIVATE CMAKE="${CMAKE_COMMAND}"
                                                         BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 add_dependencies(test_command_filter_examples example_laplacian example_gpu_add example_iterator
-                 example_mixed example_convolution example_plugin example_pipeline_test)
+                 example_mixed example_convolution example_plugin example_pipeline_test
+                 example_parts)
 
 add_dependencies(test_command_plugins example_plugin)
 foreach(flaw none version symbol clash twins descriptor)

@@ -68,6 +68,29 @@ START_TEST(laplacian_of_a_bowl)
     assert_image("out.nrrd", info, bowl_laplacian);
 }
 
+/* The mean of three is the pixel and a third of the second difference, which is whole here. */
+static double steep_bowl(int x, int y, int z, int component)
+{
+    return 3 * bowl(x, y, z, component);
+}
+
+static double steep_bowl_detail(int x, int y, int z, int component)
+{
+    (void)z, (void)component;
+    return -second_difference(x, WIDTH) - 2 * second_difference(y, HEIGHT);
+}
+
+START_TEST(parts_take_the_mean_away)
+{
+    write_image("in.nrrd", picture(VP_U16, 2), steep_bowl);
+    assert_contains(shell_output("VOXPIPE_DEVICES=cpu example_parts in.nrrd out.nrrd 1"),
+                    "ran on cpu");
+    write_image("expected.nrrd", picture(VP_F32, 2), steep_bowl_detail);
+    vp_pipeline *pipeline = vp_pipeline_new(NULL);
+    assert_ok(vp_test_baseline(vp_read(pipeline, "out.nrrd"), "expected.nrrd", 1e-3, NULL));
+    vp_pipeline_free(pipeline);
+}
+
 static double speckle(int x, int y, int z, int component)
 {
     if (x < 0 || y < 0 || x >= WIDTH || y >= HEIGHT) return 0;
@@ -201,6 +224,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, gpu_add_takes_any_pixel, 0, ROWS(pixels));
     tcase_add_loop_test(tests, iterator_convolves, 0, ROWS(devices));
     tcase_add_test(tests, the_plugins_filters_are_right_and_pass_the_test);
+    tcase_add_test(tests, parts_take_the_mean_away);
     tcase_add_test(tests, mixed_moves_the_image_once_each_way);
     tcase_add_loop_test(tests, convolution_has_a_zero_margin_and_prints_times, 0, 2);
     tcase_add_loop_test(tests, a_line_ends_as_it_should, 0, ROWS(lines));
