@@ -51,7 +51,7 @@ START_TEST(copies_are_combined_into_blocks)
                                     "void f(int event, __global float *bins, float weight) { "
                                     "vp_atomic_add(bins + 40 * event, weight); }",
                                     "float f(float a, float b) { return a + b; }");
-    static float expected[BINS];
+    float expected[BINS] = {0};
     for (int i = 0; i < EVENTS; i++) expected[(ptrdiff_t)40 * sample_at(i)]++;
     for (int weight = 1; weight <= 2; weight++) {
         assert_ok(vp_set_number(counts, "weight", weight));
