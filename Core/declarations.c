@@ -156,6 +156,9 @@ static vp_c_type type_called(const scanner *text, const char *name)
         type.sample = sample;
         type.count = (int)count;
         type.bytes = type.alignment = (int)vp_type_size(sample) * (count == 3 ? 4 : (int)count);
+        for (size_t at = 0; at < (size_t)count * vp_type_size(sample) && at < sizeof type.numbers;
+             at += vp_type_size(sample))
+            type.numbers[at] = (uint8_t)sample;
     }
     return type;
 }
@@ -195,7 +198,10 @@ static void add_member(vp_c_type *all, const vp_c_type *member, long count)
         return;
     }
     all->sample = all->bytes == 0 || all->sample == member->sample ? member->sample : VP_U8;
-    all->bytes = (int)(vp_round_up(all->bytes, member->alignment) + member->bytes * count);
+    int first = (int)vp_round_up(all->bytes, member->alignment);
+    all->bytes = (int)(first + member->bytes * count);
+    for (int at = first; at < all->bytes && at < VP_MOST_ELEMENT_BYTES; at++)
+        all->numbers[at] = member->numbers[(at - first) % member->bytes];
     all->alignment = (int)vp_most(all->alignment, member->alignment);
 }
 

@@ -18,6 +18,7 @@ typedef struct vp_input_port {
     const vp_parameter *parameter; /* NULL for the first input */
     vp_filter *source;
     bool is_bypassed; /* the filter depends on that source, but does not read its pixels */
+    bool is_private;  /* only the `connect` hook sets it, and no name finds it */
 } vp_input_port;
 
 typedef struct vp_result {
@@ -65,6 +66,8 @@ struct vp_filter {
     /* What a VP_PASS_STEP makes, if not floating-point pixels like the result's. */
     vp_type step_type;
     int step_components;
+    /* If its pixels are the bytes of a struct of mixed types: that type's `numbers`. */
+    const uint8_t *members;
     /* Its scans go over the first input, and not its result. Its last pass then has only its state
      * and the inputs on their own grid. */
     bool sums_up;

@@ -50,7 +50,8 @@ vp_input_port *vp_filter_port(const vp_filter *filter, const char *name)
 {
     if (strcmp(name, "input") == 0) return vp_filter_is_source(filter) ? NULL : filter->inputs;
     for (int i = 1; i < filter->input_count; i++)
-        if (strcmp(filter->inputs[i].parameter->name, name) == 0) return &filter->inputs[i];
+        if (!filter->inputs[i].is_private && strcmp(filter->inputs[i].parameter->name, name) == 0)
+            return &filter->inputs[i];
     return NULL;
 }
 

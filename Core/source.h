@@ -7,7 +7,7 @@
 
 #include <voxpipe/kernel/row.h>
 
-enum { VP_NAME_BYTES = 64, VP_MOST_PARAMETERS = 32 };
+enum { VP_NAME_BYTES = 64, VP_MOST_PARAMETERS = 32, VP_MOST_ELEMENT_BYTES = 64 };
 
 typedef enum vp_c_form { VP_C_OTHER, VP_C_VOID, VP_C_SCALAR, VP_C_VECTOR, VP_C_STRUCT } vp_c_form;
 
@@ -18,6 +18,8 @@ typedef struct vp_c_type {
     vp_type sample;
     int count;
     int bytes, alignment; /* in the kernel, where a vector of three takes the room of four */
+    /* The vp_type of the number that starts at each byte, or 0. */
+    uint8_t numbers[VP_MOST_ELEMENT_BYTES];
 } vp_c_type;
 
 typedef struct vp_c_parameter {

@@ -80,22 +80,24 @@ bool vp_text_to_bytes(const char *text, size_t *bytes)
 void vp_string_add(vp_string *string, const char *format, ...)
 {
     if (string->failed) return;
+    size_t room = string->capacity - string->length;
     va_list arguments;
     va_start(arguments, format);
-    int added = vsnprintf(NULL, 0, format, arguments);
+    int added = vsnprintf(room ? string->text + string->length : NULL, room, format, arguments);
     va_end(arguments);
-    size_t needed = string->length + (size_t)added + 1;
-    if (added >= 0 && needed > string->capacity) {
-        char *grown = realloc(string->text, 2 * needed);
-        if (grown) {
-            string->text = grown;
-            string->capacity = 2 * needed;
-        }
+    if (added >= 0 && (size_t)added < room) {
+        string->length += (size_t)added;
+        return;
     }
-    if (added < 0 || needed > string->capacity) {
+    size_t capacity = 2 * (string->length + (size_t)added + 1);
+    char *grown = added < 0 ? NULL : realloc(string->text, capacity);
+    if (!grown) {
+        if (room) string->text[string->length] = '\0';
         string->failed = true;
         return;
     }
+    string->text = grown;
+    string->capacity = capacity;
     va_start(arguments, format);
     vsnprintf(string->text + string->length, (size_t)added + 1, format, arguments);
     va_end(arguments);

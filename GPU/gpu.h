@@ -29,7 +29,7 @@ typedef struct vp_pinned {
     vp_ticket busy;
 } vp_pinned;
 
-enum { VP_RING_BUFFERS = 3, VP_KEPT_TABLES = 8 };
+enum { VP_RING_BUFFERS = 3, VP_KEPT_TABLES = 8, VP_SLOT_BYTES = 4096 };
 
 typedef struct vp_ring {
     vp_pinned stages[VP_RING_BUFFERS];
@@ -107,6 +107,7 @@ struct vp_gpu {
     vp_ring up, down; /* each under its queue's lock */
     /* Under VP_COMPUTE's. */
     vp_program *programs;
+    vp_pinned slots; /* for small transfers: VP_SLOT_BYTES for each command that may be pending */
     vp_kept_table tables[VP_KEPT_TABLES];
     uint64_t table_uses;
 };
@@ -131,6 +132,7 @@ vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
 vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
                           const vp_region *region);
 vp_status vp_gpu_copy(vp_gpu *gpu, const vp_view *to, const vp_view *from, const vp_region *region);
+vp_status vp_gpu_prepare_slots(vp_gpu *gpu);
 void vp_gpu_free_stages(vp_gpu *gpu);
 
 /* tables.c */

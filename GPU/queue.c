@@ -2,6 +2,7 @@
 #include "GPU/gpu.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_REFUSALS = 8 };
 
@@ -42,6 +43,7 @@ static void settle(vp_gpu *gpu, vp_queue *queue, vp_ticket awaited)
         if (outcome < 0) lose(gpu, outcome);
         /* Whatever has gone wrong, the device must be done with the host's memory. */
         if (outcome != CL_COMPLETE) clWaitForEvents(1, &pending->event);
+        if (pending->to) memcpy(pending->to, pending->from, pending->bytes);
         add_time(pending);
         clReleaseEvent(pending->event);
         free(pending->memory);

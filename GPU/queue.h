@@ -31,6 +31,10 @@ typedef struct vp_pending {
     _Atomic int64_t *nanoseconds; /* unless NULL, this takes the time for which it ran */
     bool and_waited;              /* and that for which it was in the queue */
     void *memory;                 /* freed once it is done */
+    /* Unless `to` is NULL, what the command has read is then copied there. */
+    void *to;
+    const void *from;
+    size_t bytes;
 } vp_pending;
 
 enum { VP_MOST_PENDING = 64, VP_MOST_BUFFERS = 32 };

@@ -9,29 +9,46 @@
 
 enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
 
+static vp_status pin(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *pinned, size_t bytes)
+{
+    cl_int code = CL_SUCCESS;
+    if (!pinned->buffer)
+        pinned->buffer = clCreateBuffer(gpu->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                        bytes, NULL, &code);
+    if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clCreateBuffer", code);
+    pinned->mapped = clEnqueueMapBuffer(gpu->queues[kind].handle, pinned->buffer, CL_TRUE,
+                                        CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
+    return vp_gpu_check(gpu, "clEnqueueMapBuffer", code);
+}
+
+static void unpin(vp_gpu *gpu, vp_queue_kind kind, const vp_pinned *pinned)
+{
+    if (pinned->mapped)
+        clEnqueueUnmapMemObject(gpu->queues[kind].handle, pinned->buffer, pinned->mapped, 0, NULL,
+                                NULL);
+    if (pinned->buffer) clReleaseMemObject(pinned->buffer);
+}
+
 static vp_status prepare_stage(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage)
 {
-    if (stage->mapped) return vp_queue_await(gpu, kind, stage->busy);
-    cl_int code = CL_SUCCESS;
-    if (!stage->buffer)
-        stage->buffer = clCreateBuffer(gpu->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-                                       STAGE_BYTES, NULL, &code);
-    if (code != CL_SUCCESS) return vp_gpu_check(gpu, "clCreateBuffer", code);
-    stage->mapped =
-        clEnqueueMapBuffer(gpu->queues[kind].handle, stage->buffer, CL_TRUE,
-                           CL_MAP_READ | CL_MAP_WRITE, 0, STAGE_BYTES, 0, NULL, NULL, &code);
-    return vp_gpu_check(gpu, "clEnqueueMapBuffer", code);
+    return stage->mapped ? vp_queue_await(gpu, kind, stage->busy)
+                         : pin(gpu, kind, stage, STAGE_BYTES);
+}
+
+vp_status vp_gpu_prepare_slots(vp_gpu *gpu)
+{
+    return gpu->slots.mapped
+               ? VP_OK
+               : pin(gpu, VP_COMPUTE, &gpu->slots, (size_t)VP_MOST_PENDING * VP_SLOT_BYTES);
 }
 
 void vp_gpu_free_stages(vp_gpu *gpu)
 {
-    for (int i = 0; i < 2 * VP_RING_BUFFERS; i++) {
-        vp_pinned *stage = &(i % 2 ? gpu->up.stages : gpu->down.stages)[i / 2];
-        if (stage->mapped)
-            clEnqueueUnmapMemObject(gpu->queues[i % 2 ? VP_UP : VP_DOWN].handle, stage->buffer,
-                                    stage->mapped, 0, NULL, NULL);
-        if (stage->buffer) clReleaseMemObject(stage->buffer);
+    for (int i = 0; i < VP_RING_BUFFERS; i++) {
+        unpin(gpu, VP_UP, &gpu->up.stages[i]);
+        unpin(gpu, VP_DOWN, &gpu->down.stages[i]);
     }
+    unpin(gpu, VP_COMPUTE, &gpu->slots);
 }
 
 typedef struct host_copy {

@@ -29,13 +29,15 @@ typedef struct test {
     vp_outcome expected;
 } test;
 
-static vp_long_text way_text(const vp_trial_way *way)
+/* `filter`, unless it is NULL, has just run, and may have been bound to other devices. */
+static vp_long_text way_text(const vp_trial_way *way, const vp_filter *filter)
 {
+    const char *devices = filter && *filter->ran_on ? filter->ran_on : way->devices;
     vp_long_text out;
-    int length = snprintf(out.text, sizeof out.text, "%s %s%s%s",
-                          strchr(way->devices, ',') ? "split among" : "on", way->devices,
+    int length = snprintf(out.text, sizeof out.text, "%s %.120s%s%s",
+                          strchr(devices, ',') ? "split among" : "on", devices,
                           way->in_blocks ? " in blocks" : "", way->squeeze ? " in tiles" : "");
-    if (way->simd)
+    if (way->simd && strstr(devices, "cpu"))
         snprintf(out.text + length, sizeof out.text - (size_t)length, " with %s and %d threads",
                  way->simd, way->threads);
     return out;
@@ -46,14 +48,15 @@ static vp_status judge_numbers(const vp_trial_way *way, const vp_trial_step *ste
 {
     size_t alike = vp_outcome_numbers_alike(found, expected, step->tolerance, peak);
     if (found->number_count != expected->number_count)
-        return vp_filter_blame(
-            step->filter, vp_fail(VP_ERR_MISMATCH, "%s there are %zu measured numbers, not %zu",
-                                  way_text(way).text, found->number_count, expected->number_count));
+        return vp_filter_blame(step->filter, vp_fail(VP_ERR_MISMATCH,
+                                                     "%s there are %zu measured numbers, not %zu",
+                                                     way_text(way, step->filter).text,
+                                                     found->number_count, expected->number_count));
     if (alike == expected->number_count) return VP_OK;
     const vp_measured *own = &found->numbers[alike];
     return vp_filter_blame(own->filter,
                            vp_fail(VP_ERR_MISMATCH, "%s, '%s' is %s, not %s as in a plain run",
-                                   way_text(way).text, own->number.name,
+                                   way_text(way, own->filter).text, own->number.name,
                                    vp_number_text(own->number.value).text,
                                    vp_number_text(expected->numbers[alike].number.value).text));
 }
@@ -61,13 +64,22 @@ static vp_status judge_numbers(const vp_trial_way *way, const vp_trial_step *ste
 static vp_status judge(const vp_trial_way *way, const vp_trial_step *step, const vp_outcome *found,
                        const vp_outcome *expected)
 {
+    const vp_filter *filter = step->filter;
+    if (filter->members && !vp_has(filter, "type")) {
+        if (vp_members_compare(found->image, expected->image, filter->members, step->tolerance) ==
+            VP_OK)
+            return judge_numbers(way, step, found, expected, 0);
+        return vp_filter_blame(filter, vp_fail(VP_ERR_MISMATCH, "%s, %s as in a plain run",
+                                               way_text(way, filter).text, vp_last_error()));
+    }
     double peak = step->tolerance > 0 ? vp_samples_peak(expected->image) : 0;
     vp_mismatch mismatch = vp_samples_compare(
         found->image, expected->image, step->tolerance > 0 ? step->tolerance * peak : VP_SAME_BITS);
     if (mismatch.count == 0) return judge_numbers(way, step, found, expected, peak);
     vp_fail(VP_ERR_MISMATCH, "%s, %s as in a plain run; %zu of %zu samples differ, by up to %g",
-            way_text(way).text, vp_sample_text(found->image, expected->image, mismatch.first).text,
-            mismatch.count, vp_sample_count(&step->filter->info), mismatch.largest);
+            way_text(way, step->filter).text,
+            vp_sample_text(found->image, expected->image, mismatch.first).text, mismatch.count,
+            vp_sample_count(&step->filter->info), mismatch.largest);
     if (step->tolerance > 0)
         vp_fail(VP_ERR_MISMATCH, "%s, where the tolerance allows %g", vp_last_error(),
                 step->tolerance * peak);
@@ -82,7 +94,12 @@ static vp_status try_way(test *all, vp_trial_way way)
     if (status == VP_OK)
         status = judge(&way, all->step, &found, &all->expected);
     else
-        vp_fail(status, "%s: %s", way_text(&way).text, vp_last_error());
+        vp_fail(status, "%s: %s",
+                way_text(&way, all->step->steered || vp_has(all->step->filter, "device")
+                                   ? all->step->filter
+                                   : NULL)
+                    .text,
+                vp_last_error());
     vp_outcome_free(&found);
     return status;
 }

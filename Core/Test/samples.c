@@ -14,15 +14,19 @@ size_t vp_sample_count(const vp_info *info)
     return (size_t)vp_region_pixels(&whole) * (size_t)info->components;
 }
 
-long double vp_sample_value(const vp_image *image, size_t sample)
+static long double value_at(const void *at, vp_type type)
 {
-    vp_type type = image->info.type;
-    const void *at = (const char *)image->host.view.data + sample * vp_type_size(type);
     if (type == VP_I64) return (long double)*(const int64_t *)at;
     if (type == VP_U64) return (long double)*(const uint64_t *)at;
     double value;
     vp_rows_baseline.convert[VP_F64][type](&value, at, 1);
     return value;
+}
+
+long double vp_sample_value(const vp_image *image, size_t sample)
+{
+    vp_type type = image->info.type;
+    return value_at((const char *)image->host.view.data + sample * vp_type_size(type), type);
 }
 
 double vp_samples_peak(const vp_image *image)
@@ -100,4 +104,32 @@ vp_long_text vp_sample_text(const vp_image *found, const vp_image *expected, siz
              vp_sample_value(found, sample), digits_of(expected->info.type),
              vp_sample_value(expected, sample));
     return out;
+}
+
+vp_status vp_members_compare(const vp_image *found, const vp_image *expected,
+                             const uint8_t *members, double share)
+{
+    const vp_info *info = &found->info;
+    const char *ours = found->host.view.data, *theirs = expected->host.view.data;
+    size_t bytes = (size_t)info->components, end = vp_sample_count(info);
+    for (size_t offset = 0; offset < bytes; offset++) {
+        vp_type type = members[offset];
+        bool may_differ = type >= VP_F16 && share > 0;
+        double peak = 0;
+        for (size_t at = offset; may_differ && at < end; at += bytes) {
+            double size = fabs((double)value_at(theirs + at, type));
+            if (isfinite(size)) peak = fmax(peak, size);
+        }
+        for (size_t at = offset; type && at < end; at += bytes) {
+            long double one = value_at(ours + at, type), other = value_at(theirs + at, type);
+            if (!vp_values_differ(one, other, may_differ ? share * peak : VP_SAME_BITS)) continue;
+            vp_region whole = vp_info_region(info);
+            return vp_fail(
+                VP_ERR_MISMATCH, "the %s at byte %zu of pixel %s is %.*Lg, not %.*Lg",
+                vp_type_name(type), offset,
+                vp_index_text(vp_region_pixel(&whole, (int64_t)(at / bytes)).index, info).text,
+                digits_of(type), one, digits_of(type), other);
+        }
+    }
+    return VP_OK;
 }

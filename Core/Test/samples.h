@@ -23,6 +23,11 @@ bool vp_values_differ(long double a, long double b, double tolerance);
 /* The images have one size and number of components. */
 vp_mismatch vp_samples_compare(const vp_image *a, const vp_image *b, double tolerance);
 
+/* For images of structs, whose `members` are as in vp_filter. Fails with the first number to
+ * differ. A floating-point one may, by `share` of its own peak. */
+vp_status vp_members_compare(const vp_image *found, const vp_image *expected,
+                             const uint8_t *members, double share);
+
 /* The pixel of `region` that has the place `pixel` in memory order. */
 vp_region vp_region_pixel(const vp_region *region, int64_t pixel);
 /* Such as "3,4,0", with the time only if the image has several. */

@@ -1,5 +1,4 @@
 /* A formula for each sample: interpreted on the CPU, and compiled for a device. */
-#include "Core/job.h"
 #include "expr.kernels.h"
 #include "program.h"
 
@@ -34,7 +33,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         own->has_angles |= code >= VP_EXPR_sin && code <= VP_EXPR_tan;
     }
     own->kernel = vp_expr_translate(&own->program);
-    return own->kernel ? VP_OK : vp_fail_memory();
+    return own->kernel ? VP_OK : vp_fail(VP_ERR_MEMORY, "out of memory");
 }
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -43,10 +42,10 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     const state *own = vp_filter_state(filter);
     vp_launch launch = {VP_LAUNCH(expr), .integers = {own->program.count}};
     if (vp_job_is_opencl(job)) {
-        if (own->has_angles && !job->device->info->has_f64)
+        if (own->has_angles && !vp_job_device(job)->has_f64)
             return vp_fail(VP_ERR_UNSUPPORTED,
                            "sin, cos and tan need double precision, which %s lacks; use device=cpu",
-                           job->device->info->id);
+                           vp_job_device(job)->id);
         launch = (vp_launch){VP_LAUNCH_SOURCE(own->kernel)};
     }
     launch.table = (const double *)own->program.steps;

@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+const vp_device_info *vp_job_device(const vp_job *job)
+{
+    return job ? job->device->info : NULL;
+}
+
 bool vp_job_is_opencl(const vp_job *job)
 {
     return job && !vp_device_is_host(job->device);
@@ -41,6 +46,31 @@ vp_status vp_scratch_new(vp_job *job, size_t bytes, vp_scratch **scratch)
     return status;
 }
 
+/* The caller holds the queue's lock. A little goes through pinned memory, as drivers are slow to
+ * start on any other. */
+static vp_status start_move(vp_gpu *gpu, vp_command *command, size_t offset, size_t bytes, void *to,
+                            const void *from)
+{
+
+    bool is_small = bytes <= VP_SLOT_BYTES;
+    vp_status status = is_small ? vp_gpu_prepare_slots(gpu) : VP_OK;
+    if (status != VP_OK) return status;
+    if (from && !is_small && !(command->pending.memory = malloc(bytes))) return vp_fail_memory();
+    vp_command_begin(gpu, command);
+    void *host = from ? command->pending.memory : to;
+    if (is_small) {
+        host = (char *)gpu->slots.mapped + command->ticket % VP_MOST_PENDING * VP_SLOT_BYTES;
+        command->pending = (vp_pending){.to = to, .from = host, .bytes = bytes};
+    }
+    if (from) memcpy(host, from, bytes);
+    cl_mem memory = command->buffers[0]->memory;
+    cl_int code = from ? clEnqueueWriteBuffer(command->queue, memory, CL_FALSE, offset, bytes, host,
+                                              VP_EVENTS(*command))
+                       : clEnqueueReadBuffer(command->queue, memory, CL_FALSE, offset, bytes, host,
+                                             VP_EVENTS(*command));
+    return vp_command_end(gpu, command, "moving scratch memory", code);
+}
+
 static vp_status move(vp_job *job, vp_scratch *scratch, size_t offset, size_t bytes, void *to,
                       const void *from)
 {
@@ -53,15 +83,8 @@ static vp_status move(vp_job *job, vp_scratch *scratch, size_t offset, size_t by
         return vp_fail(VP_ERR_ARGUMENT, "%zu bytes from %zu on are beyond the scratch memory",
                        bytes, offset);
     vp_command command = {VP_COMPUTE, {buffer}};
-    if (from && !(command.pending.memory = malloc(bytes))) return vp_fail_memory();
-    if (from) memcpy(command.pending.memory, from, bytes);
     pthread_mutex_lock(&gpu->queues[VP_COMPUTE].lock);
-    vp_command_begin(gpu, &command);
-    cl_int code = from ? clEnqueueWriteBuffer(command.queue, buffer->memory, CL_FALSE, offset,
-                                              bytes, command.pending.memory, VP_EVENTS(command))
-                       : clEnqueueReadBuffer(command.queue, buffer->memory, CL_FALSE, offset, bytes,
-                                             to, VP_EVENTS(command));
-    status = vp_command_end(gpu, &command, "moving scratch memory", code);
+    status = start_move(gpu, &command, offset, bytes, to, from);
     pthread_mutex_unlock(&gpu->queues[VP_COMPUTE].lock);
     if (from) return status;
     gpu->base.context->counters.reduction_bytes += (int64_t)bytes;

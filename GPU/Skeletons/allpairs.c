@@ -59,7 +59,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     const vp_user_function *last = vp_function_of(filter, zips(filter));
     vp_status status = zips(filter) ? check_zip(vp_function_of(filter, 0), last, inputs)
                                     : check_lines(last, inputs);
-    if (status == VP_OK) status = vp_element_describe(&last->is->result, 1, outline->info);
+    if (status == VP_OK) status = vp_element_describe(filter, &last->is->result, 1, outline->info);
     return status != VP_OK ? status : vp_check_containers(filter);
 }
 

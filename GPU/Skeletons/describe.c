@@ -85,7 +85,7 @@ static vp_status describe(vp_context *context, vp_skeleton *skeleton, const vp_f
         status = add_function(context, skeleton, own, &roles[i]);
     if (status != VP_OK) return vp_fail(status, "%s: %s", model->name, vp_last_error());
     /* The model's is for floating-point results, whose last bits follow the order of the terms. */
-    if (skeleton->functions[count - 1].is->result.sample < VP_F16)
+    if (!vp_element_is_real(&skeleton->functions[count - 1].is->result))
         skeleton->descriptor.tolerance = 0;
     return vp_filter_class_check(&skeleton->descriptor);
 }

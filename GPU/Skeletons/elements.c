@@ -40,11 +40,19 @@ vp_status vp_element_lanes(const vp_c_type *type, const vp_info *info, int *lane
     return fits ? VP_OK : fail_mismatch(type, info);
 }
 
-vp_status vp_element_describe(const vp_c_type *type, int lanes, vp_info *info)
+vp_status vp_element_describe(vp_filter *filter, const vp_c_type *type, int lanes, vp_info *info)
 {
+    filter->members = type->form == VP_C_STRUCT && type->sample == VP_U8 ? type->numbers : NULL;
     info->type = type->sample;
     info->components = lanes * type->count;
     return vp_element_check(type);
+}
+
+bool vp_element_is_real(const vp_c_type *type)
+{
+    for (int i = 0; i < VP_MOST_ELEMENT_BYTES; i++)
+        if (type->numbers[i] >= VP_F16) return true;
+    return false;
 }
 
 bool vp_element_converts(const vp_c_type *to, const vp_c_type *from)

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The chunks that one group of a reduction may take. */
+enum { MOST_ROUNDS = 8 };
+
 /* For each work-item, so that a group's chunk is 16 KiB or less. */
 static int elements_each(const vp_c_type *type)
 {
@@ -36,7 +39,7 @@ void vp_glue_fold(vp_glue *glue, const vp_filter *map, bool scans, vp_feed *feed
     const vp_c_type *type = vp_fold_type(job->filter);
     vp_glue_function(glue, "VP_COMBINE", job->filter, 0);
     if (map) {
-        vp_glue_map(glue, map, 1, feed);
+        vp_glue_map(glue, map, job->filter->input_count - VP_MAP_PORTS, feed);
     } else {
         vp_view view = {.type = type->sample};
         if (feed && glue->status == VP_OK)
@@ -51,7 +54,8 @@ void vp_glue_fold(vp_glue *glue, const vp_filter *map, bool scans, vp_feed *feed
     vp_glue_type(glue, "VP_T", function, type);
     vp_glue_convert(glue, "VP_TO_T", function, type, from, &from->is->result);
     if (scans) vp_glue_store(glue, "VP_STORE", function, type);
-    vp_string_add(&glue->text, "#define VP_EACH %d\n", elements_each(type));
+    vp_string_add(&glue->text, "#define VP_EACH %d\n#define VP_ROUNDS %d\n", elements_each(type),
+                  scans ? 1 : MOST_ROUNDS);
     vp_glue_template(glue, vp_fold_text);
 }
 
@@ -67,7 +71,7 @@ vp_stretch vp_stretch_of(const vp_feed *feed, const vp_region *run)
 }
 
 static vp_status launch(vp_glue *glue, const vp_stretch *from, const vp_stretch *totals,
-                        vp_scratch *out, int64_t out_at)
+                        int64_t rounds, vp_scratch *out, int64_t out_at)
 {
     static const int64_t nothing[4] = {1, 1, 1, 1};
     vp_scratch *spare = totals->buffers[0];
@@ -84,34 +88,46 @@ static vp_status launch(vp_glue *glue, const vp_stretch *from, const vp_stretch 
         VP_BIND_SCRATCH("vp_out", out),
         VP_BIND_INTEGER("vp_out_at", out_at),
         {0}};
-    if (!out) arguments[VP_COUNT(arguments) - 3] = (vp_argument){0};
+    if (!out) {
+        arguments[VP_COUNT(arguments) - 3] = (vp_argument)VP_BIND_INTEGER("vp_rounds", rounds);
+        arguments[VP_COUNT(arguments) - 2] = (vp_argument){0};
+    }
     return vp_glue_launch(glue, out ? "vp_spread" : "vp_fold", arguments,
                           (int64_t[]){totals->count * VP_GROUP, 1, 1}, 1);
 }
 
-static vp_status make_totals(vp_glue *glue, const vp_stretch *from, vp_stretch *totals)
+static int64_t chunk_of(const vp_glue *glue)
 {
-    const vp_c_type *type = vp_fold_type(glue->job->filter);
-    *totals =
-        (vp_stretch){.count = vp_divide_up(from->count, (int64_t)VP_GROUP * elements_each(type))};
-    return vp_scratch_new(glue->job, (size_t)(totals->count * type->bytes), &totals->buffers[0]);
+    return (int64_t)VP_GROUP * elements_each(vp_fold_type(glue->job->filter));
+}
+
+static vp_status make_totals(vp_glue *glue, const vp_stretch *from, int64_t rounds,
+                             vp_stretch *totals)
+{
+    *totals = (vp_stretch){.count = vp_divide_up(from->count, rounds * chunk_of(glue))};
+    return vp_scratch_new(glue->job,
+                          (size_t)(totals->count * vp_fold_type(glue->job->filter)->bytes),
+                          &totals->buffers[0]);
 }
 
 vp_status vp_fold_chunks(vp_glue *glue, const vp_stretch *from, vp_stretch *totals)
 {
     const vp_stretch elements = *from;
-    vp_status status = make_totals(glue, &elements, totals);
-    return status != VP_OK ? status : launch(glue, &elements, totals, NULL, 0);
+    /* As few as leave one chunk of totals. A second chunk is not worth another launch. */
+    int64_t chunks = vp_divide_up(from->count, chunk_of(glue));
+    int64_t rounds = chunks == 2 ? 2 : vp_least(MOST_ROUNDS, vp_divide_up(chunks, chunk_of(glue)));
+    vp_status status = make_totals(glue, &elements, rounds, totals);
+    return status != VP_OK ? status : launch(glue, &elements, totals, rounds, NULL, 0);
 }
 
 vp_status vp_fold_spread(vp_glue *glue, const vp_stretch *from, vp_scratch *out, int64_t out_at,
                          vp_stretch *totals)
 {
-    vp_status status = make_totals(glue, from, totals);
-    if (status == VP_OK && totals->count > 1) status = launch(glue, from, totals, NULL, 0);
+    vp_status status = make_totals(glue, from, 1, totals);
+    if (status == VP_OK && totals->count > 1) status = launch(glue, from, totals, 1, NULL, 0);
     if (status == VP_OK && totals->count > 1)
         status = vp_fold_spread(glue, totals, totals->buffers[0], 0, &(vp_stretch){0});
-    return status != VP_OK ? status : launch(glue, from, totals, out, out_at);
+    return status != VP_OK ? status : launch(glue, from, totals, 1, out, out_at);
 }
 
 vp_status vp_fold_record(vp_job *job, const vp_stretch *run, const vp_stretch *totals)

@@ -5,6 +5,13 @@
 
 #include "GPU/Skeletons/skeleton.h"
 
+/* Through these, Reduce reads the inputs of a map before it, in place of the map's result. */
+enum {
+    VP_ELEMENT_PORTS = 2,
+    VP_CONTAINER_PORTS = 4,
+    VP_MAP_PORTS = VP_ELEMENT_PORTS + VP_CONTAINER_PORTS
+};
+
 /* Consecutive elements, at offsets in bytes: a feed's, or else totals in `buffers[0]`. */
 typedef struct vp_stretch {
     const vp_feed *feed;
@@ -34,10 +41,10 @@ vp_status vp_fold_inform(vp_filter *filter, int *lanes);
 void vp_fold_finish(vp_filter *filter);
 
 /* Makes the program. Its elements are the first input's or, unless that is NULL, `map`'s, whose
- * inputs start at the port 1. With a NULL `feed` it takes only totals. */
+ * inputs are at the last VP_MAP_PORTS ports. With a NULL `feed` it takes only totals. */
 void vp_glue_fold(vp_glue *glue, const vp_filter *map, bool scans, vp_feed *feed);
 vp_stretch vp_stretch_of(const vp_feed *feed, const vp_region *run);
-/* Leaves the total of each chunk in new scratch memory. */
+/* Leaves the totals of consecutive parts in new scratch memory. */
 vp_status vp_fold_chunks(vp_glue *glue, const vp_stretch *from, vp_stretch *totals);
 /* Writes the running totals, and gives the stretch whose last element is the total of all. */
 vp_status vp_fold_spread(vp_glue *glue, const vp_stretch *from, vp_scratch *out, int64_t out_at,

@@ -178,11 +178,12 @@ vp_status vp_glue_launch(vp_glue *glue, const char *kernel, const vp_argument ar
 {
     if (glue->status != VP_OK) return glue->status;
     if (glue->text.failed || glue->parameters.failed) return vp_fail_memory();
-    vp_argument all[2 * VP_MOST_PARAMETERS + 1] = {0};
+    vp_argument all[2 * VP_MOST_PARAMETERS + 1];
     int count = 0;
     for (; arguments[count].kind; count++) all[count] = arguments[count];
     memcpy(all + count, glue->extras, (size_t)glue->count * sizeof *all);
-    return vp_run_opencl(glue->job,
+    all[count + glue->count] = (vp_argument){0};
+    return vp_run_source(glue->job, &glue->source,
                          &(vp_opencl_launch){VP_OPENCL_LAUNCH(glue->text.text),
                                              kernel,
                                              all,

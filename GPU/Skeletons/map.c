@@ -41,7 +41,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         return vp_fail(VP_ERR_ARGUMENT, "the inputs have %d and %d elements in a pixel", lanes[0],
                        lanes[1]);
     if (status == VP_OK)
-        status = vp_element_describe(&function->is->result, lanes[0], outline->info);
+        status = vp_element_describe(filter, &function->is->result, lanes[0], outline->info);
     return status != VP_OK ? status : vp_check_containers(filter);
 }
 

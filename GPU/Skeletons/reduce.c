@@ -2,25 +2,29 @@
 #include "Core/Cpu/rows.h"
 #include "GPU/Skeletons/fold.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* Through these it reads the inputs of a map before it, in place of the map's result. */
-enum { ELEMENT_PORTS = 2, CONTAINER_PORTS = 4 };
-static const vp_parameter parameters[] = {
-    {"_a", VP_PARAMETER_INPUT},
-    {"_b", VP_PARAMETER_INPUT},
-    {"_c", VP_PARAMETER_INPUT, .flags = VP_PARAMETER_OWN_GRID},
-    {"_d", VP_PARAMETER_INPUT, .flags = VP_PARAMETER_OWN_GRID},
-    {"_e", VP_PARAMETER_INPUT, .flags = VP_PARAMETER_OWN_GRID},
-    {"_f", VP_PARAMETER_INPUT, .flags = VP_PARAMETER_OWN_GRID},
-    {0},
-};
+static vp_status add_map_ports(vp_filter *filter)
+{
+    static const vp_parameter element = {"an input of its map", VP_PARAMETER_INPUT},
+                              container = {"an image of its map", VP_PARAMETER_INPUT,
+                                           .flags = VP_PARAMETER_OWN_GRID};
+    vp_input_port *ports =
+        realloc(filter->inputs, (size_t)(filter->input_count + VP_MAP_PORTS) * sizeof *ports);
+    if (!ports) return vp_fail_memory();
+    filter->inputs = ports;
+    for (int i = 0; i < VP_MAP_PORTS; i++)
+        ports[filter->input_count++] =
+            (vp_input_port){i < VP_ELEMENT_PORTS ? &element : &container, .is_private = true};
+    return VP_OK;
+}
 
 static bool can_absorb(const vp_filter *filter, const vp_filter *map)
 {
     return map && vp_is_map(map) && !map->result && vp_get_number(map, "keep") == 0 &&
            !vp_has(map, "type") && !vp_has(map, "device") &&
-           map->input_count - vp_function_of(map, 0)->elements <= CONTAINER_PORTS &&
+           map->input_count - vp_function_of(map, 0)->elements <= VP_CONTAINER_PORTS &&
            vp_element_converts(vp_fold_type(filter), &vp_function_of(map, 0)->is->result);
 }
 
@@ -28,12 +32,11 @@ static void connect(vp_filter *filter)
 {
     const vp_filter *map = filter->inputs[0].source;
     bool absorbs = filter->inputs[0].is_bypassed = can_absorb(filter, map);
-    for (int port = 1; port <= ELEMENT_PORTS + CONTAINER_PORTS; port++)
-        filter->inputs[port].source = NULL;
+    vp_input_port *ports = filter->inputs + filter->input_count - VP_MAP_PORTS;
+    for (int i = 0; i < VP_MAP_PORTS; i++) ports[i].source = NULL;
     for (int i = 0; absorbs && i < map->input_count; i++) {
         int elements = vp_function_of(map, 0)->elements;
-        filter->inputs[1 + (i < elements ? i : ELEMENT_PORTS + i - elements)].source =
-            map->inputs[i].source;
+        ports[i < elements ? i : VP_ELEMENT_PORTS + i - elements].source = map->inputs[i].source;
     }
 }
 
@@ -42,7 +45,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     filter->sums_up = true;
     *outline->info = vp_info_make(VP_F32, 1, 1, 1);
     vp_status status = vp_fold_inform(filter, &(int){0});
-    return status != VP_OK ? status : vp_element_describe(vp_fold_type(filter), 1, outline->info);
+    return status != VP_OK ? status
+                           : vp_element_describe(filter, vp_fold_type(filter), 1, outline->info);
 }
 
 static vp_status fold(vp_glue *glue, const vp_stretch *run, vp_stretch *total)
@@ -116,7 +120,7 @@ vp_filter *vp_reduce(vp_filter *input, const char *source)
     static const vp_filter_class model = {VP_FILTER_CLASS,
                                           "reduce",
                                           .tolerance = VP_SUM_TOLERANCE,
-                                          .parameters = parameters,
+
                                           .state_size = sizeof(vp_fold_state),
                                           .inform = inform,
                                           .generate = generate,
@@ -124,6 +128,8 @@ vp_filter *vp_reduce(vp_filter *input, const char *source)
                                           .finish = vp_fold_finish};
     vp_filter *filter =
         vp_skeleton_after(input, &model, &(vp_role){source, 2, "T f(T earlier, T later)"}, 1);
-    if (filter) filter->connect = connect;
+    if (!filter) return NULL;
+    filter->connect = connect;
+    if (add_map_ports(filter) != VP_OK) filter->lost_fault = true;
     return vp_filter_checked(filter);
 }

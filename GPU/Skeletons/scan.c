@@ -6,7 +6,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     int lanes = 1;
     vp_status status = vp_fold_inform(filter, &lanes);
-    if (status == VP_OK) status = vp_element_describe(vp_fold_type(filter), lanes, outline->info);
+    if (status == VP_OK)
+        status = vp_element_describe(filter, vp_fold_type(filter), lanes, outline->info);
     filter->step_type = outline->info->type;
     filter->step_components = outline->info->components;
     return status;

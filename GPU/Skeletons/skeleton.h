@@ -9,7 +9,7 @@
 
 #include <voxpipe/skeleton.h>
 
-enum { VP_MOST_FUNCTIONS = 9, VP_MOST_ELEMENT_BYTES = 64, VP_MOST_SETTINGS = 32, VP_GROUP = 256 };
+enum { VP_MOST_FUNCTIONS = 9, VP_MOST_SETTINGS = 32, VP_GROUP = 256 };
 
 #define VP_SUM_TOLERANCE 1e-4
 
@@ -63,7 +63,9 @@ vp_status vp_element_check(const vp_c_type *type);
 /* How many elements of that type each pixel gives. */
 vp_status vp_element_lanes(const vp_c_type *type, const vp_info *info, int *lanes);
 /* Makes `info` an image with `lanes` of them in each pixel. */
-vp_status vp_element_describe(const vp_c_type *type, int lanes, vp_info *info);
+vp_status vp_element_describe(vp_filter *filter, const vp_c_type *type, int lanes, vp_info *info);
+/* Whether any of its numbers is floating-point. */
+bool vp_element_is_real(const vp_c_type *type);
 bool vp_element_converts(const vp_c_type *to, const vp_c_type *from);
 /* Requires `T f(T, T)`. */
 vp_status vp_check_combiner(const vp_user_function *function);
@@ -77,6 +79,7 @@ typedef struct vp_glue {
     vp_job *job;
     vp_status status;
     vp_string text, parameters;
+    const vp_source *source; /* `text`, from the first launch on */
     const vp_user_function *functions[VP_MOST_FUNCTIONS];
     int function_count, count;
     vp_argument extras[VP_MOST_PARAMETERS];

@@ -45,13 +45,14 @@ static vp_c_type neighbour_type(const vp_user_function *function, vp_type sample
     return type;
 }
 
-static vp_status apply(const vp_user_function *function, vp_info *info)
+static vp_status apply(vp_filter *filter, const vp_user_function *function, vp_info *info)
 {
     if (strcmp(vp_element_of(function, 0)->name, "vp_site") != 0)
         return vp_fail(VP_ERR_ARGUMENT, "the first parameter of '%s' must be a vp_site",
                        function->is->name);
     bool by_sample = neighbour_type(function, info->type, info->components).form == VP_C_SCALAR;
-    return vp_element_describe(&function->is->result, by_sample ? info->components : 1, info);
+    return vp_element_describe(filter, &function->is->result, by_sample ? info->components : 1,
+                               info);
 }
 
 static vp_status check_test(const vp_user_function *test, const vp_user_function *last,
@@ -65,7 +66,7 @@ static vp_status check_test(const vp_user_function *test, const vp_user_function
                    test->is->name, last->is->name);
 }
 
-static vp_status describe_result(const vp_filter *filter, int stages, vp_info *info)
+static vp_status describe_result(vp_filter *filter, int stages, vp_info *info)
 {
     vp_status status = VP_OK;
     int components = 0;
@@ -74,7 +75,7 @@ static vp_status describe_result(const vp_filter *filter, int stages, vp_info *i
             if (stage + 1 == stages && vp_skeleton_of(filter)->count > stages)
                 status =
                     check_test(vp_function_of(filter, stages), vp_function_of(filter, stage), info);
-            if (status == VP_OK) status = apply(vp_function_of(filter, stage), info);
+            if (status == VP_OK) status = apply(filter, vp_function_of(filter, stage), info);
             if (status == VP_OK) status = vp_info_check(info);
         }
         if (status == VP_OK && round > 0 && info->components != components)
@@ -241,7 +242,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     state->copies = pass > 0 && pass % state->stages == 0 &&
                     vp_skeleton_of(filter)->count > state->stages && !state->moved;
     state->moved = false;
-    vp_status status = apply(vp_function_of(filter, pass % state->stages), &state->now);
+    vp_status status = apply(filter, vp_function_of(filter, pass % state->stages), &state->now);
     filter->step_type = state->now.type;
     filter->step_components = state->now.components;
     *kind = state->copies || pass + 1 == filter->outline.passes ? VP_PASS_LAST : VP_PASS_STEP;

@@ -107,7 +107,7 @@ static const struct {
     {"rough opencl by=6 ! exact", NULL},
     {"rough opencl by=7", "by up to 7, where the tolerance allows 6.122"},
     {"text", NULL},
-    {"exact ! text narrow", "text: on cpu in blocks, pixel 0,0,0 is 3, not 0"},
+    {"exact ! text narrow", "text: on opencl:0 in blocks, pixel 0,0,0 is 3, not 0"},
     {"total", NULL},
     {"total opencl ! exact", "total: on opencl:0, 'sum' is 58495713, not 58495710"},
     {"gap", "gap: on cpu with baseline and 2 threads, pixel 20,12,6 is"},

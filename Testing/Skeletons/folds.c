@@ -1,6 +1,8 @@
 /* Reduce and Scan, against plain loops. */
 #include "Testing/Skeletons/containers.h"
 
+#include <voxpipe/test.h>
+
 static const int64_t shapes[][3] = {{1, 1, 1},     {17, 1, 1},   {2049, 1, 1},
                                     {50021, 1, 1}, {4100, 5, 1}, {13, 35, 99}};
 
@@ -42,6 +44,33 @@ START_TEST(a_long_vector_has_totals_of_totals)
     for (int64_t i = 0; i < count; i++)
         if (running[2 * i + 1] != (uint32_t)(i * (i + 1) / 2))
             ck_abort_msg("element %ld is wrong", (long)i);
+}
+END_TEST
+
+/* Groups then take several chunks each, and the last has fewer. */
+START_TEST(a_long_reduction_keeps_its_order_in_two_launches)
+{
+    const int64_t count = 2 * 2048 * 2048 + 2048 + 77;
+    vp_filter *maps = vp_map_index(pipeline, count, 1, 1, TO_MAP);
+    const uint32_t *total = result_of(vp_reduce(maps, COMPOSE), VP_U32, 2);
+    uint32_t a = 1, b = 0;
+    for (uint32_t x = 0; x < count; x++) {
+        a *= 2 * x + 1;
+        b = b * (2 * x + 1) + x;
+    }
+    ck_assert(total[0] == a && total[1] == b);
+    ck_assert_int_eq(counter("launches"), 2);
+}
+END_TEST
+
+START_TEST(a_reduction_has_only_its_functions_parameters)
+{
+    vp_filter *numbers = container(VP_U8, 1, 9, 1, 1);
+    vp_filter *sum = vp_reduce(numbers, "int f(int x, int y, int _a) { return x + y + _a; }");
+    assert_ok(vp_set_number(sum, "_a", 0));
+    ck_assert_int_eq(vp_set_input(sum, "an input of its map", numbers), VP_ERR_ARGUMENT);
+    ck_assert_int_eq(vp_set(sum, "unheard_of", "1"), VP_ERR_ARGUMENT);
+    assert_contains(vp_last_error(), "it takes _a, type, name");
 }
 END_TEST
 
@@ -88,6 +117,27 @@ START_TEST(structs_reduce)
 }
 END_TEST
 
+#define TALLY "typedef struct { char any; int count; float sum; } tally;\n"
+
+/* The sum's last bits follow the split. With `less`, the count is not associative. */
+START_TEST(a_mixed_struct_is_tested_member_by_member)
+{
+    vp_filter *tallies =
+        vp_map_index(pipeline, 9000, 1, 1,
+                     TALLY "tally f(int i) { tally t = {1, 1, 1.0f / (i + 3)}; return t; }");
+    vp_filter *total =
+        vp_reduce(tallies, TALLY "tally f(tally a, tally b, int less) { tally t = {1, a.count + "
+                                 "b.count - less * 2 * b.count, a.sum + b.sum}; return t; }");
+    assert_ok(vp_set_number(total, "less", 0));
+    assert_ok(vp_test_filter(total));
+    assert_ok(vp_set_number(total, "less", 1));
+    ck_assert_int_eq(vp_test_filter(total), VP_ERR_MISMATCH);
+    assert_contains(vp_last_error(), "the i32 at byte 4 of pixel 0,0,0");
+    assert_contains(vp_last_error(), "opencl");
+    ck_assert_ptr_null(strstr(vp_last_error(), "cpu"));
+}
+END_TEST
+
 START_TEST(a_reduction_takes_an_image_and_keeps_its_macros_to_itself)
 {
     use_way(_i, 1 << 16);
@@ -108,6 +158,9 @@ void add_tests(TCase *tests)
     use_fixture(tests, "opencl:0");
     tcase_add_loop_test(tests, only_associativity_is_needed, 0, ROWS(shapes) * WAYS);
     tcase_add_test(tests, a_long_vector_has_totals_of_totals);
+    tcase_add_test(tests, a_mixed_struct_is_tested_member_by_member);
+    tcase_add_test(tests, a_long_reduction_keeps_its_order_in_two_launches);
+    tcase_add_test(tests, a_reduction_has_only_its_functions_parameters);
     tcase_add_loop_test(tests, a_dot_product_takes_one_pass, 0, WAYS);
     tcase_add_loop_test(tests, a_reduction_takes_an_image_and_keeps_its_macros_to_itself, 0, WAYS);
     tcase_add_loop_test(tests, structs_reduce, 0, 2);

@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+/* The device that the job is for, which may be the CPU. */
+VP_API const vp_device_info *vp_job_device(const vp_job *job);
 /* All the other calls here need this to be true, which it always is for a VP_FILTER_OPENCL. */
 VP_API bool vp_job_is_opencl(const vp_job *job);
 
