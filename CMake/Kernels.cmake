@@ -41,6 +41,7 @@ endfunction()
 function(vp_file_bytes result)
   set(text "")
   foreach(file IN LISTS ARGN)
+    get_filename_component(file ${file} ABSOLUTE) # Ninja refuses two spellings of one file
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     get_filename_component(name ${file} NAME)
     file(READ ${file} content)
