@@ -1,1 +1,5 @@
 filter_kernels(median KEYS)
+filter_levels(ranking)
+filter_text(network_kernel keys.cl border.cl network.cl)
+filter_text(sorted keys.cl border.cl sorted.cl)
+filter_text(sorted_global global.cl keys.cl border.cl sorted.cl)

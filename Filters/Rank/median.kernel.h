@@ -65,23 +65,3 @@ VP_PIXEL_KERNEL(median_27, at)
     for (int i = 0; i < 9; i++) median = vp_min(median, vp_max(third[i], two[12 - i]));
     return median;
 }
-
-/* Any window. It finds the median's bits from the top: each is set if no more than half of the
- * window lies below the value so made. */
-VP_BLOCK_KERNEL(median_any, at, out)
-{
-    int rx = vp_radius(at, 0), ry = vp_radius(at, 1), rz = vp_radius(at, 2);
-    int rank = (2 * rx + 1) * (2 * ry + 1) * (2 * rz + 1) / 2;
-    VP_EACH_LANE(lane) out[lane] = 0;
-    for (vp_real bit = (vp_real)1 << (8 * sizeof bit - 1); bit; bit >>= 1) {
-        int below[VP_LANES];
-        VP_EACH_LANE(lane) below[lane] = 0;
-        for (int dz = -rz; dz <= rz; dz++)
-            for (int dy = -ry; dy <= ry; dy++)
-                for (int dx = -rx; dx <= rx; dx++)
-                    VP_EACH_LANE(lane)
-                        below[lane] += vp_neighbour(vp_lane(at, lane), dx, dy, dz) <
-                                       (vp_real)(out[lane] | bit);
-        VP_EACH_LANE(lane) out[lane] |= below[lane] <= rank ? bit : 0;
-    }
-}

@@ -28,8 +28,33 @@ START_TEST(a_named_device_is_never_replaced)
 }
 END_TEST
 
+static const vp_filter_class *median;
+
+static vp_status inform_costly(vp_filter *filter, vp_outline *outline)
+{
+    vp_status status = median->inform(filter, outline);
+    outline->cost = vp_get_number(filter, "cost");
+    return status;
+}
+
+/* `costly COST` is a small median that claims any cost, so that no test need do so much work. */
+static void add_costly(void)
+{
+    static const vp_parameter parameters[] = {{"cost", VP_PARAMETER_NUMBER, "1", "of a sample"},
+                                              {"radius", VP_PARAMETER_RADIUS, "1", "the median's"},
+                                              VP_BORDER_PARAMETERS,
+                                              {0}};
+    static vp_filter_class costly;
+    median = vp_context_find_filter(context, "median");
+    costly = *median;
+    costly.name = "costly";
+    costly.parameters = parameters;
+    costly.inform = inform_costly;
+    assert_ok(vp_context_add_filter(context, &costly));
+}
+
 /* By the model, this takes one baseline thread over a second. */
-static const char LONG_JOB[] = "constant 72 value=3 ! median 3";
+static const char LONG_JOB[] = "constant 72 value=3 ! costly 22000";
 
 static const struct {
     struct driver driver;
@@ -51,6 +76,7 @@ static const struct {
 START_TEST(auto_takes_a_gpu_only_when_it_pays)
 {
     driver = choices[_i].driver;
+    add_costly();
     assert_ok(vp_context_set(context, "devices", "auto"));
     assert_ok(vp_context_set(context, "threads", "1"));
     assert_ok(vp_context_set(context, "simd", "baseline"));
@@ -68,14 +94,15 @@ END_TEST
 START_TEST(auto_takes_twin_gpus_for_a_long_job)
 {
     driver.kind = AS_GPU;
+    add_costly();
     ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
     assert_ok(vp_context_set(context, "devices", "auto"));
     assert_ok(vp_context_set(context, "threads", "2"));
     const vp_device_info *first = vp_context_device(context, 1),
                          *second = vp_context_device(context, 2);
     bool twins = second && strcmp(first->name, second->name) == 0;
-    ck_assert(vp_parse(pipeline, _i ? "constant 400 ! median 7 ! statistics"
-                                    : "constant 300 ! median 2 ! statistics"));
+    ck_assert(vp_parse(pipeline, _i ? "constant 400 ! costly 216000 ! statistics"
+                                    : "constant 300 ! costly 8000 ! statistics"));
     assert_contains(vp_pipeline_explain(pipeline),
                     _i && twins ? "split among opencl:0,opencl:1" : "on opencl:0\n");
 }
@@ -84,8 +111,9 @@ END_TEST
 START_TEST(the_cpu_joins_a_gpu_only_for_a_long_job)
 {
     driver = (struct driver){.kind = AS_GPU, .units = 1};
+    add_costly();
     assert_ok(vp_context_set(context, "devices", "cpu,opencl:0"));
-    ck_assert(vp_parse(pipeline, _i ? "constant 400 ! median 7 ! statistics"
+    ck_assert(vp_parse(pipeline, _i ? "constant 400 ! costly 216000 ! statistics"
                                     : "constant 40 ! median 1 ! statistics"));
     assert_contains(vp_pipeline_explain(pipeline),
                     _i ? "split among cpu,opencl:0" : "on opencl:0\n");
@@ -123,6 +151,7 @@ static void count_warning(void *user, const char *message)
 START_TEST(auto_moves_the_work_of_a_lost_device)
 {
     driver = (struct driver){.kind = AS_GPU, .events_until_fault = 1};
+    add_costly();
     assert_ok(vp_context_set(context, "devices", "auto"));
     assert_ok(vp_context_set(context, "threads", "1"));
     assert_ok(vp_context_set(context, "simd", "baseline"));
@@ -179,10 +208,10 @@ END_TEST
 START_TEST(a_costly_stencil_takes_several_launches)
 {
     driver.units = 1;
-    vp_filter *last = vp_parse(
-        pipeline,
-        "constant 50 device=cpu ! noise 1 device=cpu name=a ! median 3 device=cpu name=native ! "
-        "@a ! median 3 ! compare with=@native device=cpu");
+    add_costly();
+    vp_filter *last = vp_parse(pipeline, "constant 50 device=cpu ! noise 1 device=cpu name=a ! "
+                                         "costly 22000 device=cpu name=native ! "
+                                         "@a ! costly 22000 ! compare with=@native device=cpu");
     assert_ok(vp_update(last));
     ck_assert(counter("launches") > 1 && vp_result_number(last, "differing") == 0);
 }

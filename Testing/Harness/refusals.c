@@ -99,6 +99,8 @@ static const struct {
     {"volume", "mean", "radius=-1", {"radius=-1", "from 0"}},
     {"volume", "mean", "radius=1.5", {"radius=1.5", "whole"}},
     {"volume", "median", "radius=1000", {"2001x2001x2001", "limit"}},
+    {"volume", "rank", "", {"percentile", "missing"}},
+    {"volume", "rank", "percentile=101", {"percentile=101", "100"}},
     {"volume", "dilate", "radius=1001", {"1001 pixels along x", "shape=box"}},
     {"volume", "tophat", "shape=disc", {"shape=disc", "cross"}},
     {"volume", "convolve", "", {"kernel", "missing"}},

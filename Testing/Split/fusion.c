@@ -48,8 +48,8 @@ static const char *const leaders[][2] = {
     ALONE_AND_FOLLOWED("gradient_magnitude"),
     ALONE_AND_FOLLOWED("gaussian 1px"),
     ALONE_AND_FOLLOWED("median"),
-    {"@in ! cast i16 name=a ! median 2,1,0 border=constant border_value=-7",
-     "@in ! cast i16 name=b ! median 2,1,0 border=constant border_value=-7 ! subtract with=@b "
+    {"@in ! cast i16 name=a ! median 1,1,0 border=constant border_value=-7",
+     "@in ! cast i16 name=b ! median 1,1,0 border=constant border_value=-7 ! subtract with=@b "
      "type=f64"},
 };
 

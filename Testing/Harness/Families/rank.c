@@ -1,7 +1,7 @@
 /* The cases for the filters in Filters/Rank/. */
 #include "Testing/Harness/families.h"
 
-reference expect_median;
+reference expect_rank;
 
 static const variant medians[] = {
     {""},
@@ -17,9 +17,20 @@ static const variant medians[] = {
     {0},
 };
 
+static const variant ranks[] = {
+    {"percentile=25"},
+    {"radius=1,1,0 percentile=100"},
+    {"radius=2,0,1 percentile=0", SMALL_ONLY},
+    {"radius=1,3,1 percentile=-12.5", SMALL_ONLY},
+    {"radius=3,2,0 percentile=97", SMALL_ONLY},
+    {"radius=8,7,0 percentile=70", SMALL_ONLY},
+    {0},
+};
+
 /* clang-format off */
 static const family families[] = {
-    {"median", expect_median, medians, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"median", expect_rank, medians, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"rank", expect_rank, ranks, {{VP_F32}}, RESULT_SAME_TYPE},
     {0},
 };
 /* clang-format on */
@@ -29,9 +40,28 @@ static const test_case large[] = {
     {"median", "", {VP_U8}, {2100, 19, 5}, 1, "border=wrap"},
     {"median", "", {VP_F32}, {40, 37, 70}, 2, CONSTANT},
     {"median", "", {VP_F32}, {1100, 170}, 3, "border=mirror"},
-    {"median", "radius=2", {VP_U8}, {2100, 70}, 1, "border=reflect"},
-    {"median", "radius=2,1,1", {VP_F32}, {530, 12, 14}},
+    /* Networks, which a device uses only for an image of this size. */
+    {"median", "radius=2", {VP_F32}, {730, 91}, 1, "border=reflect", .content = CONTENT_SPECIAL},
+    {"rank", "percentile=20", {VP_F32}, {21, 43, 37, 2}, 2, CONSTANT},
+    {"median", "radius=2", {VP_U8}, {2100, 11}, 1, "border=wrap", .content = CONTENT_WIDE},
+    {"median", "radius=2", {VP_U16}, {130, 9, 7}, 1, .content = CONTENT_WIDE},
+    {"rank", "radius=7 percentile=60", {VP_U8}, {260, 19}, 1, .content = CONTENT_WIDE},
+    /* Sorted tiles. The last two have windows that no device's local memory holds. */
+    {"median", "radius=3", {VP_F32}, {35, 22, 19}, 1, "border=mirror", .content = CONTENT_SPECIAL},
+    {"rank", "radius=9 percentile=90", {VP_I64}, {90, 70}, 1, .content = CONTENT_WIDE},
+    {"median", "radius=33", {VP_F32}, {37, 29}, 1, CONSTANT, .content = CONTENT_EDGES},
+    {"median", "radius=2100", {VP_F32}, {300}, 2, "border=wrap"},
     {0},
 };
 
-const group rank_group = {families, large};
+static const test_case tall[] = {
+    {"rank", "radius=1 percentile=30", {VP_F32}, {16, 12, 340}},
+    {0},
+};
+
+static const test_case awkward[] = {
+    {"rank", "radius=3,2,5 percentile=50", {VP_F32}, {7, 6, 14}, 2, "border=wrap"},
+    {0},
+};
+
+const group rank_group = {families, large, tall, awkward};

@@ -3,5 +3,6 @@
 #define VOXPIPE_CATALOGUE_RANK_H
 
 VP_API vp_filter *vp_median(vp_filter *input, int radius);
+VP_API vp_filter *vp_rank(vp_filter *input, int radius, double percentile);
 
 #endif

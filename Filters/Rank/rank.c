@@ -1,0 +1,180 @@
+/* The median and other percentiles over a box, and the choice of a method for them. */
+#include "Core/checked.h"
+#include "Core/error.h"
+#include "Filters/window.h"
+#include "keys.h"
+#include "median.kernels.h"
+#include "ranking.h"
+#include "selection.h"
+
+#include <stdlib.h>
+#include <voxpipe/opencl.h>
+
+/* A network's time on the CPU goes with its operations times the bytes of a key; a sorted tile
+ * takes about as long as this much of that. */
+enum { SORTED_COST = 3600 };
+/* On a device each network is a program to compile, which a small image does not repay. */
+enum { DEVICE_WINDOW = 81, DEVICE_PIXELS = 1 << 16 };
+
+typedef struct state {
+    vp_selection selection;
+    const vp_engine_kernel *kernel; /* for the stencil engine */
+    vp_network on_host, on_device;
+    bool host_uses_network;
+    char *text; /* NULL unless a device uses its network */
+} state;
+
+/* Shares a number of results among the axes along which windows overlap. */
+static vp_status make_network(const vp_selection *selection, const vp_info *info, int results,
+                              vp_network *network)
+{
+    const int *radius = selection->radius;
+    int tile[3] = {1, 1, 1};
+    for (int turn = 0; turn < 8; turn++) {
+        int axis = 1 + turn % 2;
+        if (radius[axis] && 2 * tile[1] * tile[2] <= results &&
+            tile[axis] < vp_least(8, info->size[axis]))
+            tile[axis] *= 2;
+    }
+    return vp_network_make(radius, selection->rank, tile, network);
+}
+
+static vp_status choose_methods(state *own, vp_outline *outline)
+{
+    const vp_info *info = outline->info;
+    const int *radius = outline->radius;
+    double window = vp_window_pixels(radius), bytes = (double)vp_type_size(info->type);
+    if (window == 1) return VP_OK;
+    if (radius[0] == 1 && radius[1] == 1 && radius[2] <= 1 &&
+        own->selection.rank == (int)window / 2) {
+        own->kernel = radius[2] ? &vp_kernel_median_27 : &vp_kernel_median_9;
+        outline->cost = radius[2] ? 250 : 40;
+        return VP_OK;
+    }
+    outline->cost = SORTED_COST / 2.0 + window / (2 * vp_most(radius[1], radius[2]) + 1);
+    if (window > VP_NETWORK_WINDOW) return VP_OK;
+    vp_status status = make_network(&own->selection, info, VP_NETWORK_RESULTS, &own->on_host);
+    if (status != VP_OK) return status;
+    /* A short row takes as long as a strip. Instructions hold offsets of 32 bits. */
+    double row = (double)info->size[0] * info->components * bytes;
+    double cost = own->on_host.cost * bytes * fmax(1, VP_STRIP_BYTES / row);
+    own->host_uses_network = cost <= SORTED_COST && info->components <= 1 << 16;
+    if (own->host_uses_network) outline->cost = cost / 2;
+
+    double pixels = (double)info->size[0] * (double)info->size[1] * (double)info->size[2];
+    if (window > DEVICE_WINDOW || pixels * (double)info->size[3] < DEVICE_PIXELS) return VP_OK;
+    status = make_network(&own->selection, info, 4, &own->on_device);
+    if (status != VP_OK) return status;
+    own->text = vp_network_text(&own->selection, &own->on_device);
+    return own->text ? VP_OK : vp_fail_memory();
+}
+
+static vp_status inform_percentile(vp_filter *filter, vp_outline *outline, double percentile)
+{
+    vp_status status = vp_window_from_radius(filter, outline);
+    if (status == VP_OK) status = vp_window_check(outline->radius);
+    if (status != VP_OK) return status;
+    state *own = vp_filter_state(filter);
+    const int *radius = outline->radius;
+    double window = vp_window_pixels(radius);
+    own->selection =
+        (vp_selection){{radius[0], radius[1], radius[2]},
+                       (int)fmin(window * percentile / 100, window - 1),
+                       (vp_border)vp_get_number(filter, "border"),
+                       vp_key_of(outline->info->type, vp_get_number(filter, "border_value"))};
+    return choose_methods(own, outline);
+}
+
+static vp_status inform_median(vp_filter *filter, vp_outline *outline)
+{
+    return inform_percentile(filter, outline, 50);
+}
+
+static vp_status inform_rank(vp_filter *filter, vp_outline *outline)
+{
+    double percentile = vp_get_number(filter, "percentile");
+    return inform_percentile(filter, outline, percentile < 0 ? percentile + 100 : percentile);
+}
+
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)region;
+    const state *own = vp_filter_state(filter);
+    const vp_selection *selection = &own->selection;
+    if (vp_window_pixels(selection->radius) == 1) return vp_run_point(job, NULL);
+    if (own->kernel)
+        return vp_run_stencil(
+            job, &(vp_launch){.struct_size = sizeof(vp_launch), .kernel = own->kernel});
+    if (vp_job_is_opencl(job))
+        return own->text ? vp_network_on_device(job, selection, &own->on_device, own->text)
+                         : vp_sorted_on_device(job, selection);
+    return own->host_uses_network ? vp_network_on_host(job, selection, &own->on_host)
+                                  : vp_sorted_on_host(job, selection);
+}
+
+static void clear(vp_filter *filter)
+{
+    state *own = vp_filter_state(filter);
+    free(own->on_host.comparisons);
+    free(own->on_device.comparisons);
+    free(own->text);
+}
+
+#define ON_VALUES                                                                                  \
+    "The result is always one of the window's values. NaN counts as greater than any number."
+
+static const vp_parameter median_parameters[] = {VP_RADIUS_PARAMETER, VP_BORDER_PARAMETERS, {0}};
+
+const vp_filter_class vp_median_class = {
+    VP_FILTER_CLASS,
+    .name = "median",
+    .summary = "The median over a box",
+    .help = ON_VALUES,
+    .itk_name = "Median",
+    .parameters = median_parameters,
+    .output = VP_OUTPUT_SAME_TYPE,
+    .state_size = sizeof(state),
+    .inform = inform_median,
+    .generate = generate,
+    .clear = clear,
+};
+
+vp_filter *vp_median(vp_filter *input, int radius)
+{
+    return vp_window_filter(input, "median", "radius", radius);
+}
+
+static const vp_parameter rank_parameters[] = {
+    VP_RADIUS_PARAMETER,
+    {"percentile", VP_PARAMETER_NUMBER, NULL,
+     "0 is the least value and 100 the greatest; a negative one counts from the top",
+     VP_PARAMETER_REQUIRED, -100, 100},
+    VP_BORDER_PARAMETERS,
+    {0},
+};
+
+const vp_filter_class vp_rank_class = {
+    VP_FILTER_CLASS,
+    .name = "rank",
+    .summary = "A percentile over a box",
+    .help = "Of a window's n values in order, it takes number n * percentile / 100, rounded down "
+            "and counted from 0. " ON_VALUES,
+    .itk_name = "Rank",
+    .itk_difference = "It follows SciPy's percentile_filter: the window is filled by the border "
+                      "rule where ITK crops it, and ITK scales its rank, from 0 to 1, by n - 1.",
+    .example = "percentile=25",
+    .parameters = rank_parameters,
+    .output = VP_OUTPUT_SAME_TYPE,
+    .state_size = sizeof(state),
+    .inform = inform_rank,
+    .generate = generate,
+    .clear = clear,
+};
+
+vp_filter *vp_rank(vp_filter *input, int radius, double percentile)
+{
+    vp_filter *filter = vp_filter_after(input, "rank");
+    vp_set_number(filter, "radius", radius);
+    vp_set_number(filter, "percentile", percentile);
+    return vp_filter_checked(filter);
+}
