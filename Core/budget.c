@@ -183,9 +183,11 @@ static double share_of_a_device(const vp_plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         const vp_step *step = plan->order[i];
         if (!step->runs || load_on(step->team, 1).device == 0) continue;
-        if (!vp_team_is_even(step->team) || step->filter->descriptor->request) return 1;
+        if (!vp_team_is_even(step->team) || step->filter->descriptor->request ||
+            vp_filter_has_lines(step->filter))
+            return 1;
         vp_region pieces[VP_MAX_DEVICES];
-        vp_team_divide(step->team, &step->region, false, pieces);
+        vp_team_divide(step->team, &step->region, false, NULL, pieces);
         for (int k = 0; k < step->team->count; k++) {
             vp_region held = vp_region_grow(&pieces[k], step->filter->outline.radius);
             held = vp_region_grow(&held, step->reach);

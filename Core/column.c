@@ -67,7 +67,8 @@ static double share_on(const vp_column *column, const vp_step *step)
     int64_t rows = step->tile.size[1],
             reach = vp_most(step->reach[1], step->filter->outline.radius[1]);
     if (column->axis != 2 || rows < (int64_t)team->count * VP_CELL_HEIGHT ||
-        !vp_team_is_even(team) || step->filter->descriptor->request)
+        !vp_team_is_even(team) || step->filter->descriptor->request ||
+        step->filter->outline.whole_lines[1])
         return 1;
     int64_t band = vp_round_up(vp_divide_up(rows, team->count), VP_CELL_HEIGHT);
     return fmin(1, (double)(band + 2 * reach) / (double)rows);

@@ -74,7 +74,9 @@ vp_status vp_pass_run(const vp_job *whole, vp_totals *totals)
     vp_team *team = whole->step->team;
     crew all = {calloc((size_t)team->count, sizeof *all.jobs)};
     if (!all.jobs) return vp_fail_memory();
-    vp_team_divide(team, &whole->region, whole->plan->splits_rows, all.pieces);
+    vp_team_divide(team, &whole->region, whole->plan->splits_rows,
+                   whole->kind == VP_PASS_MEASURE ? NULL : whole->filter->outline.whole_lines,
+                   all.pieces);
     vp_job *alone = NULL;
     for (int i = 0; i < team->count; i++) {
         all.jobs[i] = *whole;

@@ -112,6 +112,11 @@ vp_region vp_filter_halo(const vp_filter *filter, const vp_region *region)
             grown.size[axis] = whole.size[axis];
         }
     }
+    for (int axis = 0; axis < 4; axis++) {
+        if (!filter->outline.whole_lines[axis]) continue;
+        grown.index[axis] = 0;
+        grown.size[axis] = whole.size[axis];
+    }
     return vp_region_intersect(&grown, &whole, &grown) ? grown : whole;
 }
 
@@ -128,11 +133,6 @@ vp_status vp_filter_request(const vp_filter *filter, int input, const vp_region 
         *needed = whole;
     else if (input == 0)
         *needed = vp_filter_halo(filter, &moved);
-    for (int axis = 0; axis < 4 && input == 0; axis++) {
-        if (!filter->outline.whole_lines[axis]) continue;
-        needed->index[axis] = 0;
-        needed->size[axis] = whole.size[axis];
-    }
     if (!filter->descriptor->request) return VP_OK;
     filter->descriptor->request(filter, input, region, needed);
     vp_status status = vp_region_check(needed, info);

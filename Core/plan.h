@@ -126,6 +126,12 @@ static inline bool vp_chain_streams(vp_step *first)
     return first->kind == VP_PASS_LAST && !vp_chain_last(first)->whole;
 }
 
+static inline bool vp_filter_has_lines(const vp_filter *filter)
+{
+    const bool *lines = filter->outline.whole_lines;
+    return lines[0] || lines[1] || lines[2] || lines[3];
+}
+
 /* A writer that only fetches its input, and whose hooks are left alone. */
 static inline bool vp_step_is_dry(const vp_plan *plan, const vp_step *step)
 {

@@ -15,8 +15,20 @@ static bool is_global(const vp_step *step)
     return step->filter->descriptor->flags & VP_FILTER_GLOBAL;
 }
 
+/* Whether its lines run along the slowest axis, so that tiles in memory order would each redo them.
+ */
+static bool has_slow_lines(const vp_step *step)
+{
+    const vp_filter *filter = step->filter;
+    int axis = 3;
+    while (axis > 0 && filter->info.size[axis] == 1) axis--;
+    return filter->outline.whole_lines[axis] ||
+           (axis == 3 && filter->outline.whole_lines[filter->info.size[2] > 1 ? 2 : 1]);
+}
+
 static bool can_share_a_sweep(const vp_step *a, const vp_step *b)
 {
+    if (has_slow_lines(a) || has_slow_lines(b)) return false;
     if (is_global(a) || is_global(b) || vp_step_has_summed_up(a) || vp_step_has_summed_up(b))
         return false;
     vp_region first = vp_step_placed(a), second = vp_step_placed(b);
@@ -72,10 +84,13 @@ static void mark_whole(vp_plan *plan)
         vp_step *step = plan->order[i];
         place_in_frame(plan, step);
         step->whole |= step->filter->sums_up || step->keeps || step->filter == plan->into_filter;
-        if (step->runs && is_global(step)) vp_chain_last(step)->whole = true;
+        if (step->runs && (is_global(step) || has_slow_lines(step)))
+            vp_chain_last(step)->whole = true;
         for (int input = 0; input < step->filter->input_count && step->runs; input++) {
             vp_step *from = vp_step_source(plan, step, input);
-            if (from && (is_global(step) || reaches_across(plan, step, input))) from->whole = true;
+            if (from && (is_global(step) || (input == 0 && has_slow_lines(step)) ||
+                         reaches_across(plan, step, input)))
+                from->whole = true;
             /* What is timed is the way to an image in host memory. */
             if (from && vp_step_is_dry(plan, step))
                 from->whole |= has_room_for(plan, &from->filter->info, &from->region);

@@ -78,12 +78,15 @@ void vp_teams_free(vp_team *teams)
     }
 }
 
-void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, vp_region pieces[])
+void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, const bool lines[4],
+                    vp_region pieces[])
 {
     /* Time points need no halo. */
     int axis = region->size[3] > 1 && region->size[3] >= region->size[2] ? 3 : 2;
     if (along_y && region->size[1] >= (int64_t)team->count * VP_CELL_HEIGHT) axis = 1;
     while (axis > 0 && region->size[axis] <= vp_cell_shape[axis]) axis--;
+    for (int other = 3; other >= 0 && lines && lines[axis]; other--)
+        if (!lines[other] && region->size[other] > vp_cell_shape[other]) axis = other;
     int64_t grain = vp_cell_shape[axis], size = region->size[axis], start = 0;
     double sum = 0;
     pthread_mutex_t *lock = &team->devices[0]->context->lock;

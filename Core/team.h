@@ -20,8 +20,10 @@ vp_status vp_context_team(vp_context *context, const vp_device_list *list, vp_te
 void vp_teams_free(vp_team *teams);
 
 /* Gives each device a piece of `region`, along the slowest axis or, if asked, along y. A piece may
- * have no pixels. The cuts fall between a reduction's cells. */
-void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, vp_region pieces[]);
+ * have no pixels. The cuts fall between a reduction's cells, and if they can, not across the axes
+ * that `lines` marks. That may be NULL. */
+void vp_team_divide(vp_team *team, const vp_region *region, bool along_y, const bool lines[4],
+                    vp_region pieces[]);
 /* The CPU's share, if the team has a GPU; otherwise 0. */
 double vp_team_share_beside_gpu(const vp_team *team);
 /* Whether all its devices are of one model, and so keep equal shares. */

@@ -122,7 +122,7 @@ static vp_status send(const vp_column *column, size_t tile, const vp_window *win
     const int *reach = window->stepped ? window->step->filter->outline.radius : window->step->reach;
     vp_region pieces[VP_MAX_DEVICES], fresh = fresh_region(column, tile, window);
     if (vp_region_pixels(&fresh) == 0) return VP_OK;
-    vp_team_divide(team, &fresh, column->plan->splits_rows, pieces);
+    vp_team_divide(team, &fresh, column->plan->splits_rows, NULL, pieces);
     vp_status status = VP_OK;
     for (int i = 0; i < team->count && status == VP_OK; i++) {
         vp_device *device = team->devices[i];

@@ -30,6 +30,7 @@ typedef struct search {
     vp_load room;
     bool in_order; /* files are written, and totals added up, in memory order */
     bool whole_rows, wraps;
+    bool lines[4]; /* the axes that a driver needs whole */
     vp_status status;
 } search;
 
@@ -110,6 +111,10 @@ static bool shrink_box(const search *all, int64_t shape[4])
     while (axis > 0 && shape[axis] <= vp_cell_shape[axis]) axis--;
     /* Where the order is free, tiles that are thick both ways have less halo. */
     if (!all->in_order && axis == 2 && shape[1] > 2 * vp_most(shape[2], VP_CELL_HEIGHT)) axis = 1;
+    for (int other = 3; other >= 0 && all->lines[axis] && !all->in_order; other--)
+        if (!all->lines[other] && shape[other] > vp_cell_shape[other] &&
+            !(other == 0 && all->whole_rows))
+            axis = other;
     int64_t grain = vp_cell_shape[axis], grains = vp_divide_up(shape[axis], grain);
     if (grains == 1 || (axis == 0 && all->whole_rows)) return false;
     shape[axis] = (grains - vp_divide_up(grains, 8)) * grain;
@@ -223,6 +228,8 @@ vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tilin
         all.whole_rows |= flags & VP_FILTER_HOST;
         all.wraps |= step->runs && step->filter->border == VP_BORDER_WRAP;
         is_global |= flags & VP_FILTER_GLOBAL;
+        for (int axis = 0; axis < 4 && step->drives; axis++)
+            all.lines[axis] |= step->filter->outline.whole_lines[axis] && size[axis] > 1;
     }
     vp_load thin = try_box(&all, (int64_t[]){size[0], size[2] > 1 ? size[1] : 1, 1, 1}).tiling.need;
     candidate best = try_box(&all, size);
@@ -236,7 +243,8 @@ vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tilin
         best = best_box(&all);
         candidate sliding = {.work = INFINITY};
         bool can_scroll = !atomic_load(&plan->pipeline->context->lacks_addresses);
-        for (int axis = 3; axis > 0 && isinf(sliding.work) && can_scroll; axis--)
+        for (int axis = 3; axis > 0 && isinf(sliding.work) && can_scroll && !all.lines[axis];
+             axis--)
             if (size[axis] > vp_cell_shape[axis]) sliding = best_along(&all, axis);
         if (isfinite(sliding.work) && sliding.work <= best.work * 1.1) best = sliding;
         if (isinf(sliding.work) && best.tiling.repeats > MANY_REPEATS * whole.repeats)
