@@ -195,7 +195,7 @@ vp_status vp_gpu_add_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const v
         program->source = recipe->source;
     }
     vp_status status = find_entry(gpu, program, key->kernel->name, entry);
-    if (status == VP_OK) (*entry)->key = *key;
+    if (*entry) (*entry)->key = *key;
     return status;
 }
 

@@ -1,6 +1,12 @@
 /* Reduce and Scan, which keep the elements' order. A group takes a chunk into local memory, and
  * each work-item has VP_EACH consecutive elements of it. The first level's elements are VP_MAPPED;
  * those of the levels above are the totals of chunks. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+/* PoCL 5 crashes on vp_fold if its loops are unrolled. */
+#undef VP_UNROLL
+#define VP_UNROLL
+#endif
+
 #define VP_CHUNK (256 * VP_EACH)
 /* The gaps keep work-items off each other's banks. */
 #define VP_SLOT(vp_own_i) ((vp_own_i) + (VP_EACH > 4 ? (vp_own_i) / VP_EACH : 0))
