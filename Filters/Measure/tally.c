@@ -10,7 +10,7 @@ vp_status vp_tally_start(vp_tally *tally, const vp_tally_rule *rule)
 {
     vp_tally_free(tally);
     uint64_t *counts = calloc(rule->counters + 1, sizeof *counts);
-    void *packed = calloc(rule->start_count + 1, sizeof(uint64_t));
+    void *packed = calloc(rule->start_count, sizeof(uint64_t));
     if (!counts || !packed) {
         free(counts);
         free(packed);

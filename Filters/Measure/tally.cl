@@ -3,7 +3,7 @@
 
 enum { RANGE, DIGITS, SEARCH, GUESS };
 /* tally_device.c has these too. */
-enum { TEAM = 32, RUN = 8, STRETCH = 1024, SLOT_BITS = 12, SLOTS = 1 << SLOT_BITS };
+enum { TEAM = 32, RUN = 8, STRETCH = 2048, SLOTS = 4096 };
 
 #define LONG_u64 1
 #define LONG_i64 1
@@ -30,39 +30,50 @@ typedef struct tally_plan {
     long slots, copy_bits;
 } tally_plan;
 
-VP_INLINE uint searched(tally_plan plan, __global const tally_key *starts, tally_key key)
+#define LEFT_OUT UINT_MAX
+#define EACH_OF_RUN(k) VP_UNROLL for (int k = 0; k < RUN; k++)
+
+VP_INLINE uint searched(__global const tally_key *starts, uint count, tally_key key)
 {
     uint found = 0;
-    for (uint left = (uint)plan.start_count; left > 1; left -= left / 2)
+    for (uint left = count; left > 1; left -= left / 2)
         found += starts[found + left / 2] <= key ? left / 2 : 0;
-    if (plan.mode == SEARCH) return found;
-    /* A key below the first start wraps round, to beyond its digits. */
-    tally_key digit = (key - starts[found]) >> (int)plan.shift;
-    return digit >> (int)plan.bits ? UINT_MAX : found << (int)plan.bits | (uint)digit;
+    return found;
 }
 
-VP_INLINE uint guessed(tally_plan plan, __global const tally_key *starts, tally_key key,
-                       tally_real value)
+/* A key below the first start wraps round, to beyond its digits. */
+VP_INLINE uint with_digit(uint group, tally_key offset, int shift, int bits)
 {
-    tally_real last = (tally_real)(int)(plan.start_count - 1);
-    tally_real place =
-        (value - real_of_bits(plan.origin)) * real_of_bits(plan.scale) + (tally_real)1.5f;
-    place = place < last ? place : last;
-    uint guess = (uint)(place > 0 ? place : 0);
-    return guess - (key < starts[guess]);
+    tally_key digit = offset >> shift;
+    return digit >> bits ? LEFT_OUT : group << bits | (uint)digit;
 }
 
-/* With more counters than slots, a slot goes to the first counter that asks for it, and a tag says
- * which that was. The others count in global memory, a run of equal ones at a time. */
+VP_INLINE uint guessed(tally_real value, tally_real origin, tally_real scale, tally_real last)
+{
+    tally_real place = (value - origin) * scale + (tally_real)1.5f;
+    place = place < last ? place : last;
+    return (uint)(place > 0 ? place : 0);
+}
+
+/* With more counters than slots, a slot goes to the first counter that asks for it, and its tag is
+ * that counter plus 1. */
+VP_INLINE bool count_in_slot(__local uint *slots, uint slot, uint counter)
+{
+    volatile __local uint *tag = slots + SLOTS + slot;
+    uint owner = *tag;
+    if (owner == 0) owner = atomic_cmpxchg(tag, 0, counter + 1);
+    if (owner != 0 && owner != counter + 1) return false;
+    atomic_inc(slots + slot);
+    return true;
+}
+
+/* A counter has a second choice, or a float and its negative would often want one slot. Without
+ * any it counts in global memory, a run of equal ones at a time. */
 VP_INLINE void count_tagged(__local uint *slots, __global uint *counts, uint counter, uint2 *run)
 {
-    volatile __local uint *tags = slots + SLOTS;
-    uint slot = counter % SLOTS, tag = (counter >> SLOT_BITS) + 1, owner = tags[slot];
-    if (owner == 0) owner = atomic_cmpxchg(tags + slot, 0, tag);
-    if (owner == 0 || owner == tag) {
-        atomic_inc(slots + slot);
+    if (count_in_slot(slots, counter % SLOTS, counter) ||
+        count_in_slot(slots, (counter + SLOTS / 2) % SLOTS, counter))
         return;
-    }
     if (run->x != counter && run->y > 0) atomic_add(counts + run->x, run->y);
     *run = (uint2)(counter, run->x == counter ? run->y + 1 : 1);
 }
@@ -81,12 +92,18 @@ __kernel void tally(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_s
     for (uint i = item; i < (uint)plan.slots; i += items) slots[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint length = (uint)plan.extent[0] * vp_channels(in);
+    /* Rows that follow each other in memory pass for one. */
+    const bool joins = in_box.stride[1] == plan.extent[0] * vp_channels(in) &&
+                       mask_box.stride[1] == plan.extent[0] * vp_channels(mask);
+    const uint length = (uint)(plan.extent[0] * (joins ? plan.extent[1] : 1)) * vp_channels(in);
     const uint repeats = vp_channels(in) / vp_channels(mask);
-    const uint height = (uint)plan.extent[1], depth = (uint)plan.extent[2];
+    const uint height = joins ? 1 : (uint)plan.extent[1], depth = (uint)plan.extent[2];
     const uint across = (length + STRETCH - 1) / STRETCH;
     const uint stretches = across * height * depth * (uint)plan.extent[3];
     const tally_key least = (tally_key)plan.least, span = (tally_key)(plan.most - plan.least);
+    const int mode = (int)plan.mode, shift = (int)plan.shift, bits = (int)plan.bits;
+    const uint start_count = (uint)plan.start_count, copy = lane & ((1 << copy_bits) - 1);
+    const tally_key first_start = starts[0];
     tally_key low = ~(tally_key)0, high = 0;
     uint2 run = 0;
     for (uint stretch = get_global_id(0) / TEAM; stretch < stretches;
@@ -100,36 +117,59 @@ __kernel void tally(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_s
         for (from += lane; from < end; from += RUN * TEAM) {
             VP_SAMPLE(in) samples[RUN];
             bool inside[RUN];
-            VP_UNROLL
-            for (int k = 0; k < RUN; k++) {
+            EACH_OF_RUN(k)
+            {
                 inside[k] = from + k * TEAM < end;
                 samples[k] = line[min(from + k * TEAM, end - 1)];
             }
             if (plan.masked) {
-                VP_UNROLL
-                for (int k = 0; k < RUN; k++) {
+                EACH_OF_RUN(k)
+                {
                     uint i = min(from + k * TEAM, end - 1);
                     VP_SAMPLE(mask) entry = mask_line[repeats == 1 ? i : i / repeats];
                     inside[k] &= VP_CONVERT(VP_WORK, VP_TYPE_mask)(entry) != 0;
                 }
             }
-            VP_UNROLL
-            for (int k = 0; k < RUN; k++) {
-                tally_key key = VP_CONVERT(key, VP_TYPE_in)(samples[k]);
-                if (!inside[k] || key - least > span) continue;
-                if (plan.mode == RANGE) {
-                    low = min(low, key);
-                    high = max(high, key);
-                    continue;
+            tally_key keys[RUN];
+            uint counters[RUN];
+            EACH_OF_RUN(k)
+            {
+                keys[k] = VP_CONVERT(key, VP_TYPE_in)(samples[k]);
+                inside[k] &= keys[k] - least <= span;
+            }
+            if (mode == RANGE) {
+                EACH_OF_RUN(k)
+                {
+                    low = min(low, inside[k] ? keys[k] : low);
+                    high = max(high, inside[k] ? keys[k] : high);
                 }
-                uint counter = plan.mode == GUESS
-                                   ? guessed(plan, starts, key, (tally_real)samples[k])
-                                   : searched(plan, starts, key);
-                if (counter == UINT_MAX) continue;
+                continue;
+            }
+            if (mode == GUESS) {
+                EACH_OF_RUN(k)
+                {
+                    uint guess = guessed((tally_real)samples[k], real_of_bits(plan.origin),
+                                         real_of_bits(plan.scale), (tally_real)(start_count - 1));
+                    counters[k] = guess - (keys[k] < starts[guess]);
+                }
+            } else if (mode == DIGITS && start_count == 1) {
+                EACH_OF_RUN(k) counters[k] = with_digit(0, keys[k] - first_start, shift, bits);
+            } else {
+                EACH_OF_RUN(k)
+                {
+                    uint found = searched(starts, start_count, keys[k]);
+                    counters[k] = mode == SEARCH
+                                      ? found
+                                      : with_digit(found, keys[k] - starts[found], shift, bits);
+                }
+            }
+            EACH_OF_RUN(k)
+            {
+                if (!inside[k] || counters[k] == LEFT_OUT) continue;
                 if (tagged)
-                    count_tagged(slots, counts, counter, &run);
+                    count_tagged(slots, counts, counters[k], &run);
                 else
-                    atomic_inc(slots + (counter << copy_bits | (lane & ((1 << copy_bits) - 1))));
+                    atomic_inc(slots + (counters[k] << copy_bits | copy));
             }
         }
     }
@@ -142,10 +182,8 @@ __kernel void tally(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_s
 
     for (uint slot = item; slot < min((uint)plan.counters, (uint)SLOTS); slot += items) {
         uint sum = 0;
-        for (uint copy = 0; copy < 1U << copy_bits; copy++) sum += slots[slot << copy_bits | copy];
-        if (sum > 0)
-            atomic_add(counts + (tagged ? (slots[SLOTS + slot] - 1) << SLOT_BITS | slot : slot),
-                       sum);
+        for (uint i = 0; i < 1U << copy_bits; i++) sum += slots[slot << copy_bits | i];
+        if (sum > 0) atomic_add(counts + (tagged ? slots[SLOTS + slot] - 1 : slot), sum);
     }
     if (plan.mode != RANGE || item > 0) return;
     for (uint other = 1; other < items; other++) {

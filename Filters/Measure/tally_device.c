@@ -11,7 +11,7 @@
 #include <voxpipe/opencl.h>
 
 /* As in tally.cl. */
-enum { TEAM = 32, STRETCH = 1024, SLOTS = 4096 };
+enum { TEAM = 32, STRETCH = 2048, SLOTS = 4096 };
 typedef struct tally_plan {
     int64_t first[4], extent[4];
     uint64_t least, most, origin, scale;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
 
-enum { LAUNCH_INPUTS = 4, RUN = 4 }; /* as in components.cl */
+enum { LAUNCH_INPUTS = 4, ROWS = 8 }; /* as in components.cl */
 enum { ITEM_SAMPLES = 1 << 16, STRETCH_BYTES = 8 << 10, STREAM_BYTES = 24 << 20 };
 
 typedef struct work {
@@ -102,9 +102,10 @@ static vp_status launch(vp_job *job, const vp_region *part, const vp_component_s
         VP_BIND_INTEGER("length", length),
         {0}};
     return vp_run_opencl(
-        job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_components_text), .arguments = arguments,
-                                 .items = {(size_t)vp_divide_up(length, RUN), (size_t)part->size[1],
-                                           (size_t)(part->size[2] * part->size[3])}});
+        job,
+        &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_components_text), .arguments = arguments,
+                            .items = {(size_t)length, (size_t)vp_divide_up(part->size[1], ROWS),
+                                      (size_t)(part->size[2] * part->size[3])}});
 }
 
 vp_status vp_move_components(vp_job *job, const vp_region *region,
