@@ -1,13 +1,19 @@
 /* How far two images differ. */
 #include "compare.kernels.h"
 
-enum { SQUARES, DIFFERING, IN_BOTH, IN_ONE, SUMS, LARGEST = SUMS };
+enum { SQUARES, DIFFERING, IN_BOTH, SIZES, SUMS, LARGEST = SUMS };
 
 static const vp_parameter parameters[] = {
     {"with", VP_PARAMETER_INPUT, NULL, "the other image, on the input's grid",
      VP_PARAMETER_REQUIRED},
     {0},
 };
+
+static bool are_bytes(const vp_filter *filter)
+{
+    return vp_filter_input_info(filter, 0)->type == VP_U8 &&
+           vp_filter_input_info(filter, 1)->type == VP_U8;
+}
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
@@ -23,22 +29,24 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     double total[SUMS + 1];
     for (int slot = 0; slot <= SUMS; slot++) total[slot] = vp_total(totals, slot, VP_ALL, VP_ALL);
     const vp_info *info = vp_filter_input_info(filter, 0);
-    double count = info->components, sizes = 2 * total[IN_BOTH] + total[IN_ONE];
+    double count = info->components, sizes = total[SIZES];
     for (int axis = 0; axis < 4; axis++) count *= (double)info->size[axis];
 
     vp_status status = vp_filter_set_result(filter, "max_abs", total[LARGEST]);
     if (status == VP_OK)
         status = vp_filter_set_result(filter, "rmse", sqrt(total[SQUARES] / count));
     if (status == VP_OK) status = vp_filter_set_result(filter, "differing", total[DIFFERING]);
-    if (status == VP_OK && info->type == VP_U8 && vp_filter_input_info(filter, 1)->type == VP_U8)
+    if (status == VP_OK && are_bytes(filter))
         status = vp_filter_set_result(filter, "dice", sizes > 0 ? 2 * total[IN_BOTH] / sizes : 1);
     return status;
 }
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
-    (void)filter, (void)region;
-    return vp_run_reduce(job, &(vp_launch){VP_LAUNCH(compare)}, SUMS, 1);
+    (void)region;
+    vp_launch launch = {VP_LAUNCH(compare)};
+    if (are_bytes(filter)) launch.kernel = &vp_kernel_compare_bytes;
+    return vp_run_reduce(job, &launch, SUMS, 1);
 }
 
 const vp_filter_class vp_compare_class = {

@@ -19,11 +19,14 @@
         const vp_##KEY *restrict starts = tally->packed_starts;                                    \
         const vp_##F origin = (vp_##F)tally->rule.origin, scale = (vp_##F)tally->rule.scale;       \
         const vp_##F last = (vp_##F)(tally->rule.start_count - 1);                                 \
-        int32_t *restrict counters = chunk->counters;                                              \
-        for (int i = 0, count = chunk->count; i < count; i++) {                                    \
-            int32_t guess = vp_tally_guess_##F((vp_##F)samples[i], origin, scale, last);           \
-            counters[i] = guess - (vp_key_from_##T(samples[i]) < starts[guess]);                   \
-        }                                                                                          \
+        int32_t *counters = chunk->counters;                                                       \
+        const int count = chunk->count;                                                            \
+        for (int i = 0; i < count; i++)                                                            \
+            counters[i] = vp_tally_guess_##F((vp_##F)samples[i], origin, scale, last);             \
+        load_##T(chunk, tally);                                                                    \
+        /* Apart, since a look-up would keep the rest from being vectorised. */                    \
+        _Pragma("GCC unroll 8") for (int i = 0; i < count; i++) counters[i] -=                     \
+                chunk->keys.KEY[i] < starts[(uint32_t)counters[i]];                                \
     }
 
 /* Counted from `least`, the keys that take part are those up to `span`. */
@@ -66,7 +69,8 @@
             for (int i = 0; i < count; i++) {                                                      \
                 int32_t own = (int32_t)(group << rule.bits) +                                      \
                               (int32_t)((keys[i] - start) >> rule.shift & INT32_MAX >> 1);         \
-                counters[i] = keys[i] - least <= span ? own : counters[i];                         \
+                /* A choice would become a masked store, which some processors are slow at. */     \
+                counters[i] ^= (counters[i] ^ own) & -(int32_t)(keys[i] - least <= span);          \
             }                                                                                      \
         }                                                                                          \
     }

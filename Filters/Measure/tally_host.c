@@ -105,7 +105,8 @@ static void find_counters(const work *all, vp_tally_chunk *chunk)
                 (int32_t)vp_tally_counter(rule, wide ? chunk->keys.u64[i] : chunk->keys.u32[i]);
     const uint8_t *restrict mask = chunk->mask;
     const int32_t left_out = (int32_t)rule->counters;
-    for (int i = 0; mask && i < count; i++) counters[i] = mask[i] ? counters[i] : left_out;
+    if (!mask) return;
+    for (int i = 0; i < count; i++) counters[i] ^= (counters[i] ^ left_out) & -(int32_t)!mask[i];
 }
 
 /* `own` is NULL for VP_TALLY_RANGE. */

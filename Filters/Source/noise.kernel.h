@@ -1,22 +1,62 @@
-/* Gaussian noise that depends only on the seed (integer 0) and the sample's place in the image. */
+/* Gaussian noise that depends only on the seed (integer 0) and the sample's place in the image.
+ * Each stage is one long chain of operations. With the lanes innermost, several vectors go through
+ * it side by side, and none waits for its own last result. */
 
-/* Taylor's series, for angles within a quarter turn. */
-VP_INLINE vp_real noise_sine(vp_real angle)
+/* vp_threefry() of each lane's pair of words. */
+VP_INLINE void noise_encrypt(vp_u32 a[VP_LANES], vp_u32 b[VP_LANES], vp_u64 key)
 {
-    vp_real sum = 1;
+    const int turns[8] = {13, 15, 26, 6, 17, 29, 16, 24};
+    const vp_u32 low = (vp_u32)key, high = (vp_u32)(key >> 32);
+    const vp_u32 keys[3] = {low, high, 0x1bd11bda ^ low ^ high};
     VP_UNROLL
-    for (int k = VP_BY_WIDTH(13, 21); k > 1; k -= 2)
-        sum = 1 - sum * (angle * angle) * (1 / (vp_real)(k * (k - 1)));
-    return angle * sum;
+    for (int group = 0; group <= 5; group++) {
+        VP_EACH_LANE(lane) {
+            a[lane] += keys[group % 3];
+            b[lane] += keys[(group + 1) % 3] + (vp_u32)group;
+        }
+        if (group == 5) return;
+        VP_UNROLL
+        for (int step = 0; step < 4; step++) {
+            const int turn = turns[group % 2 * 4 + step];
+            VP_EACH_LANE(lane) {
+                a[lane] += b[lane];
+                b[lane] = (b[lane] << turn | b[lane] >> (32 - turn)) ^ a[lane];
+            }
+        }
+    }
 }
 
-VP_PIXEL_KERNEL(noise, at)
+/* Taylor's series, for angles within a quarter turn. */
+VP_INLINE void noise_sines(vp_real angles[VP_LANES])
 {
-    vp_u64 counter = (vp_u64)vp_sample_index(at);
-    vp_u32 words[2] = {(vp_u32)counter, (vp_u32)(counter >> 32)};
-    vp_threefry(words, (vp_u64)vp_integer(at, 0));
+    vp_real sums[VP_LANES];
+    VP_EACH_LANE(lane) sums[lane] = 1;
+    VP_UNROLL
+    for (int k = VP_BY_WIDTH(13, 21); k > 1; k -= 2) {
+        const vp_real factor = 1 / (vp_real)(k * (k - 1));
+        VP_EACH_LANE(lane) sums[lane] = 1 - sums[lane] * (angles[lane] * angles[lane]) * factor;
+    }
+    VP_EACH_LANE(lane) angles[lane] *= sums[lane];
+}
+
+VP_BLOCK_KERNEL(noise, at, out)
+{
+    const vp_u64 first = (vp_u64)vp_sample_index(at);
+    vp_u32 low[VP_LANES], high[VP_LANES];
+    VP_EACH_LANE(lane) {
+        low[lane] = (vp_u32)first + (vp_u32)lane;
+        high[lane] = (vp_u32)(first >> 32) + (low[lane] < (vp_u32)first);
+    }
+    noise_encrypt(low, high, (vp_u64)vp_integer(at, 0));
     /* Box and Muller's method; half a turn of the sine has the same distribution as a whole. */
-    vp_real uniform = ((vp_real)(vp_i32)(words[0] >> 9) + VP_REAL(0.5)) * VP_REAL(0x1p-23);
-    vp_real angle = ((vp_real)(vp_i32)words[1] + VP_REAL(0.5)) * VP_REAL(7.314590396335798e-10);
-    return vp_in(at, 0) + vp_arg(at, 0) * (vp_sqrt(-2 * vp_log(uniform)) * noise_sine(angle));
+    vp_real sines[VP_LANES];
+    VP_EACH_LANE(lane) {
+        sines[lane] = ((vp_real)(vp_i32)high[lane] + VP_REAL(0.5)) * VP_REAL(7.314590396335798e-10);
+    }
+    noise_sines(sines);
+    VP_EACH_LANE(lane) {
+        vp_real uniform = ((vp_real)(vp_i32)(low[lane] >> 9) + VP_REAL(0.5)) * VP_REAL(0x1p-23);
+        vp_real normal = vp_sqrt(-2 * vp_log(uniform)) * sines[lane];
+        out[lane] = vp_in(vp_lane(at, lane), 0) + vp_arg(at, 0) * normal;
+    }
 }

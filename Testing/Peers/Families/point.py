@@ -13,6 +13,11 @@ def threshold_of(outcome: Outcome) -> Array:
     return np.array([outcome.measurements[0]["threshold"]])
 
 
+def interleaved(outcome: Outcome) -> Array:
+    """A TIFF file has a plane for each component."""
+    return np.moveaxis(outcome.image, -3, -1)
+
+
 def arithmetic(sample: Sample, other: Array) -> Iterator[Check]:
     for name in ("add", "subtract", "multiply", "divide"):
         work = partial(getattr(np, name), sample.array)
@@ -58,7 +63,13 @@ def conformance(sample: Sample) -> Iterator[Check]:
         {"m": inside},
     )
     images = {"b": other, "m": inside}
-    yield Check("compose with=@b,@m type=f32", lambda: np.stack([a, other, inside], -1), 0, images)
+    yield Check(
+        "compose with=@b,@m type=f32",
+        lambda: np.stack([a, other, inside], -1),
+        0,
+        images,
+        ours=interleaved,
+    )
     yield Check("compose with=@m,@m,@input,@b,@m type=f32 ! channel 4", lambda: other, 0, images)
     yield Check("minimum value=60", lambda: np.minimum(a, 60), 0)
     yield Check("maximum value=60", lambda: np.maximum(a, 60), 0)
@@ -104,7 +115,9 @@ def cpu(volume: Array) -> Iterator[Case]:
         expected=lambda: volume > threshold_otsu(volume.astype(float)),
     )
     yield case("mask", "mask with=@m", lambda: sitk.Mask(a, m))
-    yield case("compose", "compose with=@b,@input", lambda: sitk.Compose([a, b, a]))
+    yield case(
+        "compose", "compose with=@b,@input", lambda: sitk.Compose([a, b, a]), ours=interleaved
+    )
     triples = np.stack([other, volume, other], -1)
     vectors = sitk.GetImageFromArray(triples, isVector=True)
     yield case(
@@ -126,7 +139,7 @@ def gpu(volume: Array) -> Iterator[Case]:
         ("threshold", "threshold lower=50", 5, lambda: (volume >= 50).astype(np.uint8)),
         ("clamp", "clamp lower=5 upper=50", 8, lambda: volume.clip(5, 50)),
         ("mask", "mask with=@b", 12, lambda: volume),
-        ("compose", "compose with=@b,@b", 24, lambda: np.stack([volume] * 3, -1)),
+        ("compose", "compose with=@b,@b", 24, lambda: np.stack([volume] * 3, 1)),
     ]
     for name, steps, traffic, expected in point_filters:
         yield Case(
