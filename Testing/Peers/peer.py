@@ -115,9 +115,12 @@ def disagreement(ours: Array, theirs: Array, peak: float = 0) -> float:
     return relative_error(ours, theirs, peak)
 
 
-def read_steps(voxpipe: Voxpipe, inputs: dict[str, Array]) -> list[str]:
-    return [
-        word
-        for name, image in inputs.items()
-        for word in ("read", str(voxpipe.save(name, image)), f"name={name}", "!")
-    ]
+def read_steps(voxpipe: Voxpipe, inputs: dict[str, Array], like: Sample | None = None) -> list[str]:
+    """Images of the sample's shape get its spacing, so that they share its grid."""
+    words = []
+    for name, image in inputs.items():
+        words += ["read", str(voxpipe.save(name, image)), f"name={name}"]
+        if like and image.shape == like.array.shape:
+            words.append(f"spacing={','.join(map(str, like.spacing))}")
+        words.append("!")
+    return words

@@ -21,7 +21,8 @@ class Filters(peer.Conformance):
         for family in FAMILIES:
             for check in getattr(family, "conformance", lambda _: ())(sample):
                 with self.subTest(steps=check.steps, image=read):
-                    words = [*peer.read_steps(self.voxpipe, check.inputs), *read, "name=input", "!"]
+                    others = peer.read_steps(self.voxpipe, check.inputs, sample)
+                    words = [*others, *read, "name=input", "!"]
                     ours = check.ours(self.voxpipe.run([*words, *check.steps.split()]))
                     error = peer.disagreement(ours, peer.as_array(check.expected()), check.peak)
                     self.assertLessEqual(error, check.tolerance)
