@@ -60,6 +60,7 @@ VP_INLINE uint guessed(tally_real value, tally_real origin, tally_real scale, ta
 VP_INLINE bool count_in_slot(__local uint *slots, uint slot, uint counter)
 {
     volatile __local uint *tag = slots + SLOTS + slot;
+    /* A tag is set only once, so a stale 0 costs no more than the exchange. */
     uint owner = *tag;
     if (owner == 0) owner = atomic_cmpxchg(tag, 0, counter + 1);
     if (owner != 0 && owner != counter + 1) return false;
