@@ -280,6 +280,7 @@ static void run_trial(const campaign *rules, uint64_t seed)
 
 START_TEST(random_graphs_and_edits_give_the_plain_result)
 {
+    limited_updates = refused_updates = 0;
     const campaign *rules = &campaigns[_i];
     const char *all = getenv("VOXPIPE_TEST_ALL"), *only = getenv("VOXPIPE_TEST_SEED");
     int seeds = rules->seeds * (all && *all && strcmp(all, "0") != 0 ? 10 : 1);
