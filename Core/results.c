@@ -62,7 +62,7 @@ vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value
 static vp_named_table *find_table(const vp_filter *filter, const char *name)
 {
     for (size_t i = 0; i < filter->table_count; i++)
-        if (!name || strcmp(filter->tables[i].name, name) == 0) return &filter->tables[i];
+        if (strcmp(filter->tables[i].name, name) == 0) return &filter->tables[i];
     return NULL;
 }
 
@@ -134,11 +134,12 @@ vp_data_table *vp_result_table(vp_filter *filter, const char *name)
 {
     if (!filter || filter->failed) return NULL;
     const vp_filter *holder = publisher(filter);
-    const vp_named_table *entry = find_table(holder, name);
-    if (entry) return entry->table;
     vp_spelling spelling = {.word = name ? name : ""};
-    for (size_t i = 0; i < holder->table_count; i++)
-        vp_spelling_offer(&spelling, holder->tables[i].name);
+    for (size_t i = 0; i < holder->table_count; i++) {
+        const vp_named_table *entry = &holder->tables[i];
+        if (!name || strcmp(entry->name, name) == 0) return entry->table;
+        vp_spelling_offer(&spelling, entry->name);
+    }
     if (spelling.nearest)
         vp_fail(VP_ERR_ARGUMENT, "it has no table '%s'; did you mean '%s'?", spelling.word,
                 spelling.nearest);
