@@ -93,10 +93,9 @@ scene scene_new(const test_case *recipe)
     stage.input = picture_new(&stage.grid);
     fill(&stage.input, recipe->content, recipe->seed);
     describe(&stage, "input", &stage.input.info);
-    if (recipe->types.second) {
-        stage.second = second_input(&stage);
-        describe(&stage, "second", &stage.second.info);
-    }
+    if (recipe->types.second) stage.second = second_input(&stage);
+    if (stage.family->prepare) stage.family->prepare(&stage);
+    if (recipe->types.second) describe(&stage, "second", &stage.second.info);
     append(stage.title, sizeof stage.title, "; %s content, %s layout, %sseed %llu",
            content_names[recipe->content], layout_names[recipe->layout],
            recipe->skewed ? "skewed, " : "", (unsigned long long)recipe->seed);

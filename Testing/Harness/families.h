@@ -40,6 +40,10 @@ typedef struct family {
     result_rule result;
     second_role role;
     const char *second; /* the name of its second input */
+    /* NULL, or finishes a scene: it may replace the second input, or write a file that rows name.
+     */
+    void (*prepare)(scene *stage);
+
 } family;
 
 /* What a file NAME.c in Families/ defines, as NAME_group. Each list ends with {0}, or is NULL. */
