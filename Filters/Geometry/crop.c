@@ -1,6 +1,7 @@
 /* A box out of the image. */
+#include "axes.h"
+
 #include <inttypes.h>
-#include <voxpipe/filter.h>
 
 static const vp_parameter parameters[] = {
     {"index", VP_PARAMETER_INTEGER, "0", "the first pixel, counted from 0", VP_PARAMETER_PER_AXIS,
@@ -10,29 +11,14 @@ static const vp_parameter parameters[] = {
     {0},
 };
 
-/* Leaves alone the axes for which the parameter says nothing. */
-static vp_status get_list(const vp_filter *filter, const char *name, const int64_t size[4],
-                          int64_t list[4])
-{
-    double values[4];
-    size_t count = vp_get_numbers(filter, name, values, 4);
-    if (count > 4)
-        return vp_fail(VP_ERR_ARGUMENT, "%s=%s has %zu values, but there are only x, y, z and time",
-                       name, vp_get_text(filter, name), count);
-    for (size_t axis = 0; axis < 4; axis++)
-        if (count == 1 ? axis < 3 && size[axis] > 1 : axis < count)
-            list[axis] = (int64_t)values[count == 1 ? 0 : axis];
-    return VP_OK;
-}
-
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     const vp_info *input = vp_filter_input_info(filter, 0);
     vp_info *info = outline->info;
     int64_t *index = outline->offset;
-    vp_status status = get_list(filter, "index", input->size, index);
+    vp_status status = vp_axes_get_list(filter, "index", input->size, index);
     for (int axis = 0; axis < 4; axis++) info->size[axis] -= index[axis];
-    if (status == VP_OK) status = get_list(filter, "size", input->size, info->size);
+    if (status == VP_OK) status = vp_axes_get_list(filter, "size", input->size, info->size);
     if (status != VP_OK) return status;
     for (int axis = 0; axis < 4; axis++) {
         int64_t last = index[axis] + (info->size[axis] > 0 ? info->size[axis] - 1 : 0);
@@ -42,11 +28,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                            " along %c, but the image's last is %" PRId64,
                            last, "xyzt"[axis], input -> size[axis] - 1);
     }
-    for (int row = 0; row < 3; row++)
-        for (int axis = 0; axis < 3; axis++)
-            info->origin[row] +=
-                info->direction[3 * row + axis] * info->spacing[axis] * (double)index[axis];
-    info->origin[3] += info->spacing[3] * (double)index[3];
+    for (int axis = 0; axis < 4; axis++) vp_axes_move_origin(info, axis, (double)index[axis]);
     return VP_OK;
 }
 
@@ -62,8 +44,7 @@ const vp_filter_class vp_crop_class = {
     .summary = "Cuts a box out of the image",
     .help =
         "Pixels keep their physical places. Only what the box needs is read and computed by the "
-        "steps before. A list is x,y,z and time, and axes that it leaves out stay whole; one value "
-        "serves for each spatial axis that is longer than 1.",
+        "steps before. " VP_LIST_HELP,
     .itk_name = "RegionOfInterest",
     .parameters = parameters,
     .output = VP_OUTPUT_SAME_TYPE,
@@ -71,17 +52,10 @@ const vp_filter_class vp_crop_class = {
     .generate = generate,
 };
 
-static void set_list(vp_filter *filter, const char *name, const int64_t list[3])
-{
-    if (list)
-        vp_set_numbers(filter, name, (double[]){(double)list[0], (double)list[1], (double)list[2]},
-                       3);
-}
-
 vp_filter *vp_crop(vp_filter *input, const int64_t index[3], const int64_t size[3])
 {
     vp_filter *filter = vp_filter_after(input, "crop");
-    set_list(filter, "index", index);
-    set_list(filter, "size", size);
+    vp_axes_set_list(filter, "index", index);
+    vp_axes_set_list(filter, "size", size);
     return vp_filter_checked(filter);
 }

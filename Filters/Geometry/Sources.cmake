@@ -1,0 +1,7 @@
+filter_levels(move)
+filter_text(move move.cl)
+filter_levels(shrink)
+filter_text(shrink shrink.cl)
+filter_levels(sample_f32)
+filter_levels(sample_f64)
+filter_text(warp position.h interpolate.h warp.cl)

@@ -1,0 +1,186 @@
+/* Makes one pixel of each box of the input, in the order that shrink.h lays down. */
+#define SHRINK_LANES 32
+#define SHRINK_LINES 8 /* of a work-group that works in lanes; shrink.c has it too */
+
+#define SHRINK_KEY_u8 uchar
+#define SHRINK_KEY_i8 uchar
+#define SHRINK_KEY_u16 ushort
+#define SHRINK_KEY_i16 ushort
+#define SHRINK_KEY_f16 ushort
+#define SHRINK_KEY_u32 uint
+#define SHRINK_KEY_i32 uint
+#define SHRINK_KEY_f32 uint
+#define SHRINK_KEY_u64 ulong
+#define SHRINK_KEY_i64 ulong
+#define SHRINK_KEY_f64 ulong
+typedef VP_JOIN(SHRINK_KEY_, VP_TYPE_in) sort_key;
+#define KEY_OF(sample) VP_CONVERT(key, VP_TYPE_in)(sample)
+#define SAMPLE_OF(bits) VP_CONVERT(VP_TYPE_in, key)(bits)
+#define RANK_OF(sample) ((sort_key)((KEY_OF(sample) ^ (sort_key)flip) + (sort_key)shift))
+#define SAMPLE_OF_RANK(rank) SAMPLE_OF((sort_key)((rank) - (sort_key)shift) ^ (sort_key)flip)
+#define DOUBLE_OF(sample) VP_CONVERT(f64, VP_TYPE_in)(sample)
+#define RESULT_OF(value) VP_CONVERT(VP_TYPE_out, f64)(value)
+
+/* One sample of the result, and its box. */
+typedef struct box_site {
+    bool exists;
+    long read, write;
+    long4 size;
+} box_site;
+
+/* Each sample of the result has `lanes` work-items along x. */
+VP_INLINE box_site locate(vp_box in_box, vp_box out_box, long4 box, int lanes)
+{
+    const long sample = get_global_id(0) / lanes;
+    const long column = vp_channels(out) == 1 ? sample : sample / vp_channels(out);
+    const long component = sample - column * vp_channels(out);
+    long4 pixel = vp_pixel(out);
+    pixel.x = vp_first(out).x + column;
+    const box_site site = {column < vp_extent(out).x && get_global_id(1) < vp_extent(out).y,
+                           vp_place(in, pixel * box) + component, vp_place(out, pixel) + component,
+                           min(box, vp_whole_size(in) - pixel * box)};
+    return site;
+}
+
+/* A box that is a line: its length, and the step along it. */
+VP_INLINE long2 line_of(vp_box in_box, long4 size)
+{
+    const long4 steps = select((long4)0, VP_FOUR(in_box.stride), size > 1);
+    return (long2)(size.x * size.y * size.z * size.w, steps.x + steps.y + steps.z + steps.w);
+}
+
+__kernel void keep_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ulong shift)
+{
+    const box_site site = locate(in_box, out_box, box, 1);
+    if (!site.exists) return;
+    const long2 line = line_of(in_box, site.size);
+    sort_key best = 0;
+#pragma unroll 8
+    for (long i = 0; i < line.x; i++) best = max(best, RANK_OF(in[site.read + i * line.y]));
+    out[site.write] = SAMPLE_OF_RANK(best);
+}
+
+__kernel void keep_in_lanes(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ulong shift)
+{
+    __local sort_key totals[SHRINK_LINES * SHRINK_LANES];
+    const box_site site = locate(in_box, out_box, box, SHRINK_LANES);
+    const int lane = get_local_id(0), own = get_local_id(1) * SHRINK_LANES + lane;
+    const int length = site.exists ? site.size.x : 0;
+    sort_key best = 0;
+#pragma unroll 8
+    for (int i = lane; i < length; i += SHRINK_LANES)
+        best = max(best, RANK_OF(in[site.read + i * in_box.stride[0]]));
+    totals[own] = best;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane < 4) {
+        for (int i = 4; i < SHRINK_LANES; i += 4) best = max(best, totals[own + i]);
+        totals[own] = best;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane > 0 || !site.exists) return;
+    best = max(max(best, totals[own + 1]), max(totals[own + 2], totals[own + 3]));
+    out[site.write] = SAMPLE_OF_RANK(best);
+}
+
+#ifdef VP_HAS_F64
+/* Sums start from -0, which changes nothing that is added to it. */
+__kernel void add_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)
+{
+    const box_site site = locate(in_box, out_box, box, 1);
+    if (!site.exists) return;
+    const long2 line = line_of(in_box, site.size);
+    double sum = -0.0;
+#pragma unroll 8
+    for (long i = 0; i < line.x; i++) sum += DOUBLE_OF(in[site.read + i * line.y]);
+    out[site.write] = RESULT_OF(sum / divisor);
+}
+
+VP_INLINE double sum_of_box(__global const VP_SAMPLE(in) * first, long4 stride, long4 size)
+{
+    double sum = -0.0;
+    for (long x = 0; x < size.x; x++) {
+        double column = -0.0;
+        for (long t = 0; t < size.w; t++)
+            for (long z = 0; z < size.z; z++)
+                for (long y = 0; y < size.y; y++)
+                    column +=
+                        DOUBLE_OF(first[x * stride.x + y * stride.y + z * stride.z + t * stride.w]);
+        sum += column;
+    }
+    return sum;
+}
+
+__kernel void add_boxes(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)
+{
+    const box_site site = locate(in_box, out_box, box, 1);
+    if (!site.exists) return;
+    const long4 stride = VP_FOUR(in_box.stride), cube = (long4)(2, 2, 2, 1),
+                square = (long4)(2, 2, 1, 1);
+    /* The usual boxes have their loops unrolled. */
+    const double sum = all(box == cube)     ? sum_of_box(in + site.read, stride, cube)
+                       : all(box == square) ? sum_of_box(in + site.read, stride, square)
+                                            : sum_of_box(in + site.read, stride, box);
+    out[site.write] = RESULT_OF(sum / divisor);
+}
+
+__kernel void add_in_lanes(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)
+{
+    __local double totals[SHRINK_LINES * SHRINK_LANES];
+    const box_site site = locate(in_box, out_box, box, SHRINK_LANES);
+    const int lane = get_local_id(0), own = get_local_id(1) * SHRINK_LANES + lane;
+    const int length = site.exists ? site.size.x : 0;
+    double sum = -0.0;
+#pragma unroll 8
+    for (int i = lane; i < length; i += SHRINK_LANES)
+        sum += DOUBLE_OF(in[site.read + i * in_box.stride[0]]);
+    totals[own] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    /* The five halvings: three by four lanes, and then two by one. */
+    const __local double *t = totals + own;
+    if (lane < 4)
+        totals[own] = ((t[0] + t[16]) + (t[8] + t[24])) + ((t[4] + t[20]) + (t[12] + t[28]));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane == 0 && site.exists)
+        out[site.write] = RESULT_OF(((t[0] + t[2]) + (t[1] + t[3])) / divisor);
+}
+
+/* As in shrink.level.h, but each counting also moves a bound to the nearest key. */
+__kernel void median_of_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong limit)
+{
+    const box_site site = locate(in_box, out_box, box, 1);
+    if (!site.exists) return;
+    const long2 line = line_of(in_box, site.size);
+    const long rank = (line.x + 1) / 2;
+    sort_key least = (sort_key)-1, most = 0;
+#pragma unroll 8
+    for (long i = 0; i < line.x; i++) {
+        const sort_key bits = KEY_OF(in[site.read + i * line.y]);
+        least = min(least, bits);
+        most = max(most, bits);
+    }
+    if (most > limit) least = most;
+    while (least < most) {
+        const sort_key pivot = least + (most - least) / 2;
+        sort_key under = least, over = most;
+        long below = 0;
+#pragma unroll 8
+        for (long i = 0; i < line.x; i++) {
+            const sort_key bits = KEY_OF(in[site.read + i * line.y]);
+            below += bits <= pivot;
+            under = bits <= pivot ? max(under, bits) : under;
+            over = bits <= pivot ? over : min(over, bits);
+        }
+        if (below == rank) {
+            least = under;
+            most = over;
+            break;
+        }
+        least = below < rank ? over : least;
+        most = below < rank ? most : under;
+    }
+    const double low = DOUBLE_OF(SAMPLE_OF(least)),
+                 high = DOUBLE_OF(SAMPLE_OF(line.x % 2 ? least : most));
+    const double sum = low + high;
+    out[site.write] = RESULT_OF(isinf(sum) ? low / 2 + high / 2 : sum / 2);
+}
+#endif

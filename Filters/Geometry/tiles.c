@@ -1,0 +1,56 @@
+/* What the family's hand-written `generate` hooks share. */
+#include "tiles.h"
+
+#include "Core/checked.h"
+#include "Core/job.h"
+
+enum { CACHED_BYTES = 24 << 20 };
+
+typedef struct tiling {
+    const vp_region *region;
+    const int64_t *shape;
+    char *scratch;
+    size_t scratch_bytes;
+    vp_tiles_work *work;
+    const void *user;
+} tiling;
+
+static vp_status run_tile(void *user, size_t item, int worker)
+{
+    const tiling *all = user;
+    vp_region tile = vp_region_tile(all->region, all->shape, item);
+    all->work(all->user, &tile,
+              all->scratch ? all->scratch + (size_t)worker * all->scratch_bytes : NULL);
+    vp_rows_settle();
+    return VP_OK;
+}
+
+vp_status vp_tiles_run(vp_job *job, const int64_t shape[4], size_t scratch_bytes,
+                       vp_tiles_work *work, const void *user)
+{
+    tiling all = {&job->region, shape, NULL, (scratch_bytes + 63) / 64 * 64, work, user};
+    size_t count = vp_region_tile_count(&job->region, shape), bytes = 0;
+    if (!vp_size_mul(all.scratch_bytes, count > 1 ? (size_t)vp_job_workers(job) : 1, &bytes))
+        return vp_fail_memory();
+    vp_status status = bytes > 0 ? vp_job_memory(job, bytes, (void **)&all.scratch) : VP_OK;
+    if (status != VP_OK) return status;
+    return count > 1 ? vp_job_parallel(job, count, run_tile, &all) : run_tile(&all, 0, 0);
+}
+
+const vp_rows *vp_tiles_rows(const vp_job *job)
+{
+    return vp_rows_for(job->device->context->simd);
+}
+
+bool vp_tiles_should_stream(const vp_view *out)
+{
+    return vp_region_pixels(&out->region) * out->stride_bytes[0] >= CACHED_BYTES;
+}
+
+vp_status vp_tiles_need_doubles(const vp_job *job)
+{
+    if (job->device->info->has_f64) return VP_OK;
+    return vp_fail(VP_ERR_UNSUPPORTED,
+                   "this needs double precision, which %s lacks; use device=cpu",
+                   job->device->info->id);
+}

@@ -1,0 +1,46 @@
+/* What the family's hand-written `generate` hooks share. */
+#ifndef VP_FILTERS_GEOMETRY_TILES_H
+#define VP_FILTERS_GEOMETRY_TILES_H
+
+#include "Core/Cpu/rows.h"
+
+/* `scratch` is the calling thread's own, and is aligned to 64 bytes. */
+typedef void vp_tiles_work(const void *user, const vp_region *tile, void *scratch);
+
+/* Cuts the job's region into tiles of `shape` and shares them among the threads. `work` may use
+ * vp_rows.stream. */
+vp_status vp_tiles_run(vp_job *job, const int64_t shape[4], size_t scratch_bytes,
+                       vp_tiles_work *work, const void *user);
+
+/* The conversions for the job's vector level. */
+const vp_rows *vp_tiles_rows(const vp_job *job);
+/* Whether an output is too large to stay in the caches, and had better bypass them. */
+bool vp_tiles_should_stream(const vp_view *out);
+
+/* Fails if the job's device has no double precision. */
+vp_status vp_tiles_need_doubles(const vp_job *job);
+
+/* A value as a sample of the type, in the first bytes. */
+static inline uint64_t vp_sample_bits(vp_type type, double value)
+{
+    uint64_t sample = 0;
+    vp_rows_baseline.convert[type][VP_F64](&sample, &value, 1);
+    return sample;
+}
+
+/* Moves `at`, which starts as the tile's first pixel, to the next row; false after the last. */
+static inline bool vp_tile_next_row(const vp_region *tile, int64_t at[4])
+{
+    for (int axis = 1; axis < 4; axis++) {
+        if (++at[axis] < tile->index[axis] + tile->size[axis]) return true;
+        at[axis] = tile->index[axis];
+    }
+    return false;
+}
+
+static inline char *vp_view_pixel(const vp_view *view, const int64_t at[4])
+{
+    return vp_view_at(view, at[0], at[1], at[2], at[3]);
+}
+
+#endif

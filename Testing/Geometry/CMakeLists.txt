@@ -1,0 +1,1 @@
+vp_add_suite(geometry SOURCES geometry.c LIBRARIES test_fixture)
