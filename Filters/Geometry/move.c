@@ -81,7 +81,7 @@ typedef struct work {
     const int64_t *sizes;
     vp_view in, out;
     uint64_t constant;
-    bool streams; /* a tile is made in scratch memory, and goes from there past the caches */
+    bool streams; /* the result bypasses the caches */
 } work;
 
 /* Where the input's row for a row of the result has its first requested pixel, or NULL. */
@@ -103,9 +103,19 @@ static void move_rows(const work *all, const vp_region *tile, const vp_view *to)
     const ptrdiff_t bytes = to->stride_bytes[0];
     int64_t at[4], end = tile->index[0] + tile->size[0];
     memcpy(at, tile->index, sizeof at);
-    do {
-        const char *source = source_row(all, at);
+    /* The processor does not foresee reads that go backwards within a row, or from row to row. */
+    const run first = run_at(all->move, all->sizes, 0, at[0], end);
+    const bool prefetches = first.step < 0 || all->move->step[1] < 0;
+    const int64_t lowest =
+        first.index - (first.step < 0 ? first.length - 1 : 0) - all->in.region.index[0];
+    const char *next = source_row(all, at);
+    for (bool more = true; more;) {
+        const char *source = next;
         char *out = vp_view_pixel(to, at);
+        more = vp_tile_next_row(tile, at);
+        next = source_row(all, at);
+        for (int64_t k = 0; prefetches && next && k < vp_least(first.length * bytes, 4096); k += 64)
+            __builtin_prefetch(next + lowest * bytes + k);
         for (int64_t x = at[0]; x < end;) {
             run part = source ? run_at(all->move, all->sizes, 0, x, end) : (run){-1, 0, end - x};
             if (part.index < 0)
@@ -117,7 +127,7 @@ static void move_rows(const work *all, const vp_region *tile, const vp_view *to)
             out += part.length * bytes;
             x += part.length;
         }
-    } while (vp_tile_next_row(tile, at));
+    }
 }
 
 /* The tile is flat along the two axes that do not take part. */
@@ -137,6 +147,7 @@ static void move_turned(const work *all, const vp_region *tile, const vp_view *t
                           tile->size[turned], to->stride_bytes[0]);
 }
 
+/* With scratch memory, the tile is made there first. */
 static void move_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const work *all = user;
@@ -144,8 +155,9 @@ static void move_tile(const void *user, const vp_region *tile, void *scratch)
     vp_view draft = vp_view_packed(scratch, tile, all->out.type, all->out.components);
     /* Rows whose length is a power of two would fall on the same few sets of the cache. */
     if (turned) draft.stride_bytes[turned] += 64;
-    (turned ? move_turned : move_rows)(all, tile, all->streams ? &draft : &all->out);
-    if (all->streams) vp_view_copy_by(&all->out, &draft, tile, all->rows->stream);
+    (turned ? move_turned : move_rows)(all, tile, scratch ? &draft : &all->out);
+    if (scratch && all->streams) vp_view_copy_by(&all->out, &draft, tile, all->rows->stream);
+    if (scratch && !all->streams) vp_view_copy(&all->out, &draft, tile);
 }
 
 static vp_status move_on_host(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -162,9 +174,13 @@ static vp_status move_on_host(vp_job *job, const vp_filter *filter, const vp_reg
         shape[turned] = bytes < 4 ? 2 * TURNED_ROWS : TURNED_ROWS;
     else
         vp_region_run_shape(region, TILE_BYTES / bytes, shape);
-    all.streams = vp_tiles_should_stream(&all.out) && bytes <= TURNED_ROW_BYTES;
+    all.streams = vp_tiles_should_stream(&all.out);
+    /* A small result would pay more for the scratch memory than it gained. */
+    bool drafts =
+        bytes <= TURNED_ROW_BYTES &&
+        (all.streams || (turned && vp_region_pixels(region) * bytes >= 16 * (int64_t)TILE_BYTES));
     int64_t scratch = (shape[0] * bytes + (turned ? 64 : 0)) * shape[1] * shape[2] * shape[3];
-    return vp_tiles_run(job, shape, all.streams ? (size_t)scratch : 0, move_tile, &all);
+    return vp_tiles_run(job, shape, drafts ? (size_t)scratch : 0, move_tile, &all);
 }
 
 /* ---- On a device ---- */

@@ -62,25 +62,54 @@ VP_INLINE void locate(int method, const vp_sampler *sampler, const int64_t *cons
 }
 
 /* Packs the taps of a position at an edge, with `pitch` bytes from one row of them to the next. */
-static void fetch_edge(const vp_sampler *sampler, const places *at, int i, const char *from,
-                       char *to, ptrdiff_t pitch)
+VP_INLINE void fetch_edge(int method, const vp_sampler *sampler, const places *at, int i,
+                          const char *from, char *to, ptrdiff_t pitch, ptrdiff_t bytes)
 {
-    const int taps = taps_of(sampler->method), slices = sampler->size[2] > 1 ? taps : 1;
-    const ptrdiff_t bytes = (ptrdiff_t)vp_type_size(sampler->in.type);
-    ptrdiff_t offsets[3][4] = {0};
+    const int taps = taps_of(method), slices = sampler->size[2] > 1 ? taps : 1;
+    ptrdiff_t offsets[3][4];
     for (int axis = 0; axis < 3; axis++) {
         const int64_t start = sampler->in.region.index[axis];
         for (int tap = 0; tap < taps; tap++)
             offsets[axis][tap] =
-                (vp_tap(sampler->method, start + at->firsts[axis][i] + tap, sampler->size[axis]) -
-                 start) *
+                (vp_tap(method, start + at->firsts[axis][i] + tap, sampler->size[axis]) - start) *
                 at->steps[axis];
     }
     for (int z = 0; z < slices; z++)
         for (int y = 0; y < taps; y++, to += pitch)
             for (int x = 0; x < taps; x++)
-                spread(to + x * bytes, 0, from + offsets[0][x] + offsets[1][y] + offsets[2][z], 0,
-                       1, (size_t)bytes);
+                memcpy(to + x * bytes, from + offsets[0][x] + offsets[1][y] + offsets[2][z],
+                       (size_t)bytes);
+}
+
+/* Fills each row of `taps` with a pair of samples of `bytes` for each position. */
+VP_INLINE void fetch_pairs(const vp_sampler *sampler, const places *at, const char *from,
+                           vp_real taps[4][2 * CHUNK], int rows, ptrdiff_t bytes)
+{
+    const ptrdiff_t down = at->steps[1], back = at->steps[2];
+    if (at->regulars == 0) {
+        memset(taps, 0, 4 * sizeof *taps);
+    } else if (rows == 4 && at->steps[0] == bytes) {
+        /* In one loop, the rows share the cache's lines. */
+        for (ptrdiff_t i = 0, count = at->count; i < count; i++) {
+            const char *first = from + at->offsets[i];
+            VP_UNROLL
+            for (int row = 0; row < 4; row++)
+                memcpy((char *)taps[row] + 2 * bytes * i, first + row % 2 * down + row / 2 * back,
+                       2 * (size_t)bytes);
+        }
+    } else {
+        for (int row = 0; row < rows; row++)
+            gather_taps(taps[row], from + row % 2 * down + row / 2 * back, at->offsets, at->count,
+                        2, at->steps[0], bytes);
+    }
+    if (at->regulars == at->insides) return;
+    char edges[CHUNK];
+    for (int i = 0, count = at->count; i < count; i++)
+        edges[i] = (char)(at->inside[i] - at->regular[i]);
+    for (const char *edge = edges; (edge = memchr(edge, 1, (size_t)(edges + at->count - edge)));
+         edge++)
+        fetch_edge(VP_LINEAR, sampler, at, (int)(edge - edges), from,
+                   (char *)taps + 2 * bytes * (edge - edges), sizeof *taps, bytes);
 }
 
 VP_INLINE void blend(vp_real *restrict values, vp_real taps[4][2 * CHUNK], const places *at,
@@ -107,15 +136,15 @@ static void scattered_linear(const vp_sampler *sampler, const places *at, char *
     const int rows = sampler->size[2] > 1 ? 4 : 2;
     _Alignas(64) vp_real taps[4][2 * CHUNK], stored[4][2 * CHUNK], values[CHUNK];
     vp_real(*raw)[2 * CHUNK] = type == REAL ? taps : stored;
-    if (at->regulars == 0) memset(raw, 0, sizeof taps);
+
     for (int component = 0; component < sampler->in.components; component++) {
         const char *from = (const char *)sampler->in.data + component * bytes;
-        for (int row = 0; row < rows && at->regulars > 0; row++)
-            gather_taps(raw[row], from + row % 2 * at->steps[1] + row / 2 * at->steps[2],
-                        at->offsets, at->count, 2, at->steps[0], bytes);
-        for (int i = 0; i < at->count && at->regulars < at->insides; i++)
-            if (at->inside[i] > at->regular[i])
-                fetch_edge(sampler, at, i, from, (char *)raw + 2 * bytes * i, sizeof *taps);
+        switch (bytes) {
+        case 1: fetch_pairs(sampler, at, from, raw, rows, 1); break;
+        case 2: fetch_pairs(sampler, at, from, raw, rows, 2); break;
+        case 4: fetch_pairs(sampler, at, from, raw, rows, 4); break;
+        default: fetch_pairs(sampler, at, from, raw, rows, sizeof(vp_real));
+        }
         for (int row = 0; row < rows && type != REAL; row++)
             sampler->rows->convert[REAL][type](taps[row], raw[row], 2 * (ptrdiff_t)at->count);
         if (rows == 4)
@@ -153,6 +182,12 @@ VP_INLINE void spline_across(vp_real *to, const char *from, const ptrdiff_t step
     *(quad *)to = VP_SPLINE_SUM(along_y, rows[0], rows[1], rows[2], rows[3]);
 }
 
+static void fetch_spline_edge(const vp_sampler *sampler, const places *at, int i, const char *from,
+                              vp_real block[64])
+{
+    fetch_edge(VP_CUBIC, sampler, at, i, from, (char *)block, 4 * sizeof *block, sizeof *block);
+}
+
 VP_INLINE void splines_across(const vp_sampler *sampler, const places *at, const char *from,
                               vp_real weights[3][4][CHUNK], vp_real *taps, bool packed, bool deep)
 {
@@ -164,7 +199,7 @@ VP_INLINE void splines_across(const vp_sampler *sampler, const places *at, const
         if (at->regular[i]) {
             spline_across(taps, from + at->offsets[i], steps, weights, i, packed, deep);
         } else if (at->inside[i]) {
-            fetch_edge(sampler, at, i, from, (char *)block, block_steps[1]);
+            fetch_spline_edge(sampler, at, i, from, block);
             spline_across(taps, (const char *)block, block_steps, weights, i, true, deep);
         } else {
             *(quad *)taps = (quad){0};

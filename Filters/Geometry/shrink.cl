@@ -1,4 +1,5 @@
 /* Makes one pixel of each box of the input, in the order that shrink.h lays down. */
+#define SHRINK_BATCH 8
 #define SHRINK_LANES 32
 #define SHRINK_LINES 8 /* of a work-group that works in lanes; shrink.c has it too */
 
@@ -55,8 +56,16 @@ __kernel void keep_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ul
     if (!site.exists) return;
     const long2 line = line_of(in_box, site.size);
     sort_key best = 0;
-#pragma unroll 8
-    for (long i = 0; i < line.x; i++) best = max(best, RANK_OF(in[site.read + i * line.y]));
+    for (long first = 0; first < line.x; first += SHRINK_BATCH) {
+        /* All the loads are under way at once. Seeing the last pixel again does no harm. */
+        const int last = min(line.x - first, (long)SHRINK_BATCH) - 1;
+        __global const VP_SAMPLE(in) *from = in + site.read + first * line.y;
+        VP_SAMPLE(in) values[SHRINK_BATCH];
+        VP_UNROLL
+        for (int i = 0; i < SHRINK_BATCH; i++) values[i] = from[min(i, last) * line.y];
+        VP_UNROLL
+        for (int i = 0; i < SHRINK_BATCH; i++) best = max(best, RANK_OF(values[i]));
+    }
     out[site.write] = SAMPLE_OF_RANK(best);
 }
 

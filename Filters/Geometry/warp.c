@@ -1,9 +1,11 @@
 /* The step that samples an image on another grid. */
 #include "warp.h"
 
+#include "Core/job.h"
 #include "sample.h"
 #include "warp_text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <voxpipe/opencl.h>
 
@@ -267,6 +269,20 @@ static vp_status warp_on_host(vp_job *job, const vp_filter *part, const vp_regio
     return vp_tiles_run(job, shape, 0, warp_tile, &all);
 }
 
+/* The failure has the update tried again in smaller tiles. */
+static vp_status check_strides(vp_job *job, const vp_info *input)
+{
+    vp_view view = {0};
+    vp_status status = vp_job_read(job, 0, job->device, &view, &(vp_region){0});
+    for (int axis = 1; axis < 3 && status == VP_OK; axis++)
+        if (input->size[axis] > 1 &&
+            llabs(view.stride_bytes[axis]) / (int64_t)vp_type_size(view.type) > INT32_MAX)
+            return vp_fail(VP_ERR_MEMORY,
+                           "on OpenCL a %s must have under 2^31 samples; use device=cpu",
+                           axis == 1 ? "row" : "slice");
+    return status;
+}
+
 static vp_status warp_on_device(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     static const char *const kernels[] = {
@@ -274,6 +290,7 @@ static vp_status warp_on_device(vp_job *job, const vp_filter *part, const vp_reg
     const vp_warp *warp = warp_of(part);
     const bool displaced = vp_filter_input_info(part, FIELD);
     vp_status status = displaced ? vp_tiles_need_doubles(job) : VP_OK;
+    if (status == VP_OK) status = check_strides(job, vp_filter_input_info(part, 0));
     if (status != VP_OK) return status;
     const uint64_t outside = outside_bits(part);
 

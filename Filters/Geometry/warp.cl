@@ -7,16 +7,16 @@
 typedef __global const VP_SAMPLE(in) * source;
 typedef VP_SAMPLE(out) result;
 
-VP_INLINE vp_real linear_at(source from, long4 stride, int4 size, const long position[3])
+VP_INLINE vp_real linear_at(source from, int4 stride, int4 size, const long position[3])
 {
     const int4 cell = max(
         (int4)(vp_cell_of(position[0]), vp_cell_of(position[1]), vp_cell_of(position[2]), 0), 0);
     const vp_real x = vp_fraction_of(VP_LINEAR, position[0], size.x),
                   y = vp_fraction_of(VP_LINEAR, position[1], size.y),
                   z = vp_fraction_of(VP_LINEAR, position[2], size.z);
-    from += cell.x * stride.x + cell.y * stride.y + cell.z * stride.z;
-    const long right = x != 0 ? stride.x : 0, down = y != 0 ? stride.y : 0,
-               back = z != 0 ? stride.z : 0;
+    from += (long)cell.x * stride.x + (long)cell.y * stride.y + (long)cell.z * stride.z;
+    const int right = x != 0 ? stride.x : 0, down = y != 0 ? stride.y : 0,
+              back = z != 0 ? stride.z : 0;
     vp_real columns[2];
     VP_UNROLL
     for (int k = 0; k < 2; k++, from += right)
@@ -53,7 +53,7 @@ VP_INLINE int mirrored(int index, int size)
     return size == 1 ? 0 : abs(min(index, 2 * size - 2 - index));
 }
 
-VP_INLINE vp_real cubic_at(source from, long4 stride, int4 size, const long position[3])
+VP_INLINE vp_real cubic_at(source from, int4 stride, int4 size, const long position[3])
 {
     const int sizes[3] = {size.x, size.y, size.z}, first = vp_cell_of(position[0]) - 1;
     const long strides[3] = {stride.x, stride.y, stride.z}, consecutive[4] = {0, 1, 2, 3};
@@ -82,9 +82,9 @@ VP_INLINE uint3 nearest_pixel(const long position[3])
                    (uint)vp_nearest_to(position[2]));
 }
 
-VP_INLINE result sample_at(int method, source from, long4 stride, int4 size, const long position[3])
+VP_INLINE result sample_at(int method, source from, int4 stride, int4 size, const long position[3])
 {
-    const uint3 nearest = nearest_pixel(position);
+    const long3 nearest = convert_long3(as_int3(nearest_pixel(position)));
     if (method == VP_NEAREST)
         return from[nearest.x * stride.x + nearest.y * stride.y + nearest.z * stride.z];
     return VP_CONVERT(VP_TYPE_out, VP_WORK)(method == VP_LINEAR
@@ -102,8 +102,8 @@ VP_INLINE void warp(int method, source in, vp_box in_box, __global VP_SAMPLE(out
         VP_SAMPLE(out) value;
     } fill = {outside};
     const int4 size = convert_int4(vp_whole_size(in));
-    long4 stride = VP_FOUR(in_box.stride);
-    stride.x = (uint)stride.x; /* which lets the compiler multiply in 32 bits */
+    /* Products of 32-bit numbers are much quicker. warp.c has seen that those in use fit. */
+    const int4 stride = convert_int4(VP_FOUR(in_box.stride));
     long4 pixel = vp_pixel(out);
     pixel.y = vp_first(out).y + get_global_id(1) * WARP_ROWS;
     if (!vp_contains(out, pixel)) return;
@@ -113,7 +113,7 @@ VP_INLINE void warp(int method, source in, vp_box in_box, __global VP_SAMPLE(out
     for (int axis = 0; axis < 3; axis++)
         starts[axis] = lattice->start[axis] + vp_lattice_term(lattice, axis, 0, pixel.x) +
                        vp_lattice_term(lattice, axis, 2, pixel.z);
-    in += in_box.base + pixel.w * stride.w;
+    in += in_box.base + pixel.w * in_box.stride[3];
     out += vp_place(out, pixel);
     field += vp_place(field, (long4)(pixel.xyz, min(pixel.w, vp_whole_size(field).w - 1)));
     const long4 corner = vp_first(in) << 32;
@@ -121,7 +121,7 @@ VP_INLINE void warp(int method, source in, vp_box in_box, __global VP_SAMPLE(out
 
     /* A batch of rows has no branches, so all its loads are under way at once. For that, a row
      * beyond the last repeats it, and a position outside reads the region's corner. */
-    const int batch = method == VP_CUBIC ? 1 : WARP_BATCH;
+    const int batch = method == VP_CUBIC ? 1 : method == VP_LINEAR ? 2 : WARP_BATCH;
 #pragma unroll 1
     for (int first = 0; first < rows; first += batch) {
         long positions[WARP_BATCH][3];

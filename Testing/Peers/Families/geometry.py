@@ -291,7 +291,13 @@ def gpu(volume: Array) -> Iterator[Case]:
     yield case("bin 2", "bin factor=2", bins)
     for op in ("max", "mean", "median"):
         yield case(f"collapse {op}", f"collapse op={op}", partial(getattr(cp, op), image, 0))
-    yield case("collapse max along x", "collapse axis=x ! permute y,z,x", lambda: image.max(2))
+    along_x = partial(image.max, 2)
+    yield case(
+        "collapse max along x",
+        "collapse axis=x",
+        along_x,
+        ours=lambda got: got.image.reshape(side, side),
+    )
 
     # CuPy's coordinates are floats, which leaves it 1e-4 pixel off, and its edges are not ITK's.
     # So it is timed as it is, and we are compared with what it gives in double, with ITK's edges.
