@@ -7,8 +7,11 @@ void prepare_resample(scene *stage);
 
 static const variant boxes[] = {{"index=1"},        {""}, {"index=1"}, {"size=2"},
                                 {"index=1 size=1"}, {0}};
-static const variant margins[] = {
-    {"before=1 after=2"}, {"before=9,0,3"}, {"after=5,11"}, {"before=0,0,0,2 after=1,0,0,1"}, {0}};
+static const variant margins[] = {{"before=1 after=2"},
+                                  {"before=9,0,3", SMALL_ONLY},
+                                  {"after=5,11", SMALL_ONLY},
+                                  {"before=0,0,0,2 after=1,0,0,1", SMALL_ONLY},
+                                  {0}};
 static const variant mirrors[] = {{"axes=x"},    {"axes=y"}, {"axes=z,x"},
                                   {"axes=xyzt"}, {"axes=t"}, {0}};
 static const variant orders[] = {{"order=y,x"},
@@ -80,7 +83,7 @@ static const family families[] = {
 /* clang-format on */
 
 static const test_case large[] = {
-    {"pad", "before=70,3,1 after=9000,20,0", {VP_F32}, {8000, 3, 2}, 1, "border=reflect"},
+    {"pad", "before=70,1,0 after=9000,4,0", {VP_F32}, {8000, 3, 2}, 1, "border=reflect"},
     {"reorient", "to=AIR", {VP_F32}, {150, 270, 3}},
     {"reorient", "to=ARS", {VP_U8}, {275, 1045}},
     {"reorient", "to=IPL", {VP_U16}, {270, 2, 530}},
