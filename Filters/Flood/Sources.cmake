@@ -1,0 +1,2 @@
+filter_text(flood_pack pack.cl)
+filter_text(flood_unite unite.cl)

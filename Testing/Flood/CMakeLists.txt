@@ -1,0 +1,1 @@
+vp_add_suite(flood SOURCES flood.c INTERNAL)
