@@ -1,1 +1,3 @@
 filter_kernels(anisotropic_diffusion)
+filter_kernels(bilateral)
+filter_kernels(curvature_flow)

@@ -10,7 +10,8 @@ static const vp_parameter parameters[] = {
      "the length of a step; by default the largest stable one", VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
     {"conductance", VP_PARAMETER_NUMBER, "3",
      "the gradient that counts as an edge, in mean gradients", VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
-    {"method", VP_PARAMETER_CHOICE, "gradient", "the equation", .choices = "gradient"},
+    {"method", VP_PARAMETER_CHOICE, "gradient", "curvature sharpens edges less, and is slower",
+     .choices = "gradient|curvature"},
     {0},
 };
 
@@ -23,8 +24,11 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     const vp_info *info = outline->info;
     state *own = vp_filter_state(filter);
+    static const vp_engine_kernel *const kernels[2][2] = {
+        {&vp_kernel_diffusion_2d, &vp_kernel_diffusion_3d},
+        {&vp_kernel_curvature_diffusion_2d, &vp_kernel_curvature_diffusion_3d}};
     own->launch = (vp_launch){VP_LAUNCH(diffusion_2d)};
-    if (info->size[2] > 1) own->launch.kernel = &vp_kernel_diffusion_3d;
+    own->launch.kernel = kernels[(int)vp_get_number(filter, "method")][info->size[2] > 1];
     double finest = INFINITY, divisor = 2;
     for (int axis = 0; axis < 3; axis++) {
         outline->radius[axis] = 1;
@@ -88,8 +92,11 @@ const vp_filter_class vp_anisotropic_diffusion_class = {
     .example = "iterations=1",
     .help =
         "The largest stable time step is the least spacing over 8 in 2D, or over 16 in 3D. Each "
-        "component and time point has its own mean gradient, which leaves out what is not finite.",
-    .itk_name = "GradientAnisotropicDiffusion",
+        "component and time point has its own mean gradient, which leaves out what is not finite. "
+        "A NaN or an infinity spreads by at most a pixel in each step.",
+    .itk_name = "GradientAnisotropicDiffusion, CurvatureAnisotropicDiffusion",
+    .itk_difference = "The time step defaults to the largest stable one. A larger one is refused, "
+                      "where ITK only warns, as the result would be noise.",
     .parameters = parameters,
     .state_size = sizeof(state),
     .inform = inform,

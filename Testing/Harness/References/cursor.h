@@ -40,6 +40,15 @@ static inline wide slope(cursor here, int axis)
            (2 * here.info->spacing[axis]);
 }
 
+/* The second derivative along two axes, or twice along one. */
+static inline wide bend(cursor here, int axis, int other)
+{
+    cursor before = moved(here, axis, -1), after = moved(here, axis, 1);
+    wide spacing = here.info->spacing[axis];
+    if (axis != other) return (slope(after, other) - slope(before, other)) / (2 * spacing);
+    return (value_of(after) - 2 * value_of(here) + value_of(before)) / (spacing * spacing);
+}
+
 static inline wide squared_gradient(cursor here)
 {
     wide sum = 0;
