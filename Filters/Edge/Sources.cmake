@@ -1,2 +1,8 @@
 filter_kernels(gradient_magnitude)
 filter_kernels(laplacian)
+filter_kernels(sobel)
+filter_kernels(weighted_sum)
+filter_kernels(canny)
+filter_levels(faces)
+filter_text(gradient gradient.cl)
+filter_text(ridge ridge.cl ridge.h)

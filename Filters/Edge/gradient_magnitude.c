@@ -24,7 +24,8 @@ const vp_filter_class vp_gradient_magnitude_class = {
     .name = "gradient_magnitude",
     .summary = "The length of the gradient, per unit of length",
     .help =
-        "It takes central differences; at an edge, the pixel outside is the nearest one inside.",
+        "It takes central differences; at an edge, the pixel outside is the nearest one inside. "
+        "A NaN or an infinity makes the results beside it NaN or infinite.",
     .itk_name = "GradientMagnitude",
     .inform = inform,
     .generate = generate,

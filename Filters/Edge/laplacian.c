@@ -24,7 +24,8 @@ const vp_filter_class vp_laplacian_class = {
     VP_FILTER_CLASS,
     .name = "laplacian",
     .summary = "The sum of the second derivatives, per unit of length squared",
-    .help = "It takes second differences; at an edge, the pixel outside is the nearest one inside.",
+    .help = "It takes second differences; at an edge, the pixel outside is the nearest one inside. "
+            "A NaN or an infinity makes its own result, and those beside it, NaN or infinite.",
     .itk_name = "Laplacian",
     .inform = inform,
     .generate = generate,

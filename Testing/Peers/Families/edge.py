@@ -1,21 +1,160 @@
 """Derivatives and edges."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
+import numpy as np
 from command import Array
-from peer import Case, Check, Sample
+from peer import Case, Check, Conformance, Sample, as_array, finished
+
+
+def second_derivative(image: Array, sigma: Array, axis: int) -> Array:
+    """SciPy's, less what it wrongly gives on a flat image."""
+    from scipy import ndimage
+
+    smooth = partial(ndimage.gaussian_filter, sigma=sigma, mode="nearest")
+    order = [2 * (other == axis) for other in range(image.ndim)]
+    flat = smooth(np.ones([1] * image.ndim), order=order)
+    return np.asarray(smooth(image, order=order) - flat * smooth(image))
+
+
+def gaussian_laplace(image: Array, sigma: Array, spacing: Array) -> Any:
+    return sum(second_derivative(image, sigma, i) / spacing[i] ** 2 for i in range(image.ndim))
+
+
+def as_channels(vectors: Any) -> Array:
+    """In a TIFF file's order, where each slice has a plane for each component."""
+    return np.moveaxis(as_array(vectors), -1, -3)
 
 
 def conformance(sample: Sample) -> Iterator[Check]:
     import SimpleITK as sitk
+    from scipy import ndimage
 
+    a, s = sample.array, sample.spacing[::-1]
+    peak = float(np.abs(a).max())
+    smooth = partial(ndimage.gaussian_filter, a, mode="nearest")
+    yield Check("gradient", lambda: as_channels(sitk.Gradient(sample.itk(), True, True)))
     yield Check("gradient_magnitude", lambda: sitk.GradientMagnitude(sample.itk()))
     yield Check("laplacian", lambda: sitk.Laplacian(sample.itk()))
+    yield Check("sobel", lambda: sitk.SobelEdgeDetection(sample.itk()))
+    yield Check("unsharp sigma=2 amount=1.5", lambda: a + 1.5 * (a - smooth(2 / s)))
+    yield Check("dog sigma=1px sigma2=1.6px", lambda: smooth(1) - smooth(1.6), peak=peak)
+    yield Check("gaussian_laplace sigma=1.5px", lambda: gaussian_laplace(a, 1.5 + 0 * s, s))
+
+    sigma = 1.5 * s.min()
+    lower, upper = (share * a.std() for share in (0.06, 0.15))
+    yield Check(
+        f"canny sigma={sigma} lower={lower} upper={upper}",
+        lambda: as_array(sitk.CannyEdgeDetection(sample.itk(), lower, upper, [sigma**2] * 3)) > 0,
+        # Edges are over 1% of each sample, so this is a Dice of 0.99 or more.
+        2e-4,
+    )
+
+
+class Geometry(Conformance):
+    def test_gradient_applies_the_direction(self) -> None:
+        import SimpleITK as sitk
+
+        image = sitk.GetImageFromArray(np.random.default_rng(3).normal(0, 9, (5, 6, 7)))
+        image.SetSpacing((0.5, 1.25, 2))
+        image.SetDirection(sitk.Euler3DTransform((0, 0, 0), 0.3, -0.7, 1.1).GetMatrix())
+        path = str(self.voxpipe.folder / "turned.nrrd")
+        sitk.WriteImage(image, path)
+        ours = self.gradient_of(path)
+        np.testing.assert_allclose(ours, as_array(sitk.Gradient(image, True, True)), atol=1e-4)
+
+    def test_gradient_of_a_coronal_slice_points_left_and_up(self) -> None:
+        import SimpleITK as sitk
+
+        rows, columns = np.mgrid[:5, :6]
+        image = sitk.GetImageFromArray((3.0 * columns + 7 * rows)[None])
+        image.SetDirection((1, 0, 0, 0, 0, 1, 0, -1, 0))
+        path = str(self.voxpipe.folder / "coronal.nrrd")
+        sitk.WriteImage(image, path)
+        np.testing.assert_array_equal(self.gradient_of(path).squeeze()[2, 2], (3, -7))
+
+    def gradient_of(self, path: str) -> Array:
+        import SimpleITK as sitk
+
+        result = str(self.voxpipe.folder / "gradient.nrrd")
+        self.voxpipe.call("run", "read", path, "!", "gradient", "!", "write", result)
+        return as_array(sitk.ReadImage(result))
 
 
 def cpu(volume: Array) -> Iterator[Case]:
     import SimpleITK as sitk
 
     image = sitk.GetImageFromArray(volume)
-    gradient = {"SimpleITK": lambda: sitk.GradientMagnitude(image)}
-    yield Case("gradient_magnitude", "gradient_magnitude", gradient, 20)
+    gradient = partial(sitk.Gradient, image)
+    yield Case(
+        "gradient", "gradient", {"SimpleITK": gradient}, 3, expected=lambda: as_channels(gradient())
+    )
+    for name, work, target in (
+        ("gradient_magnitude", sitk.GradientMagnitude, 20),
+        ("laplacian", sitk.Laplacian, 3),
+        ("sobel", sitk.SobelEdgeDetection, 3),
+    ):
+        yield Case(name, name, {"SimpleITK": partial(work, image)}, target)
+
+    # ITK's recursive Gaussians only approximate the sampled ones.
+    unsharp = {"SimpleITK": lambda: sitk.UnsharpMask(image, [2.0] * 3, 0.5)}
+    yield Case("unsharp, sigma 2", "unsharp sigma=2px", unsharp, 3, 1e-2)
+    laplace = {"SimpleITK": lambda: sitk.LaplacianRecursiveGaussian(image, 2.0)}
+    yield Case("gaussian_laplace, sigma 2", "gaussian_laplace sigma=2px", laplace, 3, 5e-2)
+    recursive, discrete = sitk.SmoothingRecursiveGaussian, sitk.DiscreteGaussian
+    dogs = {
+        "recursive": lambda: recursive(image, 2.0) - recursive(image, 3.0),
+        "discrete": lambda: discrete(image, 4.0) - discrete(image, 9.0),
+    }
+    yield Case("dog, sigmas 2 and 3", "dog sigma=2px sigma2=3px", dogs, 3, 0.1)
+    canny = partial(sitk.CannyEdgeDetection, image, 2, 8, [1.0] * 3)
+    yield Case(
+        "canny, sigma 1",
+        "canny sigma=1px lower=2 upper=8",
+        {"SimpleITK": canny},
+        3,
+        2e-4,
+        expected=lambda: as_array(canny()) > 0,
+    )
+
+
+def planar(image: Array) -> Iterator[Case]:
+    import cv2
+
+    along = partial(cv2.Sobel, image, cv2.CV_32F, borderType=cv2.BORDER_REPLICATE)
+    x, y, length = (np.empty_like(image) for _ in range(3))
+    sobel = {"OpenCV": lambda: cv2.magnitude(along(1, 0, x), along(0, 1, y), length)}
+    yield Case("sobel", "sobel", sobel, 0.8)
+
+
+def gpu(volume: Array) -> Iterator[Case]:
+    import cupy as cp
+    from cupyx.scipy import ndimage
+
+    image = cp.asarray(volume)
+
+    def difference(source: Any, axis: int, output: Any, mode: str, cval: float) -> Any:
+        return ndimage.correlate1d(source, cp.asarray([-0.5, 0, 0.5]), axis, output, mode, cval)
+
+    def itk_sobel() -> Any:
+        across = cp.asarray([[1.0, 3, 1], [3, 6, 3], [1, 3, 1]])
+        kernels = (cp.stack([-across, 0 * across, across], axis) for axis in range(3))
+        return cp.sqrt(sum(ndimage.correlate(image, k, mode="nearest") ** 2 for k in kernels))
+
+    magnitude = partial(ndimage.generic_gradient_magnitude, image, mode="nearest")
+    smooth = partial(ndimage.gaussian_filter, image, mode="nearest")
+    laplace = partial(ndimage.gaussian_laplace, image, 2.0, mode="nearest")
+    for name, steps, work, tolerance in (
+        ("gradient_magnitude", "gradient_magnitude", lambda: magnitude(difference), 1e-5),
+        ("laplacian", "laplacian", lambda: ndimage.laplace(image, mode="nearest"), 1e-5),
+        ("unsharp, sigma 2", "unsharp sigma=2px", lambda: 1.5 * image - 0.5 * smooth(2.0), 1e-5),
+        ("dog, sigmas 2 and 3", "dog sigma=2px sigma2=3px", lambda: smooth(2) - smooth(3), 1e-4),
+        # CuPy's second derivatives are not 0 on a flat image.
+        ("gaussian_laplace, sigma 2", "gaussian_laplace sigma=2px", laplace, 1e-2),
+    ):
+        yield Case(name, steps, {"CuPy": finished(work)}, 1, tolerance)
+    # CuPy's 3D weights are not ITK's, but it is the same work.
+    sobel = {"CuPy": finished(lambda: magnitude(ndimage.sobel))}
+    yield Case("sobel", "sobel", sobel, 1, expected=itk_sobel)
