@@ -130,7 +130,7 @@ static void check_mask(vp_context *context, const char *budget, const mask *shap
     if (budget) update_in_tiles(context, budget, flood, count);
     assert_ok(vp_update(flood));
 
-    uint8_t *expected = malloc(count);
+    uint8_t *expected = calloc(count, 1);
     ck_assert_ptr_nonnull(expected);
     draw(shape, expected);
     search(shape, expected);
