@@ -22,6 +22,7 @@ typedef struct test_case {
     bool every_way;     /* the sampled ones too */
     bool scalar_second; /* the second input has one component, whatever the first has */
     bool skewed;        /* unequal spacings, an origin and a rotation */
+    bool same_bits;     /* every way must give them, although the filter declares a tolerance */
     content content;
     layout layout;
     uint64_t seed;

@@ -155,6 +155,7 @@ static test_case deal_case(const trial *plan, int turn)
     int size = deal(seed, SIZE, turn, row->flags & SMALL_ONLY ? SMALL_SIZES : ROWS(sizes));
     memcpy(recipe.size, sizes[size], sizeof recipe.size);
     memcpy(recipe.kernel, row->kernel, sizeof recipe.kernel);
+    if (plan->rows->adapt) plan->rows->adapt(&recipe);
     return recipe;
 }
 

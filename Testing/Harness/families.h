@@ -44,6 +44,8 @@ typedef struct family {
      */
     void (*prepare)(scene *stage);
 
+    /* Unless NULL, changes a dealt case that the filter would refuse, or that cannot be judged. */
+    void (*adapt)(test_case *recipe);
 } family;
 
 /* What a file NAME.c in Families/ defines, as NAME_group. Each list ends with {0}, or is NULL. */

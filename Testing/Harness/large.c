@@ -22,7 +22,7 @@ START_TEST(large_case)
 {
     test_case recipe = *cases[_i];
     recipe.seed = (uint64_t)recipe.size[0];
-    recipe.cpu_only = !testing_all() && !is_sampled(&recipe);
+    recipe.cpu_only |= !testing_all() && !is_sampled(&recipe);
     check_case(&recipe);
 }
 END_TEST
