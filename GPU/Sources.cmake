@@ -3,6 +3,14 @@ target_link_libraries(voxpipe_objects PUBLIC OpenCL::OpenCL)
 file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
 target_sources(voxpipe_objects PRIVATE ${sources})
 
+# VkFFT is one header. It only writes programs, and optimising that would take minutes.
+find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT)
+if(NOT VKFFT_INCLUDE_DIR)
+  message(FATAL_ERROR "vkFFT.h is missing: install libvkfft-dev, or set VKFFT_INCLUDE_DIR")
+endif()
+target_include_directories(voxpipe_objects SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/fft.c PROPERTIES COMPILE_OPTIONS -O0)
+
 # The text that goes before and after a kernel file in every program.
 set(public ${PROJECT_SOURCE_DIR}/include/voxpipe/kernel)
 set(own ${CMAKE_CURRENT_LIST_DIR}/Engines)

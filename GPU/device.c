@@ -71,6 +71,7 @@ static void close_device(vp_device *device)
     for (int kind = 0; kind < VP_QUEUES; kind++) vp_queue_drain(gpu, (vp_queue_kind)kind);
     vp_gpu_free_stages(gpu);
     vp_gpu_free_tables(gpu);
+    vp_gpu_free_fft_plans(gpu);
     vp_gpu_free_programs(gpu);
     vp_pool_destroy(&device->pool);
     for (vp_queue *queue = gpu->queues; queue < gpu->queues + VP_QUEUES; queue++) {

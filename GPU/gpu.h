@@ -85,11 +85,13 @@ typedef struct vp_entry {
 typedef struct vp_program {
     struct vp_program *next;
     vp_recipe recipe;
-    char *settings; /* for a raw one, with `source` */
+    char *settings; /* for a raw one, with `source`; without that, the whole text */
     const vp_source *source;
     cl_program program;
     vp_entry *entries; /* those that have been used; an engine has one */
 } vp_program;
+
+typedef struct vp_fft_plan vp_fft_plan;
 
 struct vp_gpu {
     vp_device base;
@@ -108,6 +110,7 @@ struct vp_gpu {
     /* Under VP_COMPUTE's. */
     vp_program *programs;
     vp_pinned slots; /* for small transfers: VP_SLOT_BYTES for each command that may be pending */
+    vp_fft_plan *fft_plans; /* the latest first */
     vp_kept_table tables[VP_KEPT_TABLES];
     uint64_t table_uses;
 };
@@ -147,7 +150,12 @@ vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **prog
 vp_entry *vp_gpu_raw_entry(const vp_gpu *gpu, const vp_source *source, const vp_raw_key *key);
 vp_status vp_gpu_add_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const vp_raw_key *key,
                                vp_entry **entry);
+/* For a text that needs no prelude. The program is lent until the device closes. */
+vp_status vp_gpu_text_program(vp_gpu *gpu, const char *text, cl_program *built);
 void vp_gpu_free_programs(vp_gpu *gpu);
+
+/* fft.c */
+void vp_gpu_free_fft_plans(vp_gpu *gpu);
 
 /* engines.c */
 vp_status vp_gpu_run(vp_gpu *gpu, const vp_task *task);

@@ -199,6 +199,24 @@ vp_status vp_gpu_add_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const v
     return status;
 }
 
+vp_status vp_gpu_text_program(vp_gpu *gpu, const char *text, cl_program *built)
+{
+    vp_program *program = gpu->programs;
+    while (program &&
+           (program->source || !program->settings || strcmp(program->settings, text) != 0))
+        program = program->next;
+    if (!program) {
+        vp_string whole = start_text(gpu);
+        vp_string_add(&whole, "%s", text);
+        vp_status status = add_program(gpu, &whole, &program);
+        free(whole.text);
+        if (status != VP_OK) return status;
+        if (!(program->settings = strdup(text))) return vp_fail_memory();
+    }
+    *built = program->program;
+    return VP_OK;
+}
+
 void vp_gpu_free_programs(vp_gpu *gpu)
 {
     while (gpu->programs) {

@@ -1,0 +1,212 @@
+/* Drives VkFFT, and keeps each device's latest plans. */
+#include "GPU/fft.h"
+
+#include "Core/checked.h"
+#include "GPU/Raw/raw.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEPT_PLANS = 12 };
+
+/* The call that this thread has made into VkFFT, whose own calls carry no pointer of ours. */
+static _Thread_local struct {
+    vp_job *job;
+    vp_gpu *gpu;
+    vp_gpu_buffer *data;
+    vp_status status;
+} current;
+
+static cl_program cached_program(const char *text, cl_int *code)
+{
+    cl_program program = NULL;
+    current.status = vp_gpu_text_program(current.gpu, text, &program);
+    *code = current.status == VP_OK ? clRetainProgram(program) : CL_BUILD_PROGRAM_FAILURE;
+    return program;
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *items,
+                     const size_t *group)
+{
+    vp_gpu *gpu = current.gpu;
+    /* While it plans, VkFFT makes tables on a queue of its own. */
+    if (queue != gpu->queues[VP_COMPUTE].handle)
+        return clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, 0, NULL, NULL);
+    vp_command command = {VP_COMPUTE,
+                          {current.data},
+                          .pending.nanoseconds = &current.job->filter->nanoseconds};
+    vp_command_begin(gpu, &command);
+    cl_int code = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, VP_EVENTS(command));
+    gpu->base.context->counters.launches += code == CL_SUCCESS;
+    current.status = vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
+    return current.status == VP_OK ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+/* VkFFT's programs go through the cache, and its launches are ordered and timed as ours are. It
+ * must neither print nor change the locale of the whole process. */
+#define clCreateProgramWithSource(context, count, texts, lengths, code)                            \
+    cached_program(*(texts), code)
+#define clBuildProgram(...) CL_SUCCESS
+#define clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, ...)                     \
+    launch(queue, kernel, items, group)
+#undef printf
+#define printf(...) ((void)0)
+#define setlocale(...) NULL
+#define VKFFT_BACKEND 3 /* OpenCL */
+#include <vkFFT.h>
+
+/* A shape in VkFFT's terms. It has no padding, so two can be compared byte by byte. */
+typedef struct request {
+    uint64_t axes, size[3], omitted[3], batches, bytes, doubles, real, inverse;
+} request;
+
+struct vp_fft_plan {
+    vp_fft_plan *next;
+    request asked;
+    cl_device_id device; /* VkFFT keeps pointers to these */
+    cl_mem memory;
+    VkFFTApplication application;
+};
+
+/* Drops axes of size 1, and joins neighbours that are not transformed. */
+static request request_for(const vp_fft_shape *shape, bool inverse)
+{
+    request asked = {.batches = (uint64_t)shape->size[3],
+                     .bytes = vp_fft_bytes(shape),
+                     .doubles = shape->type == VP_F64,
+                     .real = shape->real,
+                     .inverse = inverse};
+    uint64_t passed = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t size = (uint64_t)shape->size[axis];
+        if (!shape->along[axis] || size == 1) {
+            passed *= size;
+            continue;
+        }
+        if (passed > 1) {
+            asked.omitted[asked.axes] = 1;
+            asked.size[asked.axes++] = passed;
+        }
+        asked.size[asked.axes++] = size;
+        passed = 1;
+    }
+    asked.batches *= passed;
+    return asked;
+}
+
+static vp_status check(VkFFTResult result, const request *asked)
+{
+    if (result == VKFFT_SUCCESS || current.status != VP_OK) return current.status;
+    bool memory = result == VKFFT_ERROR_FAILED_TO_ALLOCATE || result == VKFFT_ERROR_MALLOC_FAILED;
+    return vp_fail(memory ? VP_ERR_MEMORY : VP_ERR_UNSUPPORTED,
+                   "VkFFT cannot transform %" PRIu64 "x%" PRIu64 "x%" PRIu64
+                   " samples on %s (its error %d); use device=cpu",
+                   asked->size[0], asked->size[1] + !asked->size[1],
+                   asked->size[2] + !asked->size[2], current.gpu->model->label, (int)result);
+}
+
+static vp_status initialise(vp_fft_plan *plan)
+{
+    request *asked = &plan->asked;
+    plan->device = current.gpu->model->id;
+    VkFFTConfiguration settings = {.FFTdim = asked->axes,
+                                   .device = &plan->device,
+                                   .context = &current.gpu->context,
+                                   .buffer = &plan->memory,
+                                   .bufferSize = &asked->bytes,
+                                   .numberBatches = asked->batches,
+                                   .doublePrecision = asked->doubles,
+                                   .performR2C = asked->real,
+                                   .makeForwardPlanOnly = !asked->inverse,
+                                   .makeInversePlanOnly = asked->inverse,
+                                   .useLUT = 1 /* a device's own sines are too rough */};
+    memcpy(settings.size, asked->size, sizeof asked->size);
+    memcpy(settings.omitDimension, asked->omitted, sizeof asked->omitted);
+    /* It writes numbers into its programs. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) return vp_fail_memory();
+    locale_t before = uselocale(plain);
+    VkFFTResult result = initializeVkFFT(&plan->application, settings);
+    uselocale(before);
+    freelocale(plain);
+    return check(result, asked);
+}
+
+/* Queued commands keep what they use. */
+static void free_plans(vp_fft_plan **list)
+{
+    while (*list) {
+        vp_fft_plan *plan = *list;
+        *list = plan->next;
+        deleteVkFFT(&plan->application);
+        free(plan);
+    }
+}
+
+void vp_gpu_free_fft_plans(vp_gpu *gpu)
+{
+    free_plans(&gpu->fft_plans);
+}
+
+/* Takes a plan out of the device's list, or makes it. */
+static vp_status take_plan(const request *asked, vp_fft_plan **plan)
+{
+    vp_fft_plan **link = &current.gpu->fft_plans;
+    while (*link && memcmp(&(*link)->asked, asked, sizeof *asked) != 0) link = &(*link)->next;
+    if ((*plan = *link)) {
+        *link = (*plan)->next;
+        (*plan)->next = NULL;
+        return VP_OK;
+    }
+    vp_fft_plan *made = calloc(1, sizeof *made);
+    if (!made) return vp_fail_memory();
+    made->asked = *asked;
+    made->memory = current.data->memory;
+    vp_status status = initialise(made);
+    if (status == VP_OK)
+        *plan = made;
+    else
+        free(made);
+    return status;
+}
+
+static vp_status transform(const request *asked)
+{
+    vp_gpu *gpu = current.gpu;
+    vp_fft_plan *plan = NULL;
+    vp_status status = take_plan(asked, &plan);
+    if (!plan) return status;
+    plan->memory = current.data->memory;
+    VkFFTLaunchParams where = {.commandQueue = &gpu->queues[VP_COMPUTE].handle,
+                               .buffer = &plan->memory};
+    status = check(VkFFTAppend(&plan->application, asked->inverse ? 1 : -1, &where), asked);
+
+    /* For long lines VkFFT takes a second array, outside the budget; that must not linger. */
+    if (status != VP_OK || plan->application.configuration.allocateTempBuffer) {
+        free_plans(&plan);
+        return status;
+    }
+    plan->next = gpu->fft_plans;
+    gpu->fft_plans = plan;
+    for (int kept = 1; kept < KEPT_PLANS && plan->next; kept++) plan = plan->next;
+    free_plans(&plan->next);
+    return VP_OK;
+}
+
+vp_status vp_fft_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, vp_scratch *data)
+{
+    vp_gpu *gpu = NULL;
+    vp_status status = vp_job_gpu(job, &gpu);
+    request asked = request_for(shape, inverse);
+    if (status != VP_OK || asked.axes == 0) return status;
+    current.job = job;
+    current.gpu = gpu;
+    current.data = (vp_gpu_buffer *)data;
+    current.status = VP_OK;
+    pthread_mutex_lock(&gpu->queues[VP_COMPUTE].lock);
+    status = transform(&asked);
+    pthread_mutex_unlock(&gpu->queues[VP_COMPUTE].lock);
+    return status;
+}
