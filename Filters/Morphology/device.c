@@ -23,13 +23,14 @@ typedef struct teams {
  * up to `loadable` pixels. It `repeats` if they do not fit. */
 static teams choose_teams(int64_t pixels, int64_t loadable, int radius, bool repeats)
 {
-    teams best = {GROUP_BITS};
+    teams best = {GROUP_BITS, 1};
     int64_t least = INT64_MAX;
-    for (int bits = GROUP_BITS; bits >= LEAST_TEAM_BITS; bits--) {
+    for (int bits = GROUP_BITS; bits >= 0; bits--) {
         int64_t span = COLUMNS << bits,
                 width = loadable <= span ? span : span - 2 * (int64_t)radius;
         if (repeats && width < span / 2) width = span;
-        if (width <= 0) break;
+        /* Small teams fetch memory badly, and so take only whole rows. */
+        if (width <= 0 || (bits < LEAST_TEAM_BITS && width < pixels)) break;
         int64_t turns = vp_divide_up(vp_least(loadable, width + 2 * (int64_t)radius), span);
         int64_t items = vp_divide_up(pixels, width) * turns * span;
         if (items < least || (items == least && bits > LEAST_TEAM_BITS))

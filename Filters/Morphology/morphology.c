@@ -112,10 +112,10 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (!radius[0] + !radius[1] + !radius[2] >= 2) element->shape = VP_SHAPE_BOX;
     for (int axis = 0; axis < 3; axis++) {
         element->radius[axis] = radius[axis];
-        /* A longer box would cover no other sets of pixels. */
-        if (element->shape == VP_SHAPE_BOX)
-            element->radius[axis] = (int)vp_least(radius[axis], outline->info->size[axis] - 1);
-        if (element->shape != VP_SHAPE_BOX && radius[axis] > MOST_CHORD_RADIUS)
+        /* A longer box or cross would cover no other sets of pixels. */
+        if (element->shape != VP_SHAPE_BALL)
+            element->radius[axis] = (int)vp_least(radius[axis], outline->info->size[axis]);
+        if (element->shape != VP_SHAPE_BOX && element->radius[axis] > MOST_CHORD_RADIUS)
             return vp_fail(VP_ERR_ARGUMENT,
                            "radius=%s is %d pixels along %c, over the limit of %d for a %s; "
                            "shape=box takes any",

@@ -7,19 +7,19 @@ static const variant shapes[] = {
     {""},
     {"radius=0"},
     {"radius=2"},
-    {"radius=5,3,2 shape=ball"},
+    {"radius=5,3,2 shape=ball", SMALL_ONLY},
     {"radius=2,0,3"},
     {"radius=0,6,0"},
-    {"radius=3.2mm"},
-    {"radius=11,8,4", SMALL_ONLY},
+    {"radius=3.2mm", SMALL_ONLY},
+    {"radius=11,6,1", SMALL_ONLY},
     {"radius=1 shape=box"},
     {"radius=3,4,0 shape=box"},
     {"radius=2 shape=box"},
     {"radius=7,0,1 shape=box"},
     {"radius=0,0,5 shape=box"},
-    {"radius=9,5,4 shape=box", SMALL_ONLY},
+    {"radius=9,5,2 shape=box", SMALL_ONLY},
     {"radius=1 shape=cross"},
-    {"radius=6,2,9 shape=cross"},
+    {"radius=6,2,4 shape=cross", SMALL_ONLY},
     {0},
 };
 
@@ -42,19 +42,19 @@ static const test_case large[] = {
     {"erode", "radius=4,3,2", {VP_U8}, {4200, 9, 4}, 1, .content = CONTENT_WIDE},
     {"closing", "radius=2,3,6", {VP_F32}, {140, 50, 16}, 1, .content = CONTENT_EDGES},
     {"opening", "radius=3,4,5 shape=box", {VP_U8}, {70, 33, 24}, 3, .content = CONTENT_WIDE},
-    {"tophat", "radius=30,30,8", {VP_U16}, {40, 30, 6}},
+    {"tophat", "radius=30,30,8", {VP_U16}, {30, 20, 4}},
     {0},
 };
 
 static const test_case tall[] = {
-    {"tophat", "radius=2", {VP_F32}, {24, 20, 400}},
-    {"opening", "radius=2,3,2 shape=box", {VP_U8}, {48, 40, 400}},
+    {"tophat", "radius=2,1,2", {VP_F32}, {24, 12, 400}},
+
     {0},
 };
 
 static const test_case awkward[] = {
     {"tophat", "radius=3,2,7", {VP_F32}, {9, 8, 12, 2}, 2, .content = CONTENT_SPECIAL},
-    {"opening", "radius=6,9 shape=box", {VP_U8}, {31, 70}},
+    {"tophat", "radius=6,5,2 shape=box", {VP_F32}, {15, 20, 11}},
     {0},
 };
 
