@@ -10,6 +10,16 @@
 
 typedef vp_u8 vp_lanes __attribute__((vector_size(VP_VECTOR_BYTES), aligned(1), may_alias));
 
+/* For a vector that is used twice, which the compiler would otherwise load twice. */
+VP_INLINE vp_lanes vp_lanes_load(const void *from)
+{
+    vp_lanes loaded = *(const vp_lanes *)from;
+#ifdef __x86_64__
+    __asm__("" : "+v"(loaded));
+#endif
+    return loaded;
+}
+
 /* C has no minimum of vectors, and compilers do not always find the instruction in a blend. */
 #define VP_PICK_BY_BLEND(T)                                                                        \
     {                                                                                              \

@@ -13,7 +13,8 @@ typedef struct program {
     const vp_selection *selection;
     const vp_network *network;
     vp_keys keys;
-    vp_network_function *run;
+    const vp_ranking *loops;
+    vp_square square; /* its side is 0 if the list is used */
     vp_instruction *list;
     int count;
     ptrdiff_t pitch, results, spare, end;
@@ -66,6 +67,18 @@ static void write_list(program *all, value *values, uint32_t *free_slots)
     }
 }
 
+/* Inlined, since a compiler may drop a call that does nothing but prefetch. */
+VP_INLINE void prefetch_strips(const vp_view *view, const vp_region *part, int64_t top,
+                               ptrdiff_t start)
+{
+    const int64_t *first = part->index;
+    int64_t end = vp_least(top + part->size[1], view->region.index[1] + view->region.size[1]);
+    for (int64_t y = top; y < end; y++) {
+        const char *strip = (const char *)vp_view_at(view, first[0], y, first[2], first[3]) + start;
+        for (int i = 0; i < VP_STRIP_BYTES; i += VP_CACHE_LINE) __builtin_prefetch(strip + i, 0, 2);
+    }
+}
+
 /* Makes the rows of a part of a tile that is no larger than the network's. */
 static void run_part(const program *all, const vp_region *part, char *memory)
 {
@@ -78,7 +91,18 @@ static void run_part(const program *all, const vp_region *part, char *memory)
                          (int64_t[]){first[0] - radius[0], first[1] - radius[1] + y,
                                      first[2] - radius[2] + z, first[3]},
                          size[0] + 2 * (int64_t)radius[0]);
-    all->run(all->list, all->count, memory, size[0] * all->keys.pixel_bytes);
+    ptrdiff_t key_bytes = all->keys.sample_bytes;
+    for (ptrdiff_t start = 0; start < size[0] * all->keys.pixel_bytes; start += VP_STRIP_BYTES) {
+        /* In a plane, memory is kept busy with the next part's inputs and this one's results. */
+        if (!radius[2]) prefetch_strips(&all->keys.in, part, first[1] + size[1] + radius[1], start);
+        if (!radius[2] && !all->keys.streams)
+            prefetch_strips(&all->keys.out, part, first[1], start);
+        if (all->square.side)
+            all->loops->square[key_bytes](&all->square, memory + start,
+                                          memory + all->results + start);
+        else
+            all->loops->network[key_bytes](all->list, all->count, memory, start);
+    }
     for (int64_t z = 0; z < size[2]; z++)
         for (int64_t y = 0; y < size[1]; y++)
             vp_keys_store(&all->keys, (int64_t[]){first[0], first[1] + y, first[2] + z, first[3]},
@@ -121,8 +145,13 @@ vp_status vp_network_on_host(vp_job *job, const vp_selection *selection, const v
     program all = {selection, network};
     vp_status status = vp_keys_open(job, selection->border, selection->outside, &all.keys);
     if (status != VP_OK) return status;
-    all.run = VP_FOR_JOB(vp_ranking, job)->network[all.keys.sample_bytes];
+    all.loops = VP_FOR_JOB(vp_ranking, job);
     lay_out(&all);
+    const int *radius = selection->radius, side = 2 * radius[0] + 1;
+    if (radius[0] == radius[1] && !radius[2] && side <= 5 && selection->rank == side * side / 2) {
+        all.square = (vp_square){side, network->tile[1], all.pitch, all.keys.pixel_bytes};
+        return vp_keys_run(job, &all.keys, all.end, run_tile, &all);
+    }
     size_t count = (size_t)network->inputs + 2 * (size_t)network->count;
     value *values = calloc(count, sizeof *values);
     uint32_t *free_slots = calloc(count, sizeof *free_slots);

@@ -1,6 +1,7 @@
 /* The median and other percentiles over a box, and the choice of a method for them. */
 #include "Core/checked.h"
 #include "Core/error.h"
+#include "Core/job.h"
 #include "Filters/window.h"
 #include "keys.h"
 #include "median.kernels.h"
@@ -10,18 +11,21 @@
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
 
-/* A network's time on the CPU goes with its operations times the bytes of a key; a sorted tile
- * takes about as long as this much of that. */
-enum { SORTED_COST = 3600 };
+/* On the CPU a sorted tile takes about as long for a sample as this many vector operations of a
+ * network. `auto` counts the operations of a vector's lanes. */
+enum { SORTED_VECTORS = 64, SORTED_COST = 1800 };
 /* On a device each network is a program to compile, which a small image does not repay. */
 enum { DEVICE_WINDOW = 81, DEVICE_PIXELS = 1 << 16 };
+
+/* A network's instructions hold offsets of 32 bits. */
+enum { MOST_COMPONENTS = 1 << 16 };
 
 typedef struct state {
     vp_selection selection;
     const vp_engine_kernel *kernel; /* for the stencil engine */
     vp_network on_host, on_device;
-    bool host_uses_network;
-    char *text; /* NULL unless a device uses its network */
+    double network_bytes; /* what the operations of `on_host` make for a sample */
+    char *text;           /* NULL unless a device uses its network */
 } state;
 
 /* Shares a number of results among the axes along which windows overlap. */
@@ -44,22 +48,23 @@ static vp_status choose_methods(state *own, vp_outline *outline)
     const vp_info *info = outline->info;
     const int *radius = outline->radius;
     double window = vp_window_pixels(radius), bytes = (double)vp_type_size(info->type);
+    own->network_bytes = INFINITY;
     if (window == 1) return VP_OK;
-    if (radius[0] == 1 && radius[1] == 1 && radius[2] <= 1 &&
-        own->selection.rank == (int)window / 2) {
+    outline->cost = SORTED_COST + window / (2.0 * fmax(radius[1], radius[2]) + 1);
+    if (window > VP_NETWORK_WINDOW || info->components > MOST_COMPONENTS) return VP_OK;
+    bool is_median = own->selection.rank == (int)window / 2;
+    if (is_median && radius[0] == 1 && radius[1] == 1 && radius[2] <= 1)
         own->kernel = radius[2] ? &vp_kernel_median_27 : &vp_kernel_median_9;
-        outline->cost = radius[2] ? 250 : 40;
-        return VP_OK;
-    }
-    outline->cost = SORTED_COST / 2.0 + window / (2 * vp_most(radius[1], radius[2]) + 1);
-    if (window > VP_NETWORK_WINDOW) return VP_OK;
+    if (own->kernel) outline->cost = radius[2] ? 250 : 40;
+    if (own->kernel && radius[2]) return VP_OK;
+
     vp_status status = make_network(&own->selection, info, VP_NETWORK_RESULTS, &own->on_host);
     if (status != VP_OK) return status;
-    /* A short row takes as long as a strip. Instructions hold offsets of 32 bits. */
-    double row = (double)info->size[0] * info->components * bytes;
-    double cost = own->on_host.cost * bytes * fmax(1, VP_STRIP_BYTES / row);
-    own->host_uses_network = cost <= SORTED_COST && info->components <= 1 << 16;
-    if (own->host_uses_network) outline->cost = cost / 2;
+    /* Rows are worked on in whole strips. */
+    double strips = (double)info->size[0] * info->components * bytes / VP_STRIP_BYTES;
+    own->network_bytes = own->on_host.cost * bytes * ceil(strips) / strips;
+    if (own->kernel) return VP_OK;
+    outline->cost = fmin(outline->cost, own->network_bytes / 2);
 
     double pixels = (double)info->size[0] * (double)info->size[1] * (double)info->size[2];
     if (window > DEVICE_WINDOW || pixels * (double)info->size[3] < DEVICE_PIXELS) return VP_OK;
@@ -102,14 +107,18 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     const state *own = vp_filter_state(filter);
     const vp_selection *selection = &own->selection;
     if (vp_window_pixels(selection->radius) == 1) return vp_run_point(job, NULL);
-    if (own->kernel)
+    bool on_device = vp_job_is_opencl(job);
+    bool network_pays = own->network_bytes <= SORTED_VECTORS * vp_job_vector_bytes(job);
+    /* Only the engine can convert the result, or pass it on, without storing it first. */
+    bool is_stored = !vp_job_fused(job) && filter->own_type == filter->info.type;
+    if (own->kernel && (on_device || !network_pays || !is_stored))
         return vp_run_stencil(
             job, &(vp_launch){.struct_size = sizeof(vp_launch), .kernel = own->kernel});
-    if (vp_job_is_opencl(job))
+    if (on_device)
         return own->text ? vp_network_on_device(job, selection, &own->on_device, own->text)
                          : vp_sorted_on_device(job, selection);
-    return own->host_uses_network ? vp_network_on_host(job, selection, &own->on_host)
-                                  : vp_sorted_on_host(job, selection);
+    return network_pays ? vp_network_on_host(job, selection, &own->on_host)
+                        : vp_sorted_on_host(job, selection);
 }
 
 static void clear(vp_filter *filter)

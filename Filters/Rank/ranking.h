@@ -18,8 +18,17 @@ typedef struct vp_instruction {
     bool needs[2]; /* the lesser and the greater */
 } vp_instruction;
 
+/* Works on the strip that begins `start` bytes into the rows. */
 typedef void vp_network_function(const vp_instruction *list, int count, char *memory,
-                                 ptrdiff_t bytes);
+                                 ptrdiff_t start);
+
+/* The median of a square of 3 or 5 pixels, for an even number of rows. */
+typedef struct vp_square {
+    int side, rows;
+    ptrdiff_t pitch, step; /* the bytes from row to row, and from pixel to pixel */
+} vp_square;
+
+typedef void vp_square_function(const vp_square *square, const char *in, char *out);
 
 /* A sorted tile has at most VP_SORTED_SIDE results along an axis. Its rows are worked on in blocks
  * of VP_SORTED_BLOCK, and so are read past their ends. */
@@ -37,6 +46,7 @@ typedef struct vp_sorted_tile {
 
 typedef struct vp_ranking {
     vp_network_function *network[sizeof(uint64_t) + 1]; /* by a key's bytes */
+    vp_square_function *square[sizeof(uint64_t) + 1];
     void (*select)(const vp_sorted_tile *tile);
 } vp_ranking;
 

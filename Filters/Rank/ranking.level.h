@@ -1,8 +1,6 @@
 /* The inner loops of rank filters on the CPU. */
-#include "lanes.h"
 #include "ranking.h"
-
-#include <string.h>
+#include "squares.h"
 
 /* ---- Networks ---- */
 
@@ -19,29 +17,34 @@ VP_INLINE void compare_strips(const vp_instruction *own, char *memory, ptrdiff_t
              *high = strip_of(memory, own->to[1], start);
     VP_UNROLL
     for (int v = 0; v < VP_STRIP_BYTES / VP_VECTOR_BYTES; v++) {
-        vp_lanes first = a[v], second = b[v];
-#ifdef __x86_64__
-        /* The compiler would otherwise load one of them for each of its uses. */
-        if (lesser && greater) __asm__("" : "+v"(first), "+v"(second));
-#endif
+        vp_lanes first = vp_lanes_load(a + v), second = vp_lanes_load(b + v);
         if (lesser) low[v] = vp_lanes_pick(first, second, key_bytes, false);
         if (greater) high[v] = vp_lanes_pick(first, second, key_bytes, true);
     }
 }
 
+VP_INLINE void network_strip(const vp_instruction *list, int count, char *memory, ptrdiff_t start,
+                             int key_bytes)
+{
+    for (const vp_instruction *own = list; own < list + count; own++) {
+        if (!own->needs[0])
+            compare_strips(own, memory, start, key_bytes, false, true);
+        else if (!own->needs[1])
+            compare_strips(own, memory, start, key_bytes, true, false);
+        else
+            compare_strips(own, memory, start, key_bytes, true, true);
+    }
+}
+
 #define NETWORK(key_bytes)                                                                         \
     static void network_##key_bytes(const vp_instruction *list, int count, char *memory,           \
-                                    ptrdiff_t bytes)                                               \
+                                    ptrdiff_t start)                                               \
     {                                                                                              \
-        for (ptrdiff_t start = 0; start < bytes; start += VP_STRIP_BYTES)                          \
-            for (const vp_instruction *own = list; own < list + count; own++) {                    \
-                if (!own->needs[0])                                                                \
-                    compare_strips(own, memory, start, key_bytes, false, true);                    \
-                else if (!own->needs[1])                                                           \
-                    compare_strips(own, memory, start, key_bytes, true, false);                    \
-                else                                                                               \
-                    compare_strips(own, memory, start, key_bytes, true, true);                     \
-            }                                                                                      \
+        network_strip(list, count, memory, start, key_bytes);                                      \
+    }                                                                                              \
+    static void square_##key_bytes(const vp_square *square, const char *in, char *out)             \
+    {                                                                                              \
+        square_strip(square, in, out, key_bytes);                                                  \
     }
 NETWORK(1)
 NETWORK(2)
@@ -151,4 +154,6 @@ static void select_tile(const vp_sorted_tile *tile)
 }
 
 const vp_ranking VP_LEVEL_NAME(vp_ranking) = {
-    {[1] = network_1, [2] = network_2, [4] = network_4, [8] = network_8}, select_tile};
+    {[1] = network_1, [2] = network_2, [4] = network_4, [8] = network_8},
+    {[1] = square_1, [2] = square_2, [4] = square_4, [8] = square_8},
+    select_tile};

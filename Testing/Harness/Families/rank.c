@@ -43,9 +43,11 @@ static const test_case large[] = {
     /* Networks, which a device uses only for an image of this size. */
     {"median", "radius=2", {VP_F32}, {730, 91}, 1, "border=reflect", .content = CONTENT_SPECIAL},
     {"rank", "percentile=20", {VP_F32}, {21, 43, 37, 2}, 2, CONSTANT},
+    {"median", "radius=2", {VP_I16}, {125, 13}, 3, CONSTANT, .content = CONTENT_WIDE},
+    {"median", "radius=2", {VP_F64}, {64, 3}, 1, "border=mirror", .content = CONTENT_BITS},
     {"median", "radius=2", {VP_U8}, {2100, 11}, 1, "border=wrap", .content = CONTENT_WIDE},
-    {"median", "radius=2", {VP_U16}, {130, 9, 7}, 1, .content = CONTENT_WIDE},
-    {"rank", "radius=7 percentile=60", {VP_U8}, {260, 19}, 1, .content = CONTENT_WIDE},
+    {"median", "radius=2", {VP_U8}, {250, 6, 5}, 1, .content = CONTENT_WIDE},
+    {"rank", "radius=6 percentile=60", {VP_U8}, {250, 19}, 1, .content = CONTENT_WIDE},
     /* Sorted tiles. The last two have windows that no device's local memory holds. */
     {"median", "radius=3", {VP_F32}, {35, 22, 19}, 1, "border=mirror", .content = CONTENT_SPECIAL},
     {"rank", "radius=9 percentile=90", {VP_I64}, {90, 70}, 1, .content = CONTENT_WIDE},

@@ -9,7 +9,7 @@ from peer import Case, Check, Sample, finished
 
 
 def as_u16(image: Array) -> Array:
-    return (image * 10 + 1000).astype(np.uint16)
+    return np.asarray(image * 10 + 1000, np.uint16)
 
 
 def conformance(sample: Sample) -> Iterator[Check]:
