@@ -38,7 +38,7 @@ const vp_filter_class vp_convolve_class = {
     .help = "As SciPy's ndimage.convolve: the kernel is flipped, is not normalised, and has its "
             "centre at half its size, rounded down. The direct method applies a separable kernel "
             "axis by axis, and gives the same bits on every device. auto takes the FFT where that "
-            "is cheaper, from about 15x15 or 7x7x7 weights on. Where the FFT meets NaN or "
+            "is cheaper, from about 13x13 or 7x7x7 weights on. Where the FFT meets NaN or "
             "infinity the sums are made directly instead, so these reach only their own "
             "neighbourhood, and a weight of 0 ignores them.",
     .itk_name = "Convolution",
