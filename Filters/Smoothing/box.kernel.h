@@ -4,6 +4,7 @@
 VP_INLINE vp_real box_unless_margin(vp_site at, vp_real result)
 {
     int x = (int)vp_integer(at, 0), y = (int)vp_integer(at, 1), z = (int)vp_integer(at, 2);
+    if ((x | y | z) == 0) return result;
     bool before = vp_inside(at, -x, -y, -z), after = vp_inside(at, x, y, z);
     return (before & after) ? result : 0;
 }

@@ -4,9 +4,11 @@
 #include "Filters/Smoothing/weights.h"
 #include "running_text.h"
 
+#include <stdio.h>
 #include <voxpipe/opencl.h>
 
-enum { GROUP_LINES = 64 }; /* as in running.cl */
+enum { GROUP_LINES = 64, MOST_COORDINATE = 1 << 30 }; /* as running.cl has them */
+enum { TEXT_BYTES = sizeof vp_running_text + 32 };
 
 static const vp_parameter parameters[] = {
     {"axis", VP_PARAMETER_INTEGER, "0", "along which it sums", .max = 2},
@@ -25,6 +27,8 @@ static vp_status inform(vp_filter *part, vp_outline *outline)
 
     outline->radius[(int)vp_get_number(part, "axis")] = vp_running_end(running);
     outline->info->type = running->work;
+    snprintf(vp_filter_state(part), TEXT_BYTES, "#define GROUPS %d\n%s",
+             running->terms / VP_TERM_GROUP, vp_running_text);
     outline->cost = 20 + 8 * running->count * running->terms;
     return VP_OK;
 }
@@ -54,12 +58,12 @@ static vp_status launch(vp_job *job, const vp_filter *part, const vp_region *reg
         VP_BIND_INTEGER("border", vp_get_number(part, "border")),
         VP_BIND_INTEGER("start", window->start),
         VP_BIND_INTEGER("length", window->length),
-        VP_BIND_INTEGER("terms", running->terms),
+
         VP_BIND_INTEGER("adds", index > 0),
         VP_BIND_INTEGER("lines", lines),
         {0}};
     return vp_run_opencl(
-        job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_running_text),
+        job, &(vp_opencl_launch){VP_OPENCL_LAUNCH((const char *)vp_filter_state(part)),
                                  .name = axis == 0 ? "along_rows" : "across_rows",
                                  .arguments = arguments,
                                  .items = {(size_t)(vp_round_up(lines, GROUP_LINES) * blocks)},
@@ -71,6 +75,10 @@ static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *r
     const vp_running *running = running_of(part);
     if (!vp_job_is_opencl(job))
         return vp_running_on_host(job, part, running, (int)vp_get_number(part, "axis"), region);
+    if (vp_filter_input_info(part, 0)->size[(int)vp_get_number(part, "axis")] > MOST_COORDINATE)
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "on OpenCL this takes at most %d pixels along an axis; use device=cpu",
+                       MOST_COORDINATE);
     vp_status status = VP_OK;
     for (int i = 0; i < running->count && status == VP_OK; i++)
         status = launch(job, part, region, i);
@@ -82,6 +90,7 @@ static const vp_filter_class running_class = {
     .name = "running_sums",
     .summary = "Weighs an axis with a long kernel",
     .parameters = parameters,
+    .state_size = TEXT_BYTES,
     .inform = inform,
     .generate = generate,
 };

@@ -1,10 +1,14 @@
-/* Running sums, as running.h describes them. A work-item takes one block of one line. */
+/* Running sums, as running.h describes them. A work-item takes one block of one line. GROUPS is
+ * defined before this text: the groups of four terms, or 0 for a plain sum. */
 
 #define GROUP_LINES 64
-#define MOST_TERMS 32
+#define MOST_GROUPS (GROUPS ? GROUPS : 1)
 #define STEPS 16 /* that a work-item takes between its reads */
 
 typedef VP_SAMPLE(out) real;
+#define FOUR_f32 float4
+#define FOUR_f64 double4
+typedef VP_JOIN(FOUR_, VP_TYPE_out) four;
 #define TO_REAL VP_CONVERT(VP_TYPE_out, VP_TYPE_in)
 
 /* A work-group's block, and the results in it that are wanted. */
@@ -39,21 +43,20 @@ VP_INLINE bool find_line(vp_box in, vp_box out, int axis, long lines, long2 *pla
 }
 
 /* Takes an input into the sums, and adds what they give to `result` unless that is `fresh`. */
-VP_INLINE real advance(real sums[MOST_TERMS], int terms, real value, __global const real *inward,
-                       __global const real *outward, real result, bool fresh)
+VP_INLINE real advance(four sums[MOST_GROUPS], int groups, real value, __global const four *inward,
+                       __global const four *outward, real result, bool fresh)
 {
-    if (terms == 1) {
-        sums[0] += value;
-        return fresh ? sums[0] : result + sums[0];
+    if (groups == 0) {
+        sums[0].x += value;
+        return fresh ? sums[0].x : result + sums[0].x;
     }
     VP_UNROLL
-    for (int k = 0; k < MOST_TERMS; k += 4) {
-        if (k >= terms) break;
-        VP_UNROLL
-        for (int i = k; i < k + 4; i++) sums[i] += inward[i] * value;
-        real group = outward[k] * sums[k] + outward[k + 1] * sums[k + 1] +
-                     outward[k + 2] * sums[k + 2] + outward[k + 3] * sums[k + 3];
-        result = fresh && k == 0 ? group : result + group;
+    for (int k = 0; k < MOST_GROUPS; k++) {
+        if (k >= groups) break;
+        sums[k] += inward[k] * value;
+        four terms = outward[k] * sums[k];
+        real total = terms.x + terms.y + terms.z + terms.w;
+        result = fresh && k == 0 ? total : result + total;
     }
     return result;
 }
@@ -63,36 +66,45 @@ VP_INLINE real advance(real sums[MOST_TERMS], int terms, real value, __global co
 #define STEP_COUNT (sweep ? own.to : length - own.from)
 #define IS_WANTED(step) (PLACE(step) >= own.from && PLACE(step) < own.to)
 #define INPUT_AT(step)                                                                             \
-    vp_border_index(border, own.first + start + PLACE(step) + sweep * (length - 1),                \
-                    in_box.whole[axis])
+    shown_at(border, (int)own.first + start + PLACE(step) + sweep * (length - 1), size)
 #define TAKES_INPUT(step) ((step) < STEP_COUNT && (step) >= sweep)
-#define READS_RESULT(step) ((step) < STEP_COUNT && IS_WANTED(step) && (sweep || adds))
+#define READS_RESULT(step) (IS_WANTED(step) && (sweep || adds))
 #define ADVANCE(step, value, result)                                                               \
     if (TAKES_INPUT(step))                                                                         \
-        result = advance(sums, terms, value, table + 3 * terms * (PLACE(step) - sweep),            \
-                         table + terms * (3 * PLACE(step) + 1 + sweep), result, !sweep && !adds);  \
-    if (sweep && terms == 1) result /= divisor;
+        result = advance(sums, GROUPS, value, table + 3 * GROUPS * (PLACE(step) - sweep),          \
+                         table + GROUPS * (3 * PLACE(step) + 1 + sweep), result, !sweep && !adds); \
+    if (sweep && GROUPS == 0) result /= divisor;
+#define START                                                                                      \
+    __global const four *table = (__global const four *)factors;                                   \
+    const real outside = ((__global const real *)numbers)[0],                                      \
+               divisor = ((__global const real *)numbers)[1];                                      \
+    const block own = find_block(out_box, axis, length, lines);                                    \
+    const int size = (int)in_box.whole[axis]
+
+VP_INLINE int shown_at(int border, int index, int size)
+{
+    if (border == VP_BORDER_NEAREST) return clamp(index, 0, size - 1);
+    return (uint)index < (uint)size ? index : (int)vp_border_index(border, index, size);
+}
 
 __kernel void across_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *numbers,
                           __global const uint *factors, int axis, int border, int start, int length,
-                          int terms, int adds, long lines)
+                          int adds, long lines)
 {
-    __global const real *table = (__global const real *)factors;
-    const real outside = ((__global const real *)numbers)[0],
-               divisor = ((__global const real *)numbers)[1];
-    const block own = find_block(out_box, axis, length, lines);
+    START;
     long2 line;
     if (!find_line(in_box, out_box, axis, lines, &line)) return;
     const long in_step = in_box.stride[axis], out_step = out_box.stride[axis];
     __global real *results = out + line.y + own.first * out_step;
+    VP_UNROLL
     for (int sweep = 0; sweep < 2; sweep++) {
-        real sums[MOST_TERMS] = {0};
+        four sums[MOST_GROUPS] = {0};
         for (int done = 0; done < STEP_COUNT; done += 4) {
             /* The loads come first, so that they wait for memory together. */
             real values[4], made[4];
             VP_UNROLL
             for (int i = 0; i < 4; i++) {
-                long shown = TAKES_INPUT(done + i) ? INPUT_AT(done + i) : -1;
+                int shown = TAKES_INPUT(done + i) ? INPUT_AT(done + i) : -1;
                 values[i] = shown < 0 ? outside : TO_REAL(in[line.x + shown * in_step]);
                 made[i] = READS_RESULT(done + i) ? results[PLACE(done + i) * out_step] : 0;
             }
@@ -108,14 +120,11 @@ __kernel void across_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *num
 /* Along x the pixels pass through local memory, so that neighbouring work-items move neighbours. */
 __kernel void along_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *numbers,
                          __global const uint *factors, int axis, int border, int start, int length,
-                         int terms, int adds, long lines)
+                         int adds, long lines)
 {
     __local real values[GROUP_LINES][STEPS + 1], made[GROUP_LINES][STEPS + 1];
     __local long2 places[GROUP_LINES];
-    __global const real *table = (__global const real *)factors;
-    const real outside = ((__global const real *)numbers)[0],
-               divisor = ((__global const real *)numbers)[1];
-    const block own = find_block(out_box, 0, length, lines);
+    START;
     const int item = get_local_id(0), column = item % STEPS, components = vp_channels(out);
     long2 line;
     find_line(in_box, out_box, 0, lines, &line);
@@ -125,17 +134,23 @@ __kernel void along_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *numb
         (int)min((long)GROUP_LINES, lines - (long)get_group_id(0) % groups * GROUP_LINES);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int sweep = 0; sweep < 2; sweep++) {
-        real sums[MOST_TERMS] = {0};
+        four sums[MOST_GROUPS] = {0};
         for (int done = 0; done < STEP_COUNT; done += STEPS) {
-            const int step = done + column;
-            const long shown = TAKES_INPUT(step) ? INPUT_AT(step) : -1;
+            const int step = done + column, shown = TAKES_INPUT(step) ? INPUT_AT(step) : -1;
             __global real *results = out + (own.first + PLACE(step)) * components;
-#pragma unroll 8
-            for (int row = item / STEPS; row < GROUP_LINES; row += GROUP_LINES / STEPS) {
-                values[row][column] =
-                    shown < 0 ? outside : TO_REAL(in[places[row].x + shown * components]);
-                made[row][column] =
-                    READS_RESULT(step) && row < present ? results[places[row].y] : 0;
+            real fetched[STEPS], before[STEPS];
+            VP_UNROLL
+            for (int i = 0; i < STEPS; i++) {
+                int row = item / STEPS + i * (GROUP_LINES / STEPS);
+                fetched[i] =
+                    shown < 0 ? outside : TO_REAL(in[places[row].x + (long)shown * components]);
+                before[i] = READS_RESULT(step) && row < present ? results[places[row].y] : 0;
+            }
+            VP_UNROLL
+            for (int i = 0; i < STEPS; i++) {
+                int row = item / STEPS + i * (GROUP_LINES / STEPS);
+                values[row][column] = fetched[i];
+                made[row][column] = before[i];
             }
             barrier(CLK_LOCAL_MEM_FENCE);
             for (int i = 0; i < STEPS; i++) {

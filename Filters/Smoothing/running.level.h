@@ -57,7 +57,7 @@ VP_INLINE void TYPED(advance)(const vp_running_lines *lines, const REAL *in, REA
     const vp_running *running = lines->running;
     ptrdiff_t lanes = lines->lanes;
     REAL *sums = lines->scratch;
-    if (running->terms == 1) {
+    if (!inward) {
         TYPED(plain)(out, sums, in, lanes, use, (REAL)running->divisor);
         return;
     }

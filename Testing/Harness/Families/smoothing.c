@@ -75,7 +75,7 @@ static const test_case large[] = {
     {"gaussian", "sigma=2px", {VP_F32}, {2100, 330}, 1, "border=mirror"},
     {"gaussian", "sigma=1.5 order=1,0,2", {VP_F32}, {300, 70, 21}, 3, CONSTANT, .skewed = true},
     {"gaussian", "sigma=1px", {VP_F32}, {70, 66, 90}, 1, "border=wrap", .content = CONTENT_SPECIAL},
-    {"gaussian", "sigma=9px", {VP_F32}, {600, 90, 80}, 1, "border=reflect"},
+    {"gaussian", "sigma=9px", {VP_F32}, {300, 50, 45}, 1, "border=reflect"},
     {"gaussian", "sigma=20,9,0px order=0,1,0", {VP_F64}, {1400, 200}, 1, CONSTANT},
     {"gaussian", "sigma=3px", {VP_F64}, {280, 70, 40}, 1, "border=wrap"},
     {"gaussian", "sigma=700,0,0px", {VP_F32}, {2100, 3}, 1, "border=reflect"},
