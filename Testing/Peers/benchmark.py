@@ -3,6 +3,7 @@
     benchmark.py cpu        SimpleITK, 256^3
     benchmark.py planar     OpenCV, 4096^2, on the CPU
     benchmark.py gpu        CuPy, 512^3
+    benchmark.py devices    the GPU beside our own CPU code, 256^3, transfers included
     benchmark.py command    the whole process, on a 512^2 PNG
 
 The cases are in Families/. Times are in milliseconds, with the data in memory and after a first run
@@ -113,6 +114,28 @@ def run_filters(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
     return all_agree
 
 
+def run_devices(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
+    volume = voxpipe.run(VOLUME.format(size=asked.size or 256).split()).image
+    read = ["read", str(voxpipe.save("input", volume)), "!"]
+    print(f"| Work | CPU, {asked.threads} threads | GPU | Ratio | Bits |\n" + "|---" * 5 + "|")
+    all_agree = True
+    for steps in [
+        *(f"anisotropic_diffusion iterations={count}" for count in (2, 4, 8, 16)),
+        *(f"median radius={radius}" for radius in (1, 2, 3, 4)),
+    ]:
+        options = f"--threads {asked.threads} --repeat {asked.repeat} --devices".split()
+        cpu, gpu = (
+            voxpipe.run([*read, *steps.split()], [*options, device])
+            for device in ("cpu", asked.devices or "gpu")
+        )
+        slow, quick = (statistics.median(run.report["host_to_host_ms"]) for run in (cpu, gpu))
+        same = cpu.image.tobytes() == gpu.image.tobytes()
+        all_agree &= same
+        bits = "the same" if same else "DIFFER"
+        print(f"| `{steps}` | {slow:.3g} | {quick:.3g} | {slow / quick:.3g} | {bits} |", flush=True)
+    return all_agree
+
+
 def run_command(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
     source, result = str(voxpipe.folder / "in.png"), str(voxpipe.folder / "out.png")
     for kind, peak in (("u8", 200), ("u16", 2000)):
@@ -128,7 +151,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("where", choices=["cpu", "planar", "gpu", "command"])
+    parser.add_argument("where", choices=["cpu", "planar", "gpu", "devices", "command"])
     built = Path(__file__).resolve().parents[2] / "build/bin/voxpipe"
     parser.add_argument("--voxpipe", type=Path, default=built, help="the command to time")
     parser.add_argument("--size", type=int, help="the volume's side")
@@ -139,7 +162,7 @@ def main() -> int:
     parser.add_argument("--devices", help="for voxpipe, in place of cpu or gpu")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        run = run_command if asked.where == "command" else run_filters
+        run = {"command": run_command, "devices": run_devices}.get(asked.where, run_filters)
         return 0 if run(Voxpipe(asked.voxpipe, Path(folder)), asked) else 1
 
 

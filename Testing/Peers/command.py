@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy.typing as npt
 import tifffile
 
 Array = npt.NDArray[Any]
+PIECE = 1 << 18  # samples that are compared at once
 
 
 @dataclass
@@ -58,8 +60,12 @@ def relative_error(ours: Array, theirs: Array, peak: float = 0) -> float:
     """The largest difference, as a share of the peer's peak or of `peak` if that is larger."""
     if ours.shape != theirs.shape:
         return float("inf")
-    scale = max(peak, float(np.abs(theirs).max()), 1e-300)
-    gaps = [
-        np.abs(a.astype(float) - b.astype(float)).max() for a, b in zip(ours, theirs, strict=True)
-    ]
-    return float(np.max(gaps)) / scale
+
+    def extremes(start: int) -> tuple[float, float]:
+        a, b = (image.reshape(-1)[start : start + PIECE].astype(float) for image in (ours, theirs))
+        return float(np.abs(a - b).max()), float(np.abs(b).max())
+
+    ours, theirs = np.ascontiguousarray(ours), np.ascontiguousarray(theirs)
+    with ThreadPoolExecutor() as pool:
+        gap, scale = np.max(list(pool.map(extremes, range(0, ours.size, PIECE))), 0)
+    return float(gap) / max(peak, float(scale), 1e-300)

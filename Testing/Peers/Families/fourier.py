@@ -112,4 +112,4 @@ def gpu(volume: Array) -> Iterator[Case]:
             f"convolve, {name}", "convolve kernel=@k", {"CuPy": peer}, 1, inputs={"k": kernel}
         )
     transform = finished(lambda: cp.fft.fftn(image))
-    yield Case("fft", "fft", {"cuFFT": transform}, 0.5, expected=lambda: pairs(transform()))
+    yield Case("fft", "fft", {"cuFFT": transform}, 0, expected=lambda: pairs(transform()))
