@@ -15,6 +15,8 @@ typedef struct vp_window {
     vp_image *whole; /* the image that it is a part of, if that exists apart from the column */
     bool stored;     /* it is not inside a fused chain, nor a scan's */
 
+    bool is_picked; /* a reader needs a part of it that is not the tile's own, with a halo */
+
     bool on_host, on_device;
     double share;       /* the most of it that one device holds */
     bool ahead, behind; /* those stages use it */

@@ -50,6 +50,10 @@ static vp_load mapped_load(const vp_column *column)
             !(window->whole ? window->whole->spilled_bytes > 0
                             : vp_step_spills(column->plan, window->step) && window->step->whole))
             continue;
+        if (window->is_picked) {
+            load.host += vp_window_bytes(column, window, window->longest);
+            continue;
+        }
         vp_region touched = vp_region_grow(
             &tile, window->stepped ? window->step->filter->outline.radius : window->step->reach);
         double share = 1;

@@ -3,6 +3,7 @@
 
 #include "Core/geometry.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static uint64_t later(uint64_t a, uint64_t b)
@@ -25,7 +26,13 @@ static vp_status check_grids(const vp_filter *filter)
     const vp_info *first = vp_filter_input_info(filter, 0);
     for (int i = 1; i < filter->input_count && first && !filter->inputs[0].is_bypassed; i++) {
         const vp_info *other = vp_filter_input_info(filter, i);
-        const char *name = filter->inputs[i].parameter->name;
+        const vp_parameter *parameter = filter->inputs[i].parameter;
+        char name[96];
+        snprintf(name, sizeof name, "%s", parameter->name);
+        if (other && parameter->flags & VP_PARAMETER_LIST &&
+            *vp_filter_name(filter->inputs[i].source))
+            snprintf(name, sizeof name, "%s=@%s", parameter->name,
+                     vp_filter_name(filter->inputs[i].source));
         if (!other || vp_port_has_own_grid(&filter->inputs[i])) continue;
         if (!vp_info_same_grid(first, other))
             return vp_fail(

@@ -100,6 +100,7 @@ vp_status vp_job_temporary(vp_job *job, vp_device *device, const vp_region *regi
 
 vp_status vp_job_memory(vp_job *job, size_t bytes, void **memory)
 {
+    *memory = NULL;
     if (bytes > INT64_MAX / 2) return vp_fail_memory();
     const vp_region line = {{0}, {(int64_t)bytes + 1, 1, 1, 1}};
     vp_view view = {0};
@@ -238,6 +239,11 @@ vp_status vp_job_progress(vp_job *job, double fraction)
     job->reports = true;
     report(job, fraction);
     return vp_job_cancelled(job) ? vp_fail_cancelled() : VP_OK;
+}
+
+bool vp_job_cancelled(const vp_job *job)
+{
+    return atomic_load_explicit(&job->plan->pipeline->cancel, memory_order_relaxed);
 }
 
 int vp_job_workers(const vp_job *job)

@@ -69,11 +69,6 @@ static inline vp_status vp_fail_no_output(void)
     return vp_fail(VP_ERR_ARGUMENT, "a scan has no output to write");
 }
 
-static inline bool vp_job_cancelled(const vp_job *job)
-{
-    return atomic_load_explicit(&job->plan->pipeline->cancel, memory_order_relaxed);
-}
-
 /* Brings the inputs of the job and of its fused steps to its device. */
 vp_status vp_job_gather(vp_job *job);
 /* Calls `generate`. */

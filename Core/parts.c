@@ -43,6 +43,11 @@ vp_status vp_filter_expand(vp_filter *filter)
     bool declines = last == filter && filter->descriptor->generate;
     if (!declines) filter->last_part = in_final_type(filter, last);
     pipeline->expanding = NULL;
+    if (filter->has_meddled) {
+        filter->has_meddled = false;
+        return vp_fail(VP_ERR_ARGUMENT, "its expand hook may change only its own parts");
+    }
+    if (filter->last_part) vp_filter_drop_result(filter);
     if (declines || filter->last_part) return VP_OK;
     return vp_last_status() ? vp_last_status()
                             : vp_fail(VP_ERR_ARGUMENT, "its expand hook returned NULL");
@@ -95,6 +100,11 @@ vp_filter *vp_part_inherit(vp_filter *part, const char *names)
         int length = (int)strcspn(names, " ");
         snprintf(name, sizeof name, "%.*s", length, names);
         names += length;
+        if (!part->whole || (vp_filter_class_find(part->whole->descriptor, name) < 0)) {
+            vp_fail(VP_ERR_ARGUMENT, "a part cannot inherit '%s', which its whole does not have",
+                    name);
+            return NULL;
+        }
         if (!vp_has(part->whole, name)) continue;
         const vp_input_port *port = vp_filter_port(part->whole, name);
         if (port)
@@ -113,6 +123,12 @@ vp_filter *vp_part_real(vp_filter *part)
 
 vp_filter *vp_part_publish(vp_filter *part)
 {
-    if (part && part->whole) part->shares_numbers = true;
+    if (!part || !part->whole) return part;
+    for (const vp_filter *other = part->whole->newest_part; other; other = other->older_part) {
+        if (other == part || !other->shares_numbers) continue;
+        vp_fail(VP_ERR_ARGUMENT, "only one part can publish its measurements");
+        return NULL;
+    }
+    part->shares_numbers = true;
     return part;
 }

@@ -41,6 +41,7 @@ struct vp_filter {
     vp_filter *whole, *last_part;
     vp_filter *newest_part, *older_part;
     bool shares_numbers; /* with its whole */
+    bool has_meddled;    /* its `expand` hook has tried to change another step */
     void *state;
     void *owned; /* freed last, for it may hold the descriptor */
     /* Unless NULL, called before each update looks at the inputs, and may reconnect them. */

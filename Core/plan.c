@@ -62,6 +62,14 @@ static vp_status visit(vp_plan *plan, vp_filter *filter, vp_filter **next)
         *next = filter->last_part;
         if (*next) return place_parts(plan, filter);
     } else {
+        for (const vp_filter *part = filter->newest_part; part; part = part->older_part)
+            if (!vp_plan_step(plan, part)->ordered &&
+                (part->shares_numbers || vp_filter_passes_on(part)))
+                return vp_filter_blame(
+                    filter,
+                    vp_fail(VP_ERR_ARGUMENT,
+                            "its part '%s' would never run, as it does not lead to the last",
+                            vp_filter_kind(part)));
         vp_filter_adopt_parts(filter);
     }
     vp_step *step = plan->order[plan->count++] = vp_plan_step(plan, filter);

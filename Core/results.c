@@ -21,8 +21,10 @@ void vp_filter_drop_own_result(vp_filter *filter)
 /* A filter's `producer` may be a part that an update of another step has replaced since. */
 static const vp_filter *present_producer(const vp_filter *filter)
 {
-    while (filter && filter->producer && filter->producer != filter)
+    while (filter && filter->producer && filter->producer != filter) {
+        if (filter->rewired > filter->informed) return NULL;
         filter = vp_filter_passes_on(filter) ? filter->inputs[0].source : filter->last_part;
+    }
     return filter;
 }
 

@@ -23,6 +23,11 @@ void vp_faults_free(vp_fault *faults)
 /* Ends every setting: forgets an earlier fault of that name, and records a new one. */
 static vp_status settle(vp_filter *filter, const char *name, vp_status status)
 {
+    vp_filter *expanding = filter->pipeline->expanding;
+    if (expanding && filter->whole != expanding) {
+        expanding->has_meddled = true;
+        return status;
+    }
     vp_fault **link = &filter->faults;
     while (*link && strcmp((*link)->name, name) != 0) link = &(*link)->next;
     if (*link) {

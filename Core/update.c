@@ -27,7 +27,8 @@ static vp_status run_plan(vp_plan *plan)
 static void keep_sources(vp_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
-        plan->order[i]->keeps_if_room |= vp_filter_is_source(plan->order[i]->filter);
+        if (vp_filter_is_source(plan->order[i]->filter) && !plan->order[i]->filter->whole)
+            vp_plan_step(plan, plan->order[i]->filter->producer)->keeps_if_room = true;
 }
 
 static vp_status give_info(vp_plan *plan, const request *asked)

@@ -36,7 +36,7 @@ static vp_status inform(vp_filter *part, vp_outline *outline)
 static vp_status launch(vp_job *job, const vp_filter *part, const vp_region *region, int index)
 {
     const vp_running *running = running_of(part);
-    const vp_window *window = &running->windows[index];
+    const vp_running_window *window = &running->windows[index];
     int axis = (int)vp_get_number(part, "axis");
     int64_t first = region->index[axis] / window->length;
     int64_t blocks = vp_divide_up(region->index[axis] + region->size[axis], window->length) - first;

@@ -16,16 +16,16 @@
 /* The terms of a group are added from the first on, and then to the result. */
 enum { VP_TERM_GROUP = 4, VP_MOST_TERMS = 32 };
 
-typedef struct vp_window {
+typedef struct vp_running_window {
     int start, length; /* its first pixel is counted from the result's */
     /* For each place in a block, in the work type: the factors of the input, of the backward sums
      * and of the forward sums, each for all terms. NULL for a plain sum. */
     void *table;
-} vp_window;
+} vp_running_window;
 
 typedef struct vp_running {
     int count; /* of windows; 0 if the axis has none */
-    vp_window windows[2];
+    vp_running_window windows[2];
     int terms;
     vp_type work;
     double divisor; /* of the result */
@@ -35,7 +35,7 @@ typedef struct vp_running {
 /* The last pixel that a result needs, counted from its own. */
 static inline int vp_running_end(const vp_running *running)
 {
-    const vp_window *last = &running->windows[running->count - 1];
+    const vp_running_window *last = &running->windows[running->count - 1];
     return last->start + last->length - 1;
 }
 

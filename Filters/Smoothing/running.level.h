@@ -67,8 +67,8 @@ VP_INLINE void TYPED(advance)(const vp_running_lines *lines, const REAL *in, REA
      outward + k);
 }
 
-static void TYPED(sweep)(const vp_running_lines *lines, const vp_window *window, int64_t first,
-                         int forwards)
+static void TYPED(sweep)(const vp_running_lines *lines, const vp_running_window *window,
+                         int64_t first, int forwards)
 {
     const vp_running *running = lines->running;
     const ptrdiff_t length = window->length, terms = running->terms, lanes = lines->lanes;
@@ -107,8 +107,8 @@ static void TYPED(sweep)(const vp_running_lines *lines, const vp_window *window,
 static void TYPED(run)(const vp_running_lines *lines)
 {
     const vp_running *running = lines->running;
-    for (const vp_window *window = running->windows; window < running->windows + running->count;
-         window++)
+    for (const vp_running_window *window = running->windows;
+         window < running->windows + running->count; window++)
         for (int64_t first = lines->from - lines->from % window->length; first < lines->to;
              first += window->length)
             for (int forwards = 0; forwards < 2; forwards++)

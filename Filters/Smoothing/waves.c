@@ -35,7 +35,7 @@ vp_status vp_running_add(vp_running *running, vp_type work, int start, int lengt
     running->divisor = 1;
     void *table = calloc((size_t)length * 3 * terms, vp_type_size(running->work));
     if (!table) return vp_fail(VP_ERR_MEMORY, "out of memory");
-    running->windows[running->count++] = (vp_window){start, length, table};
+    running->windows[running->count++] = (vp_running_window){start, length, table};
     for (int place = 0; place < length; place++) {
         for (size_t k = 0; k < (size_t)count; k++) {
             /* The input's factor is at most 1, so that no sum overflows before its result would. */

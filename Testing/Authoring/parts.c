@@ -28,7 +28,15 @@ static vp_filter *expand_faulty(vp_filter *filter, const vp_outline *outline)
     vp_filter *input = vp_filter_input(filter, 0);
     double value = vp_get_number(filter, "value");
     if (value == 0) return input;
-    return value == 1 ? vp_filter_after(input, "nonesuch") : vp_gaussian(input, -value);
+    switch ((int)value) {
+    case 1: return vp_filter_after(input, "nonesuch");
+    case 2: return vp_gaussian(input, -value);
+    case 3: return vp_part_inherit(vp_median(input, 1), "raduis");
+    case 4: vp_statistics(input); break;
+    case 5: vp_keep(input); break;
+    default: return vp_part_publish(vp_statistics(vp_part_publish(vp_statistics(input))));
+    }
+    return vp_copy(input);
 }
 
 #define MADE_OF_PARTS(called, hook)                                                                \
@@ -94,9 +102,47 @@ START_TEST(a_reader_of_replaced_parts_has_no_output)
 }
 END_TEST
 
+START_TEST(a_rewired_measuring_step_has_no_output)
+{
+    vp_filter *first = vp_statistics(source), *second = vp_statistics(first);
+    assert_ok(vp_update(second));
+    vp_set_input(first, "input", second);
+    ck_assert_ptr_null(vp_output(first));
+}
+END_TEST
+
+static vp_filter *expand_source(vp_filter *filter, const vp_outline *outline)
+{
+    (void)outline;
+    return vp_add_value(vp_constant(vp_filter_pipeline(filter), NX, NY, NZ, 1), 2);
+}
+
+static vp_status inform_source(vp_filter *filter, vp_outline *outline)
+{
+    (void)filter;
+    outline->info->type = VP_U8;
+    return VP_OK;
+}
+
+START_TEST(a_source_of_parts_is_kept)
+{
+    static const vp_filter_class threes = {VP_FILTER_CLASS,         .name = "threes",
+                                           .summary = "",           .flags = VP_FILTER_SOURCE,
+                                           .inform = inform_source, .expand = expand_source};
+    assert_ok(vp_context_add_filter(context, &threes));
+    vp_filter *last = vp_parse(pipeline, "threes name=f ! add 1");
+    assert_ok(vp_update(last));
+    vp_set_number(last, "value", 2);
+    assert_ok(vp_update(last));
+    assert_ramp(vp_output(last), 0, 5);
+    ck_assert_int_eq(executions("f"), 1);
+}
+END_TEST
+
 START_TEST(faults_are_the_wholes_and_can_be_corrected)
 {
-    static const char *const messages[] = {"nonesuch", "sigma=-2"};
+    static const char *const messages[] = {"nonesuch",  "sigma=-2",  "raduis",
+                                           "never run", "own parts", "only one"};
     add_classes();
     vp_filter *last = steps("faulty name=f");
     vp_set_number(last, "value", _i + 1);
@@ -114,6 +160,8 @@ void add_tests(TCase *tests)
     use_fixture(tests, "cpu");
     tcase_add_test(tests, parts_follow_the_settings_and_stay_lazy);
     tcase_add_test(tests, parts_may_have_parts);
+    tcase_add_test(tests, a_rewired_measuring_step_has_no_output);
+    tcase_add_test(tests, a_source_of_parts_is_kept);
     tcase_add_test(tests, a_reader_of_replaced_parts_has_no_output);
-    tcase_add_loop_test(tests, faults_are_the_wholes_and_can_be_corrected, 0, 2);
+    tcase_add_loop_test(tests, faults_are_the_wholes_and_can_be_corrected, 0, 6);
 }

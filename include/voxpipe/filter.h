@@ -1,5 +1,5 @@
-/* The header for filter authors. The built-in filters are written against it, but for a few that
- * also need a sub-pipeline or an image of another type between their passes.
+/* The header for filter authors. The built-in filters are written against it; the hand-tuned
+ * ones also borrow the library's own loops and pools.
  *
  * A filter is a const vp_filter_class: a parameter table and a few hooks. An update calls
  *   inform    once after any change, to describe the result and find mistakes;
@@ -110,7 +110,8 @@ typedef struct vp_outline {
     int64_t offset[4];
     /* The axes along which a pixel depends on its whole line. Requests to the first input span
      * them, and work is divided along the others where it can be; but `generate` must serve any
-     * region. */
+     * region. If one is the slowest axis, the input and the result exist whole, in a temporary file
+     * if need be. */
     bool whole_lines[4];
 } vp_outline;
 
@@ -183,11 +184,14 @@ typedef struct vp_filter_class {
     bool (*changed)(const vp_filter *filter);
     /* Frees what the state holds, before it is zeroed and when the filter is freed. */
     void (*clear)(vp_filter *filter);
-    /* For a filter that is made of others, and has no hook but this, `inform`, `changed` and
-     * `clear`. It runs after `inform`, builds its parts from vp_filter_input() with the usual
-     * constructors and settings, and returns the last, or NULL after a failure. The parts are
-     * fused, split and streamed as any steps are, and their counters are the filter's. The last is
-     * made to give the outline's type. */
+    /* For a filter that is made of others. It runs after `inform`, builds its parts from
+     * vp_filter_input() with the usual constructors and settings, and returns the last, or NULL
+     * after a failure. The parts are fused, split and streamed as any steps are, and their counters
+     * are the filter's. Only those that lead to the last one run. That one is made to give the
+     * outline's type, and its size and geometry are the result's. Parts last until the next
+     * `inform`.
+     * A filter that also has `generate` may return itself, and then runs as any other. While it has
+     * parts, its `request`, `generate`, `next_pass` and `finish` hooks are not called. */
     vp_filter *(*expand)(vp_filter *filter, const vp_outline *outline);
 } vp_filter_class;
 
@@ -240,17 +244,18 @@ VP_API vp_filter *vp_part_new(vp_filter *whole, const vp_filter_class *descripto
                               vp_filter *input);
 VP_API const vp_filter *vp_filter_whole(const vp_filter *part);
 /* Gives a part those of the whole's settings that `names` lists, as "sigma border border_value".
- * Returns the part. */
+ * Returns the part, or NULL if the whole has no such parameter. */
 VP_API vp_filter *vp_part_inherit(vp_filter *part, const char *names);
 /* Makes a part give the whole's vp_filter_real_type(), so that no precision is lost between parts.
  * Returns the part. */
 VP_API vp_filter *vp_part_real(vp_filter *part);
-/* Makes a part's measurements the whole's. Returns the part. */
+/* Makes one part's measurements the whole's. Returns the part, or NULL if another's are. */
 VP_API vp_filter *vp_part_publish(vp_filter *part);
 
 /* ---- Inside the hooks ---- */
 
-/* `generate` only reads the state, unless the filter is a VP_FILTER_HOST source or writer. */
+/* `generate` changes the state only under a lock of its own, unless the filter is a VP_FILTER_HOST
+ * source or writer. */
 VP_API void *vp_filter_state(const vp_filter *filter);
 /* What an input will be; NULL if it is not connected. */
 VP_API const vp_info *vp_filter_input_info(const vp_filter *filter, int input);
@@ -348,10 +353,13 @@ VP_API int vp_job_vector_bytes(const vp_job *job);
 /* Reports how much of the job is done. It fails with VP_ERR_CANCELLED when the hook should stop. */
 VP_API vp_status vp_job_progress(vp_job *job, double fraction);
 
+/* Whether the hook should stop, and fail with VP_ERR_CANCELLED. Any thread may ask. */
+VP_API bool vp_job_cancelled(const vp_job *job);
+
 /* Calls `work` for each item below `count` on the context's threads, stopping at a failure or a
- * cancellation. Calls that run at the same time get different `worker`s, below vp_job_workers().
- * The items count as the job's progress, unless the hook has called vp_job_progress(). `work` must
- * not call any vp_job_ or vp_run_ function. */
+ * cancellation. Calls that run at the same time get different `worker`s, below both `count` and
+ * vp_job_workers(). The items count as the job's progress, unless the hook has called
+ * vp_job_progress(). `work` must call no vp_run_ or vp_job_ function but vp_job_cancelled(). */
 typedef vp_status vp_work_callback(void *user, size_t item, int worker);
 VP_API vp_status vp_job_parallel(vp_job *job, size_t count, vp_work_callback *work, void *user);
 VP_API int vp_job_workers(const vp_job *job);

@@ -19,8 +19,8 @@ extern "C" {
 VP_API vp_data_table *vp_data_table_new(size_t rows);
 
 /* Adds a column of VP_F64, VP_I64 or VP_U64, and returns its values, which start as zeros and stay
- * where they are. Any threads may fill them in until the table is published. After a failure this
- * and all later calls return NULL, and publishing fails. */
+ * where they are. The name is copied. Any threads may fill them in until the table is published.
+ * After a failure this and all later calls return NULL, and publishing fails. */
 VP_API void *vp_data_table_add(vp_data_table *table, const char *column, vp_type type);
 
 /* Publishes the table, from `next_pass`, in place of any of that name. It takes over the caller's
