@@ -1,0 +1,60 @@
+/* The one model of a CT scan: four vectors for each view, in mm, in the volume's physical space.
+ * The circular scan is only a way to make them. Documentation/tomography.md has the conventions. */
+#ifndef VP_FILTERS_TOMOGRAPHY_SCAN_H
+#define VP_FILTERS_TOMOGRAPHY_SCAN_H
+
+#include <voxpipe/filter.h>
+
+typedef struct vp_ct_view {
+    double source[3];         /* for a parallel beam, the rays' direction, of length 1 */
+    double middle[3];         /* of the detector: column (columns - 1) / 2 and row (rows - 1) / 2 */
+    double column[3], row[3]; /* from a pixel to the next */
+} vp_ct_view;
+
+typedef struct vp_ct_scan {
+    bool is_cone;
+    int64_t columns, rows, count;
+    vp_ct_view *views;
+    /* These are NULL and 0 if the vectors came from a file. */
+    double *angles; /* radians */
+    double sod, sdd, tilt;
+    double center, center_row; /* the middle column while `center_is_auto` */
+    bool center_is_auto;
+} vp_ct_scan;
+
+/* ---- From a filter's settings ---- */
+
+/* Rows for a parameter table, with their names for vp_part_inherit(). scan_parameters.h has:
+ *   VP_CT_SCAN_PARAMETERS, VP_CT_SCAN_NAMES       geometry arc angles sod sdd pixel center ...
+ *   VP_CT_VOLUME_PARAMETERS, VP_CT_VOLUME_NAMES   size spacing */
+
+/* For `inform`. `stack` is the projections: column, row, view. Its spacing is the default pixel.
+ * Clear the scan after a failure too. */
+vp_status vp_ct_scan_read(const vp_filter *filter, const vp_info *stack, vp_ct_scan *scan);
+void vp_ct_scan_clear(vp_ct_scan *scan);
+/* Sets the size, spacing, origin, direction and unit of the volume that the settings ask for. */
+vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info *volume);
+
+/* ---- center=auto ----
+ * The axis is known only once data flows. It reaches the parts that need it as an image of one f64
+ * pixel, on an input with its own grid. Requests must allow for any column of the detector. */
+
+/* Inside `expand`: a part that makes that image from `stack`, which holds attenuation, and
+ * publishes `center` and `confidence`. It asks for only a few rows. */
+vp_filter *vp_ct_part_center(vp_filter *whole, vp_filter *stack);
+/* A copy of a circular scan with the axis at another column. Clear it afterwards. */
+vp_status vp_ct_scan_centered(const vp_ct_scan *scan, double center, vp_ct_scan *moved);
+
+/* ---- Projecting ---- */
+
+/* Voxel (x, y, z) of `volume` lands on column p[0] / p[2] and row p[1] / p[2], where p is `matrix`
+ * times (x, y, z, 1). p[2] is 1 for a parallel beam. For a cone it is the voxel's distance from the
+ * source along the detector's normal, over that of the origin.
+ *
+ * Backprojection is the sum over the views of the interpolated value over p[2] squared. Every other
+ * weight, the angle that a view stands for included, is the ramp filter's. */
+void vp_ct_matrix(const vp_ct_scan *scan, int64_t view, const vp_info *volume, double matrix[3][4]);
+/* The part of the stack on which a region of the volume lands, with a margin for interpolation. */
+vp_region vp_ct_shadow(const vp_ct_scan *scan, const vp_info *volume, const vp_region *region);
+
+#endif
