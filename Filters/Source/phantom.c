@@ -1,8 +1,10 @@
 /* The modified Shepp-Logan head phantom. */
+#include "Filters/Source/phantom.h"
+
 #include "Filters/Source/grid.h"
 #include "phantom.kernels.h"
 
-enum { ELLIPSOIDS = 10, ENTRIES = 8 };
+enum { ELLIPSOIDS = 10, ENTRIES = VP_PHANTOM_ENTRIES / ELLIPSOIDS };
 
 /* Shepp and Logan's ellipses with Toft's contrasts. In 3D all are centred on the plane z = 0, so
  * the middle slice is the 2D phantom. */
@@ -16,27 +18,10 @@ static const struct {
     {1, 0, -0.606, {0.023, 0.023, 0.02}, 0}, {1, 0.06, -0.605, {0.023, 0.046, 0.02}, 0},
 };
 
-static const vp_parameter parameters[] = {VP_SIZE_PARAMETER, VP_SPACING_PARAMETER, {0}};
-
-typedef struct state {
-    vp_launch launch;
-    double table[ELLIPSOIDS][ENTRIES];
-} state;
-
-static vp_status inform(vp_filter *filter, vp_outline *outline)
+void vp_phantom_table(double *table)
 {
-    vp_info *info = outline->info;
-    vp_status status = vp_grid_inform(filter, info);
-    state *own = vp_filter_state(filter);
-    own->launch = (vp_launch){VP_LAUNCH(phantom), .table = own->table[0],
-                              .table_count = (size_t)ELLIPSOIDS * ENTRIES};
-    for (int axis = 0; axis < 3; axis++) {
-        own->launch.args[axis] = (double)(info->size[axis] - 1) / 2;
-        own->launch.args[3 + axis] = 2 / (double)info->size[axis];
-        info->origin[axis] = 0 - own->launch.args[axis] * info->spacing[axis];
-    }
     for (int e = 0; e < ELLIPSOIDS; e++) {
-        double *entry = own->table[e], turn = ellipsoids[e].degrees * M_PI / 180;
+        double *entry = table + (ptrdiff_t)e * ENTRIES, turn = ellipsoids[e].degrees * M_PI / 180;
         entry[0] = ellipsoids[e].tenths;
         entry[1] = ellipsoids[e].x;
         entry[2] = ellipsoids[e].y;
@@ -44,6 +29,28 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         entry[6] = cos(turn);
         entry[7] = sin(turn);
     }
+}
+
+static const vp_parameter parameters[] = {VP_SIZE_PARAMETER, VP_SPACING_PARAMETER, {0}};
+
+typedef struct state {
+    vp_launch launch;
+    double table[VP_PHANTOM_ENTRIES];
+} state;
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    vp_info *info = outline->info;
+    vp_status status = vp_grid_inform(filter, info);
+    state *own = vp_filter_state(filter);
+    own->launch =
+        (vp_launch){VP_LAUNCH(phantom), .table = own->table, .table_count = VP_PHANTOM_ENTRIES};
+    for (int axis = 0; axis < 3; axis++) {
+        own->launch.args[axis] = (double)(info->size[axis] - 1) / 2;
+        own->launch.args[3 + axis] = 2 / (double)info->size[axis];
+        info->origin[axis] = 0 - own->launch.args[axis] * info->spacing[axis];
+    }
+    vp_phantom_table(own->table);
     outline->cost = 150;
     return status;
 }

@@ -3,7 +3,9 @@
 #ifndef VP_FILTERS_TOMOGRAPHY_SCAN_H
 #define VP_FILTERS_TOMOGRAPHY_SCAN_H
 
-#include <voxpipe/filter.h>
+#include "scan_parameters.h"
+
+#include <sys/stat.h>
 
 typedef struct vp_ct_view {
     double source[3];         /* for a parallel beam, the rays' direction, of length 1 */
@@ -15,9 +17,10 @@ typedef struct vp_ct_scan {
     bool is_cone;
     int64_t columns, rows, count;
     vp_ct_view *views;
+    struct stat stamp; /* of the file of angles or vectors */
     /* These are NULL and 0 if the vectors came from a file. */
-    double *angles; /* radians */
-    double sod, sdd, tilt;
+    double *angles;            /* radians */
+    double sod, sdd, tilt;     /* mm, mm and radians */
     double center, center_row; /* the middle column while `center_is_auto` */
     bool center_is_auto;
 } vp_ct_scan;
@@ -26,12 +29,21 @@ typedef struct vp_ct_scan {
 
 /* Rows for a parameter table, with their names for vp_part_inherit(). scan_parameters.h has:
  *   VP_CT_SCAN_PARAMETERS, VP_CT_SCAN_NAMES       geometry arc angles sod sdd pixel center ...
- *   VP_CT_VOLUME_PARAMETERS, VP_CT_VOLUME_NAMES   size spacing */
+ *   VP_CT_VOLUME_PARAMETERS, VP_CT_VOLUME_NAMES   size spacing
+ *   VP_CT_STACK_PARAMETERS, VP_CT_STACK_NAMES     views detector */
+
+/* For `inform` in a filter that makes projections: sets the size and geometry of `stack`, and
+ * reads the scan. By default the detector has the pixels of `volume`, magnified, which may be in
+ * any unit. It refuses center=auto. Clear the scan after a failure too. */
+vp_status vp_ct_stack(const vp_filter *filter, const vp_info *volume, vp_info *stack,
+                      vp_ct_scan *scan);
 
 /* For `inform`. `stack` is the projections: column, row, view. Its spacing is the default pixel.
  * Clear the scan after a failure too. */
 vp_status vp_ct_scan_read(const vp_filter *filter, const vp_info *stack, vp_ct_scan *scan);
 void vp_ct_scan_clear(vp_ct_scan *scan);
+/* For `changed`: whether the file of angles or vectors is no longer the one that was read. */
+bool vp_ct_scan_changed(const vp_filter *filter, const vp_ct_scan *scan);
 /* Sets the size, spacing, origin, direction and unit of the volume that the settings ask for. */
 vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info *volume);
 
@@ -54,7 +66,17 @@ vp_status vp_ct_scan_centered(const vp_ct_scan *scan, double center, vp_ct_scan 
  * Backprojection is the sum over the views of the interpolated value over p[2] squared. Every other
  * weight, the angle that a view stands for included, is the ramp filter's. */
 void vp_ct_matrix(const vp_ct_scan *scan, int64_t view, const vp_info *volume, double matrix[3][4]);
-/* The part of the stack on which a region of the volume lands, with a margin for interpolation. */
+/* The part of the stack on which a region of the volume lands, with a margin for interpolation.
+ * It has every view, the region's time points, and at least one pixel even if all of it misses. */
 vp_region vp_ct_shadow(const vp_ct_scan *scan, const vp_info *volume, const vp_region *region);
+
+/* The line through a pixel, as a point and a direction that are both linear in the pixel's place:
+ * each is [0] + [1] * (column - (columns - 1) / 2) + [2] * (row - (rows - 1) / 2). The point is in
+ * the plane through the origin that is parallel to the detector, so single precision is enough. The
+ * direction leads away from the source, and its length is only about 1. */
+typedef struct vp_ct_rays {
+    double point[3][3], direction[3][3];
+} vp_ct_rays;
+vp_ct_rays vp_ct_view_rays(const vp_ct_scan *scan, int64_t view);
 
 #endif

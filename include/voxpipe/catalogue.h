@@ -24,6 +24,7 @@ extern "C" {
 #include <voxpipe/catalogue/rank.h>
 #include <voxpipe/catalogue/smoothing.h>
 #include <voxpipe/catalogue/source.h>
+#include <voxpipe/catalogue/tomography.h>
 
 /* Files. */
 VP_API vp_filter *vp_read(vp_pipeline *pipeline, const char *path);

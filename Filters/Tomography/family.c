@@ -1,0 +1,11 @@
+/* This folder's filters, in the order in which they are listed to users. */
+#include <voxpipe/filter.h>
+
+extern const vp_filter_class vp_phantom_projections_class;
+
+/* clang-format off */
+const vp_filter_class *const vp_tomography_family[] = {
+    &vp_phantom_projections_class,
+    NULL,
+};
+/* clang-format on */

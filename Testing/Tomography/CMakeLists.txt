@@ -1,0 +1,1 @@
+# Reconstruction against exact projections, and what the harness cannot describe.

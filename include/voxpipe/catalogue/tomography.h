@@ -1,0 +1,8 @@
+/* Computed tomography. Projections are a stack of column, row and view, and the scan is set by
+ * name: see Documentation/tomography.md. Include voxpipe.h, not this. */
+#ifndef VOXPIPE_CATALOGUE_TOMOGRAPHY_H
+#define VOXPIPE_CATALOGUE_TOMOGRAPHY_H
+
+VP_API vp_filter *vp_phantom_projections(vp_pipeline *pipeline, int64_t views);
+
+#endif
