@@ -35,7 +35,7 @@ const vp_filter_class *const *const vp_builtin_families[] = {
     vp_measure_family,
     vp_point_family,
     vp_smoothing_family,
-        vp_rank_family,
+    vp_rank_family,
     vp_morphology_family,
     vp_edge_family,
     vp_diffusion_family,

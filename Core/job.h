@@ -64,6 +64,14 @@ static inline vp_status vp_fail_needs_opencl(void)
         "a kernel that is given as text runs only on OpenCL, so its filter needs VP_FILTER_OPENCL");
 }
 
+static inline vp_status vp_job_need_doubles(const vp_job *job)
+{
+    if (job->device->info->has_f64) return VP_OK;
+    return vp_fail(VP_ERR_UNSUPPORTED,
+                   "this needs double precision, which %s lacks; use device=cpu",
+                   job->device->info->id);
+}
+
 static inline vp_status vp_fail_no_output(void)
 {
     return vp_fail(VP_ERR_ARGUMENT, "a scan has no output to write");

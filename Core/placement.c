@@ -229,8 +229,8 @@ static vp_status keep_opencl(vp_context *context, vp_device_list *list)
 static vp_status place_by_name(const vp_plan *plan, vp_step *step)
 {
     vp_context *context = plan->pipeline->context;
-    const char *own = NULL;
-    for (const vp_filter *filter = step->filter; filter && !own; filter = filter->whole)
+    const char *own = vp_get_text(step->filter, "device");
+    for (const vp_filter *filter = step->filter->whole; filter && !own; filter = filter->whole)
         own = vp_get_text(filter, "device");
     vp_device_list list = context->devices, expanded;
     if (!own && context->bad_devices) return vp_fail(VP_ERR_ARGUMENT, "%s", context->bad_devices);

@@ -34,9 +34,8 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
     /* While it plans, VkFFT makes tables on a queue of its own. */
     if (queue != gpu->queues[VP_COMPUTE].handle)
         return clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, 0, NULL, NULL);
-    vp_command command = {VP_COMPUTE,
-                          {current.data},
-                          .pending.nanoseconds = &current.job->filter->nanoseconds};
+    vp_command command = {
+        VP_COMPUTE, {current.data}, .pending.nanoseconds = &current.job->filter->nanoseconds};
     vp_command_begin(gpu, &command);
     cl_int code = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, VP_EVENTS(command));
     gpu->base.context->counters.launches += code == CL_SUCCESS;

@@ -5,6 +5,9 @@
 #include "Core/geometry.h"
 #include "Core/machine.h"
 
+/* An output this large would not stay in the last cache, so it is stored past it. */
+enum { VP_STREAM_BYTES = 24 << 20 };
+
 typedef void vp_convert_function(void *to, const void *from, ptrdiff_t count);
 
 /* One pass of a separable filter: lines[k] is the row k steps ahead, for k within the radius

@@ -7,8 +7,7 @@
 
 enum {
     CACHE_LINE = 64,
-    RING_BYTES = 640 << 10,  /* about half of a core's second cache */
-    STREAM_BYTES = 24 << 20, /* an output this large would not stay in the last cache */
+    RING_BYTES = 640 << 10, /* about half of a core's second cache */
     POINT_TILE_SAMPLES = 1 << 16,
     POINT_ROW_SAMPLES = 1024,
     PADDED_ROW_BYTES = 2048, /* a window of such rows fits the first cache */
@@ -168,7 +167,7 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
         .fused_bytes = (ptrdiff_t)vp_type_size(vp_task_last_work(task)),
         .padded = task->engine == VP_ENGINE_SEPARABLE || task->radius[0] || task->radius[1] ||
                   task->radius[2],
-        .stream = vp_region_pixels(&task->region) * task->out.stride_bytes[0] >= STREAM_BYTES,
+        .stream = vp_region_pixels(&task->region) * task->out.stride_bytes[0] >= VP_STREAM_BYTES,
     };
     if (task->call.kernel != &vp_kernel_identity && task->call.kernel != &vp_kernel_filtered)
         sweep.kernel = task->call.kernel->rows[context->simd][task->work];

@@ -66,7 +66,7 @@ static bool can_span(const vp_convolution *task, int axis)
 static void lay_out(const vp_convolution *task, int axis, int64_t longest, int64_t longest_period,
                     vp_blocks *blocks)
 {
-    const vp_weights *kernel = &task->convolver->kernel;
+    const vp_taps *kernel = &task->convolver->kernel;
     int64_t window = kernel->size[axis], back = vp_window_back(task, kernel, axis);
     int64_t extent = task->region.size[axis], *length = &blocks->shape.size[axis];
     bool along = blocks->shape.along[axis] = axis < axes_of(kernel->size);

@@ -177,7 +177,7 @@ vp_status vp_blocks_on_host(const vp_convolution *task)
 
 void vp_place_kernel_on_host(const vp_convolution *task, const vp_fft_shape *shape, void *array)
 {
-    const vp_weights *kernel = &task->convolver->kernel;
+    const vp_taps *kernel = &task->convolver->kernel;
     const int64_t *size = kernel->size;
     ptrdiff_t row_bytes = 2 * vp_fft_width(shape) * (ptrdiff_t)vp_type_size(shape->type);
     memset(array, 0, vp_fft_bytes(shape));

@@ -22,12 +22,12 @@
 enum { VP_KERNEL_INPUT = 1 };
 typedef enum vp_method { VP_METHOD_AUTO, VP_METHOD_DIRECT, VP_METHOD_FFT } vp_method;
 
-typedef struct vp_weights {
+typedef struct vp_taps {
     int64_t size[3];
     double *values; /* x fastest */
-} vp_weights;
+} vp_taps;
 
-static inline int64_t vp_weights_count(const vp_weights *weights)
+static inline int64_t vp_taps_count(const vp_taps *weights)
 {
     return weights->size[0] * weights->size[1] * weights->size[2];
 }
@@ -37,9 +37,9 @@ typedef struct vp_convolver {
     pthread_mutex_t lock;
     bool is_open;
     vp_type work;
-    vp_weights kernel;
+    vp_taps kernel;
     /* The direct method applies these in turn: the kernel, or its factors along z, y and x. */
-    vp_weights stages[3];
+    vp_taps stages[3];
     int stage_count;
     bool by_fft;
     struct vp_spectrum *spectra;
@@ -68,8 +68,7 @@ typedef struct vp_convolution {
 } vp_convolution;
 
 /* How many pixels of a window come before its centre. */
-static inline int64_t vp_window_back(const vp_convolution *task, const vp_weights *weights,
-                                     int axis)
+static inline int64_t vp_window_back(const vp_convolution *task, const vp_taps *weights, int axis)
 {
     return (weights->size[axis] - !task->correlates) / 2;
 }
@@ -85,41 +84,40 @@ void vp_convolver_clear(vp_filter *filter);
 vp_status vp_convolution_of_job(vp_job *job, vp_convolution *task);
 vp_status vp_convolution_run(const vp_convolution *task);
 
-/* ---- weights.c ---- */
+/* ---- taps.c ---- */
 
 /* Sets `factors` to kernels along z, y and x, leaving out the axes of size 1, and `count` to how
  * many there are; it is 0 unless their product is the kernel to the precision of `work`. The caller
  * frees their values whatever happens. */
-vp_status vp_weights_separate(const vp_weights *kernel, vp_type work, vp_weights factors[3],
-                              int *count);
+vp_status vp_taps_separate(const vp_taps *kernel, vp_type work, vp_taps factors[3], int *count);
 
 /* The direct method adds its products in one order on every device: a column at a time, the columns
  * along x, and then along the remaining axis. A group of columns is summed by itself before it
  * joins the total, which keeps the rounding error of a large kernel small. */
-static inline int vp_column_axis(const vp_weights *weights)
+static inline int vp_column_axis(const vp_taps *weights)
 {
     return weights->size[1] == 1 && weights->size[2] > 1 ? 2 : 1;
 }
 
-static inline int64_t vp_columns_a_group(const vp_weights *weights)
+static inline int64_t vp_columns_a_group(const vp_taps *weights)
 {
     return vp_divide_up(32, weights->size[vp_column_axis(weights)]);
 }
 
 /* The weight that comes at `turn` in that order, rounded to the work type, and its pixel's place in
  * the window. */
-double vp_weight_in_turn(const vp_convolution *task, const vp_weights *weights, int64_t turn,
+double vp_weight_in_turn(const vp_convolution *task, const vp_taps *weights, int64_t turn,
                          int64_t place[3]);
 
 /* ---- blocks.c: overlap-save. The region is covered by blocks, each of which is transformed with
  * its halo. Along an axis that wraps, one block may span the image and need none. ---- */
 
 typedef struct vp_blocks {
-    vp_fft_shape shape;           /* of one block */
-    int64_t step[3], count[3];    /* the pixels that a block makes, and the blocks of the region */
-    int64_t lead[3], skip[3];     /* its first sample from its first pixel, and that pixel in it */
-    int64_t end[3];               /* no result depends on a sample from here on */
-    size_t room;                  /* for all blocks in hand, in bytes */
+    vp_fft_shape shape;        /* of one block */
+    int64_t step[3], count[3]; /* the pixels that a block makes, and the blocks of the region */
+    int64_t lead[3], skip[3];  /* its first sample from its first pixel, and that pixel in it */
+    int64_t end[3];            /* no result depends on a sample from here on */
+    size_t room;               /* for all blocks in hand, in bytes */
 } vp_blocks;
 
 vp_blocks vp_blocks_of(const vp_convolution *task);

@@ -59,7 +59,7 @@ static vp_samples samples_of(const vp_view *view, int column_axis)
 
 static vp_convolution_frame frame_of(const vp_convolution *task, int column_axis)
 {
-    const vp_weights *kernel = &task->convolver->kernel;
+    const vp_taps *kernel = &task->convolver->kernel;
     vp_convolution_frame frame = {samples_of(&task->source, column_axis),
                                   samples_of(&task->target, column_axis),
                                   samples_of(&task->operand, column_axis),
@@ -131,7 +131,7 @@ static void choose_tile(vp_convolution_frame *frame, int64_t room)
     }
 }
 
-static vp_status run_stage(const vp_convolution *task, const vp_weights *stage)
+static vp_status run_stage(const vp_convolution *task, const vp_taps *stage)
 {
     vp_type work = task->convolver->work;
     int column_axis = vp_column_axis(stage);
@@ -146,7 +146,7 @@ static vp_status run_stage(const vp_convolution *task, const vp_weights *stage)
     frame.columns_a_group = (int)vp_columns_a_group(stage);
     choose_tile(&frame, TILE_BYTES / (int64_t)vp_type_size(work));
 
-    int64_t count = vp_weights_count(stage);
+    int64_t count = vp_taps_count(stage);
     double *ordered = malloc((size_t)count * sizeof *ordered);
     if (!ordered) return vp_fail_memory();
     bool dense = true;
@@ -237,7 +237,7 @@ static vp_status gather(const vp_convolution *task, const vp_convolution_frame *
 vp_status vp_place_kernel_on_device(const vp_convolution *task, const vp_fft_shape *shape,
                                     vp_scratch *array)
 {
-    const vp_weights *kernel = &task->convolver->kernel;
+    const vp_taps *kernel = &task->convolver->kernel;
     vp_convolution_frame frame = {.source = {.high[3] = 1}, .extent[3] = 1, .channels = 1};
     for (int axis = 0; axis < 3; axis++) {
         frame.source.high[axis] = frame.end[axis] = kernel->size[axis];
@@ -248,7 +248,7 @@ vp_status vp_place_kernel_on_device(const vp_convolution *task, const vp_fft_sha
     }
     vp_scratch *weights = NULL;
     vp_status status =
-        upload(task->job, shape->type, kernel->values, vp_weights_count(kernel), &weights);
+        upload(task->job, shape->type, kernel->values, vp_taps_count(kernel), &weights);
     vp_convolution placing = *task;
     placing.source = (vp_view){weights, .type = shape->type};
     return status != VP_OK ? status : gather(&placing, &frame, shape->size[3], array);

@@ -40,7 +40,9 @@ const vp_filter_class vp_convolve_class = {
             "axis by axis, and gives the same bits on every device. auto takes the FFT where that "
             "is cheaper, from about 13x13 or 7x7x7 weights on. Where the FFT meets NaN or "
             "infinity the sums are made directly instead, so these reach only their own "
-            "neighbourhood, and a weight of 0 ignores them.",
+            "neighbourhood, and a weight of 0 ignores them. Its rounding errors are a share of the "
+            "largest value nearby, and vary with the split: take method=direct if a few pixels are "
+            "enormous.",
     .itk_name = "Convolution",
     .parameters = parameters,
     .tolerance = 1e-4,

@@ -44,7 +44,7 @@ vp_status vp_convolver_inform(vp_filter *filter, vp_outline *outline)
 
 static void drop_factors(vp_convolver *convolver)
 {
-    for (vp_weights *stage = convolver->stages; stage < convolver->stages + 3; stage++) {
+    for (vp_taps *stage = convolver->stages; stage < convolver->stages + 3; stage++) {
         if (stage->values != convolver->kernel.values) free(stage->values);
         stage->values = NULL;
     }
@@ -67,14 +67,14 @@ void vp_convolver_clear(vp_filter *filter)
     if (convolver->is_open) pthread_mutex_destroy(&convolver->lock);
 }
 
-static vp_status read_kernel(vp_job *job, vp_weights *kernel)
+static vp_status read_kernel(vp_job *job, vp_taps *kernel)
 {
     vp_view view;
     vp_status status = vp_job_input(job, VP_KERNEL_INPUT, VP_F64, &view);
     if (status != VP_OK) return status;
     const int64_t *size = view.region.size;
     memcpy(kernel->size, size, sizeof kernel->size);
-    kernel->values = malloc((size_t)vp_weights_count(kernel) * sizeof(double));
+    kernel->values = malloc((size_t)vp_taps_count(kernel) * sizeof(double));
     if (!kernel->values) return vp_fail_memory();
     for (int64_t row = 0; row < size[1] * size[2]; row++)
         memcpy(kernel->values + row * size[0],
@@ -83,23 +83,23 @@ static vp_status read_kernel(vp_job *job, vp_weights *kernel)
     return VP_OK;
 }
 
-static double direct_cost(const vp_weights *stages, int count)
+static double direct_cost(const vp_taps *stages, int count)
 {
     double cost = STAGE_COST * (count - 1);
-    for (const vp_weights *stage = stages; stage < stages + count; stage++)
-        for (int64_t i = 0; i < vp_weights_count(stage); i++) cost += stage->values[i] != 0;
+    for (const vp_taps *stage = stages; stage < stages + count; stage++)
+        for (int64_t i = 0; i < vp_taps_count(stage); i++) cost += stage->values[i] != 0;
     return cost;
 }
 
 static vp_status study_kernel(vp_job *job, vp_convolver *convolver)
 {
     const vp_filter *filter = job->filter;
-    const vp_weights *kernel = &convolver->kernel;
+    const vp_taps *kernel = &convolver->kernel;
     convolver->work = vp_filter_real_type(filter);
     vp_status status = read_kernel(job, &convolver->kernel);
     if (status == VP_OK)
         status =
-            vp_weights_separate(kernel, convolver->work, convolver->stages, &convolver->stage_count);
+            vp_taps_separate(kernel, convolver->work, convolver->stages, &convolver->stage_count);
     if (status != VP_OK) {
         vp_convolver_finish(job->filter);
         return status;
@@ -136,9 +136,7 @@ vp_status vp_convolution_of_job(vp_job *job, vp_convolution *task)
         return status != VP_OK ? status : vp_job_output(job, &task->target);
     }
     if (task->convolver->work == VP_F64 && !job->device->info->has_f64)
-        return vp_fail(VP_ERR_UNSUPPORTED,
-                       "this needs double precision, which %s lacks; use device=cpu",
-                       job->device->info->id);
+        return vp_job_need_doubles(job);
     status = vp_job_read(job, 0, job->device, &task->source, &(vp_region){0});
     return status != VP_OK ? status : vp_job_own_output(job, job->device, &task->target);
 }

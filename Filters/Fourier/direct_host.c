@@ -64,8 +64,8 @@ static void list_taps(sweep *all)
     const vp_convolver *convolver = all->host.task->convolver;
     vp_tap *tap = all->taps;
     for (int i = 0; i < convolver->stage_count; i++) {
-        const vp_weights *stage = &convolver->stages[i];
-        int64_t count = vp_weights_count(stage), place[3];
+        const vp_taps *stage = &convolver->stages[i];
+        int64_t count = vp_taps_count(stage), place[3];
         int64_t group = vp_columns_a_group(stage) * stage->size[vp_column_axis(stage)];
         all->ends[i] = tap;
         for (int64_t turn = 0; turn < count; turn++) {
@@ -117,7 +117,7 @@ static void load_row(const sweep *all, const bench *own, const vp_region *tile, 
                      int64_t y, int64_t z)
 {
     const vp_convolution *task = all->host.task;
-    const vp_weights *kernel = &task->convolver->kernel;
+    const vp_taps *kernel = &task->convolver->kernel;
     vp_stretch row = {{0, y, z, tile->index[3]}, tile->size[0] + kernel->size[0] - 1, channel};
     for (int axis = 0; axis < 3; axis++)
         row.at[axis] += tile->index[axis] - vp_window_back(task, kernel, axis);
@@ -185,7 +185,7 @@ vp_status vp_direct_on_host(const vp_convolution *task)
     vp_pool *pool = &task->job->device->context->cpu.pool;
     size_t weights = 1, workers = (size_t)vp_job_workers(task->job);
     for (int i = 0; i < convolver->stage_count; i++)
-        weights += (size_t)vp_weights_count(&convolver->stages[i]);
+        weights += (size_t)vp_taps_count(&convolver->stages[i]);
     sweep all = {vp_host_rows_of(task), .taps = malloc(weights * sizeof(vp_tap))};
     if (!all.taps) return vp_fail_memory();
     list_taps(&all);

@@ -22,7 +22,8 @@ static vp_status inform_part(vp_filter *filter, vp_outline *outline)
     outline->info->type = vp_filter_real_type(vp_filter_whole(filter));
     for (int axis = 0; axis < 3; axis++) {
         outline->whole_lines[axis] = (int)vp_get_number(filter, "axes") >> axis & 1;
-        if (outline->whole_lines[axis]) outline->cost += 4 * log2((double)outline->info->size[axis]);
+        if (outline->whole_lines[axis])
+            outline->cost += 4 * log2((double)outline->info->size[axis]);
     }
     return VP_OK;
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { STREAM_BYTES = 24 << 20, PICKED = 256 };
+enum { PICKED = 256 };
 
 vp_host_rows vp_host_rows_of(const vp_convolution *task)
 {
@@ -17,7 +17,7 @@ vp_host_rows vp_host_rows_of(const vp_convolution *task)
                           (ptrdiff_t)vp_type_size(work),
                           !task->convolver->by_fft && task->target.components == 1 &&
                               vp_region_pixels(&task->region) * task->target.stride_bytes[0] >=
-                                  STREAM_BYTES};
+                                  VP_STREAM_BYTES};
 }
 
 static inline void copy_each(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
@@ -143,7 +143,7 @@ static void store_pixels(const vp_host_rows *host, const vp_stretch *stretch, co
 static void clear_margin(const vp_host_rows *host, const vp_stretch *stretch, char *sums)
 {
     const vp_convolution *task = host->task;
-    const vp_weights *kernel = &task->convolver->kernel;
+    const vp_taps *kernel = &task->convolver->kernel;
     int64_t from = 0, to = stretch->count;
     for (int axis = 0; axis < 3; axis++) {
         int64_t first = vp_window_back(task, kernel, axis) - stretch->at[axis];

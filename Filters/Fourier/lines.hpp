@@ -9,6 +9,9 @@
 #include <algorithm>
 #include <utility>
 
+/* Each level has its own copy of what follows, and a vector may have one lane.
+ * NOLINTBEGIN(cert-dcl59-cpp,misc-definitions-in-headers,bugprone-sizeof-expression) */
+
 namespace vp_fourier
 {
 
@@ -65,7 +68,8 @@ template <typename T, typename V> struct loops {
     using each_lane = std::make_index_sequence<LANES>;
 
     /* Exchanges the odd runs of `a` with the even runs of `b`. */
-    template <size_t RUN, size_t... I> static void trade(V &a, V &b, std::index_sequence<I...>)
+    template <size_t RUN, size_t... I>
+    static void trade(V &a, V &b, std::index_sequence<I...> /*lanes*/)
     {
         if constexpr (LANES > 1) {
 #ifdef __clang__
@@ -210,15 +214,15 @@ template <typename T, typename V> struct loops {
             loaded = lines->inverse ? length + 2 : length;
             stored = lines->inverse ? length : length + 2;
         }
-        if (lines->from_step)
+        if (lines->from_step != 0)
             load_abreast(line, *lines, length);
         else
             load_packed(&line->r, *lines, loaded);
-        if (!lines->from_step && !plan.real) make_complex(line, length, lines->widens);
+        if (lines->from_step == 0 && !plan.real) make_complex(line, length, lines->widens);
         if (plan.real && lines->inverse) untangle(plan, line, true);
         plan.core.exec(line, T(lines->scale), !lines->inverse);
         if (plan.real && !lines->inverse) untangle(plan, line, false);
-        if (lines->to_step)
+        if (lines->to_step != 0)
             store_abreast(*lines, line, length);
         else
             store_packed(*lines, &line->r, stored);
@@ -237,3 +241,4 @@ const vp_line_loops VP_LINE_LOOPS[2] = {
     {vp_fourier::loops<double, vp_fourier::doubles>::LANES,
      vp_fourier::loops<double, vp_fourier::doubles>::transform},
 };
+/* NOLINTEND(cert-dcl59-cpp,misc-definitions-in-headers,bugprone-sizeof-expression) */

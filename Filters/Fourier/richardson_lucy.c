@@ -44,7 +44,7 @@ static vp_status iterate(vp_job *job, const vp_filter *filter, const vp_region *
     update.correlates = true;
     update.carries = job->kind == VP_PASS_STEP;
 
-    const vp_weights *kernel = &update.convolver->kernel;
+    const vp_taps *kernel = &update.convolver->kernel;
     for (int axis = 0; axis < 3; axis++) {
         if (region->size[axis] == update.size[axis]) continue;
         blur.region.index[axis] -= vp_window_back(&update, kernel, axis);
@@ -92,7 +92,8 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     last = vp_part_inherit(vp_filter_after(last, "pad"), "border border_value");
     vp_set_numbers(last, "before", before, 3);
     vp_set_numbers(last, "after", after, 3);
-    last = vp_part_inherit(vp_part_new(filter, &iterations_class, last), "kernel iterations method");
+    last =
+        vp_part_inherit(vp_part_new(filter, &iterations_class, last), "kernel iterations method");
     vp_set(last, "border", "wrap");
     last = vp_filter_after(last, "crop");
     vp_set_numbers(last, "index", before, 3);

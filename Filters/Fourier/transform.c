@@ -134,8 +134,9 @@ static vp_status along_each_axis(pass all, int worker)
         all.groups = all.axis == 0 ? vp_divide_up(size[1] * size[2] * size[3], lanes)
                                    : vp_divide_up(size[0], lanes) * size[3 - all.axis] * size[3];
         all.groups_an_item = vp_divide_up(SAMPLES_AN_ITEM, lanes * size[all.axis]);
-        status = vp_share_out(fft->job, worker, (size_t)vp_divide_up(all.groups, all.groups_an_item),
-                              transform_groups, &all);
+        status =
+            vp_share_out(fft->job, worker, (size_t)vp_divide_up(all.groups, all.groups_an_item),
+                         transform_groups, &all);
         all.from = all.to;
         all.scale = 1;
     }

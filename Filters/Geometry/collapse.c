@@ -98,13 +98,10 @@ const vp_filter_class vp_collapse_class = {
     .expand = expand,
 };
 
-vp_filter *vp_collapse(vp_filter *input, int axis, const char *op)
+vp_filter *vp_collapse(vp_filter *input, const char *axis, const char *op)
 {
     vp_filter *filter = vp_filter_after(input, "collapse");
-    if (axis >= 0 && axis < 4)
-        vp_set(filter, "axis", (char[]){"xyzt"[axis], 0});
-    else
-        vp_set_number(filter, "axis", axis);
+    vp_set(filter, "axis", axis);
     vp_set(filter, "op", op);
     return vp_filter_checked(filter);
 }

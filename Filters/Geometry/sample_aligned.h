@@ -60,7 +60,7 @@ static void linear_line(const vp_sampler *sampler, const columns *at, int64_t y,
     const vp_real along_z = vp_fraction_of(VP_LINEAR, z, (int32_t)sampler->size[2]);
     const int weighted = (along_y != 0) + 2 * (along_z != 0);
     _Alignas(64) vp_real converted[4][LINE_SAMPLES];
-    const vp_real *rows[4];
+    const vp_real *rows[4] = {0};
     for (int row = 0; row < 4; row++) {
         if (row & ~weighted) {
             rows[row] = rows[0];

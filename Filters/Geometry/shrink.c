@@ -2,6 +2,7 @@
 #include "shrink.h"
 
 #include "Core/checked.h"
+#include "Core/job.h"
 #include "shrink_text.h"
 #include "tiles.h"
 
@@ -211,7 +212,7 @@ static vp_status shrink_on_device(vp_job *job, const vp_filter *filter, const vp
                                VP_BIND_DATA("shift", &shift, sizeof shift),
                                {0}};
     if (shrink->op >= VP_SHRINK_SUM) {
-        vp_status status = vp_tiles_need_doubles(job);
+        vp_status status = vp_job_need_doubles(job);
         if (status != VP_OK) return status;
         arguments[3] = shrink->op == VP_SHRINK_SUM
                            ? (vp_argument)VP_BIND_NUMBER("divisor", shrink->divisor)

@@ -1,10 +1,9 @@
 /* What the family's hand-written `generate` hooks share. */
 #include "tiles.h"
 
+#include "Core/Cpu/rows.h"
 #include "Core/checked.h"
 #include "Core/job.h"
-
-enum { CACHED_BYTES = 24 << 20 };
 
 typedef struct tiling {
     const vp_region *region;
@@ -44,13 +43,5 @@ const vp_rows *vp_tiles_rows(const vp_job *job)
 
 bool vp_tiles_should_stream(const vp_view *out)
 {
-    return vp_region_pixels(&out->region) * out->stride_bytes[0] >= CACHED_BYTES;
-}
-
-vp_status vp_tiles_need_doubles(const vp_job *job)
-{
-    if (job->device->info->has_f64) return VP_OK;
-    return vp_fail(VP_ERR_UNSUPPORTED,
-                   "this needs double precision, which %s lacks; use device=cpu",
-                   job->device->info->id);
+    return vp_region_pixels(&out->region) * out->stride_bytes[0] >= VP_STREAM_BYTES;
 }

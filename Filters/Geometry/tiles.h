@@ -17,9 +17,6 @@ const vp_rows *vp_tiles_rows(const vp_job *job);
 /* Whether an output is too large to stay in the caches, and had better bypass them. */
 bool vp_tiles_should_stream(const vp_view *out);
 
-/* Fails if the job's device has no double precision. */
-vp_status vp_tiles_need_doubles(const vp_job *job);
-
 /* A value as a sample of the type, in the first bytes. */
 static inline uint64_t vp_sample_bits(vp_type type, double value)
 {

@@ -289,7 +289,7 @@ static vp_status warp_on_device(vp_job *job, const vp_filter *part, const vp_reg
         [VP_LINEAR] = "warp_linear", [VP_NEAREST] = "warp_nearest", [VP_CUBIC] = "warp_cubic"};
     const vp_warp *warp = warp_of(part);
     const bool displaced = vp_filter_input_info(part, FIELD);
-    vp_status status = displaced ? vp_tiles_need_doubles(job) : VP_OK;
+    vp_status status = displaced ? vp_job_need_doubles(job) : VP_OK;
     if (status == VP_OK) status = check_strides(job, vp_filter_input_info(part, 0));
     if (status != VP_OK) return status;
     const uint64_t outside = outside_bits(part);

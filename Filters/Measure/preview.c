@@ -57,7 +57,8 @@ const vp_filter_class vp_preview_class = {
         "alone. Pixels are square, at the finest spacing, and take the nearest sample. Rows are "
         "in their stored order, but z rises upwards. Labels each get a colour, with 0 black. "
         "RGB of u8 is shown as it is, without any alpha; in grey, several components show "
-        "their magnitude. NaN is black, and infinities take no part in the window.",
+        "their magnitude. NaN is black, and infinities take no part in the window. The steps "
+        "before it compute their whole image; for a quick look at one slice, `crop` first.",
     .parameters = parameters,
     .output = VP_OUTPUT_INPUT,
     .flags = VP_FILTER_WRITER,

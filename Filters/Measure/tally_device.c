@@ -93,9 +93,7 @@ static vp_status scan_part(vp_job *job, vp_tally *tally, const vp_region *part, 
 vp_status vp_tally_on_device(vp_job *job, vp_tally *tally, const vp_region *region)
 {
     if (vp_filter_real_type(job->filter) == VP_F64 && !job->device->info->has_f64)
-        return vp_fail(VP_ERR_UNSUPPORTED,
-                       "this needs double precision, which %s lacks; use device=cpu",
-                       job->device->info->id);
+        return vp_job_need_doubles(job);
     /* No launch has enough samples to overflow a counter. */
     int components = vp_filter_input_info(job->filter, 0)->components;
     int64_t shape[4];

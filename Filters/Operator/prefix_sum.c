@@ -66,7 +66,7 @@ static vp_status make_table(const vp_filter *filter, state *own)
 static vp_status sum_table(vp_filter *filter, state *own)
 {
     vp_pipeline *nested = vp_nested_new(filter);
-    vp_filter *sums = vp_prefix_sum(vp_input(nested, own->table), own->shape.axis);
+    vp_filter *sums = vp_prefix_sum(vp_input(nested, own->table), axes[own->shape.axis]);
     vp_nested_place(filter, nested);
     vp_status status = vp_update(sums);
     vp_image_release(own->table);
@@ -133,12 +133,9 @@ const vp_filter_class vp_prefix_sum_class = {
     .finish = finish,
 };
 
-vp_filter *vp_prefix_sum(vp_filter *input, int axis)
+vp_filter *vp_prefix_sum(vp_filter *input, const char *axis)
 {
     vp_filter *filter = vp_filter_after(input, "prefix_sum");
-    if (axis >= 0 && axis < 4)
-        vp_set(filter, "axis", axes[axis]);
-    else
-        vp_set_number(filter, "axis", axis);
+    vp_set(filter, "axis", axis);
     return vp_filter_checked(filter);
 }

@@ -33,10 +33,7 @@ vp_status vp_scan_on_device(vp_job *job, const vp_scan *scan)
 {
     static const char *const kernels[2][2] = {{"side_sums", "side_totals"},
                                               {"consecutive_sums", "consecutive_totals"}};
-    if (!job->device->info->has_f64)
-        return vp_fail(VP_ERR_UNSUPPORTED,
-                       "this needs double precision, which %s lacks; use device=cpu",
-                       job->device->info->id);
+    if (!job->device->info->has_f64) return vp_job_need_doubles(job);
     vp_scratch *table = vp_view_scratch(&scan->table);
     vp_status status = table ? VP_OK : vp_scratch_new(job, sizeof(double), &table);
     if (status != VP_OK) return status;

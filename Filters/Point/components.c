@@ -10,7 +10,7 @@
 #include <voxpipe/opencl.h>
 
 enum { LAUNCH_INPUTS = 4, ROWS = 8 }; /* as in components.cl */
-enum { ITEM_SAMPLES = 1 << 16, STRETCH_BYTES = 8 << 10, STREAM_BYTES = 24 << 20 };
+enum { ITEM_SAMPLES = 1 << 16, STRETCH_BYTES = 8 << 10 };
 
 typedef struct work {
     vp_row_mover *move;
@@ -71,7 +71,7 @@ static vp_status move_on_host(vp_job *job, const vp_region *region,
     for (int c = 0; c < count; c++) all.steps[c] = all.inputs[sources[c].input].components;
     all.move = VP_FOR_JOB(vp_component_loops, job)->by_bytes[vp_type_size(all.out.type)];
     const int64_t pixel_bytes = all.out.stride_bytes[0];
-    if (pixel_bytes <= STRETCH_BYTES && vp_region_pixels(region) * pixel_bytes >= STREAM_BYTES)
+    if (pixel_bytes <= STRETCH_BYTES && vp_region_pixels(region) * pixel_bytes >= VP_STREAM_BYTES)
         all.streamer = VP_FOR_JOB(vp_rows, job);
     vp_region_run_shape(region, vp_divide_up(ITEM_SAMPLES, count), all.shape);
     status = vp_job_parallel(job, vp_region_tile_count(region, all.shape), move_tile, &all);

@@ -97,14 +97,9 @@ const vp_filter_class vp_compose_class = {
     .expand = expand,
 };
 
-vp_filter *vp_compose_list(vp_filter *input, vp_filter *const *with, size_t count)
-{
-    vp_filter *filter = vp_filter_after(input, "compose");
-    vp_set_inputs(filter, "with", with, count);
-    return vp_filter_checked(filter);
-}
-
 vp_filter *vp_compose(vp_filter *input, vp_filter *with)
 {
-    return vp_compose_list(input, &with, 1);
+    vp_filter *filter = vp_filter_after(input, "compose");
+    vp_set_input(filter, "with", with);
+    return vp_filter_checked(filter);
 }

@@ -6,12 +6,7 @@
 
 #include <string.h>
 
-enum {
-    STREAM_BYTES = 24 << 20, /* an output this large would not stay in the last cache */
-    NARROWEST_BYTES = 512,
-    SMALLEST_TILE_BYTES = 8192,
-    TILES_A_THREAD = 4
-};
+enum { NARROWEST_BYTES = 512, SMALLEST_TILE_BYTES = 8192, TILES_A_THREAD = 4 };
 
 uint64_t vp_key_of(vp_type type, double value)
 {
@@ -34,7 +29,7 @@ vp_status vp_keys_open(vp_job *job, vp_border border, uint64_t outside, vp_keys 
     keys->sample_bytes = (ptrdiff_t)vp_type_size(keys->in.type);
     keys->pixel_bytes = keys->sample_bytes * keys->in.components;
     keys->allowance_bytes = (int64_t)(vp_pool_limit(&context->cpu.pool) / 8) / context->threads;
-    keys->streams = vp_region_pixels(&job->region) * keys->pixel_bytes >= STREAM_BYTES;
+    keys->streams = vp_region_pixels(&job->region) * keys->pixel_bytes >= VP_STREAM_BYTES;
     return VP_OK;
 }
 

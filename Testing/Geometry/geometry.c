@@ -174,7 +174,7 @@ START_TEST(constructors)
 {
     vp_filter *last = vp_pad(source, (int64_t[]){1, 0, 0}, NULL);
     last = vp_resample(vp_bin(vp_reorient(vp_permute(vp_flip(last, "z"), "y,x"), NULL), 2));
-    last = vp_collapse(last, 1, "min");
+    last = vp_collapse(last, "y", "min");
     assert_ok(vp_update(last));
     ck_assert_double_eq(pixel(vp_output(last), 1, 0, 0), ramp_value(3, 1, 11) / 2);
 }

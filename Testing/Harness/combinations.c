@@ -134,6 +134,7 @@ static test_case deal_case(const trial *plan, int turn)
     static const int components[] = {1, 1, 1, 2, 3, 4};
     const variant *list[MAX_PACK];
     int variants = list_variants(plan, list), kinds = border_count(plan->rows);
+    ck_assert_int_gt(variants, 0);
     const variant *row = list[turn % variants];
     uint64_t seed = seed_of(plan), own = seed + (uint64_t)turn;
     test_case recipe = {

@@ -106,8 +106,9 @@ START_TEST(rgb_stays_as_it_is)
 {
     vp_filter *flat = vp_constant(pipeline, 1, 9, 5, 7);
     vp_filter *const others[] = {vp_expr(flat, "10+y"), vp_expr(flat, "20+z")};
-    vp_image *picture =
-        picture_of(vp_preview(vp_compose_list(vp_cast(flat, VP_U8), others, 2), "a.png"));
+    vp_filter *colour = vp_compose(vp_cast(flat, VP_U8), others[0]);
+    vp_set_inputs(colour, "with", others, 2);
+    vp_image *picture = picture_of(vp_preview(colour, "a.png"));
     assert_size(picture, 9, 5, 3);
     ck_assert_int_eq(colour_at(picture, 8, 1), 7 << 16 | 18 << 8 | 21);
 }

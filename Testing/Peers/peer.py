@@ -81,7 +81,7 @@ class Conformance(unittest.TestCase):
 
 def families(only: str = "") -> Iterator[ModuleType]:
     """The modules of Families/, or those that `only` lists with commas."""
-    for path in sorted((Path(__file__).parent / "Families").glob("*.py")):
+    for path in sorted((Path(__file__).parent / "Families").glob("[a-z]*.py")):
         if not only or path.stem in only.split(","):
             yield importlib.import_module(f"Families.{path.stem}")
 

@@ -11,8 +11,8 @@ VP_API vp_filter *vp_flip(vp_filter *input, const char *axes);
 VP_API vp_filter *vp_permute(vp_filter *input, const char *order);
 VP_API vp_filter *vp_reorient(vp_filter *input, const char *to);
 VP_API vp_filter *vp_bin(vp_filter *input, int factor);
-/* `axis` is 0 (x) to 3 (time), and `op` is "max", "min", "sum", "mean" or "median". */
-VP_API vp_filter *vp_collapse(vp_filter *input, int axis, const char *op);
+/* `axis` is "x", "y", "z" or "t", and `op` is "max", "min", "sum", "mean" or "median". */
+VP_API vp_filter *vp_collapse(vp_filter *input, const char *axis, const char *op);
 /* Set "like", "spacing" or "size", and any "transform" or "field", afterwards. */
 VP_API vp_filter *vp_resample(vp_filter *input);
 

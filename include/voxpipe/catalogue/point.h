@@ -24,7 +24,7 @@ VP_API vp_filter *vp_threshold(vp_filter *input, double lower, double upper);
 VP_API vp_filter *vp_otsu(vp_filter *input);
 VP_API vp_filter *vp_mask(vp_filter *input, vp_filter *with);
 VP_API vp_filter *vp_channel(vp_filter *input, int index);
+/* For more than two images, give vp_set_inputs() the whole list for "with". */
 VP_API vp_filter *vp_compose(vp_filter *input, vp_filter *with);
-VP_API vp_filter *vp_compose_list(vp_filter *input, vp_filter *const *with, size_t count);
 
 #endif

@@ -5,10 +5,10 @@
 
 /* A number to divide a factor by. If that can leave small whole numbers it does, so that a kernel
  * of whole numbers still gives exact sums. */
-static double unit_of(const vp_weights *factor, double peak)
+static double unit_of(const vp_taps *factor, double peak)
 {
     double divisor = 0;
-    for (int64_t i = 0; i < vp_weights_count(factor); i++) {
+    for (int64_t i = 0; i < vp_taps_count(factor); i++) {
         for (double other = fabs(factor->values[i]); other > 0;) {
             double rest = fmod(divisor, other);
             divisor = other;
@@ -24,7 +24,7 @@ static int sign_of(double value)
 }
 
 /* The zeros and signs must match too, as they decide where NaN and infinity go. */
-static bool is_product(const vp_weights *kernel, const double *const lines[3], double precision)
+static bool is_product(const vp_taps *kernel, const double *const lines[3], double precision)
 {
     const double *weight = kernel->values;
     double error = 0, total = 0;
@@ -41,15 +41,14 @@ static bool is_product(const vp_weights *kernel, const double *const lines[3], d
     return error <= precision * total;
 }
 
-vp_status vp_weights_separate(const vp_weights *kernel, vp_type work, vp_weights factors[3],
-                              int *count)
+vp_status vp_taps_separate(const vp_taps *kernel, vp_type work, vp_taps factors[3], int *count)
 {
     static const double one = 1;
     const int64_t *size = kernel->size, stride[3] = {1, size[0], size[0] * size[1]};
     const double *values = kernel->values, *lines[3] = {&one, &one, &one};
     int64_t pivot = 0;
     *count = 0;
-    for (int64_t i = 0; i < vp_weights_count(kernel); i++) {
+    for (int64_t i = 0; i < vp_taps_count(kernel); i++) {
         if (!isfinite(values[i])) return VP_OK;
         if (fabs(values[i]) > fabs(values[pivot])) pivot = i;
     }
@@ -60,12 +59,13 @@ vp_status vp_weights_separate(const vp_weights *kernel, vp_type work, vp_weights
     double scale = 1;
     for (int axis = 2; axis >= 0; axis--) {
         if (size[axis] == 1) continue;
-        vp_weights *factor = &factors[made++];
-        *factor = (vp_weights){{1, 1, 1}, malloc((size_t)size[axis] * sizeof(double))};
+        vp_taps *factor = &factors[made++];
+        *factor = (vp_taps){{1, 1, 1}, malloc((size_t)size[axis] * sizeof(double))};
         if (!factor->values) return vp_fail_memory();
         factor->size[axis] = size[axis];
         int64_t start = pivot - pivot / stride[axis] % size[axis] * stride[axis];
-        for (int64_t i = 0; i < size[axis]; i++) factor->values[i] = values[start + i * stride[axis]];
+        for (int64_t i = 0; i < size[axis]; i++)
+            factor->values[i] = values[start + i * stride[axis]];
         double unit = made < axes ? unit_of(factor, values[pivot]) : scale;
         for (int64_t i = 0; i < size[axis]; i++) factor->values[i] /= unit;
         scale *= values[pivot] / unit;
@@ -75,7 +75,7 @@ vp_status vp_weights_separate(const vp_weights *kernel, vp_type work, vp_weights
     return VP_OK;
 }
 
-double vp_weight_in_turn(const vp_convolution *task, const vp_weights *weights, int64_t turn,
+double vp_weight_in_turn(const vp_convolution *task, const vp_taps *weights, int64_t turn,
                          int64_t place[3])
 {
     const int64_t *size = weights->size;
@@ -85,7 +85,6 @@ double vp_weight_in_turn(const vp_convolution *task, const vp_weights *weights, 
     place[0] = column % size[0];
     place[3 - along] = column / size[0];
     int64_t index = (place[2] * size[1] + place[1]) * size[0] + place[0];
-    double weight =
-        weights->values[task->correlates ? index : vp_weights_count(weights) - 1 - index];
+    double weight = weights->values[task->correlates ? index : vp_taps_count(weights) - 1 - index];
     return task->convolver->work == VP_F64 ? weight : (float)weight;
 }

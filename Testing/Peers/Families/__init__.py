@@ -1,0 +1,1 @@
+"""Each family's cases beside its peers; see peer.py."""
