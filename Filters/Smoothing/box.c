@@ -1,9 +1,12 @@
 /* mean, blur and sharpen, which all start from the sum over a box. */
+#include "Filters/Smoothing/bytes.h"
 #include "Filters/Smoothing/weights.h"
 #include "Filters/window.h"
 #include "box.kernels.h"
 
 #include <string.h>
+#include <voxpipe/kernel/border.h>
+#include <voxpipe/opencl.h>
 
 static const vp_parameter by_radius[] = {VP_RADIUS_PARAMETER, VP_BORDER_PARAMETERS, {0}};
 
@@ -30,6 +33,23 @@ static vp_status window_from_width(const vp_filter *filter, vp_outline *outline)
     return status;
 }
 
+static bool sharpens(const vp_filter *filter)
+{
+    return strcmp(vp_filter_kind(filter), "sharpen") == 0;
+}
+
+/* Whether vp_mean_of_bytes() can do it. */
+static bool is_of_bytes(const vp_filter *filter, const int radius[3])
+{
+    const vp_info *input = vp_filter_input_info(filter, 0);
+    vp_type cast = vp_filter_cast_type(filter);
+    vp_border border = (vp_border)vp_get_number(filter, "border");
+    return input->type == VP_U8 && input->components <= 4 &&
+           (!cast || cast == VP_U8 || cast == VP_F32) && radius[0] <= VP_BYTES_MOST_RADIUS &&
+           radius[1] <= VP_BYTES_MOST_RADIUS && radius[2] == 0 && border != VP_BORDER_CONSTANT &&
+           border != VP_BORDER_WRAP && !sharpens(filter) && vp_get_number(filter, "margin") != 1;
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     vp_status status = vp_has(filter, "width") ? window_from_width(filter, outline)
@@ -42,12 +62,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         /* Weights of 1 and one division keep sums of integers exact. */
         for (int k = 0; own->half[axis] && k <= own->radius[axis]; k++) own->half[axis][k] = 1;
     }
+    if (is_of_bytes(filter, outline->radius) && vp_filter_cast_type(filter))
+        outline->info->type = vp_filter_cast_type(filter);
     return status;
-}
-
-static bool sharpens(const vp_filter *filter)
-{
-    return strcmp(vp_filter_kind(filter), "sharpen") == 0;
 }
 
 static vp_launch finishing(const vp_filter *filter, vp_launch launch)
@@ -64,6 +81,8 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 {
     (void)region;
     const vp_weights *own = vp_filter_state(filter);
+    if (!vp_job_is_opencl(job) && is_of_bytes(filter, own->radius))
+        return vp_mean_of_bytes(job, filter, own->radius);
     vp_launch launch = finishing(filter, (vp_launch){VP_LAUNCH(box_mean)});
     if (sharpens(filter)) launch.kernel = &vp_kernel_box_sharpen;
     return vp_run_separable(job, (const double *const *)own->half, NULL, &launch);
@@ -89,7 +108,7 @@ static const vp_filter_class finish_class = {
 
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
-    (void)outline;
+    if (is_of_bytes(filter, outline->radius)) return filter;
     vp_weights *own = vp_filter_state(filter);
     bool is_long[3];
     for (int axis = 0; axis < 3; axis++) is_long[axis] = vp_weights_are_long(filter, axis, 1);
@@ -120,7 +139,6 @@ const vp_filter_class vp_mean_class = {
     .summary = "The mean over a box, given by its radius",
     .itk_name = "Mean",
     .parameters = by_radius,
-
 };
 
 const vp_filter_class vp_blur_class = {
@@ -128,7 +146,6 @@ const vp_filter_class vp_blur_class = {
     .name = "blur",
     .summary = "The mean over a box, given by its width",
     .parameters = by_width,
-
 };
 
 const vp_filter_class vp_sharpen_class = {
@@ -136,7 +153,6 @@ const vp_filter_class vp_sharpen_class = {
     .name = "sharpen",
     .summary = "Twice the input, less its blur",
     .parameters = by_width,
-
 };
 
 vp_filter *vp_mean(vp_filter *input, int radius)

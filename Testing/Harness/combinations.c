@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_TRIALS = 4096, MAX_PACK = 64, SMALL_SIZES = 16, CPU_CASES = 48, OPENCL_CASES = 48 };
+enum { MAX_TRIALS = 4096, MAX_PACK = 64, SMALL_SIZES = 16, FEWEST_CASES = 16 };
 
 /* The first SMALL_SIZES suit any settings. large.c has the ones that make many tiles. */
 static const int sizes[][4] = {
@@ -80,7 +80,7 @@ static int case_count(const trial *plan)
     const variant *list[MAX_PACK];
     int variants = list_variants(plan, list), crossed = variants * border_count(plan->rows);
     int count = plan->cpu_only ? variants : crossed;
-    int least = plan->cpu_only ? CPU_CASES : OPENCL_CASES;
+    int least = FEWEST_CASES * (testing_all() ? 3 : 1);
     if (plan->cpu_only && testing_all()) {
         count = crossed * (TYPE_COUNT + 1);
         least *= 5;

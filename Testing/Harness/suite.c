@@ -10,6 +10,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 static struct {
     const char *filter;
@@ -98,8 +100,20 @@ START_TEST(missing_ways_are_named)
 }
 END_TEST
 
+/* The ways with little memory make thousands of small temporary files, and would wait for a disk.
+ */
+static void spill_to_memory(void)
+{
+    const char *folder = "/dev/shm";
+    struct statvfs room;
+    if (!variable("TMPDIR") && access(folder, W_OK) == 0 && statvfs(folder, &room) == 0 &&
+        room.f_bavail * room.f_frsize >= 1 << 30)
+        setenv("TMPDIR", folder, 1);
+}
+
 void add_tests(TCase *tests)
 {
+    spill_to_memory();
     read_choice();
     share_process(true);
     tcase_add_checked_fixture(tests, close_ways, close_ways);

@@ -42,6 +42,7 @@ static const variant means[] = {
     {"radius=0,0,2"},
     {"radius=3mm"},
     {"radius=35"},
+    {"radius=9,20,0"},
     {0},
 };
 
@@ -95,6 +96,8 @@ static const test_case large[] = {
     {"recursive_gaussian", "sigma=20,12,1px", {VP_F32}, {700, 300, 2}, 1, CONSTANT},
     {"recursive_gaussian", "sigma=150,9px", {VP_I32}, {2500, 90}},
     {"mean", "radius=20,15,14", {VP_U8, VP_U8}, {600, 90, 40}, 3, "border=wrap"},
+    {"mean", "radius=127", {VP_U8, VP_U8}, {1500, 700}, 3, "border=mirror"},
+    {"mean", "radius=2", {VP_U8}, {4200, 150}, 1, "border=reflect"},
     {"mean", "radius=600,2", {VP_U16}, {3000, 70}, 1, "border=reflect"},
     {"sharpen", "width=41 margin=zero", {VP_F32}, {1100, 330}, .content = CONTENT_SPECIAL},
     {"gaussian", "sigma=0.7px", {VP_F32}, {1031, 123, 51}},
