@@ -6,6 +6,7 @@
 #include "Core/text.h"
 #include "IO/file.h"
 #include "IO/support.h"
+#include "orbit.h"
 #include "scan_file.h"
 #include "vector.h"
 
@@ -235,18 +236,6 @@ bool vp_ct_scan_changed(const vp_filter *filter, const vp_ct_scan *scan)
 
 /* ---- The volume and the stack ---- */
 
-/* Whether the views leave no gap of a twelfth of a turn, which opposite views could not fill. */
-static bool goes_round(const vp_ct_scan *scan)
-{
-    enum { SECTORS = 12 };
-    unsigned seen = 0;
-    for (int64_t v = 0; v < scan->count; v++) {
-        const double turns = atan2(scan->views[v].source[1], scan->views[v].source[0]) / (2 * M_PI);
-        seen |= 1U << (int)((turns + 1) * SECTORS) % SECTORS;
-    }
-    return seen == (1U << SECTORS) - 1;
-}
-
 /* How many pixels, centred on `center`, hold the `count` that there are. An axis that is nearly in
  * the middle was meant to be there. */
 static double pixels_around(double center, int64_t count)
@@ -269,23 +258,18 @@ static void set_plain_grid(vp_info *info, const double size[3], const double spa
 
 vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info *volume)
 {
-    /* The origin's pixel is the mean over the views, as a helix passes it by. */
-    const vp_info millimetres = vp_info_make(VP_F32, 1, 1, 1);
-    double center[2] = {0, 0};
-    for (int64_t view = 0; view < scan->count; view++) {
-        double matrix[3][4];
-        vp_ct_matrix(scan, view, &millimetres, matrix);
-        for (int k = 0; k < 2; k++) center[k] += matrix[k][3] / (double)scan->count;
-    }
-    for (int k = 0; k < 2; k++) center[k] = round(center[k] * 1024) / 1024;
+    vp_ct_orbit orbit;
+    vp_status status = vp_ct_orbit_make(scan, &orbit);
+    free(orbit.stops);
+    if (status != VP_OK) return status;
     const vp_ct_rays rays = vp_ct_view_rays(scan, 0);
     const double wide =
-        goes_round(scan) ? pixels_around(center[0], scan->columns) : (double)scan->columns;
+        orbit.goes_round ? pixels_around(orbit.center[0], scan->columns) : (double)scan->columns;
     const double pitch[3] = {vp_norm(rays.point[1]), vp_norm(rays.point[1]),
                              vp_norm(rays.point[2])};
-    double size[3] = {wide, wide, pixels_around(center[1], scan->rows)};
+    double size[3] = {wide, wide, pixels_around(orbit.center[1], scan->rows)};
     double spacing[3] = {pitch[0], pitch[1], pitch[2]};
-    const vp_status status = get_mm(filter, "spacing", 3, spacing);
+    status = get_mm(filter, "spacing", 3, spacing);
     if (status != VP_OK) return status;
     for (int axis = 0; axis < 3; axis++)
         size[axis] = fmax(1, ceil(size[axis] * pitch[axis] / spacing[axis] - 1e-3));

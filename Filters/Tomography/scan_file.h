@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <voxpipe/filter.h>
 
-/* Fills `values` with `width` finite numbers for each of `count` views. The caller's message names
- * the file. `stamp` is for vp_path_is_unchanged(). */
+/* Fills `values` with `width` finite numbers for each of `count` views. Documentation/tomography.md
+ * lists the forms. The caller's message names the file. `stamp` is for vp_path_is_unchanged(). */
 vp_status vp_ct_file_read(const char *path, int64_t count, int width, double *values,
                           struct stat *stamp);
 
