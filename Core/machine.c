@@ -12,9 +12,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 vp_simd vp_machine_simd(void)
 {
 #ifdef __x86_64__
+    /* Every processor with AVX2 has these, but a virtual machine may hide them. */
+    unsigned a = 0, b = 0, features = 0, d = 0;
+    __get_cpuid(1, &a, &b, &features, &d);
+    if (!(features & bit_FMA) || !(features & bit_F16C)) return VP_SIMD_BASELINE;
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         return VP_SIMD_AVX512;
