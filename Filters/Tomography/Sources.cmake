@@ -1,1 +1,2 @@
 filter_kernels(phantom_projections)
+filter_levels(backproject)

@@ -2,10 +2,12 @@
 #include <voxpipe/filter.h>
 
 extern const vp_filter_class vp_phantom_projections_class;
+extern const vp_filter_class vp_backproject_class;
 
 /* clang-format off */
 const vp_filter_class *const vp_tomography_family[] = {
     &vp_phantom_projections_class,
+    &vp_backproject_class,
     NULL,
 };
 /* clang-format on */

@@ -1,1 +1,2 @@
 # Reconstruction against exact projections, and what the harness cannot describe.
+vp_add_suite(backproject SOURCES backproject.c LIBRARIES test_fixture)

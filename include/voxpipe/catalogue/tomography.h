@@ -4,5 +4,6 @@
 #define VOXPIPE_CATALOGUE_TOMOGRAPHY_H
 
 VP_API vp_filter *vp_phantom_projections(vp_pipeline *pipeline, int64_t views);
+VP_API vp_filter *vp_backproject(vp_filter *input);
 
 #endif

@@ -1,0 +1,139 @@
+/* The `backproject` filter: smears each projection back along its rays. */
+#include "backproject.h"
+
+#include "Core/geometry.h"
+
+#include <inttypes.h>
+#include <voxpipe/opencl.h>
+
+enum { AXIS_INPUT = 1 };
+/* Single precision places a voxel to a thirtieth of a pixel on a detector of this side. */
+enum { MOST_PIXELS = 1 << 18 };
+static const double NEAREST = 0.01, FARTHEST_PIXEL = 1e12;
+
+typedef struct state {
+    vp_ct_scan scan;
+    vp_info volume;
+} state;
+
+static vp_status check_view(const state *self, int64_t view)
+{
+    double matrix[3][4];
+    vp_ct_matrix(&self->scan, view, &self->volume, matrix);
+    const int64_t *size = self->volume.size;
+    for (int k = 0; k < 3; k++) {
+        double least = matrix[k][3], most = matrix[k][3];
+        for (int axis = 0; axis < 3; axis++) {
+            const double step = matrix[k][axis] * (double)(size[axis] - 1);
+            *(step < 0 ? &least : &most) += step;
+        }
+        if (k == 2 && !(least >= NEAREST))
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "the volume, of %g x %g x %g mm, reaches the source in view %" PRId64
+                           ": give a smaller size or spacing, or check the units of the scan",
+                           (double)size[0] * self->volume.spacing[0],
+                           (double)size[1] * self->volume.spacing[1],
+                           (double)size[2] * self->volume.spacing[2], view);
+        if (!(least > -FARTHEST_PIXEL && most < FARTHEST_PIXEL))
+            return vp_fail(VP_ERR_ARGUMENT,
+                           "in view %" PRId64 " the volume lands over %g pixels from the detector: "
+                           "check the units of the scan and the spacing",
+                           view, FARTHEST_PIXEL);
+    }
+    return VP_OK;
+}
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    state *self = vp_filter_state(filter);
+    const vp_info *stack = vp_filter_input_info(filter, 0);
+    if (stack->size[0] > MOST_PIXELS || stack->size[1] > MOST_PIXELS)
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "the detector has %" PRId64 " x %" PRId64
+                       " pixels, but may have at most %d on a side",
+                       stack->size[0], stack->size[1], MOST_PIXELS);
+    vp_status status = vp_ct_scan_read(filter, stack, &self->scan);
+    if (status == VP_OK) status = vp_ct_volume(filter, &self->scan, outline->info);
+    if (status != VP_OK) return status;
+    if (self->scan.center_is_auto && !vp_filter_input_info(filter, AXIS_INPUT))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "center=auto needs projections that are not filtered: use fbp, or give the "
+                       "column that find_center reports");
+    outline->info->type = vp_get_number(filter, "precision") == 1 ? VP_F16 : VP_F32;
+    outline->cost = (self->scan.is_cone ? 16 : 4) * (double)self->scan.count;
+    self->volume = *outline->info;
+    for (int64_t view = 0; view < self->scan.count && status == VP_OK; view++)
+        status = check_view(self, view);
+    return status;
+}
+
+static void request(const vp_filter *filter, int input, const vp_region *region, vp_region *needed)
+{
+    const state *self = vp_filter_state(filter);
+    if (input == 0) *needed = vp_ct_shadow(&self->scan, &self->volume, region);
+}
+
+static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    const state *self = vp_filter_state(filter);
+    vp_backprojection what = {&self->scan, &self->volume, self->volume.type == VP_F16,
+                              vp_get_number(filter, "interpolation") == 1};
+    vp_ct_scan centered = {0};
+    vp_status status = VP_OK;
+    if (self->scan.center_is_auto) {
+        vp_view axis;
+        what.scan = &centered;
+        status = vp_job_input(job, AXIS_INPUT, VP_F64, &axis);
+        if (status == VP_OK)
+            status = vp_ct_scan_centered(&self->scan, *(const double *)axis.data, &centered);
+    }
+    if (status == VP_OK) status = vp_backproject_on_host(job, &what, region);
+    vp_ct_scan_clear(&centered);
+    return status;
+}
+
+static bool changed(const vp_filter *filter)
+{
+    return vp_ct_scan_changed(filter, &((const state *)vp_filter_state(filter))->scan);
+}
+
+static void clear(vp_filter *filter)
+{
+    vp_ct_scan_clear(&((state *)vp_filter_state(filter))->scan);
+}
+
+static const vp_parameter parameters[] = {
+    VP_CT_SCAN_PARAMETERS, VP_CT_VOLUME_PARAMETERS, VP_BACKPROJECT_PARAMETERS, {0}};
+
+static const vp_parameter part_parameters[] = {
+    VP_CT_SCAN_PARAMETERS,
+    VP_CT_VOLUME_PARAMETERS,
+    VP_BACKPROJECT_PARAMETERS,
+    {"axis", VP_PARAMETER_INPUT, NULL, "the column of the axis", VP_PARAMETER_OWN_GRID},
+    {0}};
+
+/* The tolerance is that of a texture unit's weights. */
+#define BACKPROJECT_CLASS                                                                          \
+    VP_FILTER_CLASS, .name = "backproject",                                                        \
+                     .summary = "Smears projections back along their rays into a volume",          \
+                     .tolerance = 1e-2, .state_size = sizeof(state), .inform = inform,             \
+                     .request = request, .generate = generate, .changed = changed, .clear = clear
+
+const vp_filter_class vp_backproject_class = {
+    BACKPROJECT_CLASS,
+    .help = "Each voxel is the sum over the views of the value where it lands, interpolated "
+            "linearly and zero outside the detector. For a cone that is weighted by the square of "
+            "the axis's distance from the source over the voxel's; all other weights are those of "
+            "ramp_filter. The result is f32, or f16 with precision=half, which holds up to 65504 "
+            "and loses digits under 6e-5. A pixel that is NaN or infinite spoils the voxels that "
+            "land within a pixel of it. A volume that reaches the source is refused.",
+    .parameters = parameters,
+};
+
+const vp_filter_class vp_backproject_part_class = {BACKPROJECT_CLASS,
+                                                   .parameters = part_parameters};
+
+vp_filter *vp_backproject(vp_filter *input)
+{
+    return vp_filter_checked(vp_filter_after(input, "backproject"));
+}
