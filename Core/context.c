@@ -229,14 +229,31 @@ const vp_filter_class *vp_context_filter(vp_context *context, size_t index)
     return found;
 }
 
+/* Whether a list such as "ConstantPad, WrapPad" has the name, with or without ITK's ending. */
+static bool has_itk_name(const char *list, const char *name)
+{
+    for (size_t length; list && *list; list += length + strspn(list + length, ", ")) {
+        length = strcspn(list, ", ");
+        if (strncmp(list, name, length) == 0 &&
+            (!name[length] || strcmp(name + length, "ImageFilter") == 0))
+            return true;
+    }
+    return false;
+}
+
 const vp_filter_class *vp_context_find_filter(vp_context *context, const char *name)
 {
     vp_spelling spelling = {.word = name ? name : ""};
     const vp_filter_class *known;
     for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
         if (strcmp(spelling.word, known->name) == 0) return known;
-    for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
+    for (size_t i = 0; (known = vp_context_filter(context, i)); i++) {
         vp_spelling_offer(&spelling, known->name);
+        if (!has_itk_name(known->itk_name, spelling.word)) continue;
+        vp_fail(VP_ERR_ARGUMENT, "there is no filter '%s'; ITK's filter of that name is '%s' here",
+                spelling.word, known->name);
+        return NULL;
+    }
     if (vp_spelling_is_near(&spelling))
         vp_fail(VP_ERR_ARGUMENT, "there is no filter '%s'; did you mean '%s'?", spelling.word,
                 spelling.nearest);

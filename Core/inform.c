@@ -21,6 +21,28 @@ void vp_filter_clear_state(vp_filter *filter)
     filter->informed = 0;
 }
 
+/* Resampling would not repeat a projection along its stack, or a volume in time. */
+static vp_status fail_grids(const vp_info *first, const vp_info *other, const char *name)
+{
+    vp_info repeated = *other;
+    int64_t more[4];
+    for (int axis = 0; axis < 4; axis++) {
+        if (other->size[axis] == 1) repeated.size[axis] = first->size[axis];
+        more[axis] = repeated.size[axis] - other->size[axis];
+    }
+    char advice[256];
+    if (vp_info_same_grid(first, &repeated))
+        snprintf(advice, sizeof advice,
+                 "to repeat '%s', pass it through pad after=%lld,%lld,%lld,%lld", name,
+                 (long long)more[0], (long long)more[1], (long long)more[2], (long long)more[3]);
+    else
+        snprintf(advice, sizeof advice,
+                 "name the input's step, as name=a, and pass '%s' through resample like=@a", name);
+    return vp_fail(VP_ERR_ARGUMENT,
+                   "the input and '%s' are on different grids:\n  input: %s\n  %s: %s\n%s", name,
+                   vp_grid_text(first).text, name, vp_grid_text(other).text, advice);
+}
+
 static vp_status check_grids(const vp_filter *filter)
 {
     const vp_info *first = vp_filter_input_info(filter, 0);
@@ -34,12 +56,7 @@ static vp_status check_grids(const vp_filter *filter)
             snprintf(name, sizeof name, "%s=@%s", parameter->name,
                      vp_filter_name(filter->inputs[i].source));
         if (!other || vp_port_has_own_grid(&filter->inputs[i])) continue;
-        if (!vp_info_same_grid(first, other))
-            return vp_fail(
-                VP_ERR_ARGUMENT,
-                "the input and '%s' are on different grids:\n  input: %s\n  %s: %s\n"
-                "name the input's step, as name=a, and pass '%s' through resample like=@a",
-                name, vp_grid_text(first).text, name, vp_grid_text(other).text, name);
+        if (!vp_info_same_grid(first, other)) return fail_grids(first, other, name);
         if (other->components != first->components && other->components != 1 &&
             !(filter->inputs[i].parameter->flags & VP_PARAMETER_OWN_COMPONENTS))
             return vp_fail(VP_ERR_ARGUMENT,
@@ -105,7 +122,6 @@ static vp_status describe(vp_filter *filter)
                            outline.radius[axis], VP_MAX_RADIUS);
 
     status = check_offset(filter, &outline);
-
     if (status != VP_OK) return status;
 
     filter->own_type = info.type;
@@ -116,6 +132,9 @@ static vp_status describe(vp_filter *filter)
     filter->outline.info = &filter->info;
     double border = vp_get_number(filter, "border");
     filter->border = border > 0 && border <= VP_BORDER_WRAP ? (vp_border)border : VP_BORDER_NEAREST;
+    if (!filter->whole && filter->border != VP_BORDER_CONSTANT && vp_has(filter, "border") &&
+        fabs(vp_get_number(filter, "border_value")) > 0)
+        vp_warn(filter, "border_value has no effect without border=constant");
     if (filter->descriptor->expand) status = vp_filter_expand(filter);
     if (status == VP_OK) filter->informed = vp_tick();
     return status;

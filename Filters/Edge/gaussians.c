@@ -161,7 +161,9 @@ const vp_filter_class vp_gaussian_laplace_class = {
     .help = "It is the sum of gaussian's second derivatives along each axis, so it is 0 on a flat "
             "image and negative in a bright spot. " NOT_FINITE,
     .itk_name = "LaplacianRecursiveGaussian",
-    .itk_difference = "It uses sampled Gaussians, which ITK's recursive filter only approximates.",
+    .itk_difference =
+        "It uses sampled Gaussians, which ITK's recursive filter only approximates. They need a "
+        "sigma of about 0.7 pixel or more on each axis, and give a warning otherwise.",
     .parameters = laplace_parameters,
     .expand = expand_laplace,
 };

@@ -43,7 +43,7 @@ const vp_filter_class vp_convolve_class = {
             "neighbourhood, and a weight of 0 ignores them. Its rounding errors are a share of the "
             "largest value nearby, and vary with the split: take method=direct if a few pixels are "
             "enormous.",
-    .itk_name = "Convolution",
+    .itk_name = "Convolution, FFTConvolution",
     .parameters = parameters,
     .tolerance = 1e-4,
     .state_size = sizeof(vp_convolver),

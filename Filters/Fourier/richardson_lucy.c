@@ -111,7 +111,8 @@ const vp_filter_class vp_richardson_lucy_class = {
             "As in ITK, the first estimate is the input, which is padded by half the kernel and on "
             "to a size with prime factors of 2, 3 and 5, and then wraps. The kernel's centre and "
             "the method are as for convolve. NaN and infinity spread by the kernel's size in each "
-            "iteration.",
+            "iteration. It is meant for counts: negative values can make it diverge, so `clamp "
+            "lower=0` first.",
     .itk_name = "RichardsonLucyDeconvolution",
     .itk_difference = "A NaN does not spoil the whole image, since the FFT is used on finite data "
                       "only. The result is floating-point whatever the input's type.",

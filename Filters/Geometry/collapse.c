@@ -57,7 +57,10 @@ static const vp_filter_class stage_class = {
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
-    outline->info->size[(int)vp_get_number(filter, "axis")] = 1;
+    int64_t *size = &outline->info->size[(int)vp_get_number(filter, "axis")];
+    if (*size == 1)
+        vp_warn(filter, "the input has one pixel along %s already", vp_get_text(filter, "axis"));
+    *size = 1;
     if (vp_get_number(filter, "op") < SUM)
         outline->info->type = vp_filter_input_info(filter, 0)->type;
     return VP_OK;

@@ -118,6 +118,30 @@ static vp_status aim_field(state *own, const vp_info *field, const vp_info *inpu
     return own->moves_field ? vp_warp_aim(warp, field, VP_AFFINE_IDENTITY, VP_UNIT_NONE) : VP_OK;
 }
 
+/* `outside` is to be stored in the type that was asked for, which may hold more than the input's.
+ */
+static bool casts_first(const vp_filter *filter)
+{
+    return vp_get_number(filter, "interpolation") == VP_NEAREST && vp_filter_cast_type(filter) &&
+           vp_get_number(filter, "outside") != 0;
+}
+
+static void check_spacing(const vp_filter *filter, const vp_info *input, const vp_info *result)
+{
+    double before = 1, after = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        before *= (double)input->size[axis];
+        after *= (double)result->size[axis];
+    }
+    if (vp_has(filter, "spacing") && !vp_has(filter, "size") &&
+        ((after == 1 && before > 1) || after > 1e6 * before))
+        vp_warn(filter,
+                "spacing=%s makes the size %s, as the input's spacing is %g,%g,%g%s; is the unit "
+                "right?",
+                vp_get_text(filter, "spacing"), vp_size_text(result->size).text, input->spacing[0],
+                input->spacing[1], input->spacing[2], vp_unit_name(input->unit));
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     state *own = vp_filter_state(filter);
@@ -134,7 +158,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         status = vp_warp_aim(warp, input, transform, field ? field->unit : VP_UNIT_NONE);
     if (status != VP_OK) return status;
     vp_warp_regrid(warp, outline->info);
-    if (warp->method == VP_NEAREST) outline->info->type = input->type;
+    if (warp->method == VP_NEAREST)
+        outline->info->type = casts_first(filter) ? vp_filter_cast_type(filter) : input->type;
+    check_spacing(filter, input, outline->info);
     if (!field && !vp_warp_may_overlap(warp, input))
         vp_warn(filter, "the whole result lies outside the input:\n  input: %s\n  result: %s",
                 vp_grid_text(input).text, vp_grid_text(outline->info).text);
@@ -147,7 +173,9 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     const state *own = vp_filter_state(filter);
     vp_filter *field = vp_filter_input(filter, FIELD);
     if (own->moves_field && !(field = vp_warp_parts(filter, OF_FIELD, field, NULL))) return NULL;
-    return vp_warp_parts(filter, OF_IMAGE, vp_filter_input(filter, 0), field);
+    vp_filter *input = vp_filter_input(filter, 0);
+    if (casts_first(filter)) input = vp_cast(input, vp_filter_cast_type(filter));
+    return input ? vp_warp_parts(filter, OF_IMAGE, input, field) : NULL;
 }
 
 static bool changed(const vp_filter *filter)
@@ -167,8 +195,8 @@ const vp_filter_class vp_resample_class = {
         "outer pixels' centres. Nothing is smoothed, so shrink noisy images with bin or after "
         "gaussian. A NaN or an infinity spoils the results in which it has weight: those less "
         "than 1 pixel away for linear, and 12 for cubic (22 in double). Where the field is not "
-        "finite, the result is outside.",
-    .itk_name = "Resample",
+        "finite, the result is outside. Only nearest keeps the type.",
+    .itk_name = "Resample, Warp",
     .itk_difference =
         "Positions are rounded to 2^-28 pixel, so that one halfway between two pixels "
         "always takes the upper as its nearest; in ITK, rounding errors decide. The "

@@ -2,6 +2,9 @@
 #include "Filters/Measure/picture.h"
 #include "Filters/bounds.h"
 
+#include <string.h>
+#include <strings.h>
+
 static const vp_parameter parameters[] = {
     {"path", VP_PARAMETER_TEXT, NULL, "the PNG file", VP_PARAMETER_REQUIRED},
     VP_BOUND_PARAMETERS("the value that is black; if infinite, the slices' 0.5th percentile",
@@ -16,6 +19,9 @@ static const vp_parameter parameters[] = {
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)outline;
+    const char *path = vp_get_text(filter, "path"), *extension = strrchr(path, '.');
+    if (!extension || strcasecmp(extension, ".png") != 0)
+        return vp_fail(VP_ERR_ARGUMENT, "a preview is a PNG, so \"%s\" must end in .png", path);
     return vp_window_check(filter);
 }
 

@@ -184,8 +184,8 @@ static vp_filter *expand_tophat(vp_filter *filter, const vp_outline *outline)
 }
 
 static const vp_parameter parameters[] = {
-    {"radius", VP_PARAMETER_RADIUS, "1", "how far the shape reaches from its centre",
-     .max = VP_MAX_RADIUS},
+    {"radius", VP_PARAMETER_RADIUS, "1",
+     "how far the shape reaches from its centre; for a ball, at most 1000", .max = VP_MAX_RADIUS},
     {"shape", VP_PARAMETER_CHOICE, "ball",
      "ITK's ellipsoid, the box around it, or the lines along the axes",
      .choices = "ball|box|cross"},
@@ -203,7 +203,7 @@ const vp_filter_class vp_dilate_class = {
     .name = "dilate",
     .summary = "The maximum over a ball, box or cross",
     .help = "It serves masks too. Only pixels inside the image count. " ON_NAN "it spreads.",
-    .itk_name = "GrayscaleDilate",
+    .itk_name = "GrayscaleDilate, BinaryDilate",
     .expand = expand_dilate,
 };
 
@@ -213,7 +213,7 @@ const vp_filter_class vp_erode_class = {
     .summary = "The minimum over a ball, box or cross",
     .help = "It serves masks too. Only pixels inside the image count. " ON_NAN
             "it stays only where the shape sees nothing else.",
-    .itk_name = "GrayscaleErode",
+    .itk_name = "GrayscaleErode, BinaryErode",
     .expand = expand_erode,
 };
 
@@ -222,7 +222,7 @@ const vp_filter_class vp_opening_class = {
     .name = "opening",
     .summary = "Erodes and then dilates, which removes bright details that the shape does not fit",
     .help = ON_OPENING_BORDER ON_NAN "it is a bright detail.",
-    .itk_name = "GrayscaleMorphologicalOpening",
+    .itk_name = "GrayscaleMorphologicalOpening, BinaryMorphologicalOpening",
     .expand = expand_opening,
 };
 
@@ -231,7 +231,7 @@ const vp_filter_class vp_closing_class = {
     .name = "closing",
     .summary = "Dilates and then erodes, which fills dark details that the shape does not fit",
     .help = ON_OPENING_BORDER ON_NAN "it stays, and fills narrow gaps between NaNs.",
-    .itk_name = "GrayscaleMorphologicalClosing",
+    .itk_name = "GrayscaleMorphologicalClosing, BinaryMorphologicalClosing",
     .expand = expand_closing,
 };
 

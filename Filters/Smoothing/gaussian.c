@@ -32,6 +32,20 @@ static void fill_weights(double *weights, int radius, double sigma, int order, d
     for (int k = 0; k <= radius && order == 2; k++) weights[k] -= sum * bell(k, sigma) / area;
 }
 
+/* A narrow bell has too few samples to give a derivative its true size. */
+static void check_gain(const vp_filter *filter, int axis, double sigma, int order, double spacing)
+{
+    const vp_weights *own = vp_filter_state(filter);
+    double gain = 0;
+    for (int k = 1; k <= own->radius[axis]; k++)
+        gain += 2 * own->half[axis][k] * pow(k * spacing, order) / tgamma(order + 1);
+    if (sigma < 1 && fabs(gain - 1) > 0.05)
+        vp_warn(filter,
+                "sigma is %.2g pixel along %c, where the derivative comes out %.2g times its true "
+                "size; give at least 1px there, or smooth first and use gradient or laplacian",
+                sigma, "xyz"[axis], gain);
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     vp_weights *own = vp_filter_state(filter);
@@ -50,7 +64,13 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         fill_weights(own->half[axis], (int)radius, sigma[axis], (int)order[axis],
                      outline->info->spacing[axis]);
         own->odd[axis] = (int)order[axis] % 2 == 1;
+        if (order[axis] > 0)
+            check_gain(filter, axis, sigma[axis], (int)order[axis], outline->info->spacing[axis]);
     }
+    double listed[3] = {0};
+    for (int axis = 0; axis < 3 && vp_get_numbers(filter, "order", listed, 3) > 1; axis++)
+        if (listed[axis] > 0 && outline->info->size[axis] == 1)
+            vp_warn(filter, "no derivative is taken along %c, which has one pixel", "xyz"[axis]);
     return status;
 }
 
@@ -60,7 +80,8 @@ const vp_filter_class vp_gaussian_class = {
     .summary = "Smooths with a Gaussian, or takes its derivative",
     .example = "sigma=2px",
     .help = "As SciPy's ndimage.gaussian_filter. Derivatives are per unit of length, and are 0 on "
-            "a flat image. From a sigma of about 12 pixels, the cost hardly "
+            "a flat image. As SciPy's, they are too small or large where sigma is well under a "
+            "pixel, and then there is a warning. From a sigma of about 12 pixels, the cost hardly "
             "grows. " VP_WEIGHTS_NON_FINITE,
     .parameters = parameters,
     .state_size = sizeof(vp_weights),

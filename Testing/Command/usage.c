@@ -50,6 +50,24 @@ static const expectation commands[] = {
     {"voxpipe bench --size 0", 2, NULL, "--size: "},
     {"voxpipe bench --devices cuda", 2, NULL, "'cuda' is not a device"},
 
+    {"voxpipe help ConstantPad", 2, NULL, "ITK's filter of that name is 'pad'"},
+    {"voxpipe run constant 4 ! MedianImageFilter", 2, NULL, "is 'median' here"},
+
+    /* Likely mistakes. */
+    {"voxpipe run constant 9 spacing=1,1,4 ! gaussian_laplace 1 ! statistics", 0, "count",
+     "0.25 pixel along z"},
+    {"voxpipe run constant 9 ! gaussian_laplace 0.8 ! statistics 2>&1 | grep -c warning", 1, "0\n"},
+    {"voxpipe run constant 9,9 ! gaussian 1 order=0,0,1 ! statistics", 0, "count",
+     "along z, which has one"},
+    {"voxpipe run constant 4 ! pad 2 border_value=-9 ! statistics", 0, "count",
+     "without border=constant"},
+    {"voxpipe run constant 4 ! collapse t ! statistics", 0, "count", "one pixel along t"},
+    {"voxpipe run constant 4 spacing=1um ! resample 1mm ! statistics", 0, "count",
+     "is the unit right?"},
+    {"voxpipe run constant 4 type=u8 ! resample 1 size=6 interpolation=nearest outside=-5 type=f32 "
+     "! statistics",
+     0, "\"min\": -5"},
+
     /* Options. */
     {"voxpipe run --threads 1 --memory=1G --device-memory 1G --devices=cpu" MEASURE, 0, MEASURED},
     {"voxpipe run" MEASURE " --threads 1", 0, MEASURED},

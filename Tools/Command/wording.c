@@ -41,6 +41,9 @@ const char *wording_result(const vp_filter_class *filter)
     if (filter->output != VP_OUTPUT_INPUT && requires_type(filter))
         return "an image of the type that `type` names";
     bool source = filter->flags & VP_FILTER_SOURCE;
+    if (filter->output == VP_OUTPUT_REAL && filter->help &&
+        (strstr(filter->help, "keep the type") || strstr(filter->help, "keeps the type")))
+        return "otherwise an f32 image, or f64 if an input is";
     switch (filter->output) {
     case VP_OUTPUT_REAL: return source ? "an f32 image" : "an f32 image, or f64 if an input is";
     case VP_OUTPUT_SAME_TYPE:

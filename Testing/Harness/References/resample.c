@@ -198,7 +198,7 @@ void expect_resample(const scene *stage, expectation *result)
         int64_t at[4];
         wide position[3];
         size_t component = (size_t)sample_place(&result->info, i, at);
-        result->values[i] = nearest ? round_to(grid->type, outside) : outside;
+        result->values[i] = outside;
         if (!locate(stage, &result->info, at, position)) continue;
         for (int axis = 0; axis < 3; axis++) at[axis] = (int64_t)floorl(position[axis] + 0.5L);
         size_t closest = sample_index(grid, at) + component;
