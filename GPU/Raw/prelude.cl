@@ -90,3 +90,26 @@ VP_INLINE void vp_atomic_add(volatile __global float *total, float value)
                               as_uint(as_float(before) + value));
     } while (seen != before);
 }
+
+/* Whole numbers add up to the same in any order. Without the extension, each half is added on its
+ * own, with the carry, so the total is right only once the kernel has ended. */
+VP_INLINE void vp_atomic_add_halves(volatile __global ulong *total, ulong value)
+{
+    int low = as_uint2((ulong)1).y;
+    volatile __global uint *halves = (volatile __global uint *)total;
+    uint sum = atomic_add(halves + low, (uint)value) + (uint)value;
+    uint high = (uint)(value >> 32) + (sum < (uint)value);
+    if (high) atomic_add(halves + 1 - low, high);
+}
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+VP_INLINE void vp_atomic_add_ulong(volatile __global ulong *total, ulong value)
+{
+#ifdef cl_khr_int64_base_atomics
+    atom_add(total, value);
+#else
+    vp_atomic_add_halves(total, value);
+#endif
+}

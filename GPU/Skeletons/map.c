@@ -121,7 +121,8 @@ vp_status vp_map_launch(vp_glue *glue, const vp_feed *feed, const vp_view *out, 
         VP_BIND_INTEGER("vp_depth", size[2]),
         {0}};
     vp_glue_template(glue, vp_map_text);
-    int64_t groups = vp_divide_up(size[0] * feed->lanes, (int64_t)VP_GROUP * ELEMENTS_AN_ITEM);
+    int64_t each = out ? ELEMENTS_AN_ITEM : 1;
+    int64_t groups = vp_divide_up(size[0] * feed->lanes, VP_GROUP * each);
     return vp_glue_launch(glue, "vp_map", arguments,
                           (int64_t[]){groups * VP_GROUP, size[1], size[2] * size[3]}, 1);
 }

@@ -1,5 +1,10 @@
 /* Map and Zip. A walk is where a region starts, and the steps along y, z and time. */
+#ifdef VP_R
 #define VP_STEPS 4
+#else
+/* A function that changes a copy may take long, and small groups then share a GPU out evenly. */
+#define VP_STEPS 1
+#endif
 
 __kernel void vp_map(__global const uchar *restrict vp_a, long4 vp_a_walk,
                      __global const uchar *restrict vp_b, long4 vp_b_walk,

@@ -61,10 +61,27 @@ START_TEST(copies_are_combined_into_blocks)
 }
 END_TEST
 
+/* The second way is that of a device without 64-bit atomics. Most additions carry. */
+START_TEST(whole_numbers_add_up_exactly)
+{
+    enum { EVENTS = 5000 };
+    vp_filter *sums = vp_map_into(container(VP_I32, 1, EVENTS, 1, 1), container(VP_U64, 1, 2, 1, 1),
+                                  "void f(int event, __global ulong *sums) { "
+                                  "vp_atomic_add_ulong(sums, event * 0x1f0000001ul); "
+                                  "vp_atomic_add_halves(sums + 1, event * 0x1f0000001ul); }",
+                                  "ulong f(ulong a, ulong b) { return a + b; }");
+    uint64_t expected = 0;
+    for (int i = 0; i < EVENTS; i++) expected += (uint64_t)sample_at(i) * 0x1f0000001;
+    const uint64_t *got = result_of(sums, VP_U64, 1);
+    for (int i = 0; i < 2; i++) ck_assert_uint_eq(got[i], expected + 2 * (uint64_t)sample_at(i));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl:0,opencl:0");
     tcase_add_loop_test(tests, a_distribution_moves_the_data_once, 0, ROWS(rows));
     tcase_add_test(tests, changing_it_moves_the_data_and_computes_nothing);
     tcase_add_loop_test(tests, copies_are_combined_into_blocks, 0, WAYS);
+    tcase_add_test(tests, whole_numbers_add_up_exactly);
 }
