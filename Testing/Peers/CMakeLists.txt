@@ -13,3 +13,8 @@ endforeach()
 
 add_executable(skeleton_speed skeleton_speed.c)
 target_link_libraries(skeleton_speed PRIVATE voxpipe)
+
+add_executable(osem_speed osem_speed.c)
+target_include_directories(osem_speed PRIVATE ${VP_GENERATED})
+target_compile_definitions(osem_speed PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(osem_speed PRIVATE voxpipe OpenCL::OpenCL)

@@ -15,6 +15,7 @@ extern "C" {
 
 #include <voxpipe/catalogue/diffusion.h>
 #include <voxpipe/catalogue/edge.h>
+#include <voxpipe/catalogue/emission.h>
 #include <voxpipe/catalogue/fourier.h>
 #include <voxpipe/catalogue/geometry.h>
 #include <voxpipe/catalogue/measure.h>

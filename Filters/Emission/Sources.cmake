@@ -1,0 +1,2 @@
+filter_kernels(sensitivity TYPES f32)
+filter_text(emission model.h project.cl)

@@ -1,0 +1,5 @@
+add_library(test_events STATIC events.c)
+target_link_libraries(test_events PUBLIC test_fixture)
+vp_add_suite(osem SOURCES osem.c LIBRARIES test_events)
+vp_add_suite(osem_devices SOURCES devices.c LIBRARIES test_events)
+vp_add_suite(list_mode SOURCES list_mode.c LIBRARIES test_events)
