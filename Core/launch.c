@@ -11,10 +11,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_for_kernel(const vp_filter *filter, int input)
+{
+    return filter->repeats_slices || !vp_port_has_own_grid(&filter->inputs[input]);
+}
+
 static const vp_info *kernel_input(const vp_filter *filter, int input)
 {
     const vp_info *info = vp_filter_input_info(filter, input);
-    return info && !vp_port_has_own_grid(&filter->inputs[input]) ? info : NULL;
+    return info && is_for_kernel(filter, input) ? info : NULL;
 }
 
 vp_type vp_filter_real_type(const vp_filter *filter)
@@ -197,12 +202,14 @@ static vp_status bind_inputs(vp_job *job, vp_task *task)
     const vp_filter *filter = job->filter;
     for (int input = 0; input < filter->input_count; input++) {
         const vp_info *info = kernel_input(filter, input);
-        if (!vp_port_has_own_grid(&filter->inputs[input])) task->input_count = input + 1;
+        if (is_for_kernel(filter, input)) task->input_count = input + 1;
         if (task->input_count > VP_MAX_INPUTS)
             return vp_fail(VP_ERR_UNSUPPORTED, "a kernel takes at most %d inputs", VP_MAX_INPUTS);
         if (!info) continue;
         bool part = input == 0 && task->engine == VP_ENGINE_POINT;
-        if ((!part && memcmp(info->size, task->whole.size, sizeof task->whole.size) != 0) ||
+        bool repeats = vp_port_has_own_grid(&filter->inputs[input]);
+        size_t axes = repeats ? 2 : 4;
+        if ((!part && memcmp(info->size, task->whole.size, axes * sizeof *info->size) != 0) ||
             (info->components != task->components && (input == 0 || info->components != 1)))
             return vp_fail(VP_ERR_ARGUMENT,
                            "an engine needs a result with its input's size and components");
@@ -212,6 +219,10 @@ static vp_status bind_inputs(vp_job *job, vp_task *task)
         for (int axis = 0; axis < 4 && part; axis++) {
             task->in[0].region.index[axis] -= filter->outline.offset[axis];
             needed.index[axis] -= filter->outline.offset[axis];
+        }
+        for (int axis = 2; axis < 4 && repeats; axis++) {
+            task->in[input].stride_bytes[axis] = halo.index[axis] = 0;
+            halo.size[axis] = 1;
         }
         if (input == 0 && job->unwrapped.data) {
             task->halo = job->unwrapped.region;

@@ -72,6 +72,9 @@ struct vp_filter {
     /* Its scans go over the first input, and not its result. Its last pass then has only its state
      * and the inputs on their own grid. */
     bool sums_up;
+    /* Its kernel also sees the inputs on their own grid. Each is one slice, which stands for all.
+     */
+    bool repeats_slices;
     bool checks_reach;      /* on OpenCL, a read past the radius is always an error */
     bool in_one_piece;      /* its present execution is neither split nor tiled */
     bool is_single;         /* it runs on only the first of its devices */
