@@ -26,6 +26,7 @@ extern const vp_filter_class *const vp_fourier_family[];
 extern const vp_filter_class *const vp_geometry_family[];
 extern const vp_filter_class *const vp_operator_family[];
 extern const vp_filter_class *const vp_emission_family[];
+extern const vp_filter_class *const vp_projection_family[];
 extern const vp_filter_class *const vp_tomography_family[];
 
 /* In the order in which they are listed to users. */
@@ -43,6 +44,7 @@ const vp_filter_class *const *const vp_builtin_families[] = {
     vp_fourier_family,
     vp_geometry_family,
     vp_operator_family,
+    vp_projection_family,
     vp_tomography_family,
     vp_emission_family,
     custom,

@@ -1,2 +1,2 @@
-/* Makes sorted.cl, which follows, work in global memory. */
+/* Makes the kernel file that follows work in global memory. */
 #define IN_GLOBAL_MEMORY

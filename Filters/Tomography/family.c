@@ -3,11 +3,13 @@
 
 extern const vp_filter_class vp_phantom_projections_class;
 extern const vp_filter_class vp_backproject_class;
+extern const vp_filter_class vp_find_center_class;
 
 /* clang-format off */
 const vp_filter_class *const vp_tomography_family[] = {
     &vp_phantom_projections_class,
     &vp_backproject_class,
+    &vp_find_center_class,
     NULL,
 };
 /* clang-format on */

@@ -17,8 +17,7 @@
 
 static const double DEGREE = M_PI / 180;
 
-/* Replaces `count` lengths in mm if the parameter is set. The suffix px multiplies them. */
-static vp_status get_mm(const vp_filter *filter, const char *parameter, size_t count, double *mm)
+vp_status vp_ct_get_mm(const vp_filter *filter, const char *parameter, size_t count, double *mm)
 {
     const size_t given = vp_get_numbers(filter, parameter, NULL, 0);
     if (given == 0) return VP_OK;
@@ -56,8 +55,8 @@ static vp_status read_distances(const vp_filter *filter, double pixel, vp_ct_sca
         return vp_fail(VP_ERR_ARGUMENT, "geometry=cone needs sod and sdd, the distances from the "
                                         "source to the axis and to the detector");
     scan->sod = scan->sdd = pixel;
-    vp_status status = get_mm(filter, "sod", 1, &scan->sod);
-    if (status == VP_OK) status = get_mm(filter, "sdd", 1, &scan->sdd);
+    vp_status status = vp_ct_get_mm(filter, "sod", 1, &scan->sod);
+    if (status == VP_OK) status = vp_ct_get_mm(filter, "sdd", 1, &scan->sdd);
     if (status == VP_OK && scan->sdd < scan->sod)
         return vp_fail(VP_ERR_ARGUMENT,
                        "sdd is %g mm and sod is %g mm, which puts the detector before the axis: "
@@ -137,7 +136,7 @@ static vp_status read_circle(const vp_filter *filter, const vp_info *stack, vp_c
     scan->tilt = number_or(filter, "tilt", 0) * DEGREE;
     scan->angles = calloc((size_t)scan->count, sizeof *scan->angles);
     if (!scan->angles) return vp_fail(VP_ERR_MEMORY, "no memory for the angles");
-    vp_status status = get_mm(filter, "pixel", 2, pixel);
+    vp_status status = vp_ct_get_mm(filter, "pixel", 2, pixel);
     if (status == VP_OK) status = read_distances(filter, pixel[0], scan);
     if (status == VP_OK) status = read_center(filter, scan);
     if (status == VP_OK) status = read_angles(filter, scan);
@@ -269,7 +268,7 @@ vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info 
                              vp_norm(rays.point[2])};
     double size[3] = {wide, wide, pixels_around(orbit.center[1], scan->rows)};
     double spacing[3] = {pitch[0], pitch[1], pitch[2]};
-    status = get_mm(filter, "spacing", 3, spacing);
+    status = vp_ct_get_mm(filter, "spacing", 3, spacing);
     if (status != VP_OK) return status;
     for (int axis = 0; axis < 3; axis++)
         size[axis] = fmax(1, ceil(size[axis] * pitch[axis] / spacing[axis] - 1e-3));
@@ -303,7 +302,7 @@ vp_status vp_ct_stack(const vp_filter *filter, const vp_info *volume, vp_info *s
     if (!vp_has(filter, "vectors")) status = read_distances(filter, pixel[0], scan);
     const double magnification = scan->sod > 0 ? scan->sdd / scan->sod : 1;
     for (int k = 0; k < 2; k++) pixel[k] *= magnification;
-    if (status == VP_OK) status = get_mm(filter, "pixel", 2, pixel);
+    if (status == VP_OK) status = vp_ct_get_mm(filter, "pixel", 2, pixel);
     if (status != VP_OK) return status;
     for (int k = 0; k < 2; k++)
         size[k] = fmin(fmax(1, ceil(extent[k] * magnification / pixel[k] - 1e-3)), INT32_MAX);

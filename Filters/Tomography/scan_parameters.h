@@ -10,7 +10,7 @@
 #define VP_CT_STACK_NAMES "views detector"
 
 /* clang-format off */
-#define VP_CT_SCAN_PARAMETERS                                                                      \
+#define VP_CT_CIRCLE_PARAMETERS                                                                    \
     {"geometry", VP_PARAMETER_CHOICE, NULL, "the beam; parallel by default", 0, 0, 0,              \
      "parallel|cone"},                                                                             \
     {"arc", VP_PARAMETER_NUMBER, NULL,                                                             \
@@ -25,12 +25,15 @@
     {"pixel", VP_PARAMETER_LENGTH, NULL,                                                           \
      "the detector's pitch, in mm unless suffixed; by default from the image's spacing",           \
      VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},                                                          \
-    {"center", VP_PARAMETER_TEXT, NULL,                                                            \
-     "the column of the axis, from 0, or auto; by default the middle"},                            \
     {"center_row", VP_PARAMETER_NUMBER, NULL,                                                      \
      "the row of the plane z = 0, from 0; by default the middle", 0, -1e9, 1e9},                   \
     {"tilt", VP_PARAMETER_NUMBER, NULL,                                                            \
-     "the detector's turn in its own plane, in degrees from +x towards +z", 0, -45, 45},           \
+     "the detector's turn in its own plane, in degrees from +x towards +z", 0, -45, 45}
+
+#define VP_CT_SCAN_PARAMETERS                                                                      \
+    VP_CT_CIRCLE_PARAMETERS,                                                                       \
+    {"center", VP_PARAMETER_TEXT, NULL,                                                            \
+     "the column of the axis, from 0, or auto; by default the middle"},                            \
     {"vectors", VP_PARAMETER_TEXT, NULL,                                                           \
      "a text file with 12 numbers in mm for each view: the source or the rays' direction, the "    \
      "detector's middle, and the steps to the next column and row"}

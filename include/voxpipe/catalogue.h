@@ -22,6 +22,7 @@ extern "C" {
 #include <voxpipe/catalogue/morphology.h>
 #include <voxpipe/catalogue/operator.h>
 #include <voxpipe/catalogue/point.h>
+#include <voxpipe/catalogue/projection.h>
 #include <voxpipe/catalogue/rank.h>
 #include <voxpipe/catalogue/smoothing.h>
 #include <voxpipe/catalogue/source.h>

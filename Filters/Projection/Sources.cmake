@@ -1,0 +1,5 @@
+filter_kernels(projection)
+filter_levels(stripes)
+filter_text(stripes ../Rank/keys.cl stripes.cl)
+filter_text(stripes_global ../Rank/global.cl ../Rank/keys.cl stripes.cl)
+filter_text(paganin paganin.cl)
