@@ -19,21 +19,22 @@ typedef struct {
 
 typedef struct {
     float to_voxels[3][4]; /* from mm; voxel i reaches from i to i + 1 */
-    int size[3];
+    int size[3];           /* a slice has under 2^31 voxels */
 } pet_grid;
 
 /* A walk through the voxels on a line, after Siddon. Places on it go from 0 to 1 within the grid.
  */
 typedef struct {
-    vp_i64 voxel, stride[3];
-    int voxels_left, faces_left[3];
+    vp_i64 voxel;
+    int stride[3], voxels_left, faces_left[3];
     float at, last_face[3], between_faces[3];
     float mm; /* its length within the grid */
 } pet_ray;
 
 VP_INLINE float pet_clamp(float value, float low, float high)
 {
-    return value > high ? high : value > low ? value : low;
+    value = value > low ? value : low;
+    return value < high ? value : high;
 }
 
 /* The ray has no voxels if the event misses the grid, has no length or is not finite. */
@@ -76,7 +77,7 @@ VP_INLINE pet_ray pet_trace(pet_event event, pet_grid grid)
         int first = (int)in - (in == size), last = (int)out - (out == size);
         bool rises = last > first;
         ray.voxel += first * stride;
-        ray.stride[k] = rises ? stride : -stride;
+        ray.stride[k] = (int)(rises ? stride : -stride);
         ray.faces_left[k] = rises ? last - first : first - last;
         ray.voxels_left += ray.faces_left[k];
         ray.between_faces[k] = first == last ? 0 : 1 / (rises ? out - in : in - out);
@@ -96,13 +97,15 @@ VP_INLINE float pet_advance(pet_ray *ray)
         float place = ray->last_face[k] - (float)(ray->faces_left[k] - 1) * ray->between_faces[k];
         face[k] = ray->faces_left[k] > 0 ? place : 2;
     }
-    int x = (face[0] <= face[1]) & (face[0] <= face[2]), y = !x & (face[1] <= face[2]);
-    float before = ray->at;
-    ray->at = pet_clamp(x ? face[0] : y ? face[1] : face[2], before, 1);
-    ray->voxel += x ? ray->stride[0] : y ? ray->stride[1] : ray->stride[2];
-    ray->faces_left[0] -= x;
-    ray->faces_left[1] -= y;
-    ray->faces_left[2] -= 1 - x - y;
+    /* All bits are set for the axis whose face comes first. Masks vectorise, where branches would
+     * not. */
+    float nearer = face[1] < face[0] ? face[1] : face[0], before = ray->at;
+    int z = -(face[2] < nearer), y = -(face[1] < face[0]) & ~z, x = ~(y | z);
+    ray->at = pet_clamp(face[2] < nearer ? face[2] : nearer, before, 1);
+    ray->voxel += (ray->stride[0] & x) | (ray->stride[1] & y) | (ray->stride[2] & z);
+    ray->faces_left[0] += x;
+    ray->faces_left[1] += y;
+    ray->faces_left[2] += z;
     ray->voxels_left--;
     return ray->at - before;
 }

@@ -4,25 +4,20 @@
 #include "Core/machine.h"
 #include "Core/pipeline.h"
 #include "Core/threads.h"
-#include "osem.h"
+#include "bundle.h"
 
 #include <stdlib.h>
 
 enum { EVENTS_AN_ITEM = 1024, VOXELS_AN_ITEM = 1 << 16 };
 
-/* A voxel on a ray. */
-typedef struct crossing {
-    int64_t voxel;
-    float term;
-} crossing;
-
 typedef struct work {
     const vp_osem_problem *problem;
     int64_t voxels;
+    const vp_bundle_loops *loops;
     const float *sensitivity;
     float *image;
     _Atomic uint64_t *errors; /* zeros between subsets */
-    crossing *paths;          /* room for one for each worker */
+    vp_crossings *paths;      /* room for one for each worker */
     size_t longest_path;
     int subsets_done;
     int64_t first, count; /* the subset's events */
@@ -30,54 +25,29 @@ typedef struct work {
     _Atomic int64_t used, log_sum;
 } work;
 
-/* The whole ray is walked first, so that its voxels arrive from memory together. */
-static float project(const work *all, pet_ray ray, crossing *path)
-{
-    int count = ray.voxels_left;
-    for (int i = 0; i < count; i++) {
-        __builtin_prefetch(all->image + ray.voxel);
-        if (!all->judges) __builtin_prefetch(all->errors + ray.voxel, 1);
-        path[i].voxel = ray.voxel;
-        path[i].term = pet_advance(&ray);
-    }
-    float mean = 0;
-    for (int i = 0; i < count; i++) {
-        path[i].term *= all->image[path[i].voxel];
-        mean += path[i].term;
-    }
-    return mean;
-}
-
-static void backproject(const work *all, const crossing *path, int count, float mean)
-{
-    for (int i = 0; i < count; i++) {
-        uint64_t share = pet_share(path[i].term, mean);
-        if (share > 0)
-            atomic_fetch_add_explicit(all->errors + path[i].voxel, share, memory_order_relaxed);
-    }
-}
-
 static vp_status take_events(void *user, size_t item, int worker)
 {
     work *all = user;
     int64_t done = (int64_t)item * EVENTS_AN_ITEM,
             count = vp_least(EVENTS_AN_ITEM, all->count - done);
     int64_t used = 0, log_sum = 0;
-    crossing *path = all->paths + (size_t)worker * all->longest_path;
+    vp_bundle bundle = {.path = all->paths + (size_t)worker * all->longest_path};
     pet_event events[EVENTS_AN_ITEM];
     vp_status status =
         vp_osem_progress(all->problem, all->subsets_done + (double)done / (double)all->count);
     if (status == VP_OK)
         status = vp_list_read(&all->problem->file, all->first + done, count, events);
-    for (int64_t i = 0; i < count && status == VP_OK; i++) {
-        pet_ray ray = pet_trace(events[i], all->problem->grid);
-        float mean = project(all, ray, path);
-        if (!pet_is_explained(mean)) continue;
-        used++;
-        if (all->judges)
-            log_sum += pet_log_term(mean, ray.mm);
-        else
-            backproject(all, path, ray.voxels_left, mean);
+    for (int64_t first = 0; first < count && status == VP_OK; first += VP_BUNDLE) {
+        for (int i = 0; i < VP_BUNDLE; i++)
+            bundle.rays[i] =
+                first + i < count ? pet_trace(events[first + i], all->problem->grid) : (pet_ray){0};
+        all->loops->project(&bundle, all->image);
+        if (!all->judges) all->loops->backproject(&bundle, all->errors);
+        for (int i = 0; i < VP_BUNDLE && all->judges; i++) {
+            if (!pet_is_explained(bundle.means[i])) continue;
+            used++;
+            log_sum += pet_log_term(bundle.means[i], bundle.rays[i].mm);
+        }
     }
     all->used += used;
     all->log_sum += log_sum;
@@ -131,12 +101,22 @@ static vp_status iterate(work *all, vp_osem_result *result)
     return status;
 }
 
+static const vp_bundle_loops *loops_for(const vp_context *context)
+{
+#ifdef __x86_64__
+    if (context->simd == VP_SIMD_AVX512) return &vp_bundle_loops_avx512;
+    if (context->simd == VP_SIMD_AVX2) return &vp_bundle_loops_avx2;
+#endif
+    (void)context;
+    return &vp_bundle_loops_baseline;
+}
+
 vp_status vp_osem_natively(const vp_osem_problem *problem, vp_osem_result *result)
 {
     vp_context *context = problem->filter->pipeline->context;
     const int *size = problem->grid.size;
     int64_t start = vp_nanoseconds();
-    work all = {problem, (int64_t)size[0] * size[1] * size[2],
+    work all = {problem, (int64_t)size[0] * size[1] * size[2], loops_for(context),
                 .longest_path = (size_t)size[0] + (size_t)size[1] + (size_t)size[2]};
     vp_buffer errors = {0};
     result->image = vp_image_make(context, vp_image_info(problem->sensitivity));
