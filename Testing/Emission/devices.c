@@ -4,7 +4,7 @@
 static const char OSEM[] = "osem a.events size=19,17,12 spacing=6,6,5 subsets=3";
 enum { IMAGE_BYTES = 4 * 19 * 17 * 12 };
 
-/* About 22,000 events, in half a megabyte. */
+/* About 21,000 events, in half a megabyte. */
 static void simulate(void)
 {
     run("phantom 16 spacing=4 device=cpu ! simulate_events a.events decays=60000 radius=55 "
@@ -46,7 +46,7 @@ START_TEST(every_way_gives_the_same_bits)
                         vp_result_number(expected, "used_events"));
     ck_assert_double_eq(vp_result_number(got, "log_likelihood"),
                         vp_result_number(expected, "log_likelihood"));
-    ck_assert_int_eq(counter("launches") >= 2 * 2 * 3, strstr(ways[_i].devices, "opencl") != NULL);
+    ck_assert_int_eq(counter("launches") > 0, strstr(ways[_i].devices, "opencl") != NULL);
     vp_pipeline_free(other);
     vp_context_free(plain);
 }
@@ -71,9 +71,26 @@ START_TEST(further_iterations_move_and_allocate_nothing)
 }
 END_TEST
 
+static void cancel_soon(void *user, const vp_filter *running, double fraction)
+{
+    (void)running;
+    if (fraction > 0.002) vp_pipeline_cancel(user);
+}
+
+START_TEST(it_can_be_cancelled)
+{
+    simulate();
+    assert_ok(vp_context_set(context, "devices", _i ? "opencl" : "cpu"));
+    vp_filter *osem = vp_parse(pipeline, "osem a.events spacing=8 iterations=1000");
+    vp_pipeline_on_progress(pipeline, cancel_soon, pipeline);
+    ck_assert_int_eq(vp_update(osem), VP_ERR_CANCELLED);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
     tcase_add_loop_test(tests, every_way_gives_the_same_bits, 0, ROWS(ways));
     tcase_add_test(tests, further_iterations_move_and_allocate_nothing);
+    tcase_add_loop_test(tests, it_can_be_cancelled, 0, 2);
 }

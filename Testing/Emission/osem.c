@@ -275,21 +275,6 @@ START_TEST(hot_spots_come_back_in_place_and_in_decays)
 }
 END_TEST
 
-static void cancel_soon(void *user, const vp_filter *running, double fraction)
-{
-    (void)running;
-    if (fraction > 0.002) vp_pipeline_cancel(user);
-}
-
-START_TEST(it_can_be_cancelled)
-{
-    run(SMALL_SCAN);
-    vp_filter *osem = vp_parse(pipeline, "osem a.events spacing=8 iterations=10000");
-    vp_pipeline_on_progress(pipeline, cancel_soon, pipeline);
-    ck_assert_int_eq(vp_update(osem), VP_ERR_CANCELLED);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "cpu");
@@ -299,5 +284,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, useless_events_change_nothing);
     tcase_add_test(tests, the_scanners_sensitivity_is_its_chance_of_detection);
     tcase_add_test(tests, hot_spots_come_back_in_place_and_in_decays);
-    tcase_add_test(tests, it_can_be_cancelled);
 }

@@ -88,9 +88,10 @@ static cl_device_id first_device(void)
     cl_uint count = 0;
     cl_device_id device = NULL;
     CHECK(clGetPlatformIDs(16, platforms, &count));
-    for (cl_uint i = 0; i < 2 * count && !device; i++)
-        clGetDeviceIDs(platforms[i % count], i < count ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, 1,
-                       &device, NULL);
+    for (int any = 0; any < 2; any++)
+        for (cl_uint i = 0; i < count && i < 16 && !device; i++)
+            clGetDeviceIDs(platforms[i], any ? CL_DEVICE_TYPE_ALL : CL_DEVICE_TYPE_GPU, 1, &device,
+                           NULL);
     require(device, "there is no OpenCL device");
     return device;
 }
