@@ -327,7 +327,9 @@ vp_status vp_job_deliver(vp_job *job, const vp_view *result)
 {
     const vp_step *fused = vp_job_fused(job);
     vp_task task = conversion(job, result, &job->region);
-    if (!job->launched) task.tiles = task.nanoseconds = &job->uncounted;
+    if (!job->launched) task.tiles = &job->uncounted;
+    /* A device adds its time later, when the job may be gone. */
+    if (!job->launched && vp_device_is_host(job->device)) task.nanoseconds = &job->uncounted;
     if (fused) task.work = vp_filter_real_type(fused->filter);
     return run_to_output(job, &task);
 }

@@ -71,6 +71,17 @@ START_TEST(further_iterations_move_and_allocate_nothing)
 }
 END_TEST
 
+/* The host runs ahead of the device here, so nothing that a command refers to may go with its job.
+ */
+START_TEST(a_thousand_small_updates_agree_too)
+{
+    static const char many[] = "osem a.events size=4 spacing=8 subsets=4 iterations=300";
+    run("phantom 8 spacing=4 device=cpu ! simulate_events a.events decays=200 radius=30 length=40");
+    ck_assert_mem_eq(floats_of(run(many)), floats_of(run("%s device=cpu", many)),
+                     sizeof(float[64]));
+}
+END_TEST
+
 static void cancel_soon(void *user, const vp_filter *running, double fraction)
 {
     (void)running;
@@ -92,5 +103,6 @@ void add_tests(TCase *tests)
     use_fixture(tests, "opencl");
     tcase_add_loop_test(tests, every_way_gives_the_same_bits, 0, ROWS(ways));
     tcase_add_test(tests, further_iterations_move_and_allocate_nothing);
+    tcase_add_test(tests, a_thousand_small_updates_agree_too);
     tcase_add_loop_test(tests, it_can_be_cancelled, 0, 2);
 }
