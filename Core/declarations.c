@@ -171,9 +171,10 @@ static void remember(scanner *text, vp_c_type type, const char *name)
 
 static bool skip_qualifiers(scanner *text, vp_c_parameter *into)
 {
-    static const char *const others[] = {
-        "static",   "inline", "VP_INLINE", "volatile", "restrict",    "extern",   "signed",
-        "__global", "global", "__private", "private",  "__read_only", "read_only"};
+    static const char *const others[] = {"static",    "inline",       "VP_INLINE", "volatile",
+                                         "restrict",  "extern",       "signed",    "__global",
+                                         "global",    "__private",    "private",   "__read_only",
+                                         "read_only", "__write_only", "write_only"};
     for (bool is_kernel = false;; advance(text)) {
         bool constant = is(text, "const") || is(text, "__constant") || is(text, "constant");
         bool local = is(text, "__local") || is(text, "local"),

@@ -57,7 +57,9 @@ static vp_status bind_scalar(const vp_c_type *type, const vp_argument *argument,
 static vp_status bind_data(vp_job *job, const vp_c_parameter *parameter,
                            const vp_argument *argument, vp_bound *bound)
 {
-    size_t bytes = (size_t)argument->integer, each = (size_t)parameter->type.bytes;
+    /* A struct with a member of unknown type has only been measured in part. */
+    size_t each = parameter->type.form == VP_C_OTHER ? 0 : (size_t)parameter->type.bytes;
+    size_t bytes = (size_t)argument->integer;
     if (!argument->pointer && bytes > 0)
         return vp_fail(VP_ERR_ARGUMENT, "the data for '%s' is NULL", argument->name);
     if (each > 0 && (parameter->is_pointer ? bytes % each != 0 : bytes != each))

@@ -105,6 +105,18 @@ START_TEST(wrong_arguments_are_refused_before_the_launch)
 }
 END_TEST
 
+/* Parameters are checked in order, so the first two have been accepted. */
+START_TEST(data_serves_for_a_type_of_unknown_size)
+{
+    text = "typedef struct { float known; vp_f32 unknown; } pair;\n"
+           "__kernel void odd(pair by, __write_only image2d_t picture, int last) {}\n";
+    arguments = (const vp_argument[]){
+        VP_BIND_DATA("by", MORE, sizeof MORE), VP_BIND_DATA("picture", MORE, sizeof MORE), {0}};
+    ck_assert_int_eq(vp_update(raw_steps("raw")), VP_ERR_ARGUMENT);
+    assert_contains(vp_pipeline_error(pipeline), "parameter 3, 'last'");
+}
+END_TEST
+
 START_TEST(an_opencl_image_interpolates)
 {
     char shift[400];
@@ -218,4 +230,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, wrong_arguments_are_refused_before_the_launch, 0, ROWS(mistakes));
     tcase_add_loop_test(tests, an_opencl_image_interpolates, 0, 3);
     tcase_add_loop_test(tests, scratch_memory_and_raw_handles_work, 0, 2);
+    tcase_add_test(tests, data_serves_for_a_type_of_unknown_size);
 }
