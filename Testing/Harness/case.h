@@ -23,6 +23,7 @@ typedef struct test_case {
     bool scalar_second; /* the second input has one component, whatever the first has */
     bool skewed;        /* unequal spacings, an origin and a rotation */
     bool same_bits;     /* every way must give them, although the filter declares a tolerance */
+    double share;       /* unless 0, a narrower tolerance than the filter declares */
     content content;
     layout layout;
     uint64_t seed;

@@ -185,6 +185,7 @@ void check_scene(const scene *stage)
     standard first = {run(stage, &plainest)};
     check_reference(stage, &plainest, &first.result);
     first.share = vp_context_find_filter(way_context(ways), stage->recipe.filter)->tolerance;
+    if (stage->recipe.share > 0) first.share = fminl(first.share, stage->recipe.share);
     if (stage->recipe.same_bits) first.share = 0;
     for (size_t i = 0; i < first.result.image.count && first.share > 0; i++) {
         wide value = picture_at(&first.result.image, i);
