@@ -87,7 +87,9 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
         if (status == VP_OK)
             status = vp_ct_scan_centered(&self->scan, *(const double *)axis.data, &centered);
     }
-    if (status == VP_OK) status = vp_backproject_on_host(job, &what, region);
+    if (status == VP_OK)
+        status = vp_job_is_opencl(job) ? vp_backproject_on_device(job, &what, region)
+                                       : vp_backproject_on_host(job, &what, region);
     vp_ct_scan_clear(&centered);
     return status;
 }
@@ -126,7 +128,11 @@ const vp_filter_class vp_backproject_class = {
             "the axis's distance from the source over the voxel's; all other weights are those of "
             "ramp_filter. The result is f32, or f16 with precision=half, which holds up to 65504 "
             "and loses digits under 6e-5. A pixel that is NaN or infinite spoils the voxels that "
-            "land within a pixel of it. A volume that reaches the source is refused.",
+            "land within a pixel of it. A volume that reaches the source is refused. "
+            "The tolerance is that of interpolation=hardware, where in each view a GPU may be off "
+            "by 1/256 of the step between neighbouring pixels. Otherwise devices differ only by "
+            "rounding: on noise, by up to 3e-4 of the peak for 1000 columns, and 2e-3 with half. "
+            "The CPU, and a device without suitable images, always interpolate exactly.",
     .parameters = parameters,
 };
 

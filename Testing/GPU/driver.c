@@ -34,7 +34,43 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(cl_device_fp_config *)param_value = 0;
     if (param_name == CL_DEVICE_MAX_WORK_ITEM_SIZES && driver.most_items)
         *(size_t *)param_value = driver.most_items;
+    if (param_name == CL_DEVICE_IMAGE_SUPPORT && driver.no_images)
+        *(cl_bool *)param_value = CL_FALSE;
+    static const cl_device_info limits[] = {
+        CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE};
+    for (int axis = 0; axis < 3; axis++)
+        if (param_name == limits[axis] && driver.most_texels[axis])
+            *(size_t *)param_value = driver.most_texels[axis];
     return code;
+}
+
+cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
+                                  cl_mem_object_type image_type, cl_uint num_entries,
+                                  cl_image_format *image_formats, cl_uint *num_image_formats)
+{
+    REAL(clGetSupportedImageFormats);
+    cl_int code = real(context, flags, image_type, num_entries, image_formats, num_image_formats);
+    for (cl_uint i = 0; driver.only_rgba && i < num_entries && i < *num_image_formats; i++)
+        image_formats[i].image_channel_order = CL_RGBA;
+    return code;
+}
+
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
+                     const cl_image_desc *image_desc, void *host_ptr, cl_int *errcode_ret)
+{
+    REAL(clCreateImage);
+    const size_t size[] = {image_desc->image_width, image_desc->image_height,
+                           image_desc->image_array_size};
+    *errcode_ret = CL_SUCCESS;
+    for (int axis = 0; axis < 3; axis++)
+        if (driver.most_texels[axis] && size[axis] > driver.most_texels[axis])
+            *errcode_ret = CL_INVALID_IMAGE_SIZE;
+    if (driver.only_rgba && image_format->image_channel_order != CL_RGBA)
+        *errcode_ret = CL_IMAGE_FORMAT_NOT_SUPPORTED;
+    if (driver.no_images) *errcode_ret = CL_INVALID_OPERATION;
+    if (*errcode_ret != CL_SUCCESS) return NULL;
+    driver.images++;
+    return real(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
 static _Atomic size_t bytes_held;

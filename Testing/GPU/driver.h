@@ -16,6 +16,9 @@ extern struct driver {
         free_bytes; /* kernels are refused with `refusal` while buffers take more; 0 for no limit */
     int refusal;
     int events_until_fault; /* the command of that many events from now has failed; 0 for none */
+    bool no_images, only_rgba;
+    size_t most_texels[3]; /* an image array's width, height and layers; 0 leaves one alone */
+    int images;            /* how many have been made */
 } driver;
 
 #endif

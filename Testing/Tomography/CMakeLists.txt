@@ -1,3 +1,5 @@
 # Reconstruction against exact projections, and what the harness cannot describe.
 vp_add_suite(backproject SOURCES backproject.c LIBRARIES test_fixture)
 vp_add_suite(center SOURCES center.c LIBRARIES test_fixture)
+vp_add_suite(backproject_device SOURCES backproject_device.c ../GPU/driver.c INTERNAL
+             LIBRARIES test_fixture ${CMAKE_DL_LIBS})

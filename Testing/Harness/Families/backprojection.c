@@ -34,8 +34,13 @@ static const variant scans[] = {
 static void adapt(test_case *recipe)
 {
     const bool is_half = strstr(recipe->settings, "precision=half");
+    const bool is_hardware = strstr(recipe->settings, "interpolation=hardware");
+    /* A place is a float, so it is coarser on a larger detector. */
+    if (!is_hardware)
+        recipe->share = (is_half ? 2e-3 : 2e-5) + 3e-7 * (recipe->size[0] + recipe->size[1]);
     if (is_half || recipe->types.cast != VP_F64) recipe->types.cast = VP_TYPE_NONE;
-    if (recipe->content > CONTENT_WIDE || (is_half && recipe->content == CONTENT_WIDE))
+    if (recipe->content > CONTENT_WIDE ||
+        ((is_half || is_hardware) && recipe->content == CONTENT_WIDE))
         recipe->content = CONTENT_NOISE;
     /* A device has a program for each type of result. */
     if (is_half && !testing_all()) recipe->cpu_only = true;
@@ -53,10 +58,10 @@ static const family families[] = {
 
 /* clang-format off */
 static const test_case large[] = {
-    {"backproject", "size=83,70,19 spacing=1", {VP_F32}, {90, 19, 18}},
-    {"backproject", WIDE_CONE "size=70,37,35 spacing=1", {VP_F32}, {70, 44, 7}},
+    {"backproject", "size=83,70,19 spacing=1", {VP_F32}, {90, 19, 18}, .share = 1e-4},
+    {"backproject", WIDE_CONE "size=70,37,35 spacing=1", {VP_F32}, {70, 44, 7}, .share = 1e-4},
     {"backproject", WIDE_CONE "size=30,21,40 spacing=2 tilt=2", {VP_F16}, {60, 90, 5}, .cpu_only = true},
-    {"backproject", VECTORS "geometry=cone size=67,33,18 spacing=1", {VP_F32}, {70, 30, 6}},
+    {"backproject", VECTORS "geometry=cone size=67,33,18 spacing=1", {VP_F32}, {70, 30, 6}, .share = 1e-4},
     {0},
 };
 /* clang-format on */
