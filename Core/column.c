@@ -100,9 +100,9 @@ static vp_status add_reader(vp_column *column, vp_step *step, int input)
     window->whole = from ? from->filter->result : step->stepped.image;
     window->stored = true;
     vp_region all = vp_info_region(vp_filter_input_info(step->filter, input));
-    window->is_picked |=
-        (step->filter->descriptor->request || vp_filter_has_lines(step->filter)) &&
-        (vp_region_equal(&step->tile, &step->region) || !vp_region_equal(&needed, &all));
+    window->is_picked |= (step->filter->descriptor->request || vp_filter_has_lines(step->filter)) &&
+                         (step->in_slabs || vp_region_equal(&step->tile, &step->region) ||
+                          !vp_region_equal(&needed, &all));
     window->behind |= vp_step_stage(step) == VP_STAGE_BEHIND;
     use_on(column, window, step);
     if (from) from->tile = window->span;

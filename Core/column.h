@@ -88,8 +88,9 @@ typedef struct vp_tiling {
 
     vp_load need;
     bool fits;
-    double repeats;   /* how many times the work that it would be without halos */
-    vp_load to_slide; /* for boxes that repeat much: budgets that would let tiles slide, or 0 */
+    double repeats;     /* how many times the work that it would be without halos */
+    vp_load to_slide;   /* for boxes that repeat much: budgets that would let tiles slide, or 0 */
+    double for_a_slice; /* for slabs that are over the budget: one that holds a slice, or 0 */
 } vp_tiling;
 
 /* tiling.c: the way that fits the budgets and repeats the least work. */

@@ -3,6 +3,9 @@
 #include "Core/checked.h"
 #include "Core/column.h"
 
+/* What the system maps beside a band of rows that is read, in each slice. */
+static const double MAPPED_AROUND_BYTES = 64 << 10;
+
 double vp_window_bytes(const vp_column *column, const vp_window *window, int64_t length)
 {
     const vp_filter *filter = window->step->filter;
@@ -52,6 +55,8 @@ static vp_load mapped_load(const vp_column *column)
             continue;
         if (window->is_picked) {
             load.host += vp_window_bytes(column, window, window->longest);
+            if (window->step->is_banded && window->span.size[1] < window->step->region.size[1])
+                load.host += MAPPED_AROUND_BYTES * (double)window->span.size[2];
             continue;
         }
         vp_region touched = vp_region_grow(

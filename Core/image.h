@@ -62,6 +62,9 @@ vp_image *vp_image_alias(vp_context *context, vp_image *image);
 vp_status vp_image_spill(vp_image *image);
 /* If the image has spilled, takes the pages that have been touched out of the process. */
 void vp_image_page_out(vp_image *image);
+/* For a spilled image that is used in bands, before it is written: no more pages are then mapped
+ * than are touched. */
+void vp_image_page_finely(vp_image *image);
 
 /* The gate. Makes `region` usable on `device` (NULL or the CPU: in host memory) as `intent` says.
  * The snapshot holds at least that region, and lasts until vp_image_leave(). If it is new, it has

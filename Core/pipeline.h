@@ -75,6 +75,7 @@ struct vp_filter {
     /* Its kernel also sees the inputs on their own grid. Each is one slice, which stands for all.
      */
     bool repeats_slices;
+    bool reads_any_rows;    /* a host source that can read a few rows without the rest */
     bool checks_reach;      /* on OpenCL, a read past the radius is always an error */
     bool in_one_piece;      /* its present execution is neither split nor tiled */
     bool is_single;         /* it runs on only the first of its devices */

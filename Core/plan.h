@@ -60,10 +60,13 @@ typedef struct vp_step {
     /* Steps with one root lie in one frame, in which their first pixel is at `shift`. */
     const struct vp_step *root;
     int64_t shift[4];
-    bool whole;   /* its result must exist all at once */
-    bool ready;   /* any region of its result can be had */
-    bool drives;  /* the present sweep is one of its passes */
-    bool in_tile; /* it runs in the present column, to make `tile` of its result */
+    bool whole;               /* its result must exist all at once */
+    bool in_slices, in_bands; /* how its result is cut, as cuts.c describes; it may be both */
+    bool is_banded;           /* some reader takes it in bands, even if it is whole */
+    bool in_slabs;            /* each of its slices needs some rows of all of an input's */
+    bool ready;               /* any region of its result can be had */
+    bool drives;              /* the present sweep is one of its passes */
+    bool in_tile;             /* it runs in the present column, to make `tile` of its result */
     vp_region tile;
     vp_piece window, stepped_window; /* in a column, these stand for its result and for `stepped` */
     const struct vp_step *last_reader; /* the last step that is `in_tile` of that reader's chain */
@@ -124,6 +127,11 @@ static inline vp_step *vp_chain_last(vp_step *step)
 static inline bool vp_chain_streams(vp_step *first)
 {
     return first->kind == VP_PASS_LAST && !vp_chain_last(first)->whole;
+}
+
+static inline bool vp_step_is_global(const vp_step *step)
+{
+    return step->filter->descriptor->flags & VP_FILTER_GLOBAL;
 }
 
 static inline bool vp_filter_has_lines(const vp_filter *filter)
@@ -187,6 +195,16 @@ vp_status vp_plan_place(vp_plan *plan);
 
 /* fusion.c: joins point filters to the steps before them. */
 void vp_plan_fuse(vp_plan *plan);
+
+/* At how many places the planner looks at what a slab needs. */
+enum { VP_SLAB_PROBES = 17 };
+/* cuts.c: sets each step's frame, whether it is `whole`, and how it is cut. */
+void vp_plan_choose_cuts(vp_plan *plan);
+/* A whole image stays in memory only if that leaves most of it for the tiles. */
+bool vp_plan_has_room_for(const vp_plan *plan, const vp_info *info, const vp_region *region);
+/* Whether its lines run along the slowest axis, so that tiles in memory order would each redo them.
+ */
+bool vp_step_has_slow_lines(const vp_step *step);
 
 /* execute.c: the third pass. */
 vp_status vp_plan_execute(vp_plan *plan);

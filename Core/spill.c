@@ -2,6 +2,7 @@
 #include "Core/image.h"
 
 #include "Core/geometry.h"
+#include "Core/machine.h"
 #include "Core/text.h"
 
 #include <errno.h>
@@ -73,4 +74,12 @@ void vp_image_page_out(vp_image *image)
 {
     if (image && image->spilled_bytes)
         madvise(image->host.view.data, image->spilled_bytes, MADV_DONTNEED);
+}
+
+/* The system otherwise maps up to 2 MiB around each band of each slice. The advice also ends
+ * reading ahead, which a file that cannot stay in the page cache needs more. */
+void vp_image_page_finely(vp_image *image)
+{
+    if (image && image->spilled_bytes && image->spilled_bytes <= vp_machine_memory() / 2)
+        madvise(image->host.view.data, image->spilled_bytes, MADV_RANDOM);
 }

@@ -10,26 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_global(const vp_step *step)
-{
-    return step->filter->descriptor->flags & VP_FILTER_GLOBAL;
-}
-
-/* Whether its lines run along the slowest axis, so that tiles in memory order would each redo them.
- */
-static bool has_slow_lines(const vp_step *step)
-{
-    const vp_filter *filter = step->filter;
-    int axis = 3;
-    while (axis > 0 && filter->info.size[axis] == 1) axis--;
-    return filter->outline.whole_lines[axis] ||
-           (axis == 3 && filter->outline.whole_lines[filter->info.size[2] > 1 ? 2 : 1]);
-}
-
 static bool can_share_a_sweep(const vp_step *a, const vp_step *b)
 {
-    if (has_slow_lines(a) || has_slow_lines(b)) return false;
-    if (is_global(a) || is_global(b) || vp_step_has_summed_up(a) || vp_step_has_summed_up(b))
+    if (vp_step_has_slow_lines(a) || vp_step_has_slow_lines(b) || a->in_bands != b->in_bands)
+        return false;
+    if (vp_step_is_global(a) || vp_step_is_global(b) || vp_step_has_summed_up(a) ||
+        vp_step_has_summed_up(b))
         return false;
     vp_region first = vp_step_placed(a), second = vp_step_placed(b);
     return a->root == b->root || vp_region_equal(&first, &second);
@@ -40,62 +26,12 @@ static bool leads(const vp_step *step)
     return step->runs && !step->fused_after;
 }
 
-/* A whole image stays in memory only if that leaves most of it for the tiles. */
-static bool has_room_for(const vp_plan *plan, const vp_info *info, const vp_region *region)
-{
-    double bytes = (double)vp_region_pixels(region) * (double)vp_info_pixel_bytes(info);
-    return bytes <= ldexp(vp_budget_room(plan).host, -1 - plan->squeeze);
-}
-
 bool vp_step_spills(const vp_plan *plan, const vp_step *step)
 {
     const vp_filter *filter = step->filter;
     bool whole = step->whole || (filter->outline.passes > 2 && !filter->sums_up);
     return step->runs && whole && filter != plan->into_filter && !vp_filter_passes_on(filter) &&
-           !filter->sums_up && !has_room_for(plan, &filter->info, &step->region);
-}
-
-/* Whether even the first row needs all of an input's slowest axis, or more than there is room for,
- * as it does for a wrapping border or a kernel image. Tiles of that input would not help. */
-static bool reaches_across(const vp_plan *plan, const vp_step *step, int input)
-{
-    const vp_info *info = vp_filter_input_info(step->filter, input);
-    int axis = info->size[2] > 1 ? 2 : 1;
-    vp_region needed, row = {{0}, {step->filter->info.size[0], 1, 1, 1}};
-    if (vp_filter_request(step->filter, input, &row, &needed) != VP_OK) return false;
-    return (info->size[axis] > 1 && needed.size[axis] == info->size[axis]) ||
-           (info->size[1] > 1 && needed.size[1] == info->size[1] &&
-            !has_room_for(plan, info, &needed));
-}
-
-static void place_in_frame(const vp_plan *plan, vp_step *step)
-{
-    const vp_step *from = vp_step_source(plan, step, 0);
-    if (is_global(step) || step->filter->descriptor->request || (from && from->filter->sums_up))
-        from = NULL;
-    step->root = from ? from->root : step;
-    for (int axis = 0; axis < 4 && from; axis++)
-        step->shift[axis] = from->shift[axis] + step->filter->outline.offset[axis];
-}
-
-static void mark_whole(vp_plan *plan)
-{
-    for (size_t i = 0; i < plan->count; i++) {
-        vp_step *step = plan->order[i];
-        place_in_frame(plan, step);
-        step->whole |= step->filter->sums_up || step->keeps || step->filter == plan->into_filter;
-        if (step->runs && (is_global(step) || has_slow_lines(step)))
-            vp_chain_last(step)->whole = true;
-        for (int input = 0; input < step->filter->input_count && step->runs; input++) {
-            vp_step *from = vp_step_source(plan, step, input);
-            if (from && (is_global(step) || (input == 0 && has_slow_lines(step)) ||
-                         reaches_across(plan, step, input)))
-                from->whole = true;
-            /* What is timed is the way to an image in host memory. */
-            if (from && vp_step_is_dry(plan, step))
-                from->whole |= has_room_for(plan, &from->filter->info, &from->region);
-        }
-    }
+           !filter->sums_up && !vp_plan_has_room_for(plan, &filter->info, &step->region);
 }
 
 /* The next step of a chain that takes part in its present pass. */
@@ -131,8 +67,9 @@ static bool choose_drivers(vp_plan *plan, vp_region *region)
 vp_status vp_plan_put_away(vp_plan *plan, vp_image *image, vp_intent intent)
 {
     const vp_region *all = &image->host.view.region;
-    vp_status status =
-        !image->context || has_room_for(plan, &image->info, all) ? VP_OK : vp_image_spill(image);
+    vp_status status = !image->context || vp_plan_has_room_for(plan, &image->info, all)
+                           ? VP_OK
+                           : vp_image_spill(image);
     plan->hopeless |= status != VP_OK;
     vp_snapshot *host = NULL;
     if (status == VP_OK) status = vp_image_enter(image, NULL, all, intent, NULL, &host);
@@ -183,6 +120,8 @@ static vp_status sweep(vp_column *column, const vp_region *all)
         if (step->drives) status = vp_chain_make_output(plan, step);
         if (step->drives && step->out.image)
             status = put_away(plan, step->filter, step->out.image, VP_OVERWRITE);
+        if (step->drives && (step->in_bands || vp_chain_last(step)->is_banded))
+            vp_image_page_finely(step->out.image);
     }
     vp_tiling tiling;
     if (status == VP_OK) status = vp_tiling_choose(column, all, &tiling);
@@ -218,7 +157,7 @@ static void share_among_drivers(vp_plan *plan)
 
 vp_status vp_plan_stream(vp_plan *plan)
 {
-    mark_whole(plan);
+    vp_plan_choose_cuts(plan);
     vp_column column;
     vp_status status = vp_column_init(&column, plan);
     size_t started = 0;
@@ -243,7 +182,7 @@ vp_status vp_plan_stream(vp_plan *plan)
 
 vp_status vp_plan_preview_sweep(vp_plan *plan, vp_tiling *tiling, vp_region *region)
 {
-    mark_whole(plan);
+    vp_plan_choose_cuts(plan);
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         bool scans = vp_filter_passes_on(step->filter) || step->filter->descriptor->next_pass;

@@ -18,6 +18,8 @@ static const double OVERLAPPED_ON_HOST = 0.9, OVERLAPPED_ON_DEVICE = 0.6;
 static const double MANY_REPEATS = 3;     /* worth a warning */
 static const double STRIP_PENALTY = 1.05; /* for each halving: rows are no longer runs */
 
+static const double SLAB_ROOM = 32; /* the bytes for each pixel of a slab that is over the budget */
+
 typedef struct candidate {
     vp_tiling tiling;
     double work;    /* infinite if it does not fit */
@@ -30,6 +32,7 @@ typedef struct search {
     vp_load room;
     bool in_order; /* files are written, and totals added up, in memory order */
     bool whole_rows, wraps;
+    bool in_slabs; /* a part of a slice would need as much of some input as all of it does */
     bool lines[4]; /* the axes that a driver needs whole */
     vp_status status;
 } search;
@@ -53,8 +56,9 @@ static double work_of(const vp_column *column)
         middle.size[column->axis] = vp_least(column->depth, middle.size[column->axis]);
         middle.index[column->axis] +=
             (window->span.size[column->axis] - middle.size[column->axis]) / 2;
-        vp_region halo =
-            vp_filter_is_source(step->filter) ? middle : vp_filter_halo(step->filter, &middle);
+        vp_region halo = vp_filter_is_source(step->filter) || step->in_slabs
+                             ? middle
+                             : vp_filter_halo(step->filter, &middle);
         work += tiles > 1
                     ? pixels * (double)vp_region_pixels(&halo) / (double)vp_region_pixels(&middle)
                     : (double)vp_region_pixels(&halo);
@@ -75,7 +79,8 @@ static bool probe(search *all, const vp_region *region, candidate *tried)
 }
 
 /* False if its windows cannot slide. It looks in the middle of each driver's region, where a column
- * has a halo on every side, and at the corner, where a border may wrap. */
+ * has a halo on every side, and at the corner, where a border may wrap. Slabs differ in what they
+ * need, so it samples them. */
 static bool try_out(search *all, const vp_tiling *tiling, candidate *tried)
 {
     const vp_plan *plan = all->column->plan;
@@ -83,7 +88,12 @@ static bool try_out(search *all, const vp_tiling *tiling, candidate *tried)
     tried->tiling.need = (vp_load){0};
     vp_region last = *all->region;
     memcpy(last.size, tiling->column, sizeof last.size);
-    bool slides = !all->wraps || probe(all, &last, tried), any = all->wraps;
+    bool any = all->wraps || all->in_slabs, slides = !any || probe(all, &last, tried);
+    const int64_t further = all->in_slabs ? all->region->size[2] - last.size[2] : 0;
+    for (int i = 1; i < VP_SLAB_PROBES && further > 0 && slides; i++) {
+        last.index[2] = all->region->index[2] + further * i / (VP_SLAB_PROBES - 1);
+        slides = probe(all, &last, tried);
+    }
     for (size_t i = 0; i < plan->count && slides; i++) {
         if (!plan->order[i]->drives) continue;
         vp_region region = last, own = vp_step_placed(plan->order[i]);
@@ -110,7 +120,9 @@ static bool shrink_box(const search *all, int64_t shape[4])
     int axis = 3;
     while (axis > 0 && shape[axis] <= vp_cell_shape[axis]) axis--;
     /* Where the order is free, tiles that are thick both ways have less halo. */
-    if (!all->in_order && axis == 2 && shape[1] > 2 * vp_most(shape[2], VP_CELL_HEIGHT)) axis = 1;
+    if (!all->in_order && !all->in_slabs && axis == 2 &&
+        shape[1] > 2 * vp_most(shape[2], VP_CELL_HEIGHT))
+        axis = 1;
     for (int other = 3; other >= 0 && all->lines[axis] && !all->in_order; other--)
         if (!all->lines[other] && shape[other] > vp_cell_shape[other] &&
             !(other == 0 && all->whole_rows))
@@ -138,6 +150,15 @@ static candidate best_box(search *all)
     candidate best = try_box(all, shape);
     while (all->status == VP_OK && isinf(best.work) && shrink_box(all, shape))
         best = try_box(all, shape);
+    if (all->status != VP_OK || isfinite(best.work) || !all->in_slabs) return best;
+    /* Smaller boxes would each touch the same pages of a temporary file, and to no avail. */
+    const int64_t *size = all->region->size;
+    double slices = all->room.host / SLAB_ROOM / (double)(size[0] * size[1]);
+    if (slices < 1 || best.tiling.need.host <= all->room.host) return best;
+    vp_load least = try_box(all, (int64_t[]){size[0], size[1], 1, 1}).tiling.need;
+    best = try_box(all,
+                   (int64_t[]){size[0], size[1], vp_least(size[2], (int64_t)fmin(slices, 16)), 1});
+    best.tiling.for_a_slice = vp_budget_for(all->column->plan, least).host;
     return best;
 }
 
@@ -215,6 +236,16 @@ static vp_load least_to_slide(search *all)
     return slides ? vp_budget_for(all->column->plan, tried.tiling.need) : (vp_load){0};
 }
 
+/* Whether a step that takes part in the sweep is best made in slabs. */
+static bool has_slabs(search *all)
+{
+    const vp_plan *plan = all->column->plan;
+    try_box(all, all->region->size); /* marks those steps */
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->order[i]->in_tile && plan->order[i]->in_slabs) return true;
+    return false;
+}
+
 vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tiling *tiling)
 {
     const vp_plan *plan = scratch->plan;
@@ -228,9 +259,11 @@ vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tilin
         all.whole_rows |= flags & VP_FILTER_HOST;
         all.wraps |= step->runs && step->filter->border == VP_BORDER_WRAP;
         is_global |= flags & VP_FILTER_GLOBAL;
+        all.lines[2] |= step->drives && step->in_bands && size[2] > 1;
         for (int axis = 0; axis < 4 && step->drives; axis++)
             all.lines[axis] |= step->filter->outline.whole_lines[axis] && size[axis] > 1;
     }
+    all.in_slabs = has_slabs(&all);
     vp_load thin = try_box(&all, (int64_t[]){size[0], size[2] > 1 ? size[1] : 1, 1, 1}).tiling.need;
     candidate best = try_box(&all, size);
     const vp_tiling whole = best.tiling;
@@ -247,7 +280,8 @@ vp_status vp_tiling_choose(vp_column *scratch, const vp_region *region, vp_tilin
              axis--)
             if (size[axis] > vp_cell_shape[axis]) sliding = best_along(&all, axis);
         if (isfinite(sliding.work) && sliding.work <= best.work * 1.1) best = sliding;
-        if (isinf(sliding.work) && best.tiling.repeats > MANY_REPEATS * whole.repeats)
+        if (isinf(sliding.work) && !all.in_slabs &&
+            best.tiling.repeats > MANY_REPEATS * whole.repeats)
             best.tiling.to_slide = least_to_slide(&all);
     }
     *tiling = best.tiling;

@@ -22,6 +22,7 @@ typedef struct vp_inspection {
      */
     bool is_spread;
     size_t decoded_bytes; /* the most that a thread must decode at once, whatever the region */
+    bool reads_any_rows;  /* set if a few rows of a slice can be read without the rest */
 } vp_inspection;
 
 /* The choices of `write`'s parameter, in the order of the enum. */

@@ -113,6 +113,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         return name_the_file(vp_fail(VP_ERR_ARGUMENT, "series= is for DICOM, which this is not"),
                              filter);
     warn_of_memory(filter, found.decoded_bytes);
+    filter->reads_any_rows = found.reads_any_rows;
     *outline->info = found.info;
     if (vp_has(filter, "unit")) status = override_unit(vp_get_text(filter, "unit"), outline->info);
     if (status == VP_OK && vp_has(filter, "spacing"))

@@ -33,8 +33,7 @@ static inline vp_layout vp_layout_make(vp_type type)
 typedef struct vp_array vp_array;
 
 /* For the image that `found` describes, stored in `parts` files, which are then added in order. */
-vp_status vp_array_new(const vp_inspection *found, const vp_layout *layout, int64_t parts,
-                       void **reader);
+vp_status vp_array_new(vp_inspection *found, const vp_layout *layout, int64_t parts, void **reader);
 /* Both check the file's length. The first is for the header's own file, from `offset` on; the
  * second for one that the header names. */
 vp_status vp_array_add_attached(vp_array *array, const vp_file *file, uint64_t offset);

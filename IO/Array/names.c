@@ -9,7 +9,7 @@
 #include <strings.h>
 
 typedef struct naming {
-    const vp_inspection *found;
+    vp_inspection *found;
     const vp_layout *layout;
     const int64_t *sizes;
     int axes;
@@ -104,7 +104,7 @@ static vp_status read_numbered(const naming *self, const vp_pattern *pattern, co
     return status;
 }
 
-vp_status vp_names_read(const vp_inspection *found, const vp_layout *layout, const char *value,
+vp_status vp_names_read(vp_inspection *found, const vp_layout *layout, const char *value,
                         vp_lines *lines, const int64_t *sizes, int axes, void **reader)
 {
     const naming self = {found, layout, sizes, axes, reader};

@@ -10,7 +10,7 @@ bool vp_names_follow(const char *value);
 
 /* Makes the reader for `value`: such a list, "slice%03d.raw FIRST LAST STEP", or one name. The
  * files must each hold whole runs of the first `axes` of the header's `sizes`. */
-vp_status vp_names_read(const vp_inspection *found, const vp_layout *layout, const char *value,
+vp_status vp_names_read(vp_inspection *found, const vp_layout *layout, const char *value,
                         vp_lines *lines, const int64_t *sizes, int axes, void **reader);
 
 #endif

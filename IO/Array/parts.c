@@ -12,8 +12,7 @@
 /* An editor may add a line ending. */
 enum { HARMLESS_SURPLUS_BYTES = 2 };
 
-vp_status vp_array_new(const vp_inspection *found, const vp_layout *layout, int64_t parts,
-                       void **reader)
+vp_status vp_array_new(vp_inspection *found, const vp_layout *layout, int64_t parts, void **reader)
 {
     const vp_info *info = &found->info;
     if (vp_info_check(info) != VP_OK) return VP_ERR_FORMAT;
@@ -26,6 +25,7 @@ vp_status vp_array_new(const vp_inspection *found, const vp_layout *layout, int6
     if (!array) return vp_fail_memory();
     *array = (vp_array){*layout, *info, found->inputs, found->warned,
                         (uint64_t)(samples / parts) * vp_type_size(layout->type)};
+    found->reads_any_rows = !layout->decoder;
     if (layout->decoder == &vp_decoder_ascii)
         array->layout.big_endian = !vp_host_is_little_endian();
     return VP_OK;

@@ -190,6 +190,7 @@ static vp_status inspect_later_files(stack *self, vp_inspection *found, double (
                 own.info.origin[axis] * vp_unit_factor(own.info.unit, found->info.unit);
         origins[i][3] = own.info.origin[3];
         if (own.decoded_bytes > found->decoded_bytes) found->decoded_bytes = own.decoded_bytes;
+        found->reads_any_rows &= own.reads_any_rows;
     }
     size_t repeats = found->warned ? atomic_load(&found->warned->repeats) : 0;
     if (repeats > 0)

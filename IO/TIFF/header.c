@@ -271,16 +271,19 @@ static vp_status describe_pixels(vp_tiff_header *header)
     return VP_OK;
 }
 
-static size_t most_decoded_bytes(const vp_tiff_header *header)
+static void describe_chunks(const vp_tiff_header *header, vp_inspection *found)
 {
+    enum { FEW_ROWS = 16 };
     const int64_t *extent = header->extent;
-    size_t most = 0;
+    found->decoded_bytes = 0;
+    found->reads_any_rows = true;
     for (int64_t plane = 0; plane < extent[0] * extent[1] * extent[2]; plane++) {
         const vp_tiff_page *page = &header->pages[header->planes[plane]];
+        if (page->storage == VP_TIFF_CONTIGUOUS) continue;
         size_t bytes = page->row_bytes * page->chunk_height;
-        if (page->storage != VP_TIFF_CONTIGUOUS && bytes > most) most = bytes;
+        if (bytes > found->decoded_bytes) found->decoded_bytes = bytes;
+        found->reads_any_rows &= page->chunk_height <= FEW_ROWS;
     }
-    return most;
 }
 
 vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **reader)
@@ -292,7 +295,7 @@ vp_status vp_tiff_inspect(vp_inspection *found, const vp_file *file, void **read
     vp_status status = vp_tiff_read_pages(found, file, header);
     if (status == VP_OK) status = interpret(found, file, header);
     if (status == VP_OK) status = describe_pixels(header);
-    if (status == VP_OK) found->decoded_bytes = most_decoded_bytes(header);
+    if (status == VP_OK) describe_chunks(header, found);
     found->info = header->info;
     return status;
 }
