@@ -28,6 +28,9 @@ INLINE floats load(const float *from)
 {
     floats loaded;
     memcpy(&loaded, from, sizeof loaded);
+#if VP_VECTOR_BYTES > 16
+    __asm__("" : "+v"(loaded)); /* or each permute loads it again, across two cache lines */
+#endif
     return loaded;
 }
 
