@@ -3,3 +3,4 @@ vp_add_suite(backproject SOURCES backproject.c LIBRARIES test_fixture)
 vp_add_suite(center SOURCES center.c LIBRARIES test_fixture)
 vp_add_suite(backproject_device SOURCES backproject_device.c ../GPU/driver.c INTERNAL
              LIBRARIES test_fixture ${CMAKE_DL_LIBS})
+vp_add_suite(slabs SOURCES slabs.c LIBRARIES test_split)
