@@ -126,7 +126,9 @@ static place describe_view(const vp_ct_scan *scan, int64_t v, double frame[3][3]
                                        : vp_dot(rays.point[k], aside) * at.radius;
         stop->up[k] = vp_dot(rays.direction[k], axis);
     }
-    const double pitch = vp_norm(rays.point[1]), level = fabs(vp_dot(rays.point[1], aside));
+    /* The ramp sees a cone's pixel without its rise, and a parallel one as the rays do. */
+    const double pitch = vp_norm(rays.point[1]), across = fabs(vp_dot(rays.point[1], aside));
+    const double level = scan->is_cone ? hypot(across, vp_dot(rays.point[1], ahead)) : across;
     at.is_level = level > 0.7 * pitch;
     stop->weight = 1 / (at.is_level ? level : pitch);
     if (scan->is_cone) {

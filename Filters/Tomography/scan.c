@@ -266,7 +266,7 @@ vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info 
         orbit.goes_round ? pixels_around(orbit.center[0], scan->columns) : (double)scan->columns;
     const double pitch[3] = {vp_norm(rays.point[1]), vp_norm(rays.point[1]),
                              vp_norm(rays.point[2])};
-    double size[3] = {wide, wide, pixels_around(orbit.center[1], scan->rows)};
+    double size[4] = {wide, wide, pixels_around(orbit.center[1], scan->rows), 1};
     double spacing[3] = {pitch[0], pitch[1], pitch[2]};
     status = vp_ct_get_mm(filter, "spacing", 3, spacing);
     if (status != VP_OK) return status;
@@ -274,8 +274,8 @@ vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info 
         size[axis] = fmax(1, ceil(size[axis] * pitch[axis] / spacing[axis] - 1e-3));
     if (scan->rows == 1) size[2] = 1;
 
-    const size_t given = vp_get_numbers(filter, "size", size, 3);
-    if (given > 3)
+    const size_t given = vp_get_numbers(filter, "size", size, 4);
+    if (size[3] != 1)
         return vp_fail(VP_ERR_ARGUMENT, "size=%s has %zu values, but takes at most 3",
                        vp_get_text(filter, "size"), given);
     if (given == 1) size[1] = size[0];

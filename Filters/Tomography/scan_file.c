@@ -93,6 +93,9 @@ static vp_status split_lines(sheet *all)
         *end = '\0';
         at[strcspn(at, "#%")] = '\0';
         if ((end = strstr(at, "//"))) *end = '\0';
+        /* What comes before a list, such as "angles = array(", is its name. */
+        char *list = strchr(at, '[');
+        if (list && isdigit((unsigned char)list[strspn(list, "[ -.")])) at = list;
         if (!at[strspn(at, SEPARATORS)]) continue;
         row *rows = vp_grow(all->rows, all->row_count, &all->row_room, sizeof *rows);
         if (!rows) return vp_fail_memory();
@@ -142,7 +145,10 @@ static vp_status split_cells(sheet *all)
             if (!cells) return vp_fail_memory();
             all->cells = cells;
             const size_t length = strcspn(at, SEPARATORS);
-            const double value = cells[all->cell_count++] = cell_value(at, length);
+            /* An accountant's (20) is negative, and a programmer's is not. */
+            const bool is_bracketed = at > own->text && at[-1] == '(' && at[length] == ')';
+            const double value = is_bracketed ? NAN : cell_value(at, length);
+            cells[all->cell_count++] = value;
             own->numbers += !isnan(value);
             if (isnan(value) && !own->word) own->word = at;
             at += length;
@@ -219,10 +225,8 @@ static vp_status read_sheet(sheet *all)
 
 /* The one column whose heading says that it holds angles, or -1. Headings are counted from the
  * right, as an index often has none. */
-static int64_t named_column(const sheet *all, size_t columns)
+static int64_t named_column(char *text, size_t columns)
 {
-    if (all->start == 0) return -1;
-    char *text = all->rows[all->start - 1].text;
     const char *separators = strpbrk(text, ",;\t") ? ",;\t" : " ";
     int64_t headings = 0, found = -1, matches = 0;
     for (char *rest = NULL, *heading = strtok_r(text, separators, &rest); heading;
@@ -241,7 +245,9 @@ static int64_t choose_column(const sheet *all, size_t width)
     for (const row *own = first; own < all->rows + all->row_count; own++)
         if (!same_pattern(all, own, first)) return -1;
     if (first->numbers <= width) return -1;
-    const int64_t named = width == 1 ? named_column(all, first->cells) : -1;
+    int64_t named = -1;
+    for (size_t i = all->start; width == 1 && named < 0 && i-- > 0;)
+        named = named_column(all->rows[i].text, first->cells);
     if (named >= 0 && !isnan(cell_at(all, all->start, (size_t)named))) return named;
     if (first->word || first->cells != width + 1) return -1;
     if (all->start + 1 == all->row_count && width == 1) return -1;
@@ -285,12 +291,17 @@ static vp_status take_series(const sheet *all, size_t count, size_t width, doubl
 static vp_status take_records(sheet *all, size_t count, size_t width, double *values)
 {
     if (all->start == all->row_count) return vp_fail(VP_ERR_FORMAT, "it has no numbers");
-    const row *first = &all->rows[all->start];
-    for (const row *own = first; own < all->rows + all->row_count; own++) {
+    const row *first = &all->rows[all->start], *own = first;
+    /* If rows are missing, what looked like a title is a row with a flaw. */
+    if (all->start > 0 && all->row_count - all->start < count && first[-1].numbers > 0 &&
+        first[-1].cells == first->cells)
+        own--;
+    for (; own < all->rows + all->row_count; own++) {
         if (first->word || !own->word) continue;
-        const size_t length = strcspn(own->word, SEPARATORS);
+        const int brackets = own->word > own->text && own->word[-1] == '(';
+        const size_t length = strcspn(own->word, SEPARATORS) + 2 * (size_t)brackets;
         return vp_fail(VP_ERR_FORMAT, "at line %zu, \"%.*s\" is not a finite number", own->line,
-                       length < 40 ? (int)length : 40, own->word);
+                       length < 40 ? (int)length : 40, own->word - brackets);
     }
     /* A data frame without names heads its columns with their numbers. */
     if (all->row_count - all->start == count + 1 && first->text[0] == ',' &&

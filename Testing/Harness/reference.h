@@ -50,5 +50,7 @@ wide second_at(const scene *stage, size_t index);
 
 /* References/source.c */
 void threefry(const uint32_t counter[2], const uint32_t key[2], uint32_t out[2]);
+/* The phantom along a whole line, in steps, where its image reaches from -1 to 1. */
+double phantom_integral(const double point[3], const double step[3]);
 
 #endif

@@ -4,3 +4,6 @@ vp_add_suite(center SOURCES center.c LIBRARIES test_fixture)
 vp_add_suite(backproject_device SOURCES backproject_device.c ../GPU/driver.c INTERNAL
              LIBRARIES test_fixture ${CMAKE_DL_LIBS})
 vp_add_suite(slabs SOURCES slabs.c LIBRARIES test_split)
+vp_add_suite(fbp SOURCES fbp.c LIBRARIES test_fixture)
+vp_add_suite(scan_files SOURCES scan_files.c LIBRARIES test_fixture)
+vp_add_suite(scanner_folders SOURCES folders.c LIBRARIES test_fixture)

@@ -29,6 +29,22 @@ static double level(const struct ellipsoid *shape, const double point[3])
     return u * u + v * v + w * w;
 }
 
+double phantom_integral(const double point[3], const double step[3])
+{
+    double sum = 0;
+    for (int e = 0; e < ROWS(ellipsoids); e++) {
+        /* The level is a parabola along the line. */
+        double levels[3];
+        for (int k = 0; k < 3; k++)
+            levels[k] = level(&ellipsoids[e],
+                              (double[]){point[0] + (k - 1) * step[0], point[1] + (k - 1) * step[1],
+                                         point[2] + (k - 1) * step[2]});
+        double a = (levels[0] + levels[2]) / 2 - levels[1], b = (levels[2] - levels[0]) / 2;
+        sum += ellipsoids[e].value * sqrt(fmax(0, b * b - 4 * a * (levels[1] - 1))) / a;
+    }
+    return sum;
+}
+
 void expect_phantom(const scene *stage, expectation *result)
 {
     const vp_info *grid = &stage->grid;

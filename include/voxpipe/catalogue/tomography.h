@@ -6,5 +6,7 @@
 VP_API vp_filter *vp_phantom_projections(vp_pipeline *pipeline, int64_t views);
 VP_API vp_filter *vp_backproject(vp_filter *input);
 VP_API vp_filter *vp_find_center(vp_filter *input);
+VP_API vp_filter *vp_ramp_filter(vp_filter *input);
+VP_API vp_filter *vp_fbp(vp_filter *input);
 
 #endif

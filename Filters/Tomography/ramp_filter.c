@@ -1,0 +1,169 @@
+/* ramp_filter: weights for each pixel, and then a convolution of each row. */
+#include "ramp.h"
+
+#include "ramp_weights.kernels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* ---- The weights ---- */
+
+vp_status vp_ramp_read_axis(vp_job *job, int input, double *center)
+{
+    vp_view axis;
+    const vp_status status = vp_job_input(job, input, VP_F64, &axis);
+    if (status == VP_OK) *center = *(const double *)vp_view_at(&axis, 0, 0, 0, 0);
+    return status;
+}
+
+static vp_status inform_weights(vp_filter *filter, vp_outline *outline)
+{
+    const vp_ct_scan *scan = vp_ramp_scan(filter);
+    outline->radius[0] = scan->columns > 1;
+    outline->cost = 80;
+    return vp_ct_orbit_make(scan, vp_filter_state(filter));
+}
+
+static vp_status weigh(vp_job *job, const vp_ct_scan *scan, const vp_ct_orbit *orbit)
+{
+    _Static_assert(sizeof(vp_ct_stop) == 11 * sizeof(double), "the kernel reads a stop as a row");
+    vp_launch launch = {VP_LAUNCH(ramp_weights),
+                        {(double)(scan->columns - 1) / 2, (double)(scan->rows - 1) / 2,
+                         scan->is_cone, orbit->sharing, orbit->arc},
+                        .table = (const double *)orbit->stops,
+                        .table_count = 11 * (size_t)scan->count};
+    if (orbit->sharing == VP_CT_SHARE_OFFSET) {
+        /* The fade is no wider than the offset calls for, so that elsewhere both measurements of a
+         * line count alike, which gives the least noise. */
+        const double least_fade = 1e-3 * fabs(orbit->most - orbit->least) / (double)scan->columns;
+        const double overlap = fmax(fmin(-orbit->least, orbit->most), fmax(least_fade, 1e-18));
+        const double excess = orbit->least + orbit->most;
+        launch.args[4] = overlap;
+        launch.args[5] =
+            copysign(1 / fmin(fmax(fabs(excess), 1e-3 * overlap), 2 * overlap), excess);
+    }
+    return vp_run_stencil(job, &launch);
+}
+
+static vp_status generate_weights(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)region;
+    const vp_ct_scan *scan = vp_ramp_scan(filter);
+    if (!scan->center_is_auto) return weigh(job, scan, vp_filter_state(filter));
+    double center = 0;
+    vp_ct_scan moved = {0};
+    vp_ct_orbit orbit = {0};
+    vp_status status = vp_ramp_read_axis(job, 1, &center);
+    if (status == VP_OK) status = vp_ct_scan_centered(scan, center, &moved);
+    if (status == VP_OK) status = vp_ct_orbit_make(&moved, &orbit);
+    if (status == VP_OK) status = weigh(job, &moved, &orbit);
+    free(orbit.stops);
+    vp_ct_scan_clear(&moved);
+    return status;
+}
+
+static void clear_weights(vp_filter *filter)
+{
+    vp_ct_orbit *orbit = vp_filter_state(filter);
+    free(orbit->stops);
+}
+
+static const vp_parameter weights_parameters[] = {VP_RAMP_AXIS_PARAMETER, {0}};
+
+static const vp_filter_class weights_class = {
+    VP_FILTER_CLASS,
+    .name = "ramp_weights",
+    .summary = "Weights each pixel of a scan for filtered backprojection",
+    .parameters = weights_parameters,
+    .state_size = sizeof(vp_ct_orbit),
+    .inform = inform_weights,
+    .generate = generate_weights,
+    .clear = clear_weights,
+};
+
+/* ---- The whole ---- */
+
+vp_filter *vp_ramp_part_weights(vp_filter *whole, vp_filter *stack, vp_filter *axis, vp_type type)
+{
+    vp_filter *weights = vp_part_new(whole, &weights_class, stack);
+    vp_set(weights, "type", vp_type_name(type));
+    if (axis) vp_set_input(weights, "axis", axis);
+    return weights;
+}
+
+void vp_ramp_warn(const vp_filter *filter, const vp_ct_scan *scan, const vp_ct_orbit *orbit)
+{
+    if (!orbit->is_circle) {
+        vp_warn(filter, "the views do not lie on a circle round the origin, with the detector's "
+                        "rows along it, so the values are only rough; cgls and sirt take any scan");
+        return;
+    }
+    if (orbit->center[0] < -0.5 || orbit->center[0] > (double)scan->columns - 0.5) {
+        vp_warn(filter, "the axis is at column %g, which is not among the detector's %" PRId64,
+                orbit->center[0], scan->columns);
+        return;
+    }
+    const double fan = scan->is_cone ? 2 * atan(fmax(0, fmin(-orbit->least, orbit->most))) : 0;
+    const double covered = orbit->arc * 180 / M_PI, needed = 180 + fan * 180 / M_PI;
+    /* The least arcs have had a warning about radians. */
+    if (covered > 15 && covered < needed - 1)
+        vp_warn(filter, "the views cover %.4g degrees, but true values everywhere need %.4g",
+                covered, needed);
+}
+
+static const vp_parameter parameters[] = {VP_RAMP_WINDOW_PARAMETER, VP_CT_SCAN_PARAMETERS, {0}};
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    vp_ct_scan *scan = vp_filter_state(filter);
+    vp_ct_orbit orbit = {0};
+    vp_status status = vp_ct_scan_read(filter, outline->info, scan);
+    if (status == VP_OK) status = vp_ct_orbit_make(scan, &orbit);
+    if (status == VP_OK) vp_ramp_warn(filter, scan, &orbit);
+    free(orbit.stops);
+    return status;
+}
+
+static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
+{
+    (void)outline;
+    const vp_ct_scan *scan = vp_filter_state(filter);
+    vp_filter *stack = vp_filter_input(filter, 0), *axis = NULL;
+    if (scan->center_is_auto && !(axis = vp_ct_part_center(filter, stack))) return NULL;
+    vp_filter *weighted = vp_ramp_part_weights(filter, stack, axis, vp_filter_real_type(filter));
+    return vp_part_inherit(vp_part_new(filter, &vp_ramp_rows_class, weighted), "window");
+}
+
+static bool changed(const vp_filter *filter)
+{
+    return vp_ct_scan_changed(filter, vp_filter_state(filter));
+}
+
+static void clear(vp_filter *filter)
+{
+    vp_ct_scan_clear(vp_filter_state(filter));
+}
+
+const vp_filter_class vp_ramp_filter_class = {
+    VP_FILTER_CLASS,
+    .name = "ramp_filter",
+    .summary = "Weights and filters projections, so that backproject gives values in 1/mm",
+    .help =
+        "It applies the cosine, short-scan and offset-detector weights and the angle that each "
+        "view stands for, and then convolves each row with the band-limited ramp. A value that "
+        "is not finite, or is beyond 1e20, is replaced by the mean of the good ones to its left "
+        "and right, or by 0. For an offset or tilted detector use fbp, which keeps what the "
+        "ramp spreads past the short side, and runs it square to the axis.",
+    .parameters = parameters,
+    .tolerance = 1e-5,
+    .state_size = sizeof(vp_ct_scan),
+    .inform = inform,
+    .changed = changed,
+    .clear = clear,
+    .expand = expand,
+};
+
+vp_filter *vp_ramp_filter(vp_filter *input)
+{
+    return vp_filter_checked(vp_filter_after(input, "ramp_filter"));
+}
