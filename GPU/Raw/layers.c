@@ -3,6 +3,8 @@
 
 #include "Core/checked.h"
 
+#include <string.h>
+
 enum { MOST_FORMATS = 512 };
 
 static cl_image_format format_of(vp_layers_format format)
@@ -40,6 +42,9 @@ bool vp_layers_limits(const vp_gpu *gpu, vp_layers_format *format, int64_t most[
         if (limit == 0) return false;
         most[axis] = limit < INT32_MAX ? (int64_t)limit : INT32_MAX;
     }
+    /* PoCL 3.1 lists half with one channel, but gives wrong values for it. */
+    if (format->is_half && strstr(gpu->model->driver, "Portable Computing Language"))
+        format->channels = 4;
     for (; format->channels <= 4; format->channels *= 2)
         if (has_format(gpu, *format)) return true;
     return false;

@@ -99,7 +99,7 @@ static const struct {
     {CONE "size=37,30,19 tilt=20", .memory = "200k"},
     {CONE "size=37,30,19" HALF, .memory = "200k"},
     {"size=37,30,19" HARDWARE HALF, {.most_texels = {28, 7, 4}}, NULL, true},
-    {CONE "size=37,30,19" HARDWARE, {.most_texels = {28, 20, 5}}, NULL, true},
+    {CONE "size=37,30,19" HARDWARE HALF, {.most_texels = {28, 20, 5}}, NULL, true},
     {CONE "size=37,30,19" HARDWARE, {.only_rgba = true}, "300k", true},
     {CONE "size=37,30,19" HARDWARE, {.most_texels = {3, 3, 3}}},
     {"size=37,30,19" HARDWARE, {.no_images = true}},
