@@ -107,6 +107,7 @@ static int64_t shown_at(int64_t index, int64_t size, int64_t padded)
     return index < size ? index : index < (size + padded) / 2 ? size - 1 : 0;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 #define DEFINE_LOOPS(T)                                                                            \
     static void pad_##T(void *row, const void *samples, int64_t step, int64_t size, int64_t width) \
     {                                                                                              \
@@ -122,7 +123,6 @@ static int64_t shown_at(int64_t index, int64_t size, int64_t padded)
         for (int64_t y = 0; y < height; y++, row += pitch)                                         \
             for (int64_t x = 0; x < pitch; x++) row[x] /= terms[x] + terms[pitch + y];             \
     }
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 DEFINE_LOOPS(float)
 DEFINE_LOOPS(double)
 /* NOLINTEND(bugprone-macro-parentheses) */

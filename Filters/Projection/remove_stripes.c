@@ -102,6 +102,7 @@ static vp_status inform_part(vp_filter *filter, vp_outline *outline)
     const int width = width_of(vp_filter_whole(filter));
     const double levels = log2((double)outline->info->size[2]);
     outline->radius[0] = width / 2;
+    /* Unlike a request hook, this has the work cut into bands of rows, so no sort is repeated. */
     outline->whole_lines[2] = true;
     outline->cost = 2 * levels * levels + 4 * width + 100;
     return VP_OK;

@@ -137,6 +137,8 @@ static vp_status inform_axis(vp_filter *filter, vp_outline *outline)
 
 static vp_status judge(const vp_filter *filter, const state *found, vp_ct_axis axis)
 {
+    if (axis.turns_back)
+        vp_warn(filter, "the scan seems to turn the other way: negate the arc or the angles");
     if (axis.confidence >= DOUBTFUL) return VP_OK;
     char text[400];
     snprintf(text, sizeof text,

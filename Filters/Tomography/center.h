@@ -9,6 +9,8 @@
 
 typedef struct vp_ct_axis {
     double center, confidence;
+    bool turns_back; /* a cone's rays agree much better with the angles negated, and so those count
+                      */
 } vp_ct_axis;
 
 /* The view's values begin at sinogram[view * pitch], and are finite. Where there is nothing to go
@@ -28,6 +30,7 @@ typedef struct vp_ct_match {
     double shift;
     double error;   /* the standard error of that; infinite if there is no match */
     double quality; /* 0 to 1: how well the profiles agree, and how much better than elsewhere */
+    double scatter; /* the profiles' mean square difference, over that of their slope */
 } vp_ct_match;
 
 /* Profiles are smoothed with a triangle, which reaches a power of two of columns either way. */

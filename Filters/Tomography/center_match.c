@@ -146,7 +146,7 @@ vp_ct_match vp_ct_match_finely(const vp_ct_pairs *pairs, int reach, vp_ct_match 
         const double noise = fmax(0, at[1] / slopes - offset * offset), width = reach + 1;
         /* Noise meets the slope of the signal, and that of the noise itself. */
         const double variance = (noise + 0.75 * noise * noise / (width * width)) * 1.5 * width;
-        return (vp_ct_match){(double)shift + offset, sqrt(variance / count), start.quality};
+        return (vp_ct_match){(double)shift + offset, sqrt(variance / count), start.quality, noise};
     }
     return (vp_ct_match){start.shift, INFINITY, start.quality};
 }

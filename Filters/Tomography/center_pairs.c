@@ -109,8 +109,9 @@ static bool rebin(const search *all, const double *fans, double first, double st
     return any;
 }
 
-/* A cone's rays depend on where the axis is, but so little that a guess will do. */
-static vp_status opposite_pairs(const search *all, double center, vp_ct_pairs *pairs)
+/* A cone's rays depend on where the axis is, but so little that a guess will do. A
+ * `direction` of -1 takes the scan to turn the other way. */
+static vp_status opposite_pairs(const search *all, double center, int direction, vp_ct_pairs *pairs)
 {
     const vp_ct_scan *scan = all->scan;
     const int64_t columns = scan->columns;
@@ -124,7 +125,7 @@ static vp_status opposite_pairs(const search *all, double center, vp_ct_pairs *p
     double *fans = calloc((size_t)columns, sizeof *fans);
     if (!fans) return vp_fail_memory();
     for (int64_t u = 0; u < columns && scan->is_cone; u++)
-        fans[u] = atan(((double)u - center) * vp_norm(scan->views->column) / scan->sdd);
+        fans[u] = direction * atan(((double)u - center) * vp_norm(scan->views->column) / scan->sdd);
     pairs->count = 0;
     for (int64_t i = 0; i < count && status == VP_OK; i++) {
         float *pair = pairs->values + 2 * pairs->count * columns;
@@ -142,20 +143,37 @@ static double center_of(const search *all, vp_ct_match match)
     return ((double)(all->scan->columns - 1) - match.shift) / 2;
 }
 
-static vp_status match_opposites(const search *all, vp_ct_match *best)
+/* `best` arrives as the guess. It gets the `scatter` of the smoothest profiles, which have the
+ * least noise. */
+static vp_status match_opposites(const search *all, int direction, vp_ct_match *best)
 {
     vp_ct_pairs pairs = {0};
     vp_ct_match match = *best;
-    vp_status status = opposite_pairs(all, center_of(all, *best), &pairs);
+    vp_status status = opposite_pairs(all, center_of(all, *best), direction, &pairs);
     if (status == VP_OK) status = vp_ct_match_roughly(&pairs, &match);
     *best = match;
+    double scatter = 0;
     for (int reach = vp_ct_match_reach(&pairs, match.shift);
          reach > 0 && match.quality > 0 && status == VP_OK; reach /= 2) {
         match = vp_ct_match_finely(&pairs, reach, match);
         if (match.error < best->error) *best = match;
+        if (scatter == 0) scatter = match.scatter;
     }
+    best->scatter = scatter;
     free(pairs.values);
     return status;
+}
+
+static vp_status match_cone(const search *all, vp_ct_match *best, bool *turns_back)
+{
+    vp_ct_match back = *best;
+    vp_status status = match_opposites(all, 1, best);
+    if (status == VP_OK) status = match_opposites(all, -1, &back);
+    /* Where both ways fit all but exactly, the ratio means nothing. */
+    *turns_back =
+        best->scatter > 3 * back.scatter + 0.01 && back.quality > 0.5 && isfinite(back.error);
+    if (*turns_back) *best = back;
+    return status != VP_OK ? status : match_opposites(all, *turns_back ? -1 : 1, best);
 }
 
 /* ---- The seam of a half turn ---- */
@@ -269,6 +287,10 @@ static vp_status match_seam(const search *all, vp_ct_match *best)
         }
         status = check_cancelled(all);
     }
+    /* A straight line misses a sinusoid by the gap's cube. Few seams as wide as a wide gap fit into
+     * the scan, so the rehearsals may not show that. */
+    const double gap = fmax(0, M_PI - all->arc);
+    best->error = hypot(best->error, (double)all->scan->columns * gap * gap * gap / 32);
     free(pair.values);
     return status;
 }
@@ -289,15 +311,18 @@ vp_status vp_ct_find_axis(const vp_job *job, const vp_ct_scan *scan, const float
     order_views(&all, sinogram, pitch);
     vp_ct_match best = {0, INFINITY, 0}, seam = best;
     vp_status status = VP_OK;
-    const bool turns = all.arc > SAME_ANGLE;
-    for (int round = 0; round < 1 + scan->is_cone && turns && status == VP_OK; round++)
-        status = match_opposites(&all, &best);
-    if (turns && !scan->is_cone && all.arc < M_PI + 8 * all.step && status == VP_OK)
-        status = match_seam(&all, &seam);
-    const bool is_surer = confidence_in(seam) > confidence_in(best) - 0.1;
-    if (is_surer && seam.error <= best.error && seam.quality > 0) best = seam;
-    if (confidence_in(seam) > confidence_in(best) + 0.1) best = seam;
-    *axis = (vp_ct_axis){center_of(&all, best), confidence_in(best)};
+    *axis = (vp_ct_axis){0};
+    if (all.arc > SAME_ANGLE && scan->is_cone) {
+        status = match_cone(&all, &best, &axis->turns_back);
+    } else if (all.arc > SAME_ANGLE) {
+        status = match_opposites(&all, 1, &best);
+        if (status == VP_OK && all.arc < M_PI + 8 * all.step) status = match_seam(&all, &seam);
+    }
+    /* Between two that are about as sure, the more precise. */
+    const double lead = confidence_in(seam) - confidence_in(best);
+    if (lead > 0.1 || (lead > -0.1 && seam.quality > 0 && seam.error <= best.error)) best = seam;
+    axis->center = center_of(&all, best);
+    axis->confidence = confidence_in(best);
     free(all.views);
     return status;
 }

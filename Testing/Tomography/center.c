@@ -171,7 +171,7 @@ static const scan hopeless[] = {
     {128, 2, 100, 200, 0, 0, 0.1, 20},
     /* No ray is seen twice: too short an arc, the axis off the detector, too few views or columns.
      */
-    {128, 1, 90, 100, 66, 0.9, 0.01},
+    {128, 1, 90, 120, 66, 0.9, 0.01},
     {128, 1, 90, 90, 66, 0.9, 0.01, 20},
     {128, 1, 180, 360, -20, 2, 0.01},
     {128, 1, 1, 180, 66, 0.9},
@@ -190,6 +190,33 @@ START_TEST(a_hopeless_scan_has_no_confidence_and_a_warning)
     ck_assert_double_ge(vp_result_number(found, "confidence"), 0);
     ck_assert_double_lt(vp_result_number(found, "confidence"), 0.2);
     assert_contains(warning, "confidence is only");
+}
+END_TEST
+
+START_TEST(a_cone_that_turns_the_other_way_gets_a_warning)
+{
+    const scan own = {256, 1, 200, _i ? 360 : -205, 133.3, 0.8, 0.01, 24, MISTAKEN};
+    vp_filter *found = measure(&own, "find_center");
+    assert_ok(vp_update(found));
+    ck_assert_double_eq_tol(vp_result_number(found, "center"), own.center, 0.25);
+    assert_contains(warning, "turn the other way");
+}
+END_TEST
+
+START_TEST(auto_gives_the_volume_of_the_true_axis_or_fails)
+{
+    const scan own = {64, 1, 90, 180, 34.3, 0.8};
+    vp_filter *found = measure(&own, "fbp center=auto name=auto");
+    vp_filter *apart =
+        vp_parse(pipeline, "@scan ! fbp center=34.3 angles=angles.txt ! compare with=@auto");
+    assert_ok(vp_update(apart));
+    ck_assert_double_eq_tol(vp_result_number(found, "center"), own.center, 0.1);
+    /* The densities are up to 1 / 25.6, and a pixel's error would give a tenth of that. */
+    ck_assert_double_lt(vp_result_number(apart, "rmse"), 4e-4);
+
+    vp_filter *lost = vp_parse(pipeline, "constant 64,1,90 ! noise 1 ! fbp center=auto");
+    ck_assert_int_eq(vp_update(lost), VP_ERR_ARGUMENT);
+    assert_contains(vp_pipeline_error(pipeline), "center=auto has failed");
 }
 END_TEST
 
@@ -220,6 +247,8 @@ void add_tests(TCase *tests)
     use_fixture(tests, "cpu");
     tcase_add_loop_test(tests, the_axis_is_found_within_a_quarter_of_a_pixel, 0, ROWS(sound));
     tcase_add_loop_test(tests, a_hopeless_scan_has_no_confidence_and_a_warning, 0, ROWS(hopeless));
+    tcase_add_loop_test(tests, a_cone_that_turns_the_other_way_gets_a_warning, 0, 2);
+    tcase_add_test(tests, auto_gives_the_volume_of_the_true_axis_or_fails);
     tcase_add_test(tests, center_row_chooses_the_rows);
     tcase_add_test(tests, only_a_few_rows_are_made);
 }

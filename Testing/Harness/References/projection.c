@@ -75,7 +75,7 @@ void expect_flat_field(const scene *stage, expectation *result)
     const size_t slice = slice_samples(grid);
     wide *dark = allocate(2 * slice, sizeof *dark), *response = dark + slice;
     wide *ratios = allocate(result->count, sizeof *ratios), gain = 0;
-    bool *is_close = allocate(slice, sizeof *is_close);
+    bool *is_close = allocate(result->count, sizeof *is_close);
     for (size_t i = 0; i < slice; i++) {
         dark[i] = strstr(stage->step, "dark=") ? mean_frame(&stage->input, i) : 0;
         response[i] = mean_frame(&stage->second, i) - dark[i];
@@ -94,6 +94,7 @@ void expect_flat_field(const scene *stage, expectation *result)
             ratios[k] = lives ? round_to(result->work, (result->values[k] - dark[i]) /
                                                            round_to(result->work, response[i]))
                               : NAN;
+            is_close[k] = is_close[i];
             if (isfinite(ratios[k])) gain = fmaxl(gain, fabsl(dark[i] / response[i]));
         }
     }
@@ -103,7 +104,7 @@ void expect_flat_field(const scene *stage, expectation *result)
         for (int k = 0; k < 9; k++) {
             const size_t other = beside(grid, i, k % 3 - 1, k / 3 - 1, clamped);
             if (isfinite(ratios[other])) sum += ratios[other], count++;
-            result->open[i] |= is_close[other % slice];
+            result->open[i] |= is_close[other];
         }
         result->values[i] = isfinite(ratios[i]) ? ratios[i] : count > 0 ? sum / count : 1;
     }
