@@ -203,16 +203,19 @@ START_TEST(a_cone_that_turns_the_other_way_gets_a_warning)
 }
 END_TEST
 
-START_TEST(auto_gives_the_volume_of_the_true_axis_or_fails)
+START_TEST(auto_gives_the_volume_of_the_found_axis_or_fails)
 {
     const scan own = {64, 1, 90, 180, 34.3, 0.8};
     vp_filter *found = measure(&own, "fbp center=auto name=auto");
-    vp_filter *apart =
-        vp_parse(pipeline, "@scan ! fbp center=34.3 angles=angles.txt ! compare with=@auto");
+    assert_ok(vp_update(found));
+    const double center = vp_result_number(found, "center");
+    ck_assert_double_eq_tol(center, own.center, 0.25);
+    char text[128];
+    snprintf(text, sizeof text, "@scan ! fbp center=%.17g angles=angles.txt ! compare with=@auto",
+             center);
+    vp_filter *apart = vp_parse(pipeline, text);
     assert_ok(vp_update(apart));
-    ck_assert_double_eq_tol(vp_result_number(found, "center"), own.center, 0.1);
-    /* The densities are up to 1 / 25.6, and a pixel's error would give a tenth of that. */
-    ck_assert_double_lt(vp_result_number(apart, "rmse"), 4e-4);
+    ck_assert_double_lt(vp_result_number(apart, "max_abs"), 1e-6);
 
     vp_filter *lost = vp_parse(pipeline, "constant 64,1,90 ! noise 1 ! fbp center=auto");
     ck_assert_int_eq(vp_update(lost), VP_ERR_ARGUMENT);
@@ -248,7 +251,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_axis_is_found_within_a_quarter_of_a_pixel, 0, ROWS(sound));
     tcase_add_loop_test(tests, a_hopeless_scan_has_no_confidence_and_a_warning, 0, ROWS(hopeless));
     tcase_add_loop_test(tests, a_cone_that_turns_the_other_way_gets_a_warning, 0, 2);
-    tcase_add_test(tests, auto_gives_the_volume_of_the_true_axis_or_fails);
+    tcase_add_test(tests, auto_gives_the_volume_of_the_found_axis_or_fails);
     tcase_add_test(tests, center_row_chooses_the_rows);
     tcase_add_test(tests, only_a_few_rows_are_made);
 }

@@ -31,7 +31,8 @@ def remove_outliers(xp: Any, ndimage: Any, stack: Any, radius: int, difference: 
 
 
 def remove_stripes(xp: Any, ndimage: Any, stack: Any, width: int) -> Any:
-    order = xp.argsort(stack, axis=0, kind="stable")
+    # CuPy's sort is always stable.
+    order = np.argsort(stack, 0, kind="stable") if xp is np else xp.argsort(stack, 0)
     medians = ndimage.median_filter(xp.take_along_axis(stack, order, 0), (1, 1, width))
     result = xp.empty_like(stack)
     result[order, xp.arange(stack.shape[1])[:, None], xp.arange(stack.shape[2])] = medians
