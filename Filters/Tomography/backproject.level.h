@@ -198,12 +198,11 @@ INLINE void gather_tile(vp_ct_form form, const group *tiles, const vp_ct_patch *
 #if VP_VECTOR_BYTES > 16
 
 INLINE void pick_tile(vp_ct_form form, const group *tiles, const vp_ct_patch *patch,
-                      const track *way, const windows *placed, int tile, int pairs,
+                      const track *way, const windows *placed, int tile, int pairs, int depth,
                       floats *restrict sums)
 {
     const ptrdiff_t pitch = patch->pitch;
     const float *pixels = patch->pixels, *slices = tiles->z;
-    const int depth = tiles->depth;
     if (form == VP_CT_FLAT) {
         const floats column = round_down(way->start[0]), across = way->start[0] - column;
         const ints left = (ints)(column + placed->bias[0][tile]), right = left + 1;
@@ -223,6 +222,18 @@ INLINE void pick_tile(vp_ct_form form, const group *tiles, const vp_ct_patch *pa
     }
 }
 
+/* For a whole group of one slice, as from a sinogram, the loops would cost more than their work. */
+INLINE void add_to_slice(vp_ct_form form, const group *tiles, const vp_ct_patch *patch,
+                         const windows *placed, floats *restrict sums)
+{
+#pragma GCC unroll 16
+    for (int tile = 0; tile < LANES; tile++) {
+        const track way =
+            track_of(form, patch, tiles->x[tile % TILE_WIDTH], tiles->y[tile / TILE_WIDTH]);
+        pick_tile(form, tiles, patch, &way, placed, tile, 1, 1, sums + tile);
+    }
+}
+
 #endif
 
 INLINE void add_to_tiles(vp_ct_form form, const group *tiles, const vp_ct_patch *patch,
@@ -235,7 +246,8 @@ INLINE void add_to_tiles(vp_ct_form form, const group *tiles, const vp_ct_patch 
             floats *sums = tiles->sums + (ptrdiff_t)tile * tiles->depth;
             if (pairs == GATHERED) gather_tile(form, tiles, patch, &way, sums);
 #if VP_VECTOR_BYTES > 16
-            if (pairs != GATHERED) pick_tile(form, tiles, patch, &way, placed, tile, pairs, sums);
+            if (pairs != GATHERED)
+                pick_tile(form, tiles, patch, &way, placed, tile, pairs, tiles->depth, sums);
 #endif
         }
     (void)placed;
@@ -248,7 +260,11 @@ INLINE void add_to_group(vp_ct_form form, const group *tiles, const vp_ct_patch 
 #if VP_VECTOR_BYTES > 16
         windows placed;
         const int pairs = place_windows(form, tiles, &patch, &placed);
-        if (pairs == 1) add_to_tiles(form, tiles, &patch, &placed, 1);
+        if (pairs == 1 && form < VP_CT_TILTED && tiles->depth == 1 &&
+            tiles->across * tiles->down == LANES)
+            add_to_slice(form, tiles, &patch, &placed, tiles->sums);
+        else if (pairs == 1)
+            add_to_tiles(form, tiles, &patch, &placed, 1);
         if (pairs > 1 && form != VP_CT_FLAT) add_to_tiles(form, tiles, &patch, &placed, pairs);
         if (pairs != GATHERED) continue;
 #endif
