@@ -9,8 +9,8 @@
 enum { COLUMNS = 128, ROW_COUNT = 320, VIEWS = 64, STACK = COLUMNS * ROW_COUNT * VIEWS };
 enum { BUDGET_BYTES = 4 << 20 }; /* as floats, the stack takes 10 MiB */
 
-#define PARALLEL "backproject size=48,48,320 spacing=2.5,2.5,1"
-#define CONE "backproject geometry=cone sod=300 sdd=300 size=48,48,320 spacing=2.5,2.5,1"
+#define PARALLEL "fbp size=48,48,320 spacing=2.5,2.5,1"
+#define CONE "fbp geometry=cone sod=300 sdd=300 size=48,48,320 spacing=2.5,2.5,1"
 
 /* A step that copies, and counts the pixels that it is asked for. */
 static _Atomic int64_t tallied;
@@ -65,6 +65,7 @@ static const struct {
 } chains[] = {
     {"%04d.tif", "cpu", PARALLEL " arc=360", 0, 1.4, 1.3},
     {"%04d.tif", "cpu,cpu", PARALLEL " arc=360 tilt=0.5 precision=half type=f32", 0, 1.4, 1.3},
+    {"%04d.tif", "cpu", PARALLEL " arc=360 center=auto", 0, 1.5, 1.4},
     {"all.nrrd", "cpu", PARALLEL " arc=360", 0, 1.4, 1.3},
     /* A file that is decoded from its start is read once, into a temporary file. */
     {"%04d.png", "cpu", PARALLEL " arc=360", 1, 1, 1.3},
