@@ -55,7 +55,7 @@ static ring make_ring(bearing *bearings, int64_t count, double period)
 /* Whether the scan has ends, and not merely a step that is longer than the others. */
 static bool has_gap(const ring *all, double least_degrees)
 {
-    return all->widest > fmax(2.5 * all->usual, least_degrees * DEGREE);
+    return all->usual > 0 && all->widest > fmax(2.5 * all->usual, least_degrees * DEGREE);
 }
 
 /* Each direction stands for half of the way to its neighbours, and its views share that. The ends

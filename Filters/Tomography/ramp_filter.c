@@ -29,7 +29,7 @@ static vp_status weigh(vp_job *job, const vp_ct_scan *scan, const vp_ct_orbit *o
     _Static_assert(sizeof(vp_ct_stop) == 11 * sizeof(double), "the kernel reads a stop as a row");
     vp_launch launch = {VP_LAUNCH(ramp_weights),
                         {(double)(scan->columns - 1) / 2, (double)(scan->rows - 1) / 2,
-                         scan->is_cone, orbit->sharing, orbit->arc},
+                         scan->is_cone, orbit->sharing == VP_CT_SHARE_SHORT, orbit->arc},
                         .table = (const double *)orbit->stops,
                         .table_count = 11 * (size_t)scan->count};
     if (orbit->sharing == VP_CT_SHARE_OFFSET) {
@@ -38,9 +38,10 @@ static vp_status weigh(vp_job *job, const vp_ct_scan *scan, const vp_ct_orbit *o
         const double least_fade = 1e-3 * fabs(orbit->most - orbit->least) / (double)scan->columns;
         const double overlap = fmax(fmin(-orbit->least, orbit->most), fmax(least_fade, 1e-18));
         const double excess = orbit->least + orbit->most;
-        launch.args[4] = overlap;
-        launch.args[5] =
+        launch.args[5] = 1;
+        launch.args[7] =
             copysign(1 / fmin(fmax(fabs(excess), 1e-3 * overlap), 2 * overlap), excess);
+        launch.args[6] = overlap * fabs(launch.args[7]);
     }
     return vp_run_stencil(job, &launch);
 }

@@ -360,6 +360,14 @@ START_TEST(the_phantom_comes_back)
     }
 }
 
+START_TEST(a_slice_reads_only_its_rows)
+{
+    /* The whole stack would be 3 GiB. */
+    result_of(
+        "constant 64,200000,64 value=1 ! fbp size=64,64,200000 ! crop index=0,0,500 size=64,64,1");
+    ck_assert_int_lt(counter("peak_host_bytes"), 8 << 20);
+}
+
 /* The parts that the harness does not reach, in tiles, split and on each device. */
 START_TEST(every_way_agrees_for_an_offset_and_tilted_detector)
 {
@@ -377,5 +385,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, bad_pixels_do_not_reach_the_volume);
     tcase_add_loop_test(tests, a_sinogram_and_the_two_steps_give_what_fbp_does, 0, ROWS(pairs));
     tcase_add_loop_test(tests, the_phantom_comes_back, 0, ROWS(phantoms));
+    tcase_add_test(tests, a_slice_reads_only_its_rows);
     tcase_add_test(tests, every_way_agrees_for_an_offset_and_tilted_detector);
 }

@@ -141,6 +141,19 @@ static double share_of(const circle *scan, const vp_info *stack, const int64_t a
     return own / (own + other);
 }
 
+/* The sample, or the mean of the good ones beside it. */
+static double mended(const vp_info *stack, const wide *values, size_t index, int64_t column)
+{
+    if (fabsl(values[index]) <= 1e20) return (double)values[index];
+    double sum = 0, count = 0;
+    for (int64_t side = -1; side <= 1; side += 2) {
+        if (column + side < 0 || column + side >= stack->size[0]) continue;
+        const wide other = values[(int64_t)index + side * stack->components];
+        if (fabsl(other) <= 1e20) sum += (double)other, count++;
+    }
+    return sum / fmax(count, 1);
+}
+
 void expect_ramp_filter(const scene *stage, expectation *result)
 {
     const vp_info *stack = &stage->grid;
@@ -154,7 +167,8 @@ void expect_ramp_filter(const scene *stage, expectation *result)
         double x, z;
         sample_place(stack, i, at);
         on_detector(&scan, at, &x, &z);
-        weighted[i] = (double)result->values[i] * fabs(scan.arc) / (double)stack->size[2] / pitch;
+        weighted[i] = mended(stack, result->values, i, at[0]) * fabs(scan.arc) /
+                      (double)stack->size[2] / pitch;
         peak = fmax(peak, fabs(weighted[i]));
         weighted[i] *= share_of(&scan, stack, at, x);
         if (scan.is_cone) weighted[i] *= scan.sdd / sqrt(scan.sdd * scan.sdd + x * x + z * z);

@@ -25,6 +25,5 @@ class Iradon(Conformance):
                 # Its y axis points to the first row.
                 peer = iradon(sinogram.T.astype(float), filter_name=theirs)[::-1]
                 errors = [np.sqrt(np.mean((image - truth)[seen] ** 2)) for image in (ours, peer)]
-                print(window, errors, np.abs(ours - peer)[seen].max())
                 self.assertLessEqual(errors[0], errors[1] * (1 + 1e-5))
                 np.testing.assert_allclose(ours[seen], peer[seen], atol=5e-3)
