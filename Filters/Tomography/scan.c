@@ -2,6 +2,7 @@
 #include "scan.h"
 
 #include "Core/checked.h"
+#include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/text.h"
 #include "IO/file.h"
@@ -135,7 +136,7 @@ static vp_status read_circle(const vp_filter *filter, const vp_info *stack, vp_c
     double pixel[2] = {stack->spacing[0] * mm, stack->spacing[1] * mm};
     scan->tilt = number_or(filter, "tilt", 0) * DEGREE;
     scan->angles = calloc((size_t)scan->count, sizeof *scan->angles);
-    if (!scan->angles) return vp_fail(VP_ERR_MEMORY, "no memory for the angles");
+    if (!scan->angles) return vp_fail_memory();
     vp_status status = vp_ct_get_mm(filter, "pixel", 2, pixel);
     if (status == VP_OK) status = read_distances(filter, pixel[0], scan);
     if (status == VP_OK) status = read_center(filter, scan);
@@ -154,7 +155,7 @@ vp_status vp_ct_scan_centered(const vp_ct_scan *scan, double center, vp_ct_scan 
     moved->center_is_auto = false;
     moved->views = calloc(count, sizeof *moved->views);
     moved->angles = calloc(count, sizeof *moved->angles);
-    if (!moved->views || !moved->angles) return vp_fail(VP_ERR_MEMORY, "no memory for the views");
+    if (!moved->views || !moved->angles) return vp_fail_memory();
     if (!scan->angles || !isfinite(center))
         return vp_fail(VP_ERR_ARGUMENT, "the axis cannot be moved to column %g", center);
     memcpy(moved->angles, scan->angles, count * sizeof *moved->angles);
@@ -215,7 +216,7 @@ vp_status vp_ct_scan_read(const vp_filter *filter, const vp_info *stack, vp_ct_s
 {
     *scan = (vp_ct_scan){is_cone(filter), stack->size[0], stack->size[1], stack->size[2]};
     scan->views = calloc((size_t)scan->count, sizeof *scan->views);
-    if (!scan->views) return vp_fail(VP_ERR_MEMORY, "no memory for %" PRId64 " views", scan->count);
+    if (!scan->views) return vp_fail_memory();
     const char *path = vp_get_text(filter, "vectors");
     return path ? read_vectors(filter, path, scan) : read_circle(filter, stack, scan);
 }

@@ -282,10 +282,11 @@ static vp_status take_series(const sheet *all, size_t count, size_t width, doubl
              cell < all->cells + own->first + own->cells; cell++)
             if (!isnan(*cell) && found++ < count * width) values[found - 1] = *cell;
     }
-    if (found % width != 0)
+    if (width > 1 && found % width != 0)
         return vp_fail(VP_ERR_FORMAT, "it has %zu numbers, which is not %zu for each view", found,
                        width);
-    return found == count * width ? VP_OK : fail_count(found / width, count, width);
+    return found == count * width ? VP_OK
+                                  : fail_count(width > 1 ? found / width : found, count, width);
 }
 
 static vp_status take_records(sheet *all, size_t count, size_t width, double *values)
