@@ -122,6 +122,10 @@ static vp_status sweep(vp_column *column, const vp_region *all)
             status = put_away(plan, step->filter, step->out.image, VP_OVERWRITE);
         if (step->drives && (step->in_bands || vp_chain_last(step)->is_banded))
             vp_image_page_finely(step->out.image);
+        /* The pool does not know of a temporary file's pages, so it would not make room for them.
+         */
+        if (step->is_banded && step->filter->result && step->filter->result->spilled_bytes)
+            vp_pool_empty(&plan->pipeline->context->cpu.pool);
     }
     vp_tiling tiling;
     if (status == VP_OK) status = vp_tiling_choose(column, all, &tiling);
