@@ -125,7 +125,7 @@ static vp_load fetch_inputs(const vp_plan *plan, const vp_step *step, vp_load li
 {
     for (int input = 0; input < step->filter->input_count; input++) {
         vp_step *from = vp_step_source(plan, step, input);
-        if (!from || from->fused_before) continue;
+        if (!from || from->fused_before || step->filter->inputs[input].is_lent) continue;
         vp_region region =
             input == 0 ? halo_on_device(step->filter, &step->tile, &from->tile) : from->tile;
         vp_load wanted =

@@ -23,6 +23,7 @@ void vp_column_free(vp_column *column)
 vp_window *vp_column_input(const vp_column *column, const vp_step *step, int input)
 {
     if (input == 0 && step->stepped.image) return vp_column_window(column, step) + 1;
+    if (step->filter->inputs[input].is_lent) return NULL;
     const vp_step *from = vp_step_source(column->plan, step, input);
     return from ? vp_column_window(column, from) : NULL;
 }

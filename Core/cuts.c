@@ -133,6 +133,10 @@ static void choose_cut(const vp_plan *plan, vp_step *step)
 static void cut_input(const vp_plan *plan, vp_step *step, int input, vp_step *from)
 {
     const vp_info *info = &from->filter->info;
+    if (step->filter->inputs[input].is_lent) {
+        from->whole = true;
+        return;
+    }
     vp_region all;
     if (vp_filter_request(step->filter, input, &step->region, &all) != VP_OK) all = from->region;
     /* A few rows are made again, sooner than keep all that another reader needs. */

@@ -243,7 +243,9 @@ vp_status vp_job_progress(vp_job *job, double fraction)
 
 bool vp_job_cancelled(const vp_job *job)
 {
-    return atomic_load_explicit(&job->plan->pipeline->cancel, memory_order_relaxed);
+    for (const vp_pipeline *pipeline = job->plan->pipeline; pipeline; pipeline = pipeline->outer)
+        if (atomic_load_explicit(&pipeline->cancel, memory_order_relaxed)) return true;
+    return false;
 }
 
 int vp_job_workers(const vp_job *job)

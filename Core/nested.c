@@ -1,6 +1,7 @@
 /* A pipeline that a filter runs between two of its passes. */
 #include "Core/nested.h"
 
+#include "Core/geometry.h"
 #include "Core/plan.h"
 
 static vp_step *step_of(const vp_filter *filter)
@@ -10,7 +11,9 @@ static vp_step *step_of(const vp_filter *filter)
 
 vp_pipeline *vp_nested_new(const vp_filter *filter)
 {
-    return vp_pipeline_new(filter->pipeline->context);
+    vp_pipeline *nested = vp_pipeline_new(filter->pipeline->context);
+    if (nested) nested->outer = filter->pipeline;
+    return nested;
 }
 
 void vp_nested_place(const vp_filter *filter, vp_pipeline *nested)
@@ -39,12 +42,17 @@ vp_image *vp_nested_input(const vp_filter *filter)
     return step_of(filter)->stepped.image;
 }
 
+vp_image *vp_nested_lent(const vp_filter *filter, int input)
+{
+    return vp_port_producer(&filter->inputs[input])->result;
+}
+
 vp_status vp_nested_replace_input(const vp_filter *filter, vp_image *image)
 {
     vp_piece *stepped = &step_of(filter)->stepped;
     vp_image_retain(image);
     vp_image_release(stepped->image);
-    stepped->image = image;
+    *stepped = (vp_piece){image, vp_info_region(&image->info)};
     return vp_nested_set_aside(filter, image, VP_READ);
 }
 

@@ -17,7 +17,9 @@ vp_status vp_nested_progress(const vp_filter *filter, double fraction);
 
 /* The whole image that the filter's latest VP_PASS_STEP made, which is lent. */
 vp_image *vp_nested_input(const vp_filter *filter);
-/* Retains `image`, of the same size and type, in its place. */
+/* The whole image of an input on its own grid whose port `is_lent`, once a pass has run. */
+vp_image *vp_nested_lent(const vp_filter *filter, int input);
+/* Retains `image` as the first input from now on. It is like what a VP_PASS_STEP makes. */
 vp_status vp_nested_replace_input(const vp_filter *filter, vp_image *image);
 
 /* For an image of the filter's own that its next pass will use as `intent` says: if the update is

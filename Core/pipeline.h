@@ -18,6 +18,7 @@ typedef struct vp_input_port {
     const vp_parameter *parameter; /* NULL for the first input */
     vp_filter *source;
     bool is_bypassed; /* the filter depends on that source, but does not read its pixels */
+    bool is_lent;     /* no job reads it: it is made whole, for vp_nested_lent() */
     bool is_private;  /* only the `connect` hook sets it, and no name finds it */
 } vp_input_port;
 
@@ -105,6 +106,7 @@ struct vp_pipeline {
     vp_status lacks_step; /* the first unseen failure of a constructor, and its message */
     char lack[VP_MESSAGE_BYTES];
     atomic_bool cancel;
+    const vp_pipeline *outer; /* if it is nested in one, whose cancellation ends its jobs too */
     bool updating;
     struct vp_plan *plan; /* while it is */
     vp_filter *expanding; /* the filter whose `expand` hook is running */
