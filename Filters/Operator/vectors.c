@@ -8,6 +8,7 @@
 /* The caller's numbers, for one update. */
 typedef struct state {
     size_t count;
+    const vp_engine_kernel *kernel; /* in place of the sum */
     const double *factors;
     double *totals;
 } state;
@@ -18,6 +19,7 @@ static vp_status combine(vp_job *job, const vp_filter *filter, const vp_region *
 {
     (void)region;
     const state *own = vp_filter_state(filter);
+    if (own->kernel) return vp_run_point(job, &(vp_launch){sizeof(vp_launch), own->kernel});
     if (own->count == 1)
         return vp_run_point(job, &(vp_launch){VP_LAUNCH(vectors_combine), .args = {*own->factors}});
     return vp_run_point(job, &(vp_launch){VP_LAUNCH(vectors_combine_channels),
@@ -101,13 +103,24 @@ static void run(vp_vectors *vectors, vp_filter *filter, vp_image *a, vp_image *b
     if (vectors->status == VP_OK) vectors->status = vp_update(filter);
 }
 
-void vp_vectors_combine(vp_vectors *vectors, vp_image **result, const double *factors, vp_image *a,
-                        vp_image *b)
+static void make(vp_vectors *vectors, vp_image **result, vp_image *a, vp_image *b, state how)
 {
-    run(vectors, vectors->combine, a, b, (state){.factors = factors});
+    run(vectors, vectors->combine, a, b, how);
     if (vectors->status != VP_OK) return;
     vp_image_release(*result);
     *result = vp_image_retain(vp_output(vectors->combine));
+}
+
+void vp_vectors_combine(vp_vectors *vectors, vp_image **result, const double *factors, vp_image *a,
+                        vp_image *b)
+{
+    make(vectors, result, a, b, (state){.factors = factors});
+}
+
+void vp_vectors_map(vp_vectors *vectors, vp_image **result, const vp_engine_kernel *kernel,
+                    vp_image *a, vp_image *b)
+{
+    make(vectors, result, a, b, (state){.kernel = kernel});
 }
 
 void vp_vectors_dot(vp_vectors *vectors, double *products, vp_image *a, vp_image *b)
@@ -118,4 +131,12 @@ void vp_vectors_dot(vp_vectors *vectors, double *products, vp_image *a, vp_image
 void vp_vectors_peak(vp_vectors *vectors, double *peaks, vp_image *a)
 {
     run(vectors, vectors->measure, a, NULL, (state){.totals = peaks});
+}
+
+void vp_vectors_forget(vp_vectors *vectors, vp_image *like)
+{
+    if (vectors->status != VP_OK) return;
+    vp_set_image(vectors->first, like);
+    vp_set_image(vectors->second, like);
+    vp_filter_drop_result(vectors->combine);
 }

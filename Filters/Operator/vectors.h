@@ -20,8 +20,13 @@ void vp_vectors_set_device(vp_vectors *vectors, const char *devices);
 /* Releases *result, and makes it `factors` times `a`, plus `b` unless that is NULL. */
 void vp_vectors_combine(vp_vectors *vectors, vp_image **result, const double *factors, vp_image *a,
                         vp_image *b);
+/* The same for any point kernel that needs no arguments. */
+void vp_vectors_map(vp_vectors *vectors, vp_image **result, const vp_engine_kernel *kernel,
+                    vp_image *a, vp_image *b);
 void vp_vectors_dot(vp_vectors *vectors, double *products, vp_image *a, vp_image *b);
 /* The greatest magnitudes, leaving out NaNs. */
 void vp_vectors_peak(vp_vectors *vectors, double *peaks, vp_image *a);
+/* Lets go of the last operands and result, and holds `like` in their place. */
+void vp_vectors_forget(vp_vectors *vectors, vp_image *like);
 
 #endif
