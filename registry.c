@@ -28,6 +28,7 @@ extern const vp_filter_class *const vp_operator_family[];
 extern const vp_filter_class *const vp_emission_family[];
 extern const vp_filter_class *const vp_projection_family[];
 extern const vp_filter_class *const vp_tomography_family[];
+extern const vp_filter_class *const vp_iterative_family[];
 
 /* In the order in which they are listed to users. */
 /* clang-format off */
@@ -46,6 +47,7 @@ const vp_filter_class *const *const vp_builtin_families[] = {
     vp_operator_family,
     vp_projection_family,
     vp_tomography_family,
+    vp_iterative_family,
     vp_emission_family,
     custom,
     NULL,

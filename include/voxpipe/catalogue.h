@@ -18,6 +18,7 @@ extern "C" {
 #include <voxpipe/catalogue/emission.h>
 #include <voxpipe/catalogue/fourier.h>
 #include <voxpipe/catalogue/geometry.h>
+#include <voxpipe/catalogue/iterative.h>
 #include <voxpipe/catalogue/measure.h>
 #include <voxpipe/catalogue/morphology.h>
 #include <voxpipe/catalogue/operator.h>

@@ -1,0 +1,49 @@
+/* The cases for the filters in Filters/Iterative/. They name the detector or the volume in full,
+ * whose defaults Testing/Tomography checks. */
+#include "Testing/Harness/families.h"
+
+reference expect_forward_project, expect_cgls, expect_sirt;
+
+#define CONE "geometry=cone sod=300 sdd=450 "
+
+static const variant scans[] = {
+    {"views=5 detector=12,7 pixel=1,1"},
+    {"views=3 detector=9,1 pixel=1.3,1 arc=-100 center=3.25 place=centered"},
+    {"views=3 detector=14,18 pixel=0.9,0.43 center_row=6.2 place=own"},
+    {"views=7 detector=11,5 pixel=2,3.1 place=centered " CONE, SMALL_ONLY},
+    {"views=5 detector=13,9 pixel=2.1,1.2 tilt=17 place=centered " CONE, SMALL_ONLY},
+    {0},
+};
+
+static const variant volumes[] = {
+    {"iterations=2 size=6,5,3 spacing=1.1,0.9,1 pixel=1.07,1 center=1.31 arc=171", SMALL_ONLY},
+    {"iterations=1 size=5,7,4 spacing=0.83,0.83,0.71 pixel=1.13,1.21 arc=351 " CONE, SMALL_ONLY},
+    {"iterations=1 size=4,4,5 spacing=1.3,1.2,1.1 pixel=0.93,0.87 tilt=-8 arc=171", SMALL_ONLY},
+    {0},
+};
+
+/* clang-format off */
+static const family families[] = {
+    {"forward_project", expect_forward_project, scans, {{VP_F32}}},
+    {"cgls", expect_cgls, volumes, {{VP_F32}}},
+    {"sirt", expect_sirt, volumes, {{VP_F32}}},
+    {0},
+};
+
+/* Several bands, tiles and blocks, for each kind of ray. */
+static const test_case large[] = {
+    {"forward_project", "views=9 detector=37,75 pixel=1,1", {VP_F32}, {35, 34, 71}},
+    {"forward_project", "views=9 detector=37,70 pixel=1.5,1.7 " CONE, {VP_F32}, {35, 34, 71}},
+    {"forward_project", "views=3 detector=37,70 pixel=1,1 tilt=5", {VP_F32}, {35, 34, 71}},
+    {"cgls", "iterations=2 size=37,34,69 spacing=1 pixel=1,1", {VP_F32}, {36, 71, 5}},
+    {"sirt", "iterations=1 size=34,19,67 spacing=1.03 pixel=1.5,1.4 " CONE, {VP_F32}, {33, 70, 5}},
+    {0},
+};
+
+static const test_case tall[] = {
+    {"forward_project", "views=21 detector=60,400 pixel=0.5,1.5 " CONE, {VP_F32}, {20, 18, 400}},
+    {0},
+};
+/* clang-format on */
+
+const group iterative_group = {families, large, tall, NULL};
