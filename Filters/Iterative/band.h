@@ -53,6 +53,9 @@ extern const vp_band_method vp_bands_on_host[2], vp_bands_on_device[2];
 /* The loops may read this far past the last line of a copy, and then as far as a line is long. */
 enum { VP_BAND_OVERRUN = 64 };
 
+/* The most voxels along x and y in a slab that the adjoint adds to. */
+enum { VP_BAND_BLOCK_SIDE = 256 };
+
 /* Some rows of one column of one view, and the planes to take them through. */
 typedef struct vp_sheet {
     const vp_beam *beam;

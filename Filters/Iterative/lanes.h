@@ -78,10 +78,15 @@ VP_INLINE floats floored(floats values)
 #endif
 }
 
+VP_INLINE floats magnitudes(floats values)
+{
+    return (floats)((ints)values & 0x7fffffff);
+}
+
 /* As vp_ray_weight(). */
 VP_INLINE floats weights(floats places, floats voxels)
 {
-    return at_least(1 - (floats)((ints)(places - voxels) & 0x7fffffff), 0);
+    return at_least(1 - magnitudes(places - voxels), 0);
 }
 
 VP_INLINE floats gathered(const float *line, ints places)

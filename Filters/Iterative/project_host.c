@@ -10,7 +10,7 @@
  * planes at a time, while those are in the second cache. */
 enum { TILE_VIEWS = 8, TILE_COLUMNS = 32, TILE_PLANES = 32 };
 /* The sides of the adjoint's blocks, which stay in that cache for all the views. */
-enum { LEAST_SIDE = 16, MOST_SIDE = 256, BLOCK_SAMPLES = 80000 };
+enum { LEAST_SIDE = 16, BLOCK_SAMPLES = 80000 };
 enum { TRANSPOSED_PIXELS = 16 }; /* a cache line */
 
 typedef struct work {
@@ -257,7 +257,7 @@ static size_t choose_blocks(work *all, int workers)
 {
     const vp_region *region = &all->band->region;
     const bool is_any = all->projector->bundle.kind == VP_RAYS_ANY;
-    for (int64_t side = MOST_SIDE;; side /= 2) {
+    for (int64_t side = VP_BAND_BLOCK_SIDE;; side /= 2) {
         const vp_region block = {
             {0},
             {vp_least(side, region->size[0]), vp_least(side, region->size[1]), region->size[2], 1}};

@@ -2,6 +2,7 @@
  * consecutive rows or slices, and what it needs is a window of a line. */
 #include "band.h"
 #include "lanes.h"
+#include "leaning.h"
 
 /* The planes that are set up together, and the vectors whose work overlaps. */
 enum { CHUNK = 32, GROUP = 4 };
@@ -312,7 +313,7 @@ static void adjoint_upright(const vp_sheet *sheet, const vp_slab *slab, float sl
     }
 }
 
-/* ---- Any rays, one at a time; the vectors find their places and weights ---- */
+/* ---- Any rays. Taken singly, only their places and weights are in vectors ---- */
 
 VP_INLINE vp_i64 corner_of(const crossings *at, int i, const vp_path *path, vp_planes planes)
 {
@@ -320,11 +321,11 @@ VP_INLINE vp_i64 corner_of(const crossings *at, int i, const vp_path *path, vp_p
            at->cell[1][i] * path->steps[2];
 }
 
-static void forward_any(const vp_sheet *sheet, const vp_slab *slab, float slack,
-                        const float *voxels, float *values)
+static void forward_singly(const vp_sheet *sheet, const vp_slab *slab, float slack, int from,
+                           int to, const float *voxels, float *values)
 {
     crossings at;
-    for (int row = 0; row < sheet->rows; row++) {
+    for (int row = from; row < to; row++) {
         const vp_ray ray = vp_ray_of(sheet->beam, sheet->column, sheet->row + (float)row);
         const vp_path path = vp_path_of(slab, ray.axis);
         const vp_i64 u = path.steps[1], v = path.steps[2];
@@ -343,9 +344,22 @@ static void forward_any(const vp_sheet *sheet, const vp_slab *slab, float slack,
     }
 }
 
+static void forward_any(const vp_sheet *sheet, const vp_slab *slab, float slack,
+                        const float *voxels, float *values)
+{
+    for (int row = 0; row < sheet->rows; row += LANES) {
+        const int count = sheet->rows - row < LANES ? sheet->rows - row : LANES;
+        if (count < VP_BAND_LEAST_FOR_VECTORS ||
+            !forward_leaning(sheet, slab, slack, sheet->row + (float)row, count, voxels,
+                             values + row))
+            forward_singly(sheet, slab, slack, row, row + count, voxels, values);
+    }
+}
+
 static void adjoint_any(const vp_sheet *sheet, const vp_slab *slab, float slack, float *voxels,
                         const float *values)
 {
+    if (adjoint_leaning(sheet, slab, slack, voxels, values)) return;
     crossings at;
     for (int row = 0; row < sheet->rows; row++) {
         const float value = values[row];

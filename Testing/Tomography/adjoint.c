@@ -23,6 +23,8 @@ static const struct {
     {"views=5 detector=20,3 " CONE, VP_RAYS_UPRIGHT, {17, 13, 2}, {1, 1, 1}},
     {"views=6 vectors=helix.txt geometry=cone", VP_RAYS_UPRIGHT, {16, 14, 20}, {1, 1, 1}},
     {"views=8 tilt=3", VP_RAYS_ANY, {20, 19, 66}, {1, 1, 1}},
+    {"views=9 tilt=-14 pixel=1.3,1.1 " CONE, VP_RAYS_ANY, {37, 30, 35}, {1, 1, 1}},
+    {"views=9 tilt=0.01 center=5 " CONE, VP_RAYS_ANY, {18, 21, 19}, {1, 1, 1}},
     {"views=7 tilt=-40 pixel=0.8 " CONE, VP_RAYS_ANY, {14, 18, 9}, {1.2, 0.7, 1.6}},
     {"views=5 pixel=2,1 " CONE, VP_RAYS_ANY, {9, 8, 150}, {3, 3, 0.1}},
     {"views=6 vectors=sphere.txt detector=15,13", VP_RAYS_ANY, {13, 11, 14}, {1, 0.8, 1.1}},
