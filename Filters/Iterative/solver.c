@@ -20,7 +20,7 @@ typedef struct solver {
     vp_image *mask;                       /* 1 where b is finite, or NULL if all of it is */
     vp_image *x, *residual;
     int64_t iterations, done;
-    int half; /* of an iteration: 0 while the transpose runs, 1 while A does, and else -1 */
+    int64_t projections, projected; /* in either direction, for the progress report */
     double *numbers[ARRAYS];
 } solver;
 
@@ -52,9 +52,8 @@ static void apply(solver *at, bool transposed, vp_image **product, vp_image *ope
     vp_vectors_forget(&at->vectors, at->given);
     vp_set_image(at->operands[transposed], operand);
     replace(product, NULL);
-    at->half = !transposed;
     at->vectors.status = vp_update(at->products[transposed]);
-    at->half = -1;
+    at->projected++;
     if (at->vectors.status != VP_OK) return;
     replace(product, vp_output(at->products[transposed]));
     /* The steps would otherwise hold on to both images for a whole iteration. */
@@ -63,21 +62,20 @@ static void apply(solver *at, bool transposed, vp_image **product, vp_image *ope
     if (!transposed && at->mask) divide(at, product, *product, at->mask);
 }
 
-/* A cancellation reaches the running step by itself. */
+/* A cancellation reaches the nested steps by itself. */
 static void report(void *user, const vp_filter *running, double fraction)
 {
-    (void)running;
     const solver *at = user;
-    if (at->half < 0) return;
-    vp_nested_progress(at->filter,
-                       ((double)at->done + (at->half + fraction) / 2) / (double)at->iterations);
+    if (running == at->products[0] || running == at->products[1])
+        vp_nested_progress(at->filter,
+                           ((double)at->projected + fraction) / (double)at->projections);
 }
 
 static bool goes_on(solver *at)
 {
     if (at->vectors.status == VP_OK)
         at->vectors.status =
-            vp_nested_progress(at->filter, (double)at->done / (double)at->iterations);
+            vp_nested_progress(at->filter, (double)at->projected / (double)at->projections);
     return at->vectors.status == VP_OK && at->done < at->iterations;
 }
 
@@ -220,7 +218,8 @@ vp_status vp_ct_solve(vp_filter *filter, vp_ct_method method, int64_t iterations
     const size_t channels = (size_t)projector->stack.components * (size_t)projector->stack.size[3];
     double *numbers = calloc(channels, ARRAYS * sizeof *numbers);
     if (!numbers) return vp_fail_memory();
-    solver at = {filter, .given = measured, .iterations = iterations, .half = -1};
+    solver at = {filter, .given = measured, .iterations = iterations};
+    at.projections = 2 * (iterations + (method == VP_CT_SIRT));
     for (size_t i = 0; i < ARRAYS; i++) at.numbers[i] = numbers + i * channels;
     vp_pipeline *nested = vp_nested_new(filter);
     add_steps(&at, nested, projector, measured, channels);

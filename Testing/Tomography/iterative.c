@@ -312,6 +312,7 @@ static void cancel_late(void *user, const vp_filter *running, double fraction)
 START_TEST(it_reports_progress_and_can_be_cancelled)
 {
     use_cpu();
+    assert_ok(vp_context_set(context, "threads", "1")); /* only the updating one reports */
     const int iterations = _i / 2 ? 1 : 20;
     vp_filter *last =
         parse("phantom_projections views=400 size=48,48 ! %s %d", methods[_i % 2], iterations);
