@@ -3,13 +3,17 @@
 #include "Testing/Harness/families.h"
 
 reference expect_forward_project, expect_cgls, expect_sirt;
+void prepare_iterative(scene *stage);
 
 #define CONE "geometry=cone sod=300 sdd=450 "
+#define ANGLES "angles=uneven.txt "
+#define VECTORS "geometry=cone vectors=helix.txt "
 
 static const variant scans[] = {
     {"views=5 detector=12,7 pixel=1,1"},
     {"views=3 detector=9,1 pixel=1.3,1 arc=-100 center=3.25 place=centered"},
-    {"views=3 detector=14,18 pixel=0.9,0.43 center_row=6.2 place=own"},
+    {"views=3 detector=14,18 pixel=0.9,0.43 center_row=6.2 place=own " ANGLES},
+    {"views=5 detector=10,6 place=centered " VECTORS, SMALL_ONLY},
     {"views=7 detector=11,5 pixel=2,3.1 place=centered " CONE, SMALL_ONLY},
     {"views=5 detector=13,9 pixel=2.1,1.2 tilt=17 place=centered " CONE, SMALL_ONLY},
     {0},
@@ -17,16 +21,18 @@ static const variant scans[] = {
 
 static const variant volumes[] = {
     {"iterations=2 size=6,5,3 spacing=1.1,0.9,1 pixel=1.07,1 center=1.31 arc=171", SMALL_ONLY},
-    {"iterations=1 size=5,7,4 spacing=0.83,0.83,0.71 pixel=1.13,1.21 arc=351 " CONE, SMALL_ONLY},
-    {"iterations=1 size=4,4,5 spacing=1.3,1.2,1.1 pixel=0.93,0.87 tilt=-8 arc=171", SMALL_ONLY},
+    {"iterations=1 size=5,7,4 spacing=0.83,0.83,0.71 pixel=1.13,1.21 center_row=0.3 arc=351 " CONE,
+     SMALL_ONLY},
+    {"iterations=1 size=4,4,5 spacing=1.3,1.2,1.1 pixel=0.93,0.87 tilt=-8 " ANGLES, SMALL_ONLY},
+    {"iterations=1 size=5,4,6 spacing=1.01,1.2,0.9 " VECTORS, SMALL_ONLY},
     {0},
 };
 
 /* clang-format off */
 static const family families[] = {
-    {"forward_project", expect_forward_project, scans, {{VP_F32}}},
-    {"cgls", expect_cgls, volumes, {{VP_F32}}},
-    {"sirt", expect_sirt, volumes, {{VP_F32}}},
+    {"forward_project", expect_forward_project, scans, {{VP_F32}}, .prepare = prepare_iterative},
+    {"cgls", expect_cgls, volumes, {{VP_F32}}, .prepare = prepare_iterative},
+    {"sirt", expect_sirt, volumes, {{VP_F32}}, .prepare = prepare_iterative},
     {0},
 };
 

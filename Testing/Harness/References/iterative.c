@@ -1,9 +1,10 @@
 /* References for the CT projector and the reconstructions that iterate with it. The matrix is
  * written out, from the conventions of Documentation/tomography.md. */
 #include "Testing/Harness/reference.h"
+#include "Testing/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct entry {
     size_t ray, voxel;
@@ -15,6 +16,35 @@ typedef struct matrix {
     size_t rays, voxels, count, capacity;
     entry *entries;
 } matrix;
+
+/* What the files describe. The vectors are a helix, at the same angles. */
+static const double HELIX_SOD = 300, HELIX_SDD = 450, HELIX_PIXEL = 1.7, HELIX_LIFT = 0.37;
+
+static double listed_degrees(int64_t view)
+{
+    return (double)(view * view) * 13.1 + (double)view * 27.3 + 3.2;
+}
+
+void prepare_iterative(scene *stage)
+{
+    const bool is_helix = setting_is(stage, "vectors", "helix.txt");
+    if (!is_helix && !setting_is(stage, "angles", "uneven.txt")) return;
+    FILE *file = fopen(is_helix ? "helix.txt" : "uneven.txt", "w");
+    ck_assert_ptr_nonnull(file);
+    const int64_t views = (int64_t)setting_number(stage, "views", 0, (double)stage->grid.size[2]);
+    for (int64_t view = 0; view < views; view++) {
+        const double degrees = listed_degrees(view), c = cos(degrees * M_PI / 180),
+                     s = sin(degrees * M_PI / 180), far = HELIX_SDD - HELIX_SOD,
+                     z = HELIX_LIFT * (double)view;
+        if (is_helix)
+            fprintf(file, "%.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g 0 0 0 %.17g\n",
+                    HELIX_SOD * s, -HELIX_SOD * c, z, -far * s, far * c, z, HELIX_PIXEL * c,
+                    HELIX_PIXEL * s, HELIX_PIXEL);
+        else
+            fprintf(file, "%.17g\n", degrees);
+    }
+    ck_assert_int_eq(fclose(file), 0);
+}
 
 static void add_entry(matrix *all, size_t ray, const int64_t at[3], double weight)
 {
@@ -70,25 +100,30 @@ static matrix matrix_of(const scene *stage, const vp_info *stack, const vp_info 
     matrix all = {*stack, *volume, (size_t)(size[0] * size[1] * size[2]),
                   (size_t)(volume->size[0] * volume->size[1] * volume->size[2]), .capacity = 1024};
     all.entries = allocate(all.capacity, sizeof *all.entries);
-    const bool is_cone = setting_is(stage, "geometry", "cone");
-    const double sod = setting_number(stage, "sod", 0, 1), sdd = setting_number(stage, "sdd", 0, 1),
+    const bool is_cone = setting_is(stage, "geometry", "cone"),
+               is_helix = setting_is(stage, "vectors", "helix.txt"),
+               is_listed = is_helix || setting_is(stage, "angles", "uneven.txt");
+    const double sod = setting_number(stage, "sod", 0, HELIX_SOD),
+                 sdd = setting_number(stage, "sdd", 0, HELIX_SDD),
                  arc = setting_number(stage, "arc", 0, is_cone ? 360 : 180) * M_PI / 180,
                  tilt = setting_number(stage, "tilt", 0, 0) * M_PI / 180,
                  center = setting_number(stage, "center", 0, (double)(size[0] - 1) / 2),
                  center_row = setting_number(stage, "center_row", 0, (double)(size[1] - 1) / 2),
-                 width = setting_number(stage, "pixel", 0, NAN),
-                 height = setting_number(stage, "pixel", 1, NAN);
+                 width = setting_number(stage, "pixel", 0, HELIX_PIXEL),
+                 height = setting_number(stage, "pixel", 1, HELIX_PIXEL);
     for (size_t ray = 0; ray < all.rays; ray++) {
         const int64_t column = (int64_t)ray % size[0], row = (int64_t)ray / size[0] % size[1],
                       view = (int64_t)ray / size[0] / size[1];
         const double u = ((double)column - center) * width, v = ((double)row - center_row) * height;
         const double x = u * cos(tilt) - v * sin(tilt), z = u * sin(tilt) + v * cos(tilt);
         double ends[2][3] = {{is_cone ? 0 : x, -sod, is_cone ? 0 : z}, {x, sdd - sod, z}};
-        const double angle = arc * (double)view / (double)size[2];
+        const double angle =
+            is_listed ? listed_degrees(view) * M_PI / 180 : arc * (double)view / (double)size[2];
         for (int k = 0; k < 2; k++) {
             const double turned = ends[k][0] * cos(angle) - ends[k][1] * sin(angle);
             ends[k][1] = ends[k][0] * sin(angle) + ends[k][1] * cos(angle);
             ends[k][0] = turned;
+            ends[k][2] += is_helix ? HELIX_LIFT * (double)view : 0;
         }
         add_ray(&all, ray, ends[0], ends[1]);
     }
@@ -157,8 +192,8 @@ void expect_forward_project(const scene *stage, expectation *result)
                           (double[]){setting_number(stage, "detector", 0, NAN),
                                      setting_number(stage, "detector", 1, NAN),
                                      setting_number(stage, "views", 0, NAN)},
-                          (double[]){setting_number(stage, "pixel", 0, NAN),
-                                     setting_number(stage, "pixel", 1, NAN), 1});
+                          (double[]){setting_number(stage, "pixel", 0, HELIX_PIXEL),
+                                     setting_number(stage, "pixel", 1, HELIX_PIXEL), 1});
     matrix all = matrix_of(stage, &result->info, &volume);
     double *voxels = allocate(all.voxels, sizeof *voxels), *rays = allocate(all.rays, sizeof *rays);
     for (size_t channel = 0; channel < channels_of(&volume); channel++) {
