@@ -26,9 +26,8 @@ __kernel void copy_voxels(VP_INPUT(in), __global float *restrict copy, vp_slab s
     copy[((long)y * slab.width + x) * slab.pitch + z] = inside ? READ(voxel, channel) : 0;
 }
 
-VP_INLINE float sum_planes(__global const float *restrict copy, const vp_slab *slab,
-                           const vp_beam *beam, const vp_ray *ray, float slack, float row,
-                           int slice, int kind)
+VP_INLINE float sum_planes(__global const float *copy, const vp_slab *slab, const vp_beam *beam,
+                           const vp_ray *ray, float slack, float row, int slice, int kind)
 {
     const vp_path path = vp_path_of(slab, ray->axis);
     const vp_planes planes = vp_ray_planes(ray, slab, slack, kind == VP_RAYS_ANY);
@@ -133,7 +132,7 @@ VP_INLINE vp_planes shadow_of(const vp_beam *beam, const vp_bundle *bundle, int 
 
 /* `column` is the first of the `rows` that the copy has, which are `step` apart. */
 VP_INLINE void add_level(float *sums, const vp_beam *beam, float c, float3 voxel,
-                         __global const float *restrict column, int step, int row, int rows)
+                         __global const float *column, int step, int row, int rows)
 {
     const vp_ray ray = vp_ray_of(beam, c, 0);
     const float time = vp_ray_time(&ray, ray.axis == 0 ? voxel.x : voxel.y);
@@ -144,8 +143,8 @@ VP_INLINE void add_level(float *sums, const vp_beam *beam, float c, float3 voxel
 }
 
 VP_INLINE void add_upright(float *sums, const vp_beam *beam, float c, float3 voxel,
-                           __global const float *restrict column, int step, float first_row,
-                           int rows, float slack)
+                           __global const float *column, int step, float first_row, int rows,
+                           float slack)
 {
     const vp_ray ray = vp_ray_of(beam, c, 0);
     const float time = vp_ray_time(&ray, ray.axis == 0 ? voxel.x : voxel.y);
@@ -185,9 +184,8 @@ VP_INLINE void add_ray(float *sums, const vp_ray *ray, float3 voxel, float value
 }
 
 /* `rays` is the copy's columns, rows and views, and its first row. */
-VP_INLINE void add_views(float *sums, __global const float *restrict copy,
-                         __global const vp_beam *restrict beams, const vp_bundle *bundle, int4 rays,
-                         int3 at, int kind)
+VP_INLINE void add_views(float *sums, __global const float *copy, __global const vp_beam *beams,
+                         const vp_bundle *bundle, int4 rays, int3 at, int kind)
 {
     const int run = kind == VP_RAYS_LEVEL ? LEVEL_RUN : RUN;
     const float3 voxel = convert_float3(at), middle = voxel + (float3)(0, 0, 0.5f * (run - 1));
