@@ -3,8 +3,8 @@
  *
  *                    A texel's CHANNELS are                        Its x, y and layer are
  *   VP_CT_FLAT       that many slices, at one column               column, view, slices
- *   Other, IMAGE     one pixel                                     column, row, view
- *   Other, buffer    the four pixels between which it interpolates
+ *   Other            one pixel, or the four between which it       column, row, view
+ *                    interpolates
  *
  * So one fetch serves several voxels, or is all that one needs. A buffer is ordered by view, row or
  * slices, and column. With HALF the texels are scaled by a power of two into half's range.
@@ -207,9 +207,16 @@ VP_INLINE float add_sample(float sum, TEXELS texels, vp_ct_batch batch, int laye
     int column = (int)u, row = (int)v;
     float right = (u - column) * weight, down = v - row;
     uint start = (uint)(layer * batch.height - (int)corner.y) * batch.width - (int)corner.x;
-    texel four = load(texels, (uint)row * batch.width + (start + column));
-    sum = fma(weight - right, fma(down, four.each[2] - four.each[0], four.each[0]), sum);
-    return fma(right, fma(down, four.each[3] - four.each[1], four.each[1]), sum);
+    size_t at = (uint)row * batch.width + (start + column);
+#if CHANNELS == 4
+    float4 four = load(texels, at).all;
+#else
+    size_t below = at + batch.width;
+    float4 four = (float4)(load(texels, at).all, load(texels, at + 1).all, load(texels, below).all,
+                           load(texels, below + 1).all);
+#endif
+    sum = fma(weight - right, fma(down, four.z - four.x, four.x), sum);
+    return fma(right, fma(down, four.w - four.y, four.y), sum);
 }
 #endif
 #endif

@@ -13,10 +13,11 @@ typedef struct tuning {
 } tuning;
 
 /* By whether the scan is flat, the texels are an image, and they are half. Texture units work on
- * squares of four work-items, and caches on a warp's patch, so both are kept compact. */
+ * squares of four work-items, and caches on a warp's patch, so both are kept compact. These were
+ * the best on an H200, where staging in local memory and 3D images were slower. */
 static const tuning tunings[2][2][2] = {
-    {{{8, 4, 0x27, 128}, {8, 4, 0x27, 128}}, {{8, 1, 0x55, 128}, {8, 1, 0x55, 128}}},
-    {{{16, 4, 0x27, 256}, {16, 8, 0x27, 256}}, {{16, 2, 0x55, 256}, {16, 4, 0x55, 256}}},
+    {{{8, 1, 0x27, 128}, {8, 4, 0x27, 128}}, {{16, 1, 0x55, 128}, {16, 1, 0x55, 128}}},
+    {{{8, 4, 0x27, 256}, {16, 8, 0x27, 256}}, {{16, 2, 0x55, 256}, {16, 4, 0x55, 256}}},
 };
 
 enum {

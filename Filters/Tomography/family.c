@@ -1,18 +1,9 @@
 /* This folder's filters, in the order in which they are listed to users. */
 #include <voxpipe/filter.h>
 
-extern const vp_filter_class vp_phantom_projections_class;
-extern const vp_filter_class vp_backproject_class;
-extern const vp_filter_class vp_find_center_class;
-extern const vp_filter_class vp_ramp_filter_class, vp_fbp_class;
+extern const vp_filter_class vp_phantom_projections_class, vp_find_center_class,
+    vp_ramp_filter_class, vp_backproject_class, vp_fbp_class;
 
-/* clang-format off */
 const vp_filter_class *const vp_tomography_family[] = {
-    &vp_phantom_projections_class,
-    &vp_backproject_class,
-    &vp_find_center_class,
-    &vp_ramp_filter_class,
-    &vp_fbp_class,
-    NULL,
-};
-/* clang-format on */
+    &vp_phantom_projections_class, &vp_find_center_class, &vp_ramp_filter_class,
+    &vp_backproject_class,         &vp_fbp_class,         NULL};
