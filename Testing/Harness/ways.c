@@ -80,8 +80,12 @@ static struct {
 
 void close_ways(void)
 {
-    for (int i = 0; i < WAY_COUNT; i++) vp_context_free(opened[i].context);
-    memset(opened, 0, sizeof opened);
+    for (int i = 0; i < WAY_COUNT; i++) {
+        if (!strchr(ways[i].devices, ',') && !ways[i].budget) continue;
+        vp_context_free(opened[i].context);
+        opened[i].context = NULL;
+        opened[i].tried = false;
+    }
 }
 
 vp_context *way_context(const way *how)

@@ -23,11 +23,11 @@ extern const int way_count;
 
 bool way_uses_opencl(const way *how);
 
-/* The way's context, which lasts until close_ways(); NULL if this machine lacks the way.
+/* The way's context, which lasts at least until close_ways(); NULL if this machine lacks the way.
  * OpenCL does not survive a fork, so only a test may ask, and not add_tests(). */
 vp_context *way_context(const way *how);
-/* Frees the contexts, so that what they have learnt of their devices does not reach the next test.
- */
+/* Frees the contexts that split or have a budget, so that what they have learnt of their devices
+ * does not reach the next test. The others stay, as a GPU is slow to open. */
 void close_ways(void);
 
 /* Whether the lack of this way is a failure, as that of OpenCL is when CI is set. */

@@ -16,6 +16,7 @@ static const variant scans[] = {
     {"size=21,6,1 spacing=0.8 arc=-200 center=1.25"},
     {"size=5,9,5 spacing=3.7,4.1,0.4 center_row=0.3"},
     {"size=7,7,4 spacing=1 tilt=3"},
+    {"size=8,5,2 spacing=1 angles=listed.txt"},
     {CONE "size=9,7,3 spacing=0.6"},
     {CONE "size=17,5,1 spacing=0.7 arc=210"},
     {CONE "size=6,7,5 spacing=2.5 pixel=0.8,1.1"},

@@ -38,6 +38,11 @@ static void odd_view(const scene *stage, int64_t view, double at[VECTORS][3])
     }
 }
 
+static double listed_angle(int64_t view)
+{
+    return 47.5 * (double)(view % 5) - 11 * (double)view;
+}
+
 static void circular_view(const scene *stage, int64_t view, double at[VECTORS][3])
 {
     const vp_info *stack = &stage->grid;
@@ -56,18 +61,22 @@ static void circular_view(const scene *stage, int64_t view, double at[VECTORS][3
     }
     const double step =
         setting_number(stage, "arc", 0, is_cone ? 360 : 180) / (double)stack->size[2];
-    for (int i = 0; i < VECTORS; i++) turn(at[i], 0, 1, step * (double)view * degree);
+    const double angle =
+        setting_is(stage, "angles", "listed.txt") ? listed_angle(view) : step * (double)view;
+    for (int i = 0; i < VECTORS; i++) turn(at[i], 0, 1, angle * degree);
 }
 
 void prepare_backproject(scene *stage)
 {
-    if (!setting_is(stage, "vectors", "views.txt")) return;
-    FILE *file = fopen("views.txt", "w");
+    const bool has_angles = setting_is(stage, "angles", "listed.txt");
+    if (!has_angles && !setting_is(stage, "vectors", "views.txt")) return;
+    FILE *file = fopen(has_angles ? "listed.txt" : "views.txt", "w");
     ck_assert_ptr_nonnull(file);
     for (int64_t view = 0; view < stage->grid.size[2]; view++) {
         double at[VECTORS][3];
         odd_view(stage, view, at);
-        for (int i = 0; i < 12; i++)
+        if (has_angles) fprintf(file, "%.17g\n", listed_angle(view));
+        for (int i = 0; i < 12 && !has_angles; i++)
             fprintf(file, "%.17g%c", at[i / 3][i % 3], i < 11 ? ' ' : '\n');
     }
     fclose(file);
