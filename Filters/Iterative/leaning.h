@@ -88,9 +88,10 @@ VP_INLINE bool stay_together(const vp_ray ends[2], const vp_slab *slab, float li
 VP_INLINE bool forward_leaning(const vp_sheet *sheet, const vp_slab *slab, float slack, float row,
                                int count, const float *voxels, float *values)
 {
+    if (WIDEST_STEP == 0) return false;
     const vp_beam *beam = sheet->beam;
     const float last = row + (float)(count - 1);
-    const int axis = WIDEST_STEP > 0 ? common_axis(beam, sheet->column, row, count) : 2;
+    const int axis = common_axis(beam, sheet->column, row, count);
     const vp_ray ends[2] = {vp_ray_of(beam, sheet->column, row),
                             vp_ray_of(beam, sheet->column, last)};
     if (axis == 2 || !stay_together(ends, slab, MOST_LINES, 2 * LANES - 3 - 4 * slack))

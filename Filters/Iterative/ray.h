@@ -111,8 +111,8 @@ VP_INLINE vp_ray vp_ray_of(const vp_beam *beam, float column, float row)
     ray.axis = is_z ? 2 : is_y;
     ray.start = is_z ? pz : start;
     ray.inverse = 1 / (is_z ? dz : level);
-    ray.u = is_z | is_y ? px : py;
-    ray.u_step = is_z | is_y ? dx : dy;
+    ray.u = (is_z || is_y) ? px : py;
+    ray.u_step = (is_z || is_y) ? dx : dy;
     ray.v = is_z ? py : pz;
     ray.v_step = is_z ? dy : dz;
     return ray;

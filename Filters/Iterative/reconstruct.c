@@ -141,8 +141,8 @@ static vp_status inform_outline(vp_filter *part, vp_outline *outline)
 
 /* It never runs: it only gives the solving part's first input the volume's grid. */
 static const vp_filter_class grid_class = {
-    VP_FILTER_CLASS,           .name = "volume",         .summary = "The volume's grid",
-    .flags = VP_FILTER_SOURCE, .inform = inform_outline, .generate = generate,
+    VP_FILTER_CLASS,          .name = "volume",     .summary = "The volume's grid",
+    .inform = inform_outline, .generate = generate,
 };
 
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
@@ -152,7 +152,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     vp_filter *stack = vp_filter_input(filter, 0), *sinograms = vp_filter_after(stack, "permute");
     vp_set(sinograms, "order", "x,z,y");
     vp_set(sinograms, "type", "f32");
-    vp_filter *last = vp_part_new(filter, &part_class, vp_part_new(filter, &grid_class, NULL));
+    vp_filter *last = vp_part_new(filter, &part_class, vp_part_new(filter, &grid_class, stack));
     vp_set_input(last, "measured", sinograms);
     if (own->scan.center_is_auto) {
         vp_filter *search = vp_ct_part_center(filter, stack);

@@ -162,7 +162,8 @@ END_TEST
 static double brain_of(vp_image *volume)
 {
     const int64_t *size = vp_image_info(volume)->size;
-    double sum = 0, count = 0;
+    double sum = 0;
+    int count = 0;
     for (int64_t y = size[1] * 22 / 100; y < size[1] * 33 / 100; y++)
         for (int64_t x = size[0] * 58 / 100; x < size[0] * 68 / 100; x++, count++)
             sum += pixel(volume, x, y, size[2] / 2);
@@ -344,6 +345,28 @@ START_TEST(the_axis_can_be_found)
 }
 END_TEST
 
+START_TEST(it_can_be_timed)
+{
+    use_cpu();
+    vp_filter *last = steps("cgls 2 name=x ! statistics");
+    assert_ok(vp_pipeline_run(pipeline));
+    const double sum = vp_result_number(last, "sum");
+    assert_ok(vp_pipeline_time(pipeline, NULL, NULL));
+    ck_assert_int_eq(executions("x"), 2);
+    ck_assert_double_eq(vp_result_number(last, "sum"), sum);
+}
+END_TEST
+
+START_TEST(the_constructors_set_their_parameters)
+{
+    use_cpu();
+    vp_filter *stack = vp_forward_project(source, 5), *last = (_i ? vp_sirt : vp_cgls)(stack, 3);
+    ck_assert_double_eq(
+        distance(result_of(last), result_of(parse("@in ! forward_project 5 ! %s 3", methods[_i]))),
+        0);
+}
+END_TEST
+
 static const struct {
     const char *steps, *message;
 } refusals[] = {
@@ -378,5 +401,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_budget_changes_nothing, 0, 4);
     tcase_add_loop_test(tests, it_reports_progress_and_can_be_cancelled, 0, 4);
     tcase_add_loop_test(tests, the_axis_can_be_found, 0, 2);
+    tcase_add_loop_test(tests, the_constructors_set_their_parameters, 0, 2);
+    tcase_add_test(tests, it_can_be_timed);
     tcase_add_loop_test(tests, mistakes_are_named, 0, ROWS(refusals));
 }

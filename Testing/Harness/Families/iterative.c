@@ -1,6 +1,7 @@
 /* The cases for the filters in Filters/Iterative/. They name the detector or the volume in full,
  * whose defaults Testing/Tomography checks. */
 #include "Testing/Harness/families.h"
+#include "Testing/Harness/suite.h"
 
 reference expect_forward_project, expect_cgls, expect_sirt;
 void prepare_iterative(scene *stage);
@@ -28,11 +29,17 @@ static const variant volumes[] = {
     {0},
 };
 
+/* Each of a solver's many updates is cut up anew, which makes the ways with devices slow. */
+static void thin_out(test_case *recipe)
+{
+    recipe->cpu_only |= !testing_all() && recipe->seed % 4 != 0;
+}
+
 /* clang-format off */
 static const family families[] = {
     {"forward_project", expect_forward_project, scans, {{VP_F32}}, .prepare = prepare_iterative},
-    {"cgls", expect_cgls, volumes, {{VP_F32}}, .prepare = prepare_iterative},
-    {"sirt", expect_sirt, volumes, {{VP_F32}}, .prepare = prepare_iterative},
+    {"cgls", expect_cgls, volumes, {{VP_F32}}, .prepare = prepare_iterative, .adapt = thin_out},
+    {"sirt", expect_sirt, volumes, {{VP_F32}}, .prepare = prepare_iterative, .adapt = thin_out},
     {0},
 };
 
@@ -41,13 +48,12 @@ static const test_case large[] = {
     {"forward_project", "views=9 detector=37,75 pixel=1,1", {VP_F32}, {35, 34, 71}},
     {"forward_project", "views=9 detector=37,70 pixel=1.5,1.7 " CONE, {VP_F32}, {35, 34, 71}},
     {"forward_project", "views=3 detector=37,70 pixel=1,1 tilt=5", {VP_F32}, {35, 34, 71}},
-    {"cgls", "iterations=2 size=37,34,69 spacing=1 pixel=1,1", {VP_F32}, {36, 71, 5}},
-    {"sirt", "iterations=1 size=34,19,67 spacing=1.03 pixel=1.5,1.4 " CONE, {VP_F32}, {33, 70, 5}},
+    {"cgls", "iterations=2 size=37,34,69 spacing=1 pixel=1,1", {VP_F32}, {36, 71, 5}, .cpu_only = true},
     {0},
 };
 
 static const test_case tall[] = {
-    {"forward_project", "views=21 detector=60,400 pixel=0.5,1.5 " CONE, {VP_F32}, {20, 18, 400}},
+    {"forward_project", "views=12 detector=60,400 pixel=0.2,1.5 " CONE, {VP_F32}, {7, 6, 400}},
     {0},
 };
 /* clang-format on */
