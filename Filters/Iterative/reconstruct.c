@@ -108,12 +108,12 @@ static const vp_filter_class part_class = {
 static vp_status inform(vp_filter *filter, vp_outline *outline, vp_ct_method method)
 {
     state *own = vp_filter_state(filter);
-    const vp_info *stack = vp_filter_input_info(filter, 0);
+    const vp_info stack = vp_ct_input_stack(filter);
     vp_projector projector = {0};
-    vp_status status = vp_ct_scan_read(filter, stack, &own->scan);
+    vp_status status = vp_ct_scan_read(filter, &stack, &own->scan);
     if (status == VP_OK) status = vp_ct_volume(filter, &own->scan, outline->info);
     if (status == VP_OK)
-        status = vp_projector_init(&projector, &own->scan, outline->info, stack, 1);
+        status = vp_projector_init(&projector, &own->scan, outline->info, &stack, 1);
     if (status == VP_OK) own->projection_cost = vp_projector_cost(&projector, true);
     vp_projector_clear(&projector);
     own->volume = *outline->info;
@@ -149,7 +149,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
     const state *own = vp_filter_state(filter);
-    vp_filter *stack = vp_filter_input(filter, 0), *sinograms = vp_filter_after(stack, "permute");
+    vp_filter *stack = vp_ct_part_stack(filter), *sinograms = vp_filter_after(stack, "permute");
     vp_set(sinograms, "order", "x,z,y");
     vp_set(sinograms, "type", "f32");
     vp_filter *last = vp_part_new(filter, &part_class, vp_part_new(filter, &grid_class, stack));
@@ -176,6 +176,7 @@ static void clear(vp_filter *filter)
 }
 
 #define SHARED_HELP                                                                                \
+    "The input is a stack of column, row and view, or a 2D sinogram. "                             \
     "It starts from zeros, uses forward_project and its exact transpose, and gives 1/mm in "       \
     "single precision. The volume must hold all of the object that the rays cross. Measurements "  \
     "that are not finite are left out. The number residual is the length of what is left "         \

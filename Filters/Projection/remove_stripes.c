@@ -1,5 +1,6 @@
 /* The sorting method of Vo, Atwood and Drakopoulos (2018): the filter, and its work on the CPU. */
 #include "Filters/Rank/keys.h"
+#include "Filters/Tomography/scan.h"
 #include "stripes.h"
 
 #include <inttypes.h>
@@ -129,9 +130,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (size[2] >> VP_STRIPES_VIEW_BITS)
         return vp_fail(VP_ERR_UNSUPPORTED, "%" PRId64 " views are over the limit of %d", size[2],
                        (1 << VP_STRIPES_VIEW_BITS) - 1);
-    if (size[2] == 1 && size[1] > 1)
-        vp_warn(filter, "there is only one view, so this is a median along each row. If the image "
-                        "is a sinogram, its views must lie along z: see permute");
+    vp_ct_warn_of_sinogram(filter);
     return VP_OK;
 }
 

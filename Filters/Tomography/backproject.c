@@ -52,6 +52,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                        "the detector has %" PRId64 " x %" PRId64
                        " pixels, but may have at most %d on a side",
                        stack->size[0], stack->size[1], MOST_PIXELS);
+    vp_ct_warn_of_sinogram(filter);
     vp_status status = vp_ct_scan_read(filter, stack, &self->scan);
     if (status == VP_OK) status = vp_ct_volume(filter, &self->scan, outline->info);
     if (status != VP_OK) return status;

@@ -222,7 +222,9 @@ static const vp_filter_class demand_class = {
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
-    return read_state(filter, outline->info, vp_filter_state(filter));
+    (void)outline;
+    const vp_info stack = vp_ct_input_stack(filter);
+    return read_state(filter, &stack, vp_filter_state(filter));
 }
 
 static bool changed(const vp_filter *filter)
@@ -233,8 +235,7 @@ static bool changed(const vp_filter *filter)
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    return vp_part_new(filter, &demand_class,
-                       vp_ct_part_center(filter, vp_filter_input(filter, 0)));
+    return vp_part_new(filter, &demand_class, vp_ct_part_center(filter, vp_ct_part_stack(filter)));
 }
 
 static const vp_parameter parameters[] = {VP_CT_CIRCLE_PARAMETERS, {0}};
@@ -243,8 +244,9 @@ const vp_filter_class vp_find_center_class = {
     VP_FILTER_CLASS,
     .name = "find_center",
     .summary = "Measures center, the column of the rotation axis, and a confidence in it",
-    .help = "The input is a stack of projections, best of attenuation, and is passed on. Only 16 "
-            "to 64 rows around center_row are read, of the first component and time point; NaN and "
+    .help = "The input is a stack of projections or a 2D sinogram, best of attenuation, and is "
+            "passed on. Only 16 to 64 rows around center_row are read, of the first component and "
+            "time point; NaN and "
             "infinities count as 0. The confidence is from 0 to 1: under 0.5 there is a warning, "
             "and under 0.2 center=auto fails.",
     .parameters = parameters,

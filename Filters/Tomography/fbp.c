@@ -3,14 +3,12 @@
 #include "ramp.h"
 #include "vector.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 typedef struct state {
     vp_ct_scan scan; /* first, for the parts */
-    bool is_sinogram;
-    int64_t margin; /* as in ramp.h */
+    int64_t margin;  /* as in ramp.h */
     atomic_bool has_warned;
 } state;
 
@@ -69,18 +67,8 @@ static int64_t margin_for(const vp_filter *filter, const vp_ct_scan *scan, const
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     state *own = vp_filter_state(filter);
-    vp_info *info = outline->info, stack = *info;
-    own->is_sinogram = stack.size[2] == 1 && stack.size[1] > 1;
-    if (own->is_sinogram) {
-        stack.size[2] = stack.size[1];
-        stack.size[1] = 1;
-        stack.spacing[1] = stack.spacing[0];
-        if (stack.size[3] > 1)
-            vp_warn(filter,
-                    "each of the %" PRId64 " time points is taken as a sinogram; views must "
-                    "lie along z",
-                    stack.size[3]);
-    }
+    vp_info *info = outline->info;
+    const vp_info stack = vp_ct_input_stack(filter);
     vp_ct_orbit orbit = {0};
     vp_status status = vp_ct_scan_read(filter, &stack, &own->scan);
     if (status == VP_OK) status = vp_ct_volume(filter, &own->scan, info);
@@ -98,11 +86,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     const state *own = vp_filter_state(filter);
     const vp_ct_scan *scan = &own->scan;
-    vp_filter *stack = vp_filter_input(filter, 0), *axis = NULL;
-    if (own->is_sinogram) {
-        stack = vp_filter_after(stack, "permute");
-        vp_set(stack, "order", "x,z,y");
-    }
+    vp_filter *stack = vp_ct_part_stack(filter), *axis = NULL;
     if (scan->center_is_auto && !(axis = vp_ct_part_center(filter, stack))) return NULL;
     stack = vp_ramp_part_weights(filter, stack, axis, VP_F32);
     const bool levels = scan->tilt != 0 && scan->rows > 1 && scan->columns > 1;

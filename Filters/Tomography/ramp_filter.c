@@ -118,6 +118,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     vp_ct_scan *scan = vp_filter_state(filter);
     vp_ct_orbit orbit = {0};
+    vp_ct_warn_of_sinogram(filter);
     vp_status status = vp_ct_scan_read(filter, outline->info, scan);
     if (status == VP_OK) status = vp_ct_orbit_make(scan, &orbit);
     if (status == VP_OK) vp_ramp_warn(filter, scan, &orbit);

@@ -49,6 +49,15 @@ bool vp_ct_scan_changed(const vp_filter *filter, const vp_ct_scan *scan);
 /* Sets the size, spacing, origin, direction and unit of the volume that the settings ask for. */
 vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info *volume);
 
+/* ---- A 2D input, which is a sinogram of column and view ---- */
+
+/* For `inform`: the filter's first input as a stack. A sinogram becomes one of a single row. */
+vp_info vp_ct_input_stack(const vp_filter *filter);
+/* Inside `expand`: the step that gives that stack. */
+vp_filter *vp_ct_part_stack(vp_filter *whole);
+/* For `inform` in a filter that takes a 2D input as one view. */
+void vp_ct_warn_of_sinogram(const vp_filter *filter);
+
 /* ---- center=auto ----
  * The axis is known only once data flows. It reaches the parts that need it as an image of one f64
  * pixel, on an input with its own grid. Requests must allow for any column of the detector. */

@@ -327,14 +327,26 @@ static vp_image *result_of(const char *text)
 static const char *const pairs[][2] = {
     {"phantom_projections 50 size=32,32 ! permute x,z,y ! fbp",
      "phantom_projections 50 size=32,32 ! fbp"},
+    {"phantom_projections 50 size=32,32 ! permute x,z,y ! sirt 2 device=cpu",
+     "phantom_projections 50 size=32,32 ! sirt 2 device=cpu"},
+    {"phantom_projections 90 size=64,64 center=33 ! permute x,z,y ! cgls 2 center=auto device=cpu",
+     "phantom_projections 90 size=64,64 center=33 ! cgls 2 center=auto device=cpu"},
     {"phantom_projections 50 size=24 arc=220 " FAN "! ramp_filter arc=220 " FAN
      "! backproject arc=220 " FAN,
      "phantom_projections 50 size=24 arc=220 " FAN "! fbp arc=220 " FAN},
 };
 
-START_TEST(a_sinogram_and_the_two_steps_give_what_fbp_does)
+START_TEST(a_sinogram_is_a_stack_and_the_two_steps_are_fbp)
 {
     ck_assert_double_le(difference(result_of(pairs[_i][0]), result_of(pairs[_i][1])), 1e-5);
+}
+
+START_TEST(the_axis_is_found_in_a_sinogram)
+{
+    vp_filter *search = vp_parse(
+        pipeline, "phantom_projections 90 size=64,64 center=33 ! permute x,z,y ! find_center");
+    ck_assert_int_eq(vp_image_info(updated(search))->size[1], 90);
+    ck_assert_double_eq_tol(vp_result_number(search, "center"), 33, 0.25);
 }
 
 static const char *const phantoms[][2] = {
@@ -383,7 +395,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, values_are_true_and_in_place, 0, ROWS(scans));
     tcase_add_loop_test(tests, another_way_gives_the_same, 0, ROWS(twins));
     tcase_add_test(tests, bad_pixels_do_not_reach_the_volume);
-    tcase_add_loop_test(tests, a_sinogram_and_the_two_steps_give_what_fbp_does, 0, ROWS(pairs));
+    tcase_add_loop_test(tests, a_sinogram_is_a_stack_and_the_two_steps_are_fbp, 0, ROWS(pairs));
+    tcase_add_test(tests, the_axis_is_found_in_a_sinogram);
     tcase_add_loop_test(tests, the_phantom_comes_back, 0, ROWS(phantoms));
     tcase_add_test(tests, a_slice_reads_only_its_rows);
     tcase_add_test(tests, every_way_agrees_for_an_offset_and_tilted_detector);

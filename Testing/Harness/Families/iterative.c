@@ -33,6 +33,10 @@ static const variant volumes[] = {
 static void thin_out(test_case *recipe)
 {
     recipe->cpu_only |= !testing_all() && recipe->seed % 4 != 0;
+    /* The references take a stack, and the filters would take a 2D image as a sinogram. */
+    if (recipe->size[2] > 1) return;
+    recipe->size[2] = recipe->size[1];
+    recipe->size[1] = 1;
 }
 
 /* clang-format off */
