@@ -11,7 +11,7 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
 {
     vp_filter *filter = step->filter;
     bool makes_image = !vp_filter_passes_on(filter);
-    if (atomic_load(&plan->pipeline->cancel)) return vp_fail_cancelled();
+    if (vp_pipeline_cancelled(plan->pipeline)) return vp_fail_cancelled();
     step->kind = step->pass > 0 ? VP_PASS_DONE : makes_image ? VP_PASS_LAST : VP_PASS_MEASURE;
     if (!filter->descriptor->next_pass || vp_step_is_dry(plan, step)) return VP_OK;
     vp_status status = filter->descriptor->next_pass(

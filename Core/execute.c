@@ -73,7 +73,7 @@ static vp_status finish_devices(const vp_plan *plan, vp_status status)
 vp_status vp_plan_execute(vp_plan *plan)
 {
     vp_pipeline *pipeline = plan->pipeline;
-    vp_status status = atomic_load(&pipeline->cancel) ? vp_fail_cancelled() : VP_OK;
+    vp_status status = vp_pipeline_cancelled(pipeline) ? vp_fail_cancelled() : VP_OK;
     const vp_filter *last = NULL;
     for (size_t i = 0; i < plan->count; i++)
         if (plan->order[i]->runs) last = plan->order[i]->filter;

@@ -243,9 +243,7 @@ vp_status vp_job_progress(vp_job *job, double fraction)
 
 bool vp_job_cancelled(const vp_job *job)
 {
-    for (const vp_pipeline *pipeline = job->plan->pipeline; pipeline; pipeline = pipeline->outer)
-        if (atomic_load_explicit(&pipeline->cancel, memory_order_relaxed)) return true;
-    return false;
+    return vp_pipeline_cancelled(job->plan->pipeline);
 }
 
 int vp_job_workers(const vp_job *job)

@@ -34,7 +34,7 @@ vp_status vp_nested_progress(const vp_filter *filter, double fraction)
     vp_plan *plan = filter->pipeline->plan;
     /* Tiles count their progress as they go, and would pass this. */
     if (!plan->tiled) vp_plan_report(plan, step_of(filter), fraction);
-    return atomic_load(&filter->pipeline->cancel) ? vp_fail_cancelled() : VP_OK;
+    return vp_pipeline_cancelled(filter->pipeline) ? vp_fail_cancelled() : VP_OK;
 }
 
 vp_image *vp_nested_input(const vp_filter *filter)

@@ -122,6 +122,14 @@ struct vp_pipeline {
     size_t span_count;
 };
 
+/* Whether its update, or one that it is nested in, should stop. Any thread may ask. */
+static inline bool vp_pipeline_cancelled(const vp_pipeline *pipeline)
+{
+    for (; pipeline; pipeline = pipeline->outer)
+        if (atomic_load_explicit(&pipeline->cancel, memory_order_relaxed)) return true;
+    return false;
+}
+
 /* The descriptor of vp_input(), which no text can name. */
 extern const vp_filter_class vp_input_class;
 

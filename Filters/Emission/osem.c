@@ -103,14 +103,6 @@ static bool events_fit(const vp_osem_problem *problem)
     return needed <= fmin(room.host, room.device) / 2;
 }
 
-/* A subset that streams takes long, and reports after each tile. */
-static void pass_on_cancel(void *user, const vp_filter *running, double fraction)
-{
-    (void)fraction;
-    const vp_pipeline *outer = user;
-    if (atomic_load(&outer->cancel)) vp_pipeline_cancel(vp_filter_pipeline(running));
-}
-
 static vp_status reconstruct(const vp_osem_problem *problem, vp_osem_result *result)
 {
     vp_filter *part = problem->filter;
@@ -119,7 +111,6 @@ static vp_status reconstruct(const vp_osem_problem *problem, vp_osem_result *res
     for (int i = 0; i < team->count; i++) has_opencl |= !vp_device_is_host(team->devices[i]);
     if (!has_opencl) return vp_osem_natively(problem, result);
     vp_pipeline *nested = vp_nested_new(part);
-    vp_pipeline_on_progress(nested, pass_on_cancel, part->pipeline);
     vp_status status = vp_osem_by_skeletons(problem, nested, team->label, result);
     vp_nested_free(part, nested);
     return status;

@@ -102,7 +102,7 @@ static void pass_on(walk *own, place at)
         }
     }
     if (++own->visits % WORDS_BETWEEN_CHECKS == 0 &&
-        atomic_load(&own->all->filter->pipeline->cancel))
+        vp_pipeline_cancelled(own->all->filter->pipeline))
         own->status = vp_fail_cancelled();
 }
 
