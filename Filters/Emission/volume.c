@@ -2,6 +2,7 @@
 #include "volume.h"
 
 #include "Core/geometry.h"
+#include "Filters/Geometry/affine.h"
 
 /* A float then places a ray to a thousandth of a voxel or so. */
 enum { MOST_VOXELS = 1 << 14, DEFAULT_WIDTH = 128 };
@@ -51,30 +52,16 @@ vp_status vp_osem_volume(const vp_filter *filter, const vp_list_header *header, 
 
 vp_status vp_osem_grid(const vp_info *volume, pet_grid *grid)
 {
-    /* The inverse of the direction is its adjugate over its determinant. */
-    const double *direction = volume->direction, mm = vp_unit_factor(volume->unit, VP_UNIT_MM);
-    double adjugate[3][3], determinant = 0;
-    for (int row = 0; row < 3; row++) {
-        for (int column = 0; column < 3; column++) {
-            int a = 3 * ((column + 1) % 3), b = 3 * ((column + 2) % 3);
-            int c = (row + 1) % 3, d = (row + 2) % 3;
-            adjugate[row][column] =
-                direction[a + c] * direction[b + d] - direction[a + d] * direction[b + c];
-        }
-        determinant += direction[row] * adjugate[row][0];
-    }
+    vp_affine map;
+    const vp_status status = vp_affine_from_mm(volume, &map);
+    if (status != VP_OK) return status;
     for (int axis = 0; axis < 3; axis++) {
         if (volume->size[axis] > MOST_VOXELS)
             return vp_fail(VP_ERR_ARGUMENT,
                            "the volume is %s, but may have %d voxels along an axis",
                            vp_size_text(volume->size).text, MOST_VOXELS);
-        double offset = 0.5;
-        for (int i = 0; i < 3; i++) {
-            double weight = adjugate[axis][i] / determinant / volume->spacing[axis];
-            grid->to_voxels[axis][i] = (float)(weight / mm);
-            offset -= weight * volume->origin[i];
-        }
-        grid->to_voxels[axis][3] = (float)offset;
+        for (int i = 0; i < 3; i++) grid->to_voxels[axis][i] = (float)map.matrix[axis][i];
+        grid->to_voxels[axis][3] = (float)(map.offset[axis] + 0.5);
         grid->size[axis] = (int)volume->size[axis];
     }
     return VP_OK;

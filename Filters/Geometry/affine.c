@@ -1,6 +1,8 @@
 /* Affine maps of space. */
 #include "affine.h"
 
+#include "Core/geometry.h"
+
 vp_affine vp_affine_scaling(double x, double y, double z)
 {
     return (vp_affine){{{x, 0, 0}, {0, y, 0}, {0, 0, z}}};
@@ -65,4 +67,13 @@ bool vp_affine_invert(vp_affine *map)
         }
     }
     return true;
+}
+
+vp_status vp_affine_from_mm(const vp_info *grid, vp_affine *map)
+{
+    const double mm = vp_unit_factor(grid->unit, VP_UNIT_MM);
+    *map = vp_affine_after(vp_affine_scaling(mm, mm, mm), vp_affine_of_grid(grid));
+    if (vp_affine_invert(map)) return VP_OK;
+    return vp_fail(VP_ERR_ARGUMENT, "the grid's axes are too nearly in one plane: %s",
+                   vp_grid_text(grid).text);
 }

@@ -20,6 +20,8 @@ vp_affine vp_affine_of_grid(const vp_info *grid);
 vp_affine vp_affine_after(vp_affine outer, vp_affine inner);
 /* False if the map is singular, or too nearly so. */
 bool vp_affine_invert(vp_affine *map);
+/* From physical coordinates in mm to pixel ones. A grid without a unit is in mm. */
+vp_status vp_affine_from_mm(const vp_info *grid, vp_affine *map);
 
 /* transform_file.c: reads an ITK text transform file, as one map. `stamp` is for
  * vp_path_is_unchanged(). */

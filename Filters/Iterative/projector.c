@@ -2,6 +2,7 @@
 #include "projector.h"
 
 #include "Core/checked.h"
+#include "Filters/Geometry/affine.h"
 #include "Filters/Tomography/vector.h"
 
 #include <inttypes.h>
@@ -12,36 +13,18 @@ enum { LONGEST_AXIS = 1 << 15, FARTHEST_VOXELS = 1 << 20 };
 /* An error in a place, in voxels, that counts as none. */
 static const double NEGLIGIBLE = 1e-6;
 
-/* The rows of the matrix that takes a step in mm to one in voxels. */
-static void invert_grid(const vp_info *volume, double inverse[3][3])
-{
-    const double mm = vp_unit_factor(volume->unit, VP_UNIT_MM);
-    double axes[3][3];
-    for (int axis = 0; axis < 3; axis++)
-        for (int i = 0; i < 3; i++)
-            axes[axis][i] = volume->direction[3 * i + axis] * volume->spacing[axis] * mm;
-    for (int axis = 0; axis < 3; axis++) {
-        vp_cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3], inverse[axis]);
-        const double determinant = vp_dot(inverse[axis], axes[axis]);
-        for (int i = 0; i < 3; i++) inverse[axis][i] /= determinant;
-    }
-}
-
 /* Takes the rays to voxels, with a direction of about one voxel, and returns its length in mm. */
-static double to_voxels(const vp_info *volume, vp_ct_rays *rays)
+static double to_voxels(const vp_affine *map, vp_ct_rays *rays)
 {
-    const double mm = vp_unit_factor(volume->unit, VP_UNIT_MM);
-    double inverse[3][3];
-    invert_grid(volume, inverse);
-    vp_ct_rays given = *rays;
-    for (int i = 0; i < 3; i++) given.point[0][i] -= volume->origin[i] * mm;
+    const vp_ct_rays given = *rays;
     double middle[3];
-    for (int i = 0; i < 3; i++) middle[i] = vp_dot(inverse[i], given.direction[0]);
+    for (int i = 0; i < 3; i++) middle[i] = vp_dot(map->matrix[i], given.direction[0]);
     const double scale = 1 / vp_norm(middle);
     for (int k = 0; k < 3; k++) {
         for (int i = 0; i < 3; i++) {
-            rays->point[k][i] = vp_dot(inverse[i], given.point[k]);
-            rays->direction[k][i] = vp_dot(inverse[i], given.direction[k]) * scale;
+            rays->point[k][i] =
+                vp_dot(map->matrix[i], given.point[k]) + (k == 0 ? map->offset[i] : 0);
+            rays->direction[k][i] = vp_dot(map->matrix[i], given.direction[k]) * scale;
         }
     }
     return scale;
@@ -111,13 +94,14 @@ static int kind_of(const vp_ct_rays *rays, const vp_beam *beam, const vp_bundle 
     return sideways < NEGLIGIBLE * fabs(rays->point[2][2]) ? VP_RAYS_UPRIGHT : VP_RAYS_ANY;
 }
 
-static vp_status add_view(vp_projector *projector, const vp_ct_scan *scan, int64_t view)
+static vp_status add_view(vp_projector *projector, const vp_ct_scan *scan, const vp_affine *from_mm,
+                          int64_t view)
 {
     vp_bundle *bundle = &projector->bundle;
     vp_beam *beam = &projector->beams[view];
     const vp_ct_rays physical = vp_ct_view_rays(scan, view);
     vp_ct_rays rays = physical;
-    const double scale = to_voxels(&projector->volume, &rays);
+    const double scale = to_voxels(from_mm, &rays);
     double matrix[3][4], farthest = 0;
     vp_ct_matrix(scan, view, &projector->volume, matrix);
     if (!set_depths(&projector->volume, &rays, matrix, beam))
@@ -166,9 +150,10 @@ vp_status vp_projector_init(vp_projector *projector, const vp_ct_scan *scan, con
     projector->beams = calloc((size_t)scan->count, sizeof *projector->beams);
     if (!projector->beams)
         return vp_fail(VP_ERR_MEMORY, "no memory for %" PRId64 " views", scan->count);
-    vp_status status = VP_OK;
+    vp_affine from_mm;
+    vp_status status = vp_affine_from_mm(volume, &from_mm);
     for (int64_t view = 0; view < scan->count && status == VP_OK; view++)
-        status = add_view(projector, scan, view);
+        status = add_view(projector, scan, &from_mm, view);
     return status;
 }
 
