@@ -1,6 +1,6 @@
 filter_kernels(phantom_projections)
 filter_levels(backproject)
-filter_text(backproject backproject_frame.h backproject.cl)
+filter_text(backproject backproject_form.h backproject_frame.h backproject.cl)
 filter_kernels(ramp_weights)
 filter_text(ramp_rows ramp_rows.cl)
 filter_kernels(level TYPES f32)

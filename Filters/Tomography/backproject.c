@@ -1,6 +1,7 @@
 /* The `backproject` filter: smears each projection back along its rays. */
 #include "backproject.h"
 
+#include "Core/checked.h"
 #include "Core/geometry.h"
 
 #include <inttypes.h>
@@ -15,6 +16,25 @@ typedef struct state {
     vp_ct_scan scan;
     vp_info volume;
 } state;
+
+vp_ct_form vp_backprojection_matrix(const vp_backprojection *what, int64_t view,
+                                    double matrix[3][4])
+{
+    vp_ct_matrix(what->scan, view, what->volume, matrix);
+    const double pixels = (double)vp_most(what->scan->columns, what->scan->rows);
+    for (int axis = 0; axis < 3; axis++) {
+        const double middle = (double)(what->volume->size[axis] - 1) / 2;
+        for (int k = 0; k < 3; k++) {
+            matrix[k][3] += matrix[k][axis] * middle;
+            if (fabs(matrix[k][axis]) * middle * (k == 2 ? pixels : 1) < VP_CT_NEGLIGIBLE)
+                matrix[k][axis] = 0;
+        }
+    }
+    if (matrix[2][2] != 0) return VP_CT_OBLIQUE;
+    if (matrix[0][2] != 0) return VP_CT_TILTED;
+    return what->scan->is_cone || matrix[1][0] != 0 || matrix[1][1] != 0 ? VP_CT_UPRIGHT
+                                                                         : VP_CT_FLAT;
+}
 
 static vp_status check_view(const state *self, int64_t view)
 {

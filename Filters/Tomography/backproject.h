@@ -3,6 +3,7 @@
 #ifndef VP_FILTERS_TOMOGRAPHY_BACKPROJECT_H
 #define VP_FILTERS_TOMOGRAPHY_BACKPROJECT_H
 
+#include "backproject_form.h"
 #include "scan.h"
 
 #define VP_BACKPROJECT_NAMES "precision interpolation"
@@ -25,6 +26,14 @@ typedef struct vp_backprojection {
     const vp_info *volume;
     bool is_half, is_hardware;
 } vp_backprojection;
+
+/* In pixels. A place that is this near to a row is on it, and so small a slope is none. */
+#define VP_CT_NEGLIGIBLE 1e-6
+
+/* vp_ct_matrix() for voxels that count from the volume's middle, without its negligible slopes.
+ * Returns the simplest form that the view has. */
+vp_ct_form vp_backprojection_matrix(const vp_backprojection *what, int64_t view,
+                                    double matrix[3][4]);
 
 vp_status vp_backproject_on_host(vp_job *job, const vp_backprojection *what,
                                  const vp_region *region);

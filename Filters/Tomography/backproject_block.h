@@ -5,14 +5,7 @@
 
 #include "Core/Cpu/rows.h"
 #include "Filters/level.h"
-
-/* It is the whole scan's, so that a voxel's arithmetic does not depend on the region. */
-typedef enum vp_ct_form {
-    VP_CT_FLAT,    /* a parallel beam, in which each slice lands on a line along the rows */
-    VP_CT_UPRIGHT, /* only the row changes with z */
-    VP_CT_TILTED,  /* the column does too, but not the distance from the source */
-    VP_CT_OBLIQUE
-} vp_ct_form;
+#include "backproject_form.h"
 
 enum {
     VP_BLOCK_SIDE = 64,
@@ -35,7 +28,8 @@ typedef struct vp_ct_patch {
 } vp_ct_patch;
 
 typedef struct vp_ct_block {
-    vp_ct_form form;
+    vp_ct_form
+        form; /* the whole scan's, so that a voxel's arithmetic does not depend on the region */
     int size[3];
     /* The voxels' coordinates along each axis. The last is repeated up to the end. */
     float places[3][VP_BLOCK_SIDE];

@@ -9,12 +9,6 @@ typedef float4 vp_ct_row;
 typedef float vp_ct_row[4];
 #endif
 
-/* What changes in any view as a voxel moves along z. */
-#define VP_CT_FLAT 0    /* only the row, which depends on nothing else: slices are independent */
-#define VP_CT_UPRIGHT 1 /* only the row */
-#define VP_CT_TILTED 2  /* the column too */
-#define VP_CT_OBLIQUE 3 /* the distance from the source too */
-
 /* The kernels count columns and rows from this many zeros before the detector's first. With two,
  * a voxel that misses the detector touches none of its pixels, even with a weight of 0. */
 #define VP_CT_BORDER 2

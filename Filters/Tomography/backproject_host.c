@@ -12,8 +12,6 @@
 #include <string.h>
 
 enum { BATCH_VIEWS = 16, BATCH_SAMPLES = 48 << 10, SMALLEST_SIDE = 16 };
-/* In pixels. A place that is this near to a row is on it, and so small a slope is none. */
-static const double NEGLIGIBLE = 1e-6;
 static const int BORDERS[2] = {VP_PATCH_COLUMNS, VP_PATCH_ROWS};
 
 typedef struct mapping {
@@ -87,26 +85,15 @@ static void ends_of(const work *all, const vp_region *box, float ends[3][2])
 /* ---- The views ---- */
 
 /* Returns the simplest form that it has. */
-static vp_ct_form map_view(const work *all, const vp_backprojection *what, int64_t view,
-                           mapping *map)
+static vp_ct_form map_view(const vp_backprojection *what, int64_t view, mapping *map)
 {
     double matrix[3][4];
-    vp_ct_matrix(what->scan, view, what->volume, matrix);
-    const double pixels = (double)vp_most(what->scan->columns, what->scan->rows);
-    for (int k = 0; k < 3; k++) {
-        for (int axis = 0; axis < 3; axis++) {
-            matrix[k][3] += matrix[k][axis] * all->middle[axis];
-            if (fabs(matrix[k][axis]) * all->middle[axis] * (k == 2 ? pixels : 1) < NEGLIGIBLE)
-                matrix[k][axis] = 0;
-        }
+    const vp_ct_form form = vp_backprojection_matrix(what, view, matrix);
+    for (int k = 0; k < 3; k++)
         for (int i = 0; i < 4; i++) map->matrix[k][i] = (float)matrix[k][i];
-    }
     map->row = matrix[1][3];
     map->rise = matrix[1][2];
-    if (matrix[2][2] != 0) return VP_CT_OBLIQUE;
-    if (matrix[0][2] != 0) return VP_CT_TILTED;
-    return what->scan->is_cone || matrix[1][0] != 0 || matrix[1][1] != 0 ? VP_CT_UPRIGHT
-                                                                         : VP_CT_FLAT;
+    return form;
 }
 
 /* Sets the view's slack, and notes its slopes. */
@@ -166,9 +153,9 @@ static void load_row(const work *all, const char *picture, int64_t row, vp_range
 static void load_line(const work *all, const char *picture, double place, vp_range columns,
                       float *restrict to, float *restrict next)
 {
-    const double row = floor(place + NEGLIGIBLE);
+    const double row = floor(place + VP_CT_NEGLIGIBLE);
     load_row(all, picture, (int64_t)row, columns, to);
-    if (place - row < NEGLIGIBLE) return;
+    if (place - row < VP_CT_NEGLIGIBLE) return;
     load_row(all, picture, (int64_t)row + 1, columns, next);
     const float down = (float)(place - row);
     for (int64_t i = 0; i < columns.to - columns.from; i++) to[i] += down * (next[i] - to[i]);
@@ -326,7 +313,7 @@ static vp_status run_blocks(vp_job *job, work *all, const vp_backprojection *wha
     float ends[3][2];
     ends_of(all, region, ends);
     for (int64_t view = 0; view < all->count; view++) {
-        const vp_ct_form form = map_view(all, what, view, &all->views[view]);
+        const vp_ct_form form = map_view(what, view, &all->views[view]);
         if (form > all->form) all->form = form;
         measure_view(all, (const float(*)[2])ends, &all->views[view]);
     }

@@ -38,8 +38,8 @@ enum {
     BUDGET_SHARES = 8
 };
 
-/* In pixels: a slope that moves no voxel further is dropped, and rounding moves none this far. */
-static const double NEGLIGIBLE = 1e-7, SLACK = 0.25;
+/* In pixels: rounding moves no voxel this far. */
+static const double SLACK = 0.25;
 
 static const tuning *tuning_of(const vp_ct_layout *layout)
 {
@@ -53,26 +53,6 @@ static double middle(const vp_ct_layout *layout, int axis)
 
 /* ---- Geometry ---- */
 
-static void centered_matrix(const vp_ct_layout *layout, int64_t view, double matrix[3][4])
-{
-    vp_ct_matrix(layout->what->scan, view, layout->what->volume, matrix);
-    for (int k = 0; k < 3; k++)
-        for (int axis = 0; axis < 3; axis++) matrix[k][3] += matrix[k][axis] * middle(layout, axis);
-}
-
-static int form_of(const vp_ct_layout *layout, int64_t view)
-{
-    const vp_ct_scan *scan = layout->what->scan;
-    double matrix[3][4], moves[3][3];
-    vp_ct_matrix(scan, view, layout->what->volume, matrix);
-    for (int k = 0; k < 3; k++)
-        for (int axis = 0; axis < 3; axis++)
-            moves[k][axis] = fabs(matrix[k][axis]) * middle(layout, axis);
-    if (moves[2][2] * (double)(scan->columns + scan->rows) > NEGLIGIBLE) return VP_CT_OBLIQUE;
-    if (moves[0][2] > NEGLIGIBLE) return VP_CT_TILTED;
-    return scan->is_cone || moves[1][0] + moves[1][1] > NEGLIGIBLE ? VP_CT_UPRIGHT : VP_CT_FLAT;
-}
-
 static void set_matrices(vp_ct_layout *layout)
 {
     /* An image has a texel's middle at a half. A flat scan's rows are found while packing. */
@@ -80,7 +60,7 @@ static void set_matrices(vp_ct_layout *layout)
     const double down = layout->form == VP_CT_FLAT ? VP_CT_BORDER : across;
     for (int64_t view = 0; view < layout->what->scan->count; view++) {
         double matrix[3][4];
-        centered_matrix(layout, view, matrix);
+        vp_backprojection_matrix(layout->what, view, matrix);
         vp_ct_landing *landing = &layout->matrices[view];
         *landing = (vp_ct_landing){.view = view};
         for (int i = 0; i < 4; i++) {
@@ -269,7 +249,8 @@ vp_status vp_ct_layout_choose(vp_job *job, const vp_backprojection *what, const 
     layout->matrices = calloc((size_t)what->scan->count, sizeof *layout->matrices);
     if (!layout->matrices) return vp_fail_memory();
     for (int64_t view = 0; view < what->scan->count; view++)
-        layout->form = (int)vp_most(layout->form, form_of(layout, view));
+        layout->form = (vp_ct_form)vp_most(layout->form,
+                                           vp_backprojection_matrix(what, view, (double[3][4]){0}));
     bool fits = false;
     status = choose_blocks(job, gpu, layout, &fits);
     if (status != VP_OK || fits) return status;

@@ -15,7 +15,8 @@ typedef struct vp_ct_layout {
     vp_ct_landing *matrices; /* for each view, without a window */
 
     /* These choose the program. */
-    int form, depth, channels;
+    vp_ct_form form;
+    int depth, channels;
     bool is_image;
 
     vp_layers_format format; /* which may have more channels than are used */
