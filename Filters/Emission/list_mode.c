@@ -67,7 +67,7 @@ vp_status vp_list_read_header(const vp_file *file, vp_list_header *header)
                        stored.version, VERSION);
     double radius = stored.radius_mm, length = stored.length_mm;
     if (!(radius == 0 && length == 0) &&
-        !(radius >= 1e-6 && radius <= 1e9 && length >= 1e-6 && length <= 1e9))
+        !(vp_list_holds_length(radius) && vp_list_holds_length(length)))
         return vp_fail(VP_ERR_FORMAT,
                        "its scanner has radius %g and length %g; both must be from 1e-6 to 1e9 mm, "
                        "or both 0",

@@ -11,6 +11,12 @@ typedef struct vp_list_header {
     double radius_mm, length_mm; /* both 0 if the scanner is no cylinder */
 } vp_list_header;
 
+/* Whether a header may give this as its scanner's radius or length. */
+static inline bool vp_list_holds_length(double mm)
+{
+    return mm >= 1e-6 && mm <= 1e9;
+}
+
 /* Also checks that the file has just that many events. */
 vp_status vp_list_read_header(const vp_file *file, vp_list_header *header);
 vp_status vp_list_write_header(const vp_file *file, const vp_list_header *header);

@@ -2,6 +2,7 @@
  * are written in the order of their decays, so the file does not depend on the threads. */
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Filters/Tomography/scan.h"
 #include "IO/outputs.h"
 #include "IO/replace.h"
 #include "IO/support.h"
@@ -9,6 +10,7 @@
 
 #include <voxpipe/kernel/random.h>
 
+#include <float.h>
 #include <inttypes.h>
 
 enum { DECAYS_AN_ITEM = 4096, MOST_ITEMS = 256, DRAWS_A_DECAY = 3 };
@@ -17,8 +19,10 @@ static const vp_parameter parameters[] = {
     {"path", VP_PARAMETER_TEXT, NULL, "the list-mode file", VP_PARAMETER_REQUIRED},
     {"decays", VP_PARAMETER_INTEGER, NULL, "how many there are; only some are detected",
      VP_PARAMETER_REQUIRED, 1, 1e15},
-    {"radius", VP_PARAMETER_NUMBER, "400", "the scanner's, in mm", 0, 1e-6, 1e9},
-    {"length", VP_PARAMETER_NUMBER, "250", "the scanner's along z, in mm", 0, 1e-6, 1e9},
+    {"radius", VP_PARAMETER_LENGTH, "400", "the scanner's, in mm unless suffixed",
+     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
+    {"length", VP_PARAMETER_LENGTH, "250", "the scanner's along z, in mm unless suffixed",
+     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
     {"seed", VP_PARAMETER_INTEGER, "0", "chooses the random numbers", 0, 0, 0x1p53 - 1},
     {0},
 };
@@ -141,8 +145,7 @@ static vp_status write_events(vp_job *job, simulation *all, size_t items, const 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     state *own = vp_filter_state(filter);
-    own->header =
-        (vp_list_header){0, vp_get_number(filter, "radius"), vp_get_number(filter, "length")};
+    own->header.events = 0;
     const vp_info *info = vp_filter_input_info(filter, 0);
     simulation all = {info,
                       &own->header,
@@ -171,6 +174,15 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
                    vp_grid_text(info).text);
 }
 
+static vp_status read_length(const vp_filter *filter, const char *parameter, int axis, double *mm)
+{
+    const vp_info *info = vp_filter_input_info(filter, 0);
+    *mm = info->spacing[axis] * vp_unit_factor(info->unit, VP_UNIT_MM);
+    const vp_status status = vp_ct_get_mm(filter, parameter, 1, mm);
+    if (status != VP_OK || vp_list_holds_length(*mm)) return status;
+    return vp_fail(VP_ERR_ARGUMENT, "%s is %g mm, but must be from 1e-6 to 1e9 mm", parameter, *mm);
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     const vp_info *info = outline->info;
@@ -181,6 +193,10 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                        vp_size_text(info->size).text, info->components);
     if (vp_has(filter, "type"))
         return vp_fail(VP_ERR_ARGUMENT, "events are always f32, so leave out type");
+    vp_list_header *scanner = &((state *)vp_filter_state(filter))->header;
+    vp_status status = read_length(filter, "radius", 0, &scanner->radius_mm);
+    if (status == VP_OK) status = read_length(filter, "length", 2, &scanner->length_mm);
+    if (status != VP_OK) return status;
     outline->cost = 4000 * vp_get_number(filter, "decays") /
                     ((double)info->size[0] * (double)info->size[1] * (double)info->size[2]);
     return name_the_file(vp_replacement_check(vp_get_text(filter, "path")), filter);

@@ -104,7 +104,7 @@ static vp_filter *point_scan(const char *path, int64_t decays)
     vp_filter *scan = vp_simulate_events(vp_input(pipeline, image), path, decays);
     vp_image_release(image);
     vp_set_number(scan, "radius", 50);
-    vp_set_number(scan, "length", 60);
+    vp_set(scan, "length", "60000um");
     return scan;
 }
 
@@ -154,6 +154,7 @@ static const char *const bad_scans[][2] = {
     {"constant 4 value=inf ! simulate_events a.events decays=10", "infinite"},
     {"constant 4,4,4,2 value=1 ! simulate_events a.events decays=10", "one time point"},
     {"constant 4 value=1 ! simulate_events a.events decays=10 length=1e-6", "none of the 10"},
+    {"constant 4 value=1 ! simulate_events a.events decays=10 length=1e-7", "1e-6 to 1e9 mm"},
     {"constant 4 value=1 ! simulate_events no/a.events decays=10", "cannot write \"no/a.events\""},
 };
 
