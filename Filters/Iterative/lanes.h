@@ -1,19 +1,10 @@
-/* Vectors of the widest kind that a level has, for sheet.level.h. */
+/* The vector operations that sheet.level.h needs besides those of floats.h. */
 #ifndef VP_FILTERS_ITERATIVE_LANES_H
 #define VP_FILTERS_ITERATIVE_LANES_H
 
-#include "Filters/level.h"
+#include "Filters/floats.h"
 
 #include <string.h>
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
-enum { LANES = VP_VECTOR_BYTES / sizeof(float) };
-
-typedef float floats __attribute__((vector_size(VP_VECTOR_BYTES)));
-typedef int ints __attribute__((vector_size(VP_VECTOR_BYTES)));
 
 VP_INLINE floats load(const float *from)
 {
@@ -42,40 +33,12 @@ VP_INLINE floats counting_from(float first)
 /* NaN gives `low`. */
 VP_INLINE floats at_least(floats values, float low)
 {
-#if VP_VECTOR_BYTES == 64
-    return _mm512_max_ps(values, _mm512_set1_ps(low));
-#elif VP_VECTOR_BYTES == 32
-    return _mm256_max_ps(values, _mm256_set1_ps(low));
-#elif defined(__SSE2__)
-    return _mm_max_ps(values, _mm_set1_ps(low));
-#else
-    for (int i = 0; i < LANES; i++) values[i] = values[i] > low ? values[i] : low;
-    return values;
-#endif
+    return most(values, splat(low));
 }
 
 VP_INLINE floats clamped(floats values, float low, float high)
 {
-    values = at_least(values, low);
-#if VP_VECTOR_BYTES == 64
-    return _mm512_min_ps(values, _mm512_set1_ps(high));
-#elif VP_VECTOR_BYTES == 32
-    return _mm256_min_ps(values, _mm256_set1_ps(high));
-#else
-    return -at_least(-values, -high);
-#endif
-}
-
-VP_INLINE floats floored(floats values)
-{
-#if VP_VECTOR_BYTES == 64
-    return _mm512_floor_ps(values);
-#elif VP_VECTOR_BYTES == 32
-    return _mm256_floor_ps(values);
-#else
-    const floats whole = __builtin_convertvector(__builtin_convertvector(values, ints), floats);
-    return whole + __builtin_convertvector(whole > values, floats);
-#endif
+    return least(at_least(values, low), splat(high));
 }
 
 VP_INLINE floats magnitudes(floats values)
@@ -106,12 +69,8 @@ VP_INLINE floats gathered(const float *line, ints places)
 
 VP_INLINE floats picked(floats low, floats high, ints places)
 {
-#if VP_VECTOR_BYTES == 64
-    return _mm512_permutex2var_ps(low, (__m512i)places, high);
-#elif VP_VECTOR_BYTES == 32
-    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, (__m256i)places),
-                            _mm256_permutevar8x32_ps(high, (__m256i)places),
-                            (__m256)((__m256i)_mm256_slli_epi32((__m256i)places, 28)));
+#if VP_VECTOR_BYTES > 16
+    return pick2(low, high, places);
 #else
     const floats both[] = {low, high};
     return gathered((const float *)both, places);

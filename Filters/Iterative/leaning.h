@@ -66,8 +66,8 @@ VP_INLINE void cells_between(int cells[2][LANES], floats a, floats b, float slac
                              const vp_path *path, int k)
 {
     const floats middle = (a + b) / 2, reach = magnitudes(a - b) / 2 + slack;
-    store_whole(cells[0], floored(clamped(middle - reach, path->low[k], path->high[k])));
-    store_whole(cells[1], floored(clamped(middle + reach, path->low[k], path->high[k])));
+    store_whole(cells[0], round_down(clamped(middle - reach, path->low[k], path->high[k])));
+    store_whole(cells[1], round_down(clamped(middle + reach, path->low[k], path->high[k])));
 }
 
 /* Whether two rays keep within `lines` and `slices` of each other in all of the slab's planes.
@@ -109,7 +109,7 @@ VP_INLINE bool forward_leaning(const vp_sheet *sheet, const vp_slab *slab, float
             const floats time = ((float)(from + i) - rays.start) * rays.inverse;
             const floats u = clamped(rays.u + time * rays.u_step, path.low[0], path.high[0]),
                          v = clamped(rays.v + time * rays.v_step, path.low[1], path.high[1]);
-            const floats u_cell = floored(u), v_cell = floored(v), across = u - u_cell;
+            const floats u_cell = round_down(u), v_cell = round_down(v), across = u - u_cell;
             const ints cells = __builtin_convertvector(u_cell, ints),
                        places = __builtin_convertvector(v_cell, ints) - slices[0][i];
             const vp_i64 plane = path.base + (from + i) * path.steps[0] + slices[0][i];
@@ -168,7 +168,7 @@ VP_INLINE void spread_leaning(const vp_sheet *sheet, int axis, const chords *at,
     if (to <= from) return;
 
     const floats slices = counting_from((float)z);
-    floats row = floored(clamped(slices * run + at->offset[i], 0, rows));
+    floats row = round_down(clamped(slices * run + at->offset[i], 0, rows));
     const ints places = __builtin_convertvector(row, ints) - (int)start;
     const float *window = values + (int)start;
     floats across[MOST_TAPS], value[MOST_TAPS], weight[MOST_TAPS];

@@ -18,7 +18,7 @@ VP_INLINE void cross_along(crossings *at, int k, int i, floats places, const vp_
                            bool adjoint)
 {
     places = clamped(places, path->low[k], path->high[k]);
-    const floats cells = floored(places);
+    const floats cells = round_down(places);
     store_whole(&at->cell[k][i], cells);
     store(&at->before[k][i], 1 - (places - cells));
     store(&at->after[k][i], adjoint ? weights(places, cells + 1) : places - cells);
@@ -172,8 +172,8 @@ VP_INLINE void add_upright_vectors(const crossings *at, const fans *fan, int cou
         const float lowest = rows[k][fan->rise[0] > 0 ? 0 : LANES - 1];
         for (int i = 0; i < CHUNK && fits; i += LANES)
             store_whole(&starts[k][i],
-                        floored(clamped(load(&fan->middle[i]) + lowest * load(&fan->rise[i]),
-                                        path->low[1], path->high[1])));
+                        round_down(clamped(load(&fan->middle[i]) + lowest * load(&fan->rise[i]),
+                                           path->low[1], path->high[1])));
     }
     for (int i = 0; i < count; i++, plane += path->steps[0]) {
         const float before = at->before[0][i], after = at->after[0][i];
@@ -182,7 +182,7 @@ VP_INLINE void add_upright_vectors(const crossings *at, const fans *fan, int cou
         for (int k = 0; k < vectors; k++) {
             const floats v =
                 clamped(fan->middle[i] + rows[k] * fan->rise[i], path->low[1], path->high[1]);
-            const floats cell = floored(v), fraction = v - cell;
+            const floats cell = round_down(v), fraction = v - cell;
             const ints places = __builtin_convertvector(cell, ints) - starts[k][i];
             const float *near = voxels + (line + starts[k][i]), *far = near + path->steps[1];
             floats below, above;
@@ -242,7 +242,7 @@ VP_INLINE void spread_upright_vectors(const crossings *at, const fans *fan, int 
         for (int i = 0; i < CHUNK && fits; i += LANES)
             store_whole(
                 &starts[k][i],
-                floored(clamped(lowest * load(&fan->run[i]) + load(&fan->offset[i]), 0, rows)));
+                round_down(clamped(lowest * load(&fan->run[i]) + load(&fan->offset[i]), 0, rows)));
     }
     for (int i = 0; i < count; i++, plane += path->steps[0]) {
         floats sums[GROUP], row[GROUP];
@@ -250,7 +250,7 @@ VP_INLINE void spread_upright_vectors(const crossings *at, const fans *fan, int 
         VP_UNROLL
         for (int k = 0; k < vectors; k++) {
             const floats firsts =
-                floored(clamped(slices[k] * fan->run[i] + fan->offset[i], 0, rows));
+                round_down(clamped(slices[k] * fan->run[i] + fan->offset[i], 0, rows));
             places[k] = __builtin_convertvector(firsts, ints) - starts[k][i];
             row[k] = firsts + first_row;
             sums[k] = (floats){0};
