@@ -74,6 +74,9 @@ static vp_status solve(vp_filter *part)
     if (status == VP_OK)
         status = vp_filter_set_result(part, "iterations", (double)solution.iterations);
     if (status == VP_OK) status = vp_filter_set_result(part, "residual", solution.residual);
+    if (status == VP_OK && solution.residual >= 1)
+        vp_warn(whole,
+                "the volume explains none of the measurements: check that their rays cross it");
     vp_image_release(solution.volume);
     vp_projector_clear(&projector);
     vp_ct_scan_clear(&moved);

@@ -111,6 +111,15 @@ static void warn_of_radians(const vp_filter *filter, const vp_ct_scan *scan)
                 most - least);
 }
 
+/* A cone's shape depends on the pixel, and a wrong one only blurs the volume. */
+static void warn_of_pixel(const vp_filter *filter, const vp_info *stack, const vp_ct_scan *scan)
+{
+    if (scan->is_cone && !stack->unit && !vp_has(filter, "pixel") && !vp_filter_whole(filter) &&
+        !strstr(vp_get_text(filter, "sdd"), "px"))
+        vp_warn(filter, "the image has no unit, so its pixel is taken to be %g mm; give pixel",
+                stack->spacing[0]);
+}
+
 static void place_views(vp_ct_scan *scan, const double pixel[2])
 {
     const double across = (double)(scan->columns - 1) / 2 - scan->center,
@@ -143,6 +152,7 @@ static vp_status read_circle(const vp_filter *filter, const vp_info *stack, vp_c
     if (status == VP_OK) status = read_angles(filter, scan);
     if (status != VP_OK) return status;
     warn_of_radians(filter, scan);
+    warn_of_pixel(filter, stack, scan);
     place_views(scan, pixel);
     return VP_OK;
 }
@@ -279,6 +289,12 @@ vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info 
     if (size[3] != 1)
         return vp_fail(VP_ERR_ARGUMENT, "size=%s has %zu values, but takes at most 3",
                        vp_get_text(filter, "size"), given);
+    if (given < 3 && scan->angles &&
+        fabs(orbit.center[1] - (double)(scan->rows - 1) / 2) >= (double)scan->rows)
+        vp_warn(filter,
+                "the plane z = 0 is at row %g, so the volume may miss the detector's %" PRId64
+                " rows: check center_row, or give size=x,y,z",
+                orbit.center[1], scan->rows);
     if (given == 1) size[1] = size[0];
     if (given == 1 || given == 2) size[2] = given == 1 && scan->rows > 1 ? size[0] : 1;
     if (fmax(fmax(size[0], size[1]), size[2]) > INT32_MAX)

@@ -83,7 +83,8 @@ static void note_warning(void *user, const char *message)
 /* The stack is called "scan". */
 static vp_filter *measure(const scan *own, const char *more)
 {
-    const vp_info info = vp_info_make(VP_F32, own->columns, own->rows, own->views);
+    vp_info info = vp_info_make(VP_F32, own->columns, own->rows, own->views);
+    info.unit = VP_UNIT_MM;
     vp_image *image = vp_image_new(&info);
     float *sample = vp_image_map(image, NULL, VP_OVERWRITE, NULL);
     FILE *file = fopen("angles.txt", "w");
