@@ -42,8 +42,8 @@ void vp_tiling_advise(const vp_tiling *tiling, vp_string *text)
     vp_load least = tiling->to_slide;
     if (tiling->for_a_slice > 0)
         vp_string_add(text,
-                      "a slice needs more rows of its input than the budget holds, so the pages of "
-                      "a temporary file will exceed it; they would fit from memory=%s",
+                      "one slice of this depends on more rows than the budget holds, so the "
+                      "process will take more memory than that; they would fit from memory=%s",
                       vp_budget_text(tiling->for_a_slice).text);
     if (!tiling->fits || least.host == 0) return;
     vp_string_add(text,

@@ -208,6 +208,28 @@ static vp_status check_subsets(const vp_filter *filter, int64_t events)
     return VP_OK;
 }
 
+/* The sensitivity is the header's, so the first events are held against that. A crystal has some
+ * depth, and a ring may be a polygon. */
+static vp_status check_cylinder(const vp_filter *filter, const vp_file *file,
+                                const vp_list_header *header)
+{
+    enum { MOST = 512 };
+    float points[2 * MOST][3];
+    const int64_t count = vp_least(header->events, MOST);
+    const vp_status status = vp_list_read(file, 0, count, points);
+    int64_t off = 0;
+    for (int64_t i = 0; i < 2 * count && status == VP_OK; i++) {
+        const double radius = hypotf(points[i][0], points[i][1]) / header->radius_mm;
+        off += radius < 0.8 || radius > 1.25 || fabsf(points[i][2]) > 0.525 * header->length_mm;
+    }
+    if (off > count / 5)
+        vp_warn(filter,
+                "many points of detection are not on the header's cylinder, of radius %g mm and z "
+                "within %g mm of 0, so the activity will be wrong; check its size and their unit",
+                header->radius_mm, header->length_mm / 2);
+    return status;
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     state *own = vp_filter_state(filter);
@@ -215,6 +237,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     vp_file file;
     vp_status status = vp_inputs_add(&own->inputs, path, &file, &(size_t){0});
     if (status == VP_OK) status = vp_list_read_header(&file, &own->header);
+    if (status == VP_OK && own->header.radius_mm > 0 && !vp_has(filter, "sensitivity"))
+        status = check_cylinder(filter, &file, &own->header);
     vp_file_close(&file);
     if (status != VP_OK) return vp_blame_file(status, "cannot read", path);
     status = check_subsets(filter, own->header.events);

@@ -1,6 +1,7 @@
 /* `cgls` and `sirt`. The last of their parts is shaped like the volume, and runs the solver between
  * two passes: one that does nothing, and one that copies the solution out. */
 #include "Core/nested.h"
+#include "Filters/Tomography/vector.h"
 #include "solver.h"
 
 enum { MEASURED_INPUT = 1, CENTER_INPUT = 2 };
@@ -52,6 +53,7 @@ static vp_status take_center(vp_filter *part, const vp_ct_scan *scan, vp_ct_scan
     const char *name;
     for (size_t i = 0; status == VP_OK && (name = vp_result_name(search, i)); i++)
         status = vp_filter_set_result(part, name, vp_result_number(search, name));
+    if (status == VP_OK) vp_ct_warn_of_offset(vp_filter_whole(part), scan, center);
     return status == VP_OK ? vp_ct_scan_centered(scan, center, moved) : status;
 }
 
@@ -108,6 +110,19 @@ static const vp_filter_class part_class = {
 
 /* ---- The whole ---- */
 
+/* The fit would push what the other rows see into the slices that there are. */
+static void warn_if_thin(const vp_filter *filter, const vp_ct_scan *scan, const vp_info *volume)
+{
+    const double row = vp_norm(vp_ct_view_rays(scan, 0).point[2]);
+    const double height = (double)volume->size[2] * volume->spacing[2];
+    if (vp_has(filter, "size") && height < ((double)scan->rows - 0.5) * row && scan->rows > 1)
+        vp_warn(
+            filter,
+            "the volume is %g mm high and the rows span %g mm, so values will be too high if the "
+            "object goes on: crop the projections' rows, or crop the volume afterwards",
+            height, (double)scan->rows * row);
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline, vp_ct_method method)
 {
     state *own = vp_filter_state(filter);
@@ -117,7 +132,11 @@ static vp_status inform(vp_filter *filter, vp_outline *outline, vp_ct_method met
     if (status == VP_OK) status = vp_ct_volume(filter, &own->scan, outline->info);
     if (status == VP_OK)
         status = vp_projector_init(&projector, &own->scan, outline->info, &stack, 1);
-    if (status == VP_OK) own->projection_cost = vp_projector_cost(&projector, true);
+    if (status == VP_OK) {
+        own->projection_cost = vp_projector_cost(&projector, true);
+        vp_ct_warn_of_input(filter);
+        warn_if_thin(filter, &own->scan, outline->info);
+    }
     vp_projector_clear(&projector);
     own->volume = *outline->info;
     own->volume.type = VP_F32;

@@ -5,6 +5,7 @@
 #include "projection.kernels.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 enum { FLAT = 1, DARK = 2 };
 
@@ -59,15 +60,38 @@ static vp_status inform_square(vp_filter *filter, vp_outline *outline)
     return VP_OK;
 }
 
+/* Where there is no beam, noise makes only half of the differences negative. */
+static bool is_negative(const vp_view *difference)
+{
+    const int64_t *index = difference->region.index, *size = difference->region.size;
+    const int64_t samples = size[0] * difference->components;
+    int64_t negative = 0;
+    for (int64_t y = index[1]; y < index[1] + size[1]; y++) {
+        const double *row = vp_view_at(difference, index[0], y, 0, 0);
+        for (int64_t i = 0; i < samples; i++) negative += row[i] < 0;
+    }
+    return negative >= 64 && 10 * negative > 9 * samples * size[1];
+}
+
 static vp_status generate_response(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
-    (void)filter, (void)region;
+    (void)region;
+    vp_view difference;
+    vp_status status = vp_job_input(job, 0, VP_F64, &difference);
+    if (status != VP_OK) return status;
+    atomic_bool *has_warned = vp_filter_state(filter);
+    if (is_negative(&difference) && !atomic_exchange(has_warned, true))
+        vp_warn(filter, "the flat is darker than the dark nearly everywhere; are they swapped?");
     return vp_run_stencil(job, &(vp_launch){VP_LAUNCH(live_response)});
 }
 
 static const vp_filter_class response_class = {
-    VP_FILTER_CLASS,         .name = "flat_field_response", .summary = "Marks the dead pixels",
-    .inform = inform_square, .generate = generate_response,
+    VP_FILTER_CLASS,
+    .name = "flat_field_response",
+    .summary = "Marks the dead pixels",
+    .state_size = sizeof(atomic_bool),
+    .inform = inform_square,
+    .generate = generate_response,
 };
 
 static vp_status generate_fill(vp_job *job, const vp_filter *filter, const vp_region *region)

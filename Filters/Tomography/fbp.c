@@ -25,12 +25,7 @@ static vp_status generate_axis(vp_job *job, const vp_filter *filter, const vp_re
     if (status == VP_OK) status = vp_job_output(job, &out);
     if (status != VP_OK) return status;
     *(double *)out.data = center + (double)vp_ramp_start(&own->scan, center, own->margin);
-    if (fabs(center - own->scan.center) > (double)own->scan.columns / 10 &&
-        !vp_has(whole, "size") && !atomic_exchange(&own->has_warned, true))
-        vp_warn(whole,
-                "the detector is offset, so the volume is too small for what it sees: give "
-                "size, or center=%.2f",
-                center);
+    if (!atomic_exchange(&own->has_warned, true)) vp_ct_warn_of_offset(whole, &own->scan, center);
     return VP_OK;
 }
 
@@ -74,6 +69,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (status == VP_OK) status = vp_ct_volume(filter, &own->scan, info);
     if (status == VP_OK) status = vp_ct_orbit_make(&own->scan, &orbit);
     if (status == VP_OK) {
+        vp_ct_warn_of_input(filter);
         vp_ramp_warn(filter, &own->scan, &orbit);
         own->margin = margin_for(filter, &own->scan, &orbit, info);
     }
@@ -128,7 +124,8 @@ const vp_filter_class vp_fbp_class = {
     .help = "The input holds attenuation, as a stack of column, row and view; a 2D image is a "
             "sinogram of column and view. Short scans, offset detectors and uneven or repeated "
             "angles are weighted as they need. Values that are not finite are replaced as in "
-            "ramp_filter. With center=auto it publishes `center` and `confidence`.",
+            "ramp_filter. With center=auto it publishes `center` and `confidence`. Only "
+            "precision=half gives f16.",
     .parameters = parameters,
     .tolerance = 1e-2, /* backproject's, for hardware interpolation */
     .state_size = sizeof(state),

@@ -58,6 +58,13 @@ vp_filter *vp_ct_part_stack(vp_filter *whole);
 /* For `inform` in a filter that takes a 2D input as one view. */
 void vp_ct_warn_of_sinogram(const vp_filter *filter);
 
+/* ---- Likely mistakes, for a whole filter that reconstructs ---- */
+
+/* For `inform`: has the input a pixel size, and is it attenuation? */
+void vp_ct_warn_of_input(const vp_filter *filter);
+/* Once center=auto has found `center`. */
+void vp_ct_warn_of_offset(const vp_filter *filter, const vp_ct_scan *scan, double center);
+
 /* ---- center=auto ----
  * The axis is known only once data flows. It reaches the parts that need it as an image of one f64
  * pixel, on an input with its own grid. Requests must allow for any column of the detector. */

@@ -1,0 +1,44 @@
+/* Warnings of the mistakes that would give a plausible but wrong volume. */
+#include "scan.h"
+
+#include <string.h>
+
+static bool is_one_of(const vp_filter *step, const char *const kinds[])
+{
+    while (step && *kinds && strcmp(vp_filter_kind(step), *kinds) != 0) kinds++;
+    return step && *kinds;
+}
+
+static bool is_transmission(const vp_filter *step)
+{
+    static const char *const keep[] = {
+        "remove_outliers", "remove_stripes", "find_center", "crop", "bin", "write", NULL};
+    static const char *const make[] = {"flat_field", "paganin", NULL};
+    while (is_one_of(step, keep)) step = vp_filter_input(step, 0);
+    return is_one_of(step, make);
+}
+
+void vp_ct_warn_of_input(const vp_filter *filter)
+{
+    const vp_info *input = vp_filter_input_info(filter, 0);
+    if (!vp_has(filter, "pixel") && !vp_has(filter, "vectors") && input->unit == VP_UNIT_NONE)
+        vp_warn(filter,
+                "the projections have no unit, so a pixel is taken as %g mm, and the values depend "
+                "on that: give pixel",
+                input->spacing[0]);
+    if (input->type == VP_U8 || input->type == VP_U16 || input->type == VP_U32)
+        vp_warn(filter, "the input is %s; if it holds counts, put flat_field and minus_log first",
+                vp_type_name(input->type));
+    if (is_transmission(vp_filter_input(filter, 0)))
+        vp_warn(filter, "the input is transmission, and not attenuation: put minus_log first");
+}
+
+void vp_ct_warn_of_offset(const vp_filter *filter, const vp_ct_scan *scan, double center)
+{
+    if (fabs(center - scan->center) > (double)scan->columns / 10 && !vp_has(filter, "size"))
+        vp_warn(
+            filter,
+            "the detector is offset, so the volume is too small for what it sees: give size, or "
+            "center=%.2f",
+            center);
+}
