@@ -21,7 +21,9 @@ static bool is_transmission(const vp_filter *step)
 void vp_ct_warn_of_input(const vp_filter *filter)
 {
     const vp_info *input = vp_filter_input_info(filter, 0);
-    if (!vp_has(filter, "pixel") && !vp_has(filter, "vectors") && input->unit == VP_UNIT_NONE)
+    /* Reading a cone's scan has warned of this already. */
+    if (vp_get_number(filter, "geometry") != 1 && !vp_has(filter, "pixel") &&
+        !vp_has(filter, "vectors") && input->unit == VP_UNIT_NONE)
         vp_warn(filter,
                 "the projections have no unit, so a pixel is taken as %g mm, and the values depend "
                 "on that: give pixel",

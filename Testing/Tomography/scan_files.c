@@ -139,23 +139,23 @@ START_TEST(a_mistake_is_named)
 static const struct {
     const char *steps, *file, *message;
 } doubts[] = {
-    {STACK "fbp angles=a.txt", "0 0.785 1.571 2.356", "if they are radians"},
-    {STACK "fbp arc=6.283", "", "if they are radians"},
-    {STACK "fbp center=300", "", "not among the detector's 12"},
-    {"constant 12,3,90 ! fbp arc=120", "",
+    {STACK "fbp pixel=1 angles=a.txt", "0 0.785 1.571 2.356", "if they are radians"},
+    {STACK "fbp pixel=1 arc=6.283", "", "if they are radians"},
+    {STACK "fbp pixel=1 center=300", "", "not among the detector's 12"},
+    {"constant 12,3,90 ! fbp pixel=1 arc=120", "",
      "cover 120 degrees, but true values everywhere need 180"},
     {"constant 13,3,90 ! fbp geometry=cone sod=20 sdd=34 pixel=1 arc=180", "", "need 200"},
     {"constant 12,3,2 ! fbp geometry=cone vectors=a.txt",
      "0 -90 0 0 50 0 1 0 0 0 0 1\n0 90 9 0 -50 9 -1 0 0 0 0 1", "do not lie on a circle"},
-    {"constant 12,3,1,4 ! fbp", "", "taken as a sinogram"},
+    {"constant 12,3,1,4 ! fbp pixel=1", "", "taken as a sinogram"},
     {"constant 12,4,1 ! ramp_filter", "", "taken as one view"},
     {"constant 12,4,1 ! backproject", "", "taken as one view"},
     {STACK "fbp geometry=cone sod=90 sdd=200", "", "give pixel"},
-    {STACK "fbp center_row=50", "", "may miss the detector's 3 rows"},
-    {"constant 12,3,4 value=1 ! cgls 1 center=300 device=cpu", "", "explains none"},
-    {"constant 12,3,4 value=1 ! sirt 1 center=300 device=cpu", "", "explains none"},
+    {STACK "fbp pixel=1 center_row=50", "", "may miss the detector's 3 rows"},
+    {"constant 12,3,4 value=1 ! cgls 1 pixel=1 center=300 device=cpu", "", "explains none"},
+    {"constant 12,3,4 value=1 ! sirt 1 pixel=1 center=300 device=cpu", "", "explains none"},
     {STACK "fbp geometry=cone sod=90px sdd=200px", "", NULL},
-    {STACK "fbp angles=a.txt", "0 45 90 135", NULL},
+    {STACK "fbp pixel=1 angles=a.txt", "0 45 90 135", NULL},
 };
 
 START_TEST(a_doubt_gets_one_warning)
