@@ -18,6 +18,7 @@ static const double OVERLAPPED_ON_HOST = 0.9, OVERLAPPED_ON_DEVICE = 0.6;
 static const double MANY_REPEATS = 3;     /* worth a warning */
 static const double STRIP_PENALTY = 1.05; /* for each halving: rows are no longer runs */
 
+static const double UNCUT_ROOM = 2; /* the memory for whole lines, over that for their parts */
 static const double SLAB_ROOM = 32; /* the bytes for each pixel of a slab that is over the budget */
 
 typedef struct candidate {
@@ -142,14 +143,39 @@ static candidate try_box(search *all, const int64_t shape[4])
     return tried;
 }
 
+/* Into how many parts a box cuts the drivers' lines. Each part redoes all of its line. */
+static double line_parts(const search *all, const int64_t shape[4])
+{
+    double parts = 1;
+    for (int axis = 0; axis < 4; axis++)
+        if (all->lines[axis]) parts *= (double)vp_divide_up(all->region->size[axis], shape[axis]);
+    return parts;
+}
+
+/* Whether to try the smallest box with whole lines first, though it seems too large: its excess is
+ * then mostly the pages of a temporary file, which the parts would touch as well. */
+static bool spares_lines(const search *all, const candidate *uncut, const candidate *cut)
+{
+    vp_load need = uncut->tiling.need;
+    need.host = need.host <= UNCUT_ROOM * cut->tiling.need.host ? 0 : INFINITY;
+    return all->column->plan->squeeze == 0 && !all->in_slabs &&
+           line_parts(all, cut->tiling.column) > MANY_REPEATS && vp_load_fits(need, all->room);
+}
+
 /* Even the smallest box may seem too large. It is tried, since the estimate is cautious. */
 static candidate best_box(search *all)
 {
     int64_t shape[4];
     memcpy(shape, all->region->size, sizeof shape);
-    candidate best = try_box(all, shape);
-    while (all->status == VP_OK && isinf(best.work) && shrink_box(all, shape))
+    candidate best = try_box(all, shape), uncut = best;
+    while (all->status == VP_OK && isinf(best.work) && shrink_box(all, shape)) {
         best = try_box(all, shape);
+        if (line_parts(all, shape) == 1) uncut = best;
+    }
+    if (spares_lines(all, &uncut, &best)) {
+        uncut.tiling.fits = true; /* so that a failure leads to every squeeze */
+        return uncut;
+    }
     if (all->status != VP_OK || isfinite(best.work) || !all->in_slabs) return best;
     /* Smaller boxes would each touch the same pages of a temporary file, and to no avail. */
     const int64_t *size = all->region->size;

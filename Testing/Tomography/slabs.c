@@ -98,6 +98,42 @@ START_TEST(a_chain_streams_within_the_budget)
 }
 END_TEST
 
+/* As `tally`, for a step that works through all of the views whichever of them it is asked for. */
+static vp_status need_all_views(vp_filter *filter, vp_outline *outline)
+{
+    (void)filter;
+    outline->whole_lines[2] = true;
+    return VP_OK;
+}
+
+static vp_status tally_views(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    return tally(job, filter, &(vp_region){.size = {region->size[0], region->size[1], VIEWS, 1}});
+}
+
+static const vp_filter_class sinograms_class = {VP_FILTER_CLASS, "sinograms", "Counts",
+                                                .inform = need_all_views, .generate = tally_views};
+
+/* At these budgets bands are planned, but the pages around them in paganin's temporary file seem
+ * not to fit. */
+START_TEST(bands_from_a_temporary_file_are_not_cut_into_views)
+{
+    char text[512];
+    snprintf(text, sizeof text, "%dM", 3 + _i);
+    assert_ok(vp_context_set(context, "memory", text));
+    assert_ok(vp_context_set(context, "threads", "2"));
+    assert_ok(vp_context_add_filter(context, &sinograms_class));
+    snprintf(
+        text, sizeof text,
+        "constant %d,%d,%d value=1 ! paganin energy=20 distance=1 pixel=5um ! sinograms ! " CONE
+        " ! statistics",
+        COLUMNS, ROW_COUNT, VIEWS);
+    assert_ok(vp_update(vp_parse(pipeline, text)));
+    ck_assert_int_ge(tallied, STACK);
+    ck_assert_int_le(tallied, 3 * (int64_t)STACK);
+}
+END_TEST
+
 /* At z = 40.5 the cone magnifies by 300 / (300 +- 83), so the slice lands on rows 191 to 216. */
 static const struct {
     const char *steps;
@@ -125,5 +161,6 @@ void add_tests(TCase *tests)
 {
     use_fixture(tests, "cpu");
     tcase_add_loop_test(tests, a_chain_streams_within_the_budget, 0, ROWS(chains));
+    tcase_add_loop_test(tests, bands_from_a_temporary_file_are_not_cut_into_views, 0, 4);
     tcase_add_loop_test(tests, a_slice_costs_only_its_rows, 0, ROWS(slices));
 }
