@@ -2,9 +2,20 @@
  * compiled for each vector level; VP_LINE_BYTES is the size of a vector, or 0 for single lines. */
 #include "lines.h"
 
+#include <cstdlib>
+
+/* Some versions of pocketfft ask for sizes that are no multiple of the alignment, which would abort
+ * any program that is built with AddressSanitizer. */
+static inline void *vp_aligned_blocks(size_t alignment, size_t bytes)
+{
+    return aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+}
+
+#define aligned_alloc vp_aligned_blocks
 #define POCKETFFT_NO_MULTITHREADING
 #define POCKETFFT_CACHE_SIZE 0
 #include <pocketfft_hdronly.h>
+#undef aligned_alloc
 
 #include <algorithm>
 #include <utility>
