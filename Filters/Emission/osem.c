@@ -55,10 +55,11 @@ static vp_status generate_sensitivity(vp_job *job, const vp_filter *part, const 
 {
     (void)region;
     const state *whole = state_of_whole(part);
-    return vp_run_point(job,
-                        &(vp_launch){VP_LAUNCH(cylinder_sensitivity),
-                                     .args = {whole->header.radius_mm, whole->header.length_mm / 2,
-                                              whole->volume.spacing[2]}});
+    return vp_run_point(
+        job,
+        &(vp_launch){VP_LAUNCH(cylinder_sensitivity),
+                     .args = {whole->header.radius_mm, whole->header.length_mm / 2,
+                              whole->volume.spacing[2], 0.9951847266721969, 0.0980171403295606}});
 }
 
 static const vp_filter_class sensitivity_class = {VP_FILTER_CLASS,

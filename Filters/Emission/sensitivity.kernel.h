@@ -1,5 +1,5 @@
 /* The chance that a cylinder around z detects both photons of a decay in the voxel. Args 0 to 2 are
- * its radius, half its length and the voxel's height.
+ * its radius, half its length and the voxel's height; 3 and 4 are the cosine and sine of pi / 32.
  *
  * At one azimuth, with the wall `ahead` and `behind`, the steepest line that is detected just
  * reaches the far end of one or the near end of the other. The chance is the sine of its slope,
@@ -20,8 +20,9 @@ VP_PIXEL_KERNEL(cylinder_sensitivity, at)
     vp_real z = vp_position(at, 2) / vp_arg(at, 0), r = vp_sqrt(x * x + y * y);
     vp_real end = vp_arg(at, 1) / vp_arg(at, 0), height = vp_arg(at, 2) / vp_arg(at, 0);
     vp_real low = vp_max(z - height / 2, -end), high = vp_min(z + height / 2, end);
-    /* The middles of 16 steps through half a turn. */
-    vp_real cosine = VP_REAL(0.9951847266721969), sine = VP_REAL(0.0980171403295606), sum = 0;
+    /* The middles of 16 steps through half a turn. With constants for the first, NVIDIA's compiler
+     * gives other bits than the CPU. */
+    vp_real cosine = vp_arg(at, 3), sine = vp_arg(at, 4), sum = 0;
     const vp_real turn_cosine = VP_REAL(0.9807852804032304),
                   turn_sine = VP_REAL(0.1950903220161283);
     VP_UNROLL

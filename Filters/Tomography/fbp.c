@@ -124,8 +124,7 @@ const vp_filter_class vp_fbp_class = {
     .help = "The input holds attenuation, as a stack of column, row and view; a 2D image is a "
             "sinogram of column and view. Short scans, offset detectors and uneven or repeated "
             "angles are weighted as they need. Values that are not finite are replaced as in "
-            "ramp_filter. With center=auto it publishes `center` and `confidence`. Only "
-            "precision=half gives f16.",
+            "ramp_filter. With center=auto it publishes `center` and `confidence`.",
     .parameters = parameters,
     .tolerance = 1e-2, /* backproject's, for hardware interpolation */
     .state_size = sizeof(state),

@@ -117,7 +117,9 @@ class Library:
 
 def time_steps(ours: Library, scan: Scan, step: str, variants: list[str], repeats: int) -> None:
     """Each variant is a precision and an interpolation. All must agree on the volume's spread."""
-    steps = f"{scan.source} ! {step} {scan.settings} name=step ! statistics name=sums"
+    # Sums of projections that are not filtered would overflow half.
+    steps = f"{scan.source} ! multiply 0.01 ! {step} {scan.settings} name=step"
+    steps += " ! statistics name=sums"
     spreads = []
     with ours.pipeline(steps) as pipeline:
         for variant in variants:

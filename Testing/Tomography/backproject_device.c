@@ -212,6 +212,8 @@ static void cancel_once_begun(void *user, const vp_filter *filter, double progre
 START_TEST(a_long_job_stops_between_launches)
 {
     driver = (struct driver){.kind = AS_CPU, .units = 1};
+    /* Only a job on the updating thread reports its progress, so it must not be split. */
+    assert_ok(vp_context_set(context, "devices", "opencl:0"));
     make_stack(vp_info_make(VP_F32, 8, 8, 2000), 0, 1);
     vp_filter *last = steps("backproject size=64,64,16");
     vp_pipeline_on_progress(pipeline, cancel_once_begun, NULL);

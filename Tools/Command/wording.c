@@ -41,6 +41,9 @@ const char *wording_result(const vp_filter_class *filter)
     if (filter->output != VP_OUTPUT_INPUT && requires_type(filter))
         return "an image of the type that `type` names";
     bool source = filter->flags & VP_FILTER_SOURCE;
+    for (const vp_parameter *own = filter->parameters; own && own->name; own++)
+        if (own->choices && strcmp(own->name, "precision") == 0 && strstr(own->choices, "half"))
+            return "an f32 image, or f16 with precision=half";
     if (filter->output == VP_OUTPUT_REAL && filter->help &&
         (strstr(filter->help, "keep the type") || strstr(filter->help, "keeps the type")))
         return "otherwise an f32 image, or f64 if an input is";
