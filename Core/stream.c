@@ -136,8 +136,11 @@ static vp_status sweep(vp_column *column, const vp_region *all)
         vp_region region = vp_region_tile(all, tiling.column, i);
         status = run_column(column, &tiling, &region);
     }
-    if (status == VP_ERR_MEMORY && !tiling.fits) {
-        vp_load least = vp_budget_for(plan, tiling.need);
+    const vp_load least = vp_budget_for(plan, tiling.need);
+    /* The estimate leaves out whole images, and one that is below the limit would mislead. */
+    if (status == VP_ERR_MEMORY && !tiling.fits &&
+        (least.device > 0 ||
+         least.host > (double)vp_pool_limit(&plan->pipeline->context->cpu.pool))) {
         vp_fail(status, "%s; the smallest tiles need about memory=%s%s%s", vp_last_error(),
                 vp_budget_text(least.host).text, least.device > 0 ? " and device_memory=" : "",
                 least.device > 0 ? vp_budget_text(least.device).text : "");

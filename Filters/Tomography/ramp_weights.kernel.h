@@ -34,8 +34,9 @@ VP_INLINE bool is_measured(vp_real value)
 
 VP_INLINE vp_real mended(vp_real left, vp_real own, vp_real right)
 {
-    vp_real sum = (is_measured(left) ? left : 0) + (is_measured(right) ? right : 0);
-    vp_real mean = (is_measured(left) & is_measured(right)) ? VP_REAL(0.5) * sum : sum;
+    bool has_left = is_measured(left), has_right = is_measured(right);
+    vp_real sum = (has_left ? left : 0) + (has_right ? right : 0);
+    vp_real mean = (has_left & has_right) ? VP_REAL(0.5) * sum : sum;
     return is_measured(own) ? own : mean;
 }
 
