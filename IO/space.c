@@ -7,12 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-void vp_cross(const double a[3], const double b[3], double product[3])
-{
-    for (int i = 0; i < 3; i++)
-        product[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-}
-
 void vp_axis_direction(const vp_info *info, int axis, double direction[3])
 {
     for (int row = 0; row < 3; row++) direction[row] = info->direction[3 * row + axis];

@@ -2,14 +2,10 @@
 #ifndef VP_IO_SPACE_H
 #define VP_IO_SPACE_H
 
+#include "Core/vector.h"
+
 #include <voxpipe/voxpipe.h>
 
-static inline double vp_dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-void vp_cross(const double a[3], const double b[3], double product[3]);
 /* The unit vector along an axis. */
 void vp_axis_direction(const vp_info *info, int axis, double direction[3]);
 /* Sets an axis's spacing and direction from the step between two of its pixels. */

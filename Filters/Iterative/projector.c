@@ -2,8 +2,8 @@
 #include "projector.h"
 
 #include "Core/checked.h"
+#include "Core/vector.h"
 #include "Filters/Geometry/affine.h"
-#include "Filters/Tomography/vector.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

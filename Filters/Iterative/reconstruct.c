@@ -1,7 +1,7 @@
 /* `cgls` and `sirt`. The last of their parts is shaped like the volume, and runs the solver between
  * two passes: one that does nothing, and one that copies the solution out. */
 #include "Core/nested.h"
-#include "Filters/Tomography/vector.h"
+#include "Core/vector.h"
 #include "solver.h"
 
 enum { MEASURED_INPUT = 1, CENTER_INPUT = 2 };

@@ -5,7 +5,7 @@
 
 #include "Core/checked.h"
 #include "Core/error.h"
-#include "vector.h"
+#include "Core/vector.h"
 
 #include <stdlib.h>
 

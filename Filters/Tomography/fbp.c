@@ -1,7 +1,7 @@
 /* Filtered backprojection, from the parts of ramp_filter and backproject. */
+#include "Core/vector.h"
 #include "backproject.h"
 #include "ramp.h"
-#include "vector.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

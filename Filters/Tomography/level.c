@@ -1,8 +1,8 @@
 /* Resamples the weighted projections of a tilted detector onto an upright one, since the ramp has
  * to run square to the axis. */
+#include "Core/vector.h"
 #include "level.kernels.h"
 #include "ramp.h"
-#include "vector.h"
 
 static vp_launch launch_for(const vp_ct_scan *scan, double center)
 {

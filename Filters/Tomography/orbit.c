@@ -2,7 +2,7 @@
 #include "orbit.h"
 
 #include "Core/error.h"
-#include "vector.h"
+#include "Core/vector.h"
 
 #include <stdlib.h>
 

@@ -5,11 +5,11 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/text.h"
+#include "Core/vector.h"
 #include "IO/file.h"
 #include "IO/support.h"
 #include "orbit.h"
 #include "scan_file.h"
-#include "vector.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

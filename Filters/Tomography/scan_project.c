@@ -2,7 +2,7 @@
 #include "scan.h"
 
 #include "Core/geometry.h"
-#include "vector.h"
+#include "Core/vector.h"
 
 /* The same as vp_ct_matrix(), for a point in mm. */
 static void physical_matrix(const vp_ct_scan *scan, const vp_ct_view *view, double matrix[3][4])

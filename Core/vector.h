@@ -1,6 +1,6 @@
 /* Products of vectors in space. */
-#ifndef VP_FILTERS_TOMOGRAPHY_VECTOR_H
-#define VP_FILTERS_TOMOGRAPHY_VECTOR_H
+#ifndef VP_CORE_VECTOR_H
+#define VP_CORE_VECTOR_H
 
 #include <math.h>
 
