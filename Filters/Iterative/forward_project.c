@@ -15,7 +15,7 @@ static const vp_parameter parameters[] = {
 };
 
 typedef struct state {
-    vp_ct_scan scan;
+    vp_ct_scan scan; /* first, for the shared hooks */
     vp_projector projector;
 } state;
 
@@ -67,12 +67,6 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     return vp_projector_generate(job, &own->projector, false, region);
 }
 
-static bool changed(const vp_filter *filter)
-{
-    const state *own = vp_filter_state(filter);
-    return vp_ct_scan_changed(filter, &own->scan);
-}
-
 static void clear(vp_filter *filter)
 {
     state *own = vp_filter_state(filter);
@@ -95,7 +89,7 @@ const vp_filter_class vp_forward_project_class = {
     .inform = inform,
     .request = request,
     .generate = generate,
-    .changed = changed,
+    .changed = vp_ct_file_changed,
     .clear = clear,
 };
 

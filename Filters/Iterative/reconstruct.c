@@ -14,7 +14,7 @@ static const vp_parameter parameters[] = {
 };
 
 typedef struct state {
-    vp_ct_scan scan;
+    vp_ct_scan scan; /* first, for the shared hooks */
     vp_info volume;
     vp_ct_method method;
     double projection_cost;
@@ -185,18 +185,6 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     return vp_part_publish(last);
 }
 
-static bool changed(const vp_filter *filter)
-{
-    const state *own = vp_filter_state(filter);
-    return vp_ct_scan_changed(filter, &own->scan);
-}
-
-static void clear(vp_filter *filter)
-{
-    state *own = vp_filter_state(filter);
-    vp_ct_scan_clear(&own->scan);
-}
-
 #define SHARED_HELP                                                                                \
     "The input is a stack of column, row and view, or a 2D sinogram. "                             \
     "It starts from zeros, uses forward_project and its exact transpose, and gives 1/mm in "       \
@@ -214,8 +202,8 @@ const vp_filter_class vp_cgls_class = {
     .parameters = parameters,
     .state_size = sizeof(state),
     .inform = inform_cgls,
-    .changed = changed,
-    .clear = clear,
+    .changed = vp_ct_file_changed,
+    .clear = vp_ct_clear_state,
     .expand = expand,
 };
 
@@ -228,8 +216,8 @@ const vp_filter_class vp_sirt_class = {
     .parameters = parameters,
     .state_size = sizeof(state),
     .inform = inform_sirt,
-    .changed = changed,
-    .clear = clear,
+    .changed = vp_ct_file_changed,
+    .clear = vp_ct_clear_state,
     .expand = expand,
 };
 

@@ -13,7 +13,7 @@ enum { MOST_PIXELS = 1 << 18 };
 static const double NEAREST = 0.01, FARTHEST_PIXEL = 1e12;
 
 typedef struct state {
-    vp_ct_scan scan;
+    vp_ct_scan scan; /* first, for the shared hooks */
     vp_info volume;
 } state;
 
@@ -115,16 +115,6 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     return status;
 }
 
-static bool changed(const vp_filter *filter)
-{
-    return vp_ct_scan_changed(filter, &((const state *)vp_filter_state(filter))->scan);
-}
-
-static void clear(vp_filter *filter)
-{
-    vp_ct_scan_clear(&((state *)vp_filter_state(filter))->scan);
-}
-
 static const vp_parameter parameters[] = {
     VP_CT_SCAN_PARAMETERS, VP_CT_VOLUME_PARAMETERS, VP_BACKPROJECT_PARAMETERS, {0}};
 
@@ -140,7 +130,8 @@ static const vp_parameter part_parameters[] = {
     VP_FILTER_CLASS, .name = "backproject",                                                        \
                      .summary = "Smears projections back along their rays into a volume",          \
                      .tolerance = 1e-2, .state_size = sizeof(state), .inform = inform,             \
-                     .request = request, .generate = generate, .changed = changed, .clear = clear
+                     .request = request, .generate = generate, .changed = vp_ct_file_changed,      \
+                     .clear = vp_ct_clear_state
 
 const vp_filter_class vp_backproject_class = {
     BACKPROJECT_CLASS,

@@ -16,7 +16,7 @@ enum { NEAR_ROWS = 8, LEAST_FAR_ROWS = 16, MOST_FAR_ROWS = 64, BANDS = 2 };
 static const double SURE = 0.95, DOUBTFUL = 0.5, HOPELESS = 0.2;
 
 typedef struct state {
-    vp_ct_scan scan;
+    vp_ct_scan scan; /* first, for the shared hooks */
     vp_range bands[BANDS];
 } state;
 
@@ -36,11 +36,6 @@ static vp_status read_state(const vp_filter *whole, const vp_info *stack, state 
     own->bands[1] = rows_around(
         &own->scan, vp_least(vp_most(own->scan.rows / 32 * 2, LEAST_FAR_ROWS), MOST_FAR_ROWS));
     return VP_OK;
-}
-
-static void clear(vp_filter *filter)
-{
-    vp_ct_scan_clear(&((state *)vp_filter_state(filter))->scan);
 }
 
 /* ---- The sinograms, as the rows of a stack ---- */
@@ -121,7 +116,7 @@ static const vp_filter_class bands_class = {
     .inform = inform_bands,
     .request = request_bands,
     .generate = generate_bands,
-    .clear = clear,
+    .clear = vp_ct_clear_state,
 };
 
 /* ---- The axis, as one pixel ---- */
@@ -227,11 +222,6 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     return read_state(filter, &stack, vp_filter_state(filter));
 }
 
-static bool changed(const vp_filter *filter)
-{
-    return vp_ct_scan_changed(filter, &((const state *)vp_filter_state(filter))->scan);
-}
-
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
@@ -253,8 +243,8 @@ const vp_filter_class vp_find_center_class = {
     .output = VP_OUTPUT_INPUT,
     .state_size = sizeof(state),
     .inform = inform,
-    .changed = changed,
-    .clear = clear,
+    .changed = vp_ct_file_changed,
+    .clear = vp_ct_clear_state,
     .expand = expand,
 };
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 typedef struct state {
-    vp_ct_scan scan; /* first, for the parts */
+    vp_ct_scan scan; /* first, for the parts and the shared hooks */
     int64_t margin;  /* as in ramp.h */
     atomic_bool has_warned;
 } state;
@@ -107,16 +107,6 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     return last;
 }
 
-static bool changed(const vp_filter *filter)
-{
-    return vp_ct_scan_changed(filter, vp_filter_state(filter));
-}
-
-static void clear(vp_filter *filter)
-{
-    vp_ct_scan_clear(vp_filter_state(filter));
-}
-
 const vp_filter_class vp_fbp_class = {
     VP_FILTER_CLASS,
     .name = "fbp",
@@ -129,8 +119,8 @@ const vp_filter_class vp_fbp_class = {
     .tolerance = 1e-2, /* backproject's, for hardware interpolation */
     .state_size = sizeof(state),
     .inform = inform,
-    .changed = changed,
-    .clear = clear,
+    .changed = vp_ct_file_changed,
+    .clear = vp_ct_clear_state,
     .expand = expand,
 };
 

@@ -12,7 +12,7 @@ static const vp_parameter parameters[] = {
     VP_CT_STACK_PARAMETERS, VP_CT_SCAN_PARAMETERS, VP_CT_VOLUME_PARAMETERS, {0}};
 
 typedef struct state {
-    vp_ct_scan scan;
+    vp_ct_scan scan; /* first, for the shared hooks */
     vp_launch launch;
     double *table;
 } state;
@@ -61,12 +61,6 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     return vp_run_point(job, &own->launch);
 }
 
-static bool changed(const vp_filter *filter)
-{
-    const state *own = vp_filter_state(filter);
-    return vp_ct_scan_changed(filter, &own->scan);
-}
-
 static void clear(vp_filter *filter)
 {
     state *own = vp_filter_state(filter);
@@ -88,7 +82,7 @@ const vp_filter_class vp_phantom_projections_class = {
     .state_size = sizeof(state),
     .inform = inform,
     .generate = generate,
-    .changed = changed,
+    .changed = vp_ct_file_changed,
     .clear = clear,
 };
 

@@ -136,16 +136,6 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     return vp_part_inherit(vp_part_new(filter, &vp_ramp_rows_class, weighted), "window");
 }
 
-static bool changed(const vp_filter *filter)
-{
-    return vp_ct_scan_changed(filter, vp_filter_state(filter));
-}
-
-static void clear(vp_filter *filter)
-{
-    vp_ct_scan_clear(vp_filter_state(filter));
-}
-
 const vp_filter_class vp_ramp_filter_class = {
     VP_FILTER_CLASS,
     .name = "ramp_filter",
@@ -160,8 +150,8 @@ const vp_filter_class vp_ramp_filter_class = {
     .tolerance = 1e-5,
     .state_size = sizeof(vp_ct_scan),
     .inform = inform,
-    .changed = changed,
-    .clear = clear,
+    .changed = vp_ct_file_changed,
+    .clear = vp_ct_clear_state,
     .expand = expand,
 };
 

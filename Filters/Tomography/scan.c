@@ -238,8 +238,14 @@ void vp_ct_scan_clear(vp_ct_scan *scan)
     *scan = (vp_ct_scan){0};
 }
 
-bool vp_ct_scan_changed(const vp_filter *filter, const vp_ct_scan *scan)
+void vp_ct_clear_state(vp_filter *filter)
 {
+    vp_ct_scan_clear(vp_filter_state(filter));
+}
+
+bool vp_ct_file_changed(const vp_filter *filter)
+{
+    const vp_ct_scan *scan = vp_filter_state(filter);
     const char *path = vp_get_text(filter, vp_has(filter, "vectors") ? "vectors" : "angles");
     return path && !vp_path_is_unchanged(path, &scan->stamp);
 }

@@ -44,8 +44,10 @@ vp_status vp_ct_scan_read(const vp_filter *filter, const vp_info *stack, vp_ct_s
 void vp_ct_scan_clear(vp_ct_scan *scan);
 /* Replaces `count` lengths in mm if the parameter is set. The suffix px multiplies them. */
 vp_status vp_ct_get_mm(const vp_filter *filter, const char *parameter, size_t count, double *mm);
-/* For `changed`: whether the file of angles or vectors is no longer the one that was read. */
-bool vp_ct_scan_changed(const vp_filter *filter, const vp_ct_scan *scan);
+/* The `changed` and `clear` hooks of a filter whose state begins with its scan. The first tells
+ * whether the file of angles or vectors is no longer the one that was read. */
+bool vp_ct_file_changed(const vp_filter *filter);
+void vp_ct_clear_state(vp_filter *filter);
 /* Sets the size, spacing, origin, direction and unit of the volume that the settings ask for. */
 vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info *volume);
 
