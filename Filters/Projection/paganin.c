@@ -56,9 +56,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     double distance = pixel[0], lengths[2];
     if (status == VP_OK) status = vp_ct_get_mm(filter, "distance", 1, &distance);
     if (status != VP_OK) return status;
-    if (!info->unit && !vp_has(filter, "pixel"))
-        vp_warn(filter, "the image has no unit, so its pixel is taken to be %g mm; give pixel",
-                pixel[0]);
+    vp_ct_warn_of_pixel(filter, info);
     const double wavelength = KEV_MM / vp_get_number(filter, "energy");
     const double length =
         sqrt(wavelength * distance * vp_get_number(filter, "delta_beta") / 4 / M_PI);

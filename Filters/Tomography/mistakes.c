@@ -18,16 +18,19 @@ static bool is_transmission(const vp_filter *step)
     return is_one_of(step, make);
 }
 
+void vp_ct_warn_of_pixel(const vp_filter *filter, const vp_info *stack)
+{
+    if (stack->unit == VP_UNIT_NONE && !vp_has(filter, "pixel"))
+        vp_warn(filter, "the image has no unit, so its pixel is taken as %g mm; give pixel",
+                stack->spacing[0]);
+}
+
 void vp_ct_warn_of_input(const vp_filter *filter)
 {
     const vp_info *input = vp_filter_input_info(filter, 0);
     /* Reading a cone's scan has warned of this already. */
-    if (vp_get_number(filter, "geometry") != 1 && !vp_has(filter, "pixel") &&
-        !vp_has(filter, "vectors") && input->unit == VP_UNIT_NONE)
-        vp_warn(filter,
-                "the projections have no unit, so a pixel is taken as %g mm, and the values depend "
-                "on that: give pixel",
-                input->spacing[0]);
+    if (vp_get_number(filter, "geometry") != 1 && !vp_has(filter, "vectors"))
+        vp_ct_warn_of_pixel(filter, input);
     if (input->type == VP_U8 || input->type == VP_U16 || input->type == VP_U32)
         vp_warn(filter, "the input is %s; if it holds counts, put flat_field and minus_log first",
                 vp_type_name(input->type));

@@ -111,15 +111,6 @@ static void warn_of_radians(const vp_filter *filter, const vp_ct_scan *scan)
                 most - least);
 }
 
-/* A cone's shape depends on the pixel, and a wrong one only blurs the volume. */
-static void warn_of_pixel(const vp_filter *filter, const vp_info *stack, const vp_ct_scan *scan)
-{
-    if (scan->is_cone && !stack->unit && !vp_has(filter, "pixel") && !vp_filter_whole(filter) &&
-        !strstr(vp_get_text(filter, "sdd"), "px"))
-        vp_warn(filter, "the image has no unit, so its pixel is taken to be %g mm; give pixel",
-                stack->spacing[0]);
-}
-
 static void place_views(vp_ct_scan *scan, const double pixel[2])
 {
     const double across = (double)(scan->columns - 1) / 2 - scan->center,
@@ -152,7 +143,9 @@ static vp_status read_circle(const vp_filter *filter, const vp_info *stack, vp_c
     if (status == VP_OK) status = read_angles(filter, scan);
     if (status != VP_OK) return status;
     warn_of_radians(filter, scan);
-    warn_of_pixel(filter, stack, scan);
+    /* A cone's shape depends on the pixel, and a wrong one only blurs the volume. */
+    if (scan->is_cone && !vp_filter_whole(filter) && !strstr(vp_get_text(filter, "sdd"), "px"))
+        vp_ct_warn_of_pixel(filter, stack);
     place_views(scan, pixel);
     return VP_OK;
 }

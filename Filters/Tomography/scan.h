@@ -62,6 +62,8 @@ void vp_ct_warn_of_sinogram(const vp_filter *filter);
 
 /* ---- Likely mistakes, for a whole filter that reconstructs ---- */
 
+/* If neither the stack nor the setting `pixel` gives a size. */
+void vp_ct_warn_of_pixel(const vp_filter *filter, const vp_info *stack);
 /* For `inform`: has the input a pixel size, and is it attenuation? */
 void vp_ct_warn_of_input(const vp_filter *filter);
 /* Once center=auto has found `center`. */
