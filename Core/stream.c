@@ -111,6 +111,16 @@ static void warn_if_slow(vp_plan *plan, const vp_tiling *tiling)
     free(advice.text);
 }
 
+/* The estimate leaves out whole images, and one that is below the limit would mislead. */
+static void advise_budget(const vp_plan *plan, const vp_tiling *tiling)
+{
+    const vp_load least = vp_budget_for(plan, tiling->need);
+    if (least.device > 0 || least.host > (double)vp_pool_limit(&plan->pipeline->context->cpu.pool))
+        vp_fail(VP_ERR_MEMORY, "%s; the smallest tiles need about memory=%s%s%s", vp_last_error(),
+                vp_budget_text(least.host).text, least.device > 0 ? " and device_memory=" : "",
+                least.device > 0 ? vp_budget_text(least.device).text : "");
+}
+
 static vp_status sweep(vp_column *column, const vp_region *all)
 {
     vp_plan *plan = column->plan;
@@ -136,15 +146,7 @@ static vp_status sweep(vp_column *column, const vp_region *all)
         vp_region region = vp_region_tile(all, tiling.column, i);
         status = run_column(column, &tiling, &region);
     }
-    const vp_load least = vp_budget_for(plan, tiling.need);
-    /* The estimate leaves out whole images, and one that is below the limit would mislead. */
-    if (status == VP_ERR_MEMORY && !tiling.fits &&
-        (least.device > 0 ||
-         least.host > (double)vp_pool_limit(&plan->pipeline->context->cpu.pool))) {
-        vp_fail(status, "%s; the smallest tiles need about memory=%s%s%s", vp_last_error(),
-                vp_budget_text(least.host).text, least.device > 0 ? " and device_memory=" : "",
-                least.device > 0 ? vp_budget_text(least.device).text : "");
-    }
+    if (status == VP_ERR_MEMORY && !tiling.fits) advise_budget(plan, &tiling);
     for (size_t i = 0; i < plan->count && status == VP_OK; i++)
         if (plan->order[i]->drives) status = vp_chain_advance(plan, plan->order[i]);
     return status;

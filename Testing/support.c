@@ -68,6 +68,15 @@ const char *images_folder(void)
     return folder;
 }
 
+int64_t bytes_read(void)
+{
+    char line[64] = "";
+    FILE *file = fopen("/proc/self/io", "r");
+    ck_assert(file && fgets(line, sizeof line, file) && strncmp(line, "rchar:", 6) == 0);
+    fclose(file);
+    return strtoll(line + 6, NULL, 10);
+}
+
 static void enter_own_folder(void)
 {
     if (first_environment) start_afresh();

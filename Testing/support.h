@@ -23,6 +23,9 @@ _Noreturn void skip_suite(const char *reason);
 /* The folder of real images. Without it, the suite is skipped; so call it first in add_tests(). */
 const char *images_folder(void);
 
+/* How much this process has read from files so far. */
+int64_t bytes_read(void);
+
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
         vp_status status_ = (call);                                                                \

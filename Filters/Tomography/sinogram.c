@@ -27,10 +27,7 @@ vp_info vp_ct_input_stack(const vp_filter *filter)
 vp_filter *vp_ct_part_stack(vp_filter *whole)
 {
     vp_filter *input = vp_filter_input(whole, 0);
-    if (!is_sinogram(whole)) return input;
-    vp_filter *stack = vp_filter_after(input, "permute");
-    vp_set(stack, "order", "x,z,y");
-    return stack;
+    return is_sinogram(whole) ? vp_permute(input, "x,z,y") : input;
 }
 
 void vp_ct_warn_of_sinogram(const vp_filter *filter)

@@ -124,14 +124,14 @@ START_TEST(goes_on_from_slab_to_slab)
     write_target(1, &info);
     vp_pipeline *pipeline = new_pipeline();
     vp_filter *read = vp_read(pipeline, targets[1].path);
-    double before = bytes_read();
+    double before = (double)bytes_read();
     for (int64_t slab = 0; slab + sweeps[_i].halo < SLICES; slab++) {
         vp_region region = {{0, 0, sweeps[_i].backwards ? SLICES - 1 - slab : slab},
                             {256, 256, 1 + sweeps[_i].halo, 1}};
         assert_ok(vp_update_region(read, &region));
         assert_patterned_region(vp_output(read), &info, &region);
     }
-    ck_assert_double_le((bytes_read() - before) / file_bytes(targets[1].path),
+    ck_assert_double_le(((double)bytes_read() - before) / file_bytes(targets[1].path),
                         sweeps[_i].most_readings);
     vp_pipeline_free(pipeline);
 }

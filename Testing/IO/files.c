@@ -322,14 +322,6 @@ void append_file(const char *path, const void *data, size_t bytes, packing how)
     free(packed);
 }
 
-double bytes_read(void)
-{
-    char line[64] = "";
-    FILE *counters = fopen("/proc/self/io", "r");
-    ck_assert(counters && fgets(line, sizeof line, counters) && fclose(counters) == 0);
-    return strtod(line + strlen("rchar:"), NULL);
-}
-
 int count_entries(const char *folder)
 {
     DIR *listing = opendir(folder);

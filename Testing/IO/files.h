@@ -75,8 +75,6 @@ void save_text(const char *path, const char *text);
 /* Adds bytes to a file, which is made if need be. */
 typedef enum packing { PLAIN, GZIP, ZLIB } packing;
 void append_file(const char *path, const void *data, size_t bytes, packing how);
-/* How many bytes this process has read so far, from any file. */
-double bytes_read(void);
 /* Hidden ones count too. */
 int count_entries(const char *folder);
 

@@ -71,14 +71,14 @@ START_TEST(goes_on_from_band_to_band)
     free(load_file("a.png", &bytes));
     vp_pipeline *pipeline = new_pipeline();
     vp_filter *read = vp_read(pipeline, "a.png");
-    double before = bytes_read();
+    double before = (double)bytes_read();
     for (int64_t band = 0; band < BANDS; band++) {
         vp_region region = {{band % 2, band * BAND_ROWS},
                             {PNG_TEST_WIDTH - band % 2, BAND_ROWS + sweeps[_i].overlap, 1, 1}};
         assert_ok(vp_update_region(read, &region));
         assert_pixels(vp_output(read), region.index, stored_bits, &spec);
     }
-    ck_assert_double_le((bytes_read() - before) / (double)bytes, sweeps[_i].most_readings);
+    ck_assert_double_le(((double)bytes_read() - before) / (double)bytes, sweeps[_i].most_readings);
     vp_pipeline_free(pipeline);
 }
 END_TEST

@@ -115,9 +115,9 @@ START_TEST(decodes_a_long_strip_once)
     vp_pipeline *pipeline = new_pipeline();
     vp_filter *read = vp_read(pipeline, "a.tif");
     vp_write(read, "b.tif");
-    double before = bytes_read();
+    double before = (double)bytes_read();
     assert_ok(vp_pipeline_run(pipeline));
-    ck_assert_double_lt(bytes_read() - before, 2 * SIDE * SIDE);
+    ck_assert_double_lt((double)bytes_read() - before, 2 * SIDE * SIDE);
     ck_assert_int_ge(vp_filter_counter(read, "tiles"), 10);
     vp_pipeline_free(pipeline);
 

@@ -109,15 +109,6 @@ START_TEST(a_streamed_file_equals_the_unlimited_result)
 }
 END_TEST
 
-static int64_t bytes_read(void)
-{
-    char line[64] = "";
-    FILE *file = fopen("/proc/self/io", "r");
-    ck_assert(file && fgets(line, sizeof line, file) && strncmp(line, "rchar:", 6) == 0);
-    fclose(file);
-    return strtoll(line + 6, NULL, 10);
-}
-
 enum { VOLUME_BYTES = 67 * 61 * 520 * 4, DIRECTORY_BYTES = 1 << 18 };
 
 static int64_t bytes_read_by(const char *text)

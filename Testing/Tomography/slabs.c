@@ -24,15 +24,6 @@ static vp_status tally(vp_job *job, const vp_filter *filter, const vp_region *re
 
 static const vp_filter_class tally_class = {VP_FILTER_CLASS, "tally", "Counts", .generate = tally};
 
-static int64_t bytes_read(void)
-{
-    char line[64] = "";
-    FILE *file = fopen("/proc/self/io", "r");
-    ck_assert(file && fgets(line, sizeof line, file) && strncmp(line, "rchar:", 6) == 0);
-    fclose(file);
-    return strtoll(line + 6, NULL, 10);
-}
-
 /* Writes in/, and returns the steps up to the sinograms without their stripes. */
 static const char *prepare(const char *files)
 {
