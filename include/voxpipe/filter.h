@@ -110,8 +110,8 @@ typedef struct vp_outline {
     int64_t offset[4];
     /* The axes along which a pixel depends on its whole line. Requests to the first input span
      * them, and work is divided along the others where it can be; but `generate` must serve any
-     * region. If one is the slowest axis, the input and the result exist whole, in a temporary file
-     * if need be. */
+     * region. If one is the slowest axis, the input and the result may have to exist whole, in a
+     * temporary file if need be. */
     bool whole_lines[4];
 } vp_outline;
 
