@@ -25,6 +25,13 @@ extern const vp_filter_class *const vp_diffusion_family[];
 extern const vp_filter_class *const vp_fourier_family[];
 extern const vp_filter_class *const vp_geometry_family[];
 extern const vp_filter_class *const vp_operator_family[];
+extern const vp_filter_class *const vp_label_family[];
+extern const vp_filter_class *const vp_distance_family[];
+extern const vp_filter_class *const vp_watershed_family[];
+extern const vp_filter_class *const vp_objects_family[];
+extern const vp_filter_class *const vp_level_set_family[];
+extern const vp_filter_class *const vp_registration_family[];
+extern const vp_filter_class *const vp_demons_family[];
 extern const vp_filter_class *const vp_emission_family[];
 extern const vp_filter_class *const vp_projection_family[];
 extern const vp_filter_class *const vp_tomography_family[];
@@ -45,6 +52,13 @@ const vp_filter_class *const *const vp_builtin_families[] = {
     vp_fourier_family,
     vp_geometry_family,
     vp_operator_family,
+    vp_label_family,
+    vp_distance_family,
+    vp_watershed_family,
+    vp_objects_family,
+    vp_level_set_family,
+    vp_registration_family,
+    vp_demons_family,
     vp_projection_family,
     vp_tomography_family,
     vp_iterative_family,

@@ -78,7 +78,7 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
         vp_filter_class_find(descriptor, name) != parameter - descriptor->parameters)
         return vp_fail(VP_ERR_ARGUMENT,
                        "the parameter name '%s' is malformed, reserved or repeated", name);
-    if (parameter->kind < VP_PARAMETER_NUMBER || parameter->kind > VP_PARAMETER_INPUT)
+    if (parameter->kind < VP_PARAMETER_NUMBER || parameter->kind > VP_PARAMETER_TRANSFORM)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no kind", name);
     if (parameter->kind == VP_PARAMETER_CHOICE && !parameter->choices)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no choices", name);

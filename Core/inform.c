@@ -71,6 +71,7 @@ static vp_info initial_info(const vp_filter *filter)
     const vp_info *first = vp_filter_input_info(filter, 0);
     vp_info info = first ? *first : vp_info_make(VP_F32, 1, 1, 1);
     if (filter->descriptor->output == VP_OUTPUT_MASK) info.type = VP_U8;
+    if (filter->descriptor->output == VP_OUTPUT_LABELS) info.type = VP_U32;
     if (filter->descriptor->output != VP_OUTPUT_REAL) return info;
     info.type = VP_F32;
     for (int i = 0; i < filter->input_count; i++) {

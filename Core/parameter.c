@@ -44,6 +44,7 @@ void vp_parameter_describe(const vp_parameter *parameter, char *text, size_t cap
         [VP_PARAMETER_LENGTH] = "a length",
         [VP_PARAMETER_RADIUS] = "a radius",
         [VP_PARAMETER_INPUT] = "an earlier step, as @name",
+        [VP_PARAMETER_TRANSFORM] = "a .tfm file, or an earlier step's as @name.transform",
     };
     if (!text || capacity == 0) return;
     vp_string words = {0};
@@ -129,6 +130,7 @@ static bool read_numbers(const vp_parameter *parameter, const char *text, vp_val
 static bool read_value(const vp_parameter *parameter, vp_value *value)
 {
     switch (parameter->kind) {
+    case VP_PARAMETER_TRANSFORM:
     case VP_PARAMETER_TEXT: value->count = 0; return true;
     case VP_PARAMETER_CHOICE: return read_choice(parameter->choices, value->text, value->numbers);
     case VP_PARAMETER_BOOLEAN:

@@ -54,8 +54,9 @@ struct vp_filter {
     vp_input_port *inputs; /* a list has a port for each step, and at least one */
     int input_count;       /* a source has a first port too, which is never connected */
     vp_fault *faults;
-    bool lost_fault; /* there was no memory to record one */
-    vp_image *given; /* by vp_set_image() */
+    bool lost_fault;             /* there was no memory to record one */
+    vp_filter *transform_source; /* the step that its VP_PARAMETER_TRANSFORM names, if any */
+    vp_image *given;             /* by vp_set_image() */
     uint64_t modified, rewired;
 
     /* From the information pass */
@@ -94,6 +95,8 @@ struct vp_filter {
     size_t number_count;
     vp_named_table *tables;
     size_t table_count;
+    double transform[12];
+    uint64_t transform_set; /* when it was published, or 0 if there is none */
     const char *ran_on;
     _Atomic int64_t executions, tiles, nanoseconds;
 };
@@ -220,7 +223,11 @@ void vp_filter_clear_state(vp_filter *filter);
 void vp_filter_drop_result(vp_filter *filter);
 /* The same, also if a part holds it. */
 void vp_filter_drop_own_result(vp_filter *filter);
-/* Forgets its numbers and tables. */
+/* The filter, or the part whose measurements stand for its own. */
+vp_filter *vp_filter_publisher(const vp_filter *filter);
+/* Whether the filter takes its transform from a step that has yet to find it. */
+bool vp_filter_awaits_transform(const vp_filter *filter);
+/* Forgets its numbers, tables and transform. */
 void vp_filter_drop_measurements(vp_filter *filter);
 
 #endif

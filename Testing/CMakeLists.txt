@@ -35,7 +35,9 @@ function(vp_add_suite name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(folder Core GPU Skeletons Harness Geometry Measure Operators Fourier Flood Tomography Emission Split IO Authoring Fuzz Command Peers)
+foreach(folder Core GPU Skeletons Harness Geometry Measure Operators Fourier Flood Label
+               Distance Watershed Objects LevelSet Registration Demons Tomography Emission
+               Split IO Authoring Fuzz Command Peers)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -85,7 +85,7 @@ const vp_filter_class vp_collapse_class = {
     .help =
         "As NumPy's functions of those names: a NaN makes its line's result NaN, an infinity is "
         "a value like any other, and the median of an even number is the mean of the middle "
-        "two. max and min keep the type. Sums are in double and are rounded once, so with "
+        "two. Sums are in double and are rounded once, so with "
         "type=f64 or type=i64 those of whole numbers are exact up to 2^53. The median needs "
         "whole lines; the others read a stack of any depth once, 32 slices at a time.",
     .itk_name =
@@ -96,6 +96,7 @@ const vp_filter_class vp_collapse_class = {
         "number is the upper "
         "of the middle two.",
     .example = "axis=y",
+    .result = "an image of the input's type for max and min; otherwise f32, or f64 if the input is",
     .parameters = parameters,
     .inform = inform,
     .expand = expand,

@@ -195,7 +195,7 @@ const vp_filter_class vp_resample_class = {
         "outer pixels' centres. Nothing is smoothed, so shrink noisy images with bin or after "
         "gaussian. A NaN or an infinity spoils the results in which it has weight: those less "
         "than 1 pixel away for linear, and 12 for cubic (22 in double). Where the field is not "
-        "finite, the result is outside. Only nearest keeps the type.",
+        "finite, the result is outside.",
     .itk_name = "Resample, Warp",
     .itk_difference =
         "Positions are rounded to 2^-28 pixel, so that one halfway between two pixels "
@@ -204,6 +204,7 @@ const vp_filter_class vp_resample_class = {
         "streams and one NaN does not spoil the whole image. Units of length are "
         "converted, and a 2D transform on a volume acts on each slice.",
     .example = "spacing=0.8px",
+    .result = "an image of the input's type for nearest; otherwise f32, or f64 if the input is",
     .parameters = parameters,
     .state_size = sizeof(state),
     .inform = inform,

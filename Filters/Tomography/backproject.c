@@ -145,6 +145,7 @@ const vp_filter_class vp_backproject_class = {
             "by 1/256 of the step between neighbouring pixels. Otherwise devices differ only by "
             "rounding: on noise, by up to 3e-4 of the peak for 1000 columns, and 2e-3 with half. "
             "The CPU, and a device without suitable images, always interpolate exactly.",
+    .result = "an f32 image, or f16 with precision=half",
     .parameters = parameters,
 };
 

@@ -115,6 +115,7 @@ const vp_filter_class vp_fbp_class = {
             "sinogram of column and view. Short scans, offset detectors and uneven or repeated "
             "angles are weighted as they need. Values that are not finite are replaced as in "
             "ramp_filter. With center=auto it publishes `center` and `confidence`.",
+    .result = "an f32 image, or f16 with precision=half",
     .parameters = parameters,
     .tolerance = 1e-2, /* backproject's, for hardware interpolation */
     .state_size = sizeof(state),

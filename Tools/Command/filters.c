@@ -29,6 +29,7 @@ static const char *kind_name(vp_parameter_kind kind)
     case VP_PARAMETER_LENGTH: return "length";
     case VP_PARAMETER_RADIUS: return "radius";
     case VP_PARAMETER_INPUT: return "input";
+    case VP_PARAMETER_TRANSFORM: return "transform";
     }
     return NULL;
 }

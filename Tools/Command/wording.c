@@ -40,18 +40,14 @@ const char *wording_result(const vp_filter_class *filter)
 {
     if (filter->output != VP_OUTPUT_INPUT && requires_type(filter))
         return "an image of the type that `type` names";
+    if (filter->result) return filter->result;
     bool source = filter->flags & VP_FILTER_SOURCE;
-    for (const vp_parameter *own = filter->parameters; own && own->name; own++)
-        if (own->choices && strcmp(own->name, "precision") == 0 && strstr(own->choices, "half"))
-            return "an f32 image, or f16 with precision=half";
-    if (filter->output == VP_OUTPUT_REAL && filter->help &&
-        (strstr(filter->help, "keep the type") || strstr(filter->help, "keeps the type")))
-        return "otherwise an f32 image, or f64 if an input is";
     switch (filter->output) {
     case VP_OUTPUT_REAL: return source ? "an f32 image" : "an f32 image, or f64 if an input is";
     case VP_OUTPUT_SAME_TYPE:
         return source ? "an image of the file's type" : "an image of the input's type";
     case VP_OUTPUT_MASK: return "a u8 mask";
+    case VP_OUTPUT_LABELS: return "a u32 image of labels";
     case VP_OUTPUT_INPUT: break;
     }
     return "its input, unchanged";

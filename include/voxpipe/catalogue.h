@@ -25,6 +25,8 @@ extern "C" {
 #include <voxpipe/catalogue/point.h>
 #include <voxpipe/catalogue/projection.h>
 #include <voxpipe/catalogue/rank.h>
+#include <voxpipe/catalogue/registration.h>
+#include <voxpipe/catalogue/segmentation.h>
 #include <voxpipe/catalogue/smoothing.h>
 #include <voxpipe/catalogue/source.h>
 #include <voxpipe/catalogue/tomography.h>

@@ -33,7 +33,9 @@ typedef enum vp_parameter_kind {
     VP_PARAMETER_TEXT = 5,
     VP_PARAMETER_LENGTH = 6, /* in the image's unit, unless it has a suffix: 2px, 0.5um */
     VP_PARAMETER_RADIUS = 7, /* whole pixels, unless it has a suffix */
-    VP_PARAMETER_INPUT = 8   /* a further input; they count from 1 in the table's order */
+    VP_PARAMETER_INPUT = 8,  /* a further input; they count from 1 in the table's order */
+    /* An ITK .tfm file, or another step's transform, as @name.transform. At most one in a table. */
+    VP_PARAMETER_TRANSFORM = 9
 } vp_parameter_kind;
 
 /* Flags. No value is also a kind's, so a row that mixes them up is refused. */
@@ -90,6 +92,12 @@ VP_API vp_status vp_get_sigma(const vp_filter *filter, const char *parameter, do
 /* Makes a length the spacing of `info`. A suffix sets the unit, or is converted to one it has. */
 VP_API vp_status vp_get_spacing(const vp_filter *filter, const char *parameter, vp_info *info);
 
+/* A transform in the form of vp_result_transform(), for `inform`; the identity if none is given.
+ * Another step's is also the identity until that step has run. `inform` is then called again,
+ * before any of the filter's own work. */
+VP_API vp_status vp_get_transform(const vp_filter *filter, const char *parameter,
+                                  double matrix[12]);
+
 /* ---- The descriptor ---- */
 
 enum { VP_MAX_RADIUS = 1000000 };
@@ -119,7 +127,8 @@ typedef enum vp_output_rule {
     VP_OUTPUT_REAL = 0,      /* f32, or f64 if an input is */
     VP_OUTPUT_SAME_TYPE = 1, /* the first input's type */
     VP_OUTPUT_MASK = 2,      /* u8 */
-    VP_OUTPUT_INPUT = 3      /* no new image: a writer or measuring step passes its input on */
+    VP_OUTPUT_INPUT = 3,     /* no new image: a writer or measuring step passes its input on */
+    VP_OUTPUT_LABELS = 4     /* u32 */
 } vp_output_rule;
 
 enum {
@@ -131,7 +140,8 @@ enum {
      * launch may choose its `work` type only for inputs of 64-bit integers. */
     VP_FILTER_POINT = 1 << 4,
     /* Its kernels are text, so it needs OpenCL: `auto` falls back on PoCL, and `cpu` is refused. */
-    VP_FILTER_OPENCL = 1 << 5
+    VP_FILTER_OPENCL = 1 << 5,
+    VP_FILTER_TRANSFORM = 1 << 6 /* it has the port `transform`: see vp_filter_set_transform() */
 };
 
 /* A filter that measures or iterates is a series of passes, each over the whole image. */
@@ -156,6 +166,8 @@ typedef struct vp_filter_class {
      * which is like the first, and @kernel, which is 3 pixels wide. NULL if the defaults will do.
      */
     const char *example;
+    /* For the help, if `inform` overrules `output`: the result in words, as "a u16 image". */
+    const char *result;
     const vp_parameter *parameters; /* ends with {0}; NULL for none */
     vp_output_rule output;
     unsigned flags;
@@ -267,6 +279,10 @@ VP_API vp_type vp_filter_real_type(const vp_filter *filter);
 /* Publishes a number for vp_result_number(), from `next_pass`. `name` must be static. For tables,
  * see table.h. */
 VP_API vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value);
+
+/* Publishes the port `transform`, in the form of vp_result_transform(), from the `next_pass` of a
+ * measuring step. A filter that also makes an image has that step as a part: vp_part_publish(). */
+VP_API vp_status vp_filter_set_transform(vp_filter *filter, const double matrix[12]);
 
 /* What a reduction found in one slot, for one component and time point or for VP_ALL of either.
  * The order of the additions is fixed, so totals have the same bits on every device. */

@@ -301,6 +301,11 @@ VP_API double vp_result_number(vp_filter *filter, const char *name);
 /* The names of those numbers; NULL past the last. */
 VP_API const char *vp_result_name(const vp_filter *filter, size_t index);
 
+/* The transform from the latest update of a step such as `register`. It takes a point p, in LPS and
+ * in mm, to M p + t; `matrix` gets three rows of four, each a row of M and then one of t. An image
+ * without a unit counts as being in mm. To pass it to another step, use vp_set_input(). */
+VP_API vp_status vp_result_transform(vp_filter *filter, double matrix[12]);
+
 /* A table from the filter's latest update, such as "bins", or its first if `name` is NULL. NULL if
  * there is none, or that update failed. It is lent until the pipeline's next update or setting. One
  * that the caller retains never changes, and any thread may read it. */
