@@ -74,7 +74,7 @@ static double bytes_of(const vp_filter *filter, const vp_region *region, vp_type
 static vp_region halo_on_device(const vp_filter *filter, const vp_region *tile,
                                 const vp_region *requested)
 {
-    vp_region padded = vp_region_grow(tile, filter->outline.radius);
+    vp_region padded = vp_region_widen(tile, filter->outline.radius);
     double pixels = (double)padded.size[0] * (double)padded.size[1] * (double)padded.size[2] *
                     (double)padded.size[3];
     return filter->border == VP_BORDER_WRAP && pixels < (double)vp_region_pixels(requested)
@@ -189,8 +189,8 @@ static double share_of_a_device(const vp_plan *plan)
         vp_region pieces[VP_MAX_DEVICES];
         vp_team_divide(step->team, &step->region, false, NULL, pieces);
         for (int k = 0; k < step->team->count; k++) {
-            vp_region held = vp_region_grow(&pieces[k], step->filter->outline.radius);
-            held = vp_region_grow(&held, step->reach);
+            vp_region held = vp_region_widen(&pieces[k], step->filter->outline.radius);
+            held = vp_region_widen(&held, step->reach);
             if (vp_region_intersect(&held, &step->region, &held))
                 share = fmax(share, (double)vp_region_pixels(&held) /
                                         (double)vp_region_pixels(&step->region));

@@ -59,7 +59,7 @@ static vp_load mapped_load(const vp_column *column)
                 load.host += MAPPED_AROUND_BYTES * (double)window->span.size[2];
             continue;
         }
-        vp_region touched = vp_region_grow(
+        vp_region touched = vp_region_widen(
             &tile, window->stepped ? window->step->filter->outline.radius : window->step->reach);
         double share = 1;
         for (int axis = 0; axis < 4; axis++)

@@ -267,7 +267,7 @@ static vp_status snapshot_on(vp_image *image, vp_device *device, const vp_region
         (*found)->users++;
         return VP_OK;
     }
-    vp_region room = reach ? vp_region_grow(region, reach) : *region;
+    vp_region room = reach ? vp_region_widen(region, reach) : *region;
     if (slide->on) room = vp_region_along(&room, slide->axis, slide->window);
     vp_region_intersect(&room, &image->host.view.region, &room);
     vp_status status = slide->on ? VP_OK : make_room(image, device, &room);

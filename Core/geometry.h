@@ -47,7 +47,7 @@ vp_region vp_region_hull(const vp_region *a, const vp_region *b);
 /* Cuts `a` without `b` into disjoint regions and returns their number. */
 int vp_region_subtract(const vp_region *a, const vp_region *b, vp_region rest[8]);
 /* With `reach` more pixels on either side along x, y and z. */
-vp_region vp_region_grow(const vp_region *region, const int reach[3]);
+vp_region vp_region_widen(const vp_region *region, const int reach[3]);
 
 /* Coordinates along one axis, from `from` up to but not including `to`. */
 typedef struct vp_range {

@@ -68,7 +68,7 @@ vp_region vp_region_hull(const vp_region *a, const vp_region *b)
     return out;
 }
 
-vp_region vp_region_grow(const vp_region *region, const int reach[3])
+vp_region vp_region_widen(const vp_region *region, const int reach[3])
 {
     vp_region grown = *region;
     for (int axis = 0; axis < 3; axis++) {

@@ -127,7 +127,7 @@ static vp_status send(const vp_column *column, size_t tile, const vp_window *win
     for (int i = 0; i < team->count && status == VP_OK; i++) {
         vp_device *device = team->devices[i];
         if (vp_device_is_host(device) || vp_region_pixels(&pieces[i]) == 0) continue;
-        vp_region part = vp_region_grow(&pieces[i], reach);
+        vp_region part = vp_region_widen(&pieces[i], reach);
         vp_region_intersect(&part, &fresh, &part);
         part = vp_piece_within(piece, &part);
         int64_t start = vp_nanoseconds();

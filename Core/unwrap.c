@@ -9,7 +9,7 @@
 bool vp_job_unwraps(const vp_job *job, const vp_device *device, const vp_region *needed)
 {
     const vp_filter *filter = job->filter;
-    vp_region padded = vp_region_grow(&job->region, filter->outline.radius);
+    vp_region padded = vp_region_widen(&job->region, filter->outline.radius);
     return filter->border == VP_BORDER_WRAP && !job->keeps_wrap && !vp_device_is_host(device) &&
            !filter->descriptor->request && !(filter->descriptor->flags & VP_FILTER_GLOBAL) &&
            (double)padded.size[0] * (double)padded.size[1] * (double)padded.size[2] *
@@ -40,7 +40,7 @@ static vp_status copy_period(vp_job *job, const vp_piece *input, const vp_region
 vp_status vp_job_unwrap(vp_job *job, const vp_piece *input, vp_device *device)
 {
     const int64_t *size = vp_filter_input_info(job->filter, 0)->size;
-    vp_region padded = vp_region_grow(&job->region, job->filter->outline.radius), from = padded;
+    vp_region padded = vp_region_widen(&job->region, job->filter->outline.radius), from = padded;
     vp_view copy;
     vp_status status = vp_job_temporary(job, NULL, &padded, input->image->info.type,
                                         input->image->info.components, &copy);

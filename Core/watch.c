@@ -82,7 +82,7 @@ static vp_image *zeros_with_slack(const vp_info *info)
 static vp_region with_margin(const vp_region *region, const vp_info *whole)
 {
     int depth = whole->size[2] > 1 ? DEPTH_MARGIN : FLAT_MARGIN;
-    vp_region padded = vp_region_grow(region, (int[]){MARGIN, MARGIN, depth});
+    vp_region padded = vp_region_widen(region, (int[]){MARGIN, MARGIN, depth});
     if (whole->size[3] > 1) padded.index[3] -= 1, padded.size[3] += 2;
     return padded;
 }

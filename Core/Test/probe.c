@@ -57,7 +57,7 @@ static vp_status report(const search *all, const vp_region *read)
                        place.text, probe->input);
 
     const int none[3] = {0}, *radius = probe->input == 0 ? filter->outline.radius : none;
-    vp_region whole = vp_info_region(input), near = vp_region_grow(&all->region, radius);
+    vp_region whole = vp_info_region(input), near = vp_region_widen(&all->region, radius);
     char fault[96] = "outside the region that it requested";
     bool local = !filter->descriptor->request && !(filter->descriptor->flags & VP_FILTER_GLOBAL) &&
                  !vp_port_has_own_grid(&filter->inputs[probe->input]);

@@ -55,7 +55,7 @@ static const vp_filter_class bend_class = {
 static void request_faces(const vp_filter *part, int input, const vp_region *region,
                           vp_region *needed)
 {
-    vp_region grown = vp_region_grow(region, (const int[]){1, 1, 1});
+    vp_region grown = vp_region_widen(region, (const int[]){1, 1, 1});
     vp_region whole = vp_info_region(vp_filter_input_info(part, input));
     vp_region_intersect(&grown, &whole, needed);
 }
