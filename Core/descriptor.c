@@ -82,6 +82,10 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no kind", name);
     if (parameter->kind == VP_PARAMETER_CHOICE && !parameter->choices)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has no choices", name);
+    if (parameter->kind == VP_PARAMETER_TRANSFORM &&
+        (parameter != vp_filter_class_transform(descriptor) || parameter->initial))
+        return vp_fail(VP_ERR_ARGUMENT, "the transform '%s' is a second one, or has a default",
+                       name);
     if (parameter->flags & 0xff)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has a kind among its flags", name);
     /* The framework reads these three. */
@@ -104,6 +108,13 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
     return status;
 }
 
+const vp_parameter *vp_filter_class_transform(const vp_filter_class *descriptor)
+{
+    for (const vp_parameter *own = descriptor->parameters; own && own->name; own++)
+        if (own->kind == VP_PARAMETER_TRANSFORM) return own;
+    return NULL;
+}
+
 vp_status vp_filter_class_check(const vp_filter_class *descriptor)
 {
     if (!descriptor || descriptor->struct_size != sizeof *descriptor ||
@@ -116,7 +127,8 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
                        "underscores, a summary, and a generate hook or an expand hook");
     if (!descriptor->generate &&
         (descriptor->request || descriptor->next_pass || descriptor->finish ||
-         descriptor->flags & ~(unsigned)(VP_FILTER_SOURCE | VP_FILTER_WRITER)))
+         descriptor->flags &
+             ~(unsigned)(VP_FILTER_SOURCE | VP_FILTER_WRITER | VP_FILTER_TRANSFORM)))
         return vp_fail(VP_ERR_ARGUMENT,
                        "%s: a filter that expands leaves requests, passes and devices to its parts",
                        descriptor->name);
@@ -124,6 +136,12 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
         (descriptor->output == VP_OUTPUT_INPUT || !descriptor->inform))
         return vp_fail(VP_ERR_ARGUMENT,
                        "%s: a source must make an image, and describe it in an inform hook",
+                       descriptor->name);
+    if (descriptor->flags & VP_FILTER_TRANSFORM && descriptor->generate &&
+        (descriptor->output != VP_OUTPUT_INPUT || !descriptor->next_pass))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "%s: a VP_FILTER_TRANSFORM is a measuring step with a next_pass hook, or "
+                       "has one as a part",
                        descriptor->name);
     if (descriptor->flags & VP_FILTER_OPENCL && descriptor->flags & VP_FILTER_HOST)
         return vp_fail(VP_ERR_ARGUMENT,

@@ -7,8 +7,10 @@ void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction)
 {
     const vp_pipeline *pipeline = plan->pipeline;
     if (!pthread_equal(pthread_self(), pipeline->thread)) return;
-    /* 1 is kept for the very end. */
-    double progress = fmin(0.999, plan->progress + step->share * fmin(1, fraction));
+    /* A stage takes half of what is left, and 1 is kept for the very end. */
+    const double span = (1 - plan->staged) * (plan->is_stage ? 0.5 : 1);
+    const double progress =
+        fmin(0.999, plan->staged + span * (plan->progress + step->share * fmin(1, fraction)));
     if (!pipeline->on_progress || progress < plan->reported + 0.001) return;
     plan->reported = progress;
     pipeline->on_progress(pipeline->progress_user, vp_filter_outermost(step->filter), progress);
@@ -83,7 +85,7 @@ vp_status vp_plan_execute(vp_plan *plan)
         if (plan->order[i]->waits) status = vp_chain_commit(plan, plan->order[i], status);
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)
         if (!plan->order[i]->keeps) vp_filter_drop_result(plan->order[i]->filter);
-    if (status == VP_OK && last && pipeline->on_progress)
+    if (status == VP_OK && last && pipeline->on_progress && !plan->is_stage)
         pipeline->on_progress(pipeline->progress_user, vp_filter_outermost(last), 1);
     return status;
 }

@@ -18,6 +18,7 @@ void vp_filter_clear_state(vp_filter *filter)
     if (filter->descriptor->clear) filter->descriptor->clear(filter);
     memset(filter->state, 0, filter->descriptor->state_size);
     filter->has_state = false;
+    filter->transform_has_changed = NULL;
     filter->informed = 0;
 }
 
@@ -112,6 +113,7 @@ static vp_status describe(vp_filter *filter)
     vp_info info = initial_info(filter);
     vp_outline outline = {.info = &info, .cost = 1, .passes = 1};
     filter->has_state = true;
+    filter->informed_early = vp_filter_awaits_transform(filter);
     if (filter->descriptor->inform) status = filter->descriptor->inform(filter, &outline);
     if (status != VP_OK) return status;
     if (vp_filter_passes_on(filter)) info = initial_info(filter);
@@ -149,11 +151,17 @@ static void take_given(vp_filter *filter)
     filter->done_version = filter->modified;
 }
 
+static bool has_changed_outside(const vp_filter *filter)
+{
+    if (filter->informed <= filter->modified || filter->pipeline->is_resuming) return false;
+    return (filter->descriptor->changed && filter->descriptor->changed(filter)) ||
+           (filter->transform_has_changed && filter->transform_has_changed(filter));
+}
+
 static vp_status inform(vp_filter *filter)
 {
     const vp_filter_class *descriptor = filter->descriptor;
-    if (filter->informed > filter->modified && descriptor->changed && descriptor->changed(filter))
-        filter->modified = vp_tick();
+    if (has_changed_outside(filter)) filter->modified = vp_tick();
     uint64_t info_version = filter->modified;
     filter->version = filter->modified;
     for (int i = 0; i < filter->input_count; i++) {
@@ -161,6 +169,13 @@ static vp_status inform(vp_filter *filter)
         if (!input) continue;
         info_version = later(info_version, input->info_changed);
         filter->version = later(filter->version, input->pixel_version);
+    }
+    if (filter->transform_source) {
+        const vp_filter *finder = vp_filter_publisher(filter->transform_source);
+        const bool awaits = vp_filter_awaits_transform(filter);
+        if (filter->informed_early && !awaits) filter->informed = 0;
+        info_version = later(info_version, finder->transform_set);
+        filter->version = later(filter->version, awaits ? finder->version : finder->transform_set);
     }
     if (filter->given) {
         take_given(filter);

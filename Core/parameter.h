@@ -33,4 +33,7 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor);
 /* The length of the name at the start of `text`: letters, digits and underscores. */
 size_t vp_name_length(const char *text);
 
+/* Its VP_PARAMETER_TRANSFORM, or NULL. */
+const vp_parameter *vp_filter_class_transform(const vp_filter_class *descriptor);
+
 #endif

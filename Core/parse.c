@@ -55,7 +55,7 @@ static bool is_misspelt_setting(const vp_filter *filter, const vp_parameter *fir
 {
     char name[64];
     return split_setting(word, name) &&
-           (first->kind != VP_PARAMETER_TEXT ||
+           ((first->kind != VP_PARAMETER_TEXT && first->kind != VP_PARAMETER_TRANSFORM) ||
             vp_filter_class_spelling(filter->descriptor, name).distance <= 2);
 }
 

@@ -109,6 +109,9 @@ vp_filter *vp_part_inherit(vp_filter *part, const char *names)
         const vp_input_port *port = vp_filter_port(part->whole, name);
         if (port)
             inherit_inputs(part, name, port);
+        else if (part->whole->transform_source &&
+                 strcmp(vp_filter_class_transform(part->whole->descriptor)->name, name) == 0)
+            vp_set_input(part, name, part->whole->transform_source);
         else
             vp_set(part, name, vp_get_text(part->whole, name));
     }

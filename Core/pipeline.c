@@ -33,6 +33,8 @@ vp_status vp_filter_blame(const vp_filter *filter, vp_status status)
 void vp_warn(const vp_filter *filter, const char *format, ...)
 {
     if (!filter || !filter->pipeline->on_warning) return;
+    for (const vp_filter *own = filter; own; own = own->whole)
+        if (own->informed_early) return;
     char message[VP_MESSAGE_BYTES / 2], text[VP_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);

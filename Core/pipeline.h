@@ -7,6 +7,8 @@
 #include "Core/image.h"
 #include "Core/parameter.h"
 
+#include <sys/stat.h>
+
 /* A setting that was refused. It fails each update until its name is set again. */
 typedef struct vp_fault {
     struct vp_fault *next;
@@ -62,6 +64,10 @@ struct vp_filter {
     /* From the information pass */
     uint64_t informed;     /* when `inform` last succeeded, or 0 */
     uint64_t info_changed; /* when `info` last came out differently */
+    bool informed_early;   /* that was while it awaited its transform */
+    /* If `inform` has read its transform from a file. */
+    bool (*transform_has_changed)(const vp_filter *filter);
+    struct stat transform_stamp;
     vp_info info;
     vp_type own_type; /* before the `type` parameter */
     vp_outline outline;
@@ -90,13 +96,15 @@ struct vp_filter {
     bool failed;      /* its latest update did, so what it holds is not to be handed out */
     vp_image *result; /* `result_region` of the whole, as an image by itself */
     vp_region result_region;
-    vp_image *part; /* for vp_output(), if less was asked for than the producer holds */
+    bool is_carried; /* a stage has kept `result`, for the rest of the update only */
+    vp_image *part;  /* for vp_output(), if less was asked for than the producer holds */
     vp_result *numbers;
     size_t number_count;
     vp_named_table *tables;
     size_t table_count;
     double transform[12];
-    uint64_t transform_set; /* when it was published, or 0 if there is none */
+    uint64_t transform_set; /* when it was last published with other values; 0 if never */
+    bool has_transform;
     const char *ran_on;
     _Atomic int64_t executions, tiles, nanoseconds;
 };
@@ -111,6 +119,7 @@ struct vp_pipeline {
     atomic_bool cancel;
     const vp_pipeline *outer; /* if it is nested in one, whose cancellation ends its jobs too */
     bool updating;
+    bool is_resuming;     /* after a stage, which has already looked for changes outside */
     struct vp_plan *plan; /* while it is */
     vp_filter *expanding; /* the filter whose `expand` hook is running */
     vp_progress_callback *on_progress;

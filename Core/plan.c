@@ -57,6 +57,10 @@ static vp_status visit(vp_plan *plan, vp_filter *filter, vp_filter **next)
         return VP_OK;
     }
     if (stage == filter->input_count) {
+        *next = filter->transform_source;
+        return VP_OK;
+    }
+    if (stage == filter->input_count + 1) {
         vp_status status = vp_filter_inform(filter);
         if (status != VP_OK) return status;
         *next = filter->last_part;
@@ -156,7 +160,7 @@ static void decide(vp_plan *plan, vp_step *step)
     bool fresh = filter->done_version == filter->version, keep = vp_get_number(filter, "keep") != 0;
     vp_region whole = vp_info_region(&filter->info);
     if (vp_filter_passes_on(filter) || filter->last_part) {
-        step->runs = !filter->last_part &&
+        step->runs = !filter->last_part && (!plan->is_stage || step->is_in_stage) &&
                      (plan->sinks == VP_SINKS_IF_STALE ? !fresh : plan->sinks == VP_SINKS_REHEARSE);
         step->region = whole;
         vp_plan_step(plan, filter->producer)->must_keep |= keep;

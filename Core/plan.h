@@ -36,7 +36,8 @@ typedef struct vp_step {
     vp_filter *filter;
     bool wanted; /* someone needs `region` of its image */
     bool runs;
-    bool keeps; /* its result outlasts the update, for one of the next two reasons */
+    bool is_in_stage; /* the stage's transform depends on it */
+    bool keeps;       /* its result outlasts the update, for one of the next two reasons */
     bool must_keep;
     bool keeps_if_room; /* not if the update has to be tiled */
     int readers;        /* the running steps that have yet to read its result */
@@ -94,7 +95,10 @@ typedef struct vp_plan {
     vp_filter *into_filter;
     vp_image *into;
     vp_sink_rule sinks;
-    int squeeze;     /* how many times the update has run out of memory */
+    bool is_stage;      /* see stages.h */
+    bool keeps_sources; /* the update leaves their images for the next, if there is room */
+    double staged;      /* the share of the update's progress that its stages have taken */
+    int squeeze;        /* how many times the update has run out of memory */
     uint64_t spared; /* a bit for each device of the survey that has failed `auto` in this update */
     vp_load whole_need; /* without tiles */
     bool tiled;

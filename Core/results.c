@@ -95,22 +95,57 @@ vp_status vp_filter_set_table(vp_filter *filter, const char *name, vp_data_table
 void vp_filter_drop_measurements(vp_filter *filter)
 {
     filter->number_count = 0;
+    filter->has_transform = false;
     while (filter->table_count > 0)
         vp_data_table_release(filter->tables[--filter->table_count].table);
 }
 
-/* The filter, or the part whose measurements stand for its own. */
-static const vp_filter *publisher(const vp_filter *filter)
+vp_filter *vp_filter_publisher(const vp_filter *filter)
 {
     for (const vp_filter *part = filter->newest_part; part; part = part->older_part)
-        if (part->shares_numbers) return publisher(part);
-    return filter;
+        if (part->shares_numbers) return vp_filter_publisher(part);
+    return (vp_filter *)filter;
+}
+
+vp_status vp_filter_set_transform(vp_filter *filter, const double matrix[12])
+{
+    if (!filter || !matrix) return vp_fail_null();
+    bool same = filter->transform_set;
+    for (int i = 0; i < 12; i++) {
+        if (!isfinite(matrix[i])) return vp_fail(VP_ERR_ARGUMENT, "its transform is not finite");
+        same = same && filter->transform[i] == matrix[i];
+    }
+    memcpy(filter->transform, matrix, sizeof filter->transform);
+    if (!same) filter->transform_set = vp_tick();
+    filter->has_transform = true;
+    return VP_OK;
+}
+
+bool vp_filter_awaits_transform(const vp_filter *filter)
+{
+    if (!filter->transform_source) return false;
+    const vp_filter *finder = vp_filter_publisher(filter->transform_source);
+    return !finder->has_transform || finder->done_version != finder->version;
+}
+
+vp_status vp_result_transform(vp_filter *filter, double matrix[12])
+{
+    if (!filter) return vp_fail_null();
+    const vp_filter *holder = vp_filter_publisher(filter);
+    vp_status status = matrix ? VP_OK : vp_fail_null();
+    if (status == VP_OK && (filter->failed || !holder->has_transform))
+        status = vp_fail(VP_ERR_ARGUMENT,
+                         "it has no transform: it finds none, or has had no successful update");
+    if (matrix && status == VP_OK) memcpy(matrix, holder->transform, sizeof holder->transform);
+    /* The reason for a failed update says more. */
+    return filter->failed ? status
+                          : vp_pipeline_note(filter->pipeline, vp_filter_blame(filter, status));
 }
 
 double vp_result_number(vp_filter *filter, const char *name)
 {
     if (!filter || filter->failed) return NAN;
-    const vp_filter *holder = publisher(filter);
+    const vp_filter *holder = vp_filter_publisher(filter);
     vp_spelling spelling = {.word = name ? name : ""};
     const vp_result *number = find_number(holder, spelling.word);
     if (number) return number->value;
@@ -128,14 +163,14 @@ double vp_result_number(vp_filter *filter, const char *name)
 const char *vp_result_name(const vp_filter *filter, size_t index)
 {
     if (!filter || filter->failed) return NULL;
-    filter = publisher(filter);
+    filter = vp_filter_publisher(filter);
     return index < filter->number_count ? filter->numbers[index].name : NULL;
 }
 
 vp_data_table *vp_result_table(vp_filter *filter, const char *name)
 {
     if (!filter || filter->failed) return NULL;
-    const vp_filter *holder = publisher(filter);
+    const vp_filter *holder = vp_filter_publisher(filter);
     vp_spelling spelling = {.word = name ? name : ""};
     for (size_t i = 0; i < holder->table_count; i++) {
         const vp_named_table *entry = &holder->tables[i];
@@ -154,7 +189,7 @@ vp_data_table *vp_result_table(vp_filter *filter, const char *name)
 const char *vp_result_table_name(const vp_filter *filter, size_t index)
 {
     if (!filter || filter->failed) return NULL;
-    filter = publisher(filter);
+    filter = vp_filter_publisher(filter);
     return index < filter->table_count ? filter->tables[index].name : NULL;
 }
 

@@ -138,11 +138,54 @@ static vp_status check_name(const vp_filter *filter, const char *name)
     return VP_OK;
 }
 
+static bool is_transform(const vp_filter *filter, const char *name)
+{
+    const vp_parameter *parameter = vp_filter_class_transform(filter->descriptor);
+    return parameter && strcmp(parameter->name, name) == 0;
+}
+
+/* `text` is a path, or stands for `source`. */
+static vp_status set_transform(vp_filter *filter, const char *text, vp_filter *source)
+{
+    const vp_parameter *parameter = vp_filter_class_transform(filter->descriptor);
+    if (source && source->pipeline != filter->pipeline)
+        return vp_fail(VP_ERR_ARGUMENT, "its transform belongs to another pipeline");
+    if (source && !(source->descriptor->flags & VP_FILTER_TRANSFORM))
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "%s= takes a step such as register, but %s finds no transform",
+                       parameter->name, vp_filter_kind(source));
+    vp_value value = {0}, *held = &filter->values[parameter - filter->descriptor->parameters];
+    vp_status status = vp_value_parse(parameter, text, &value);
+    if (status != VP_OK) return status;
+    if (source != filter->transform_source || (!source && !vp_value_equal(held, &value)))
+        filter->modified = vp_tick();
+    vp_value_clear(held);
+    *held = value;
+    filter->transform_source = source;
+    return VP_OK;
+}
+
+static vp_status set_transform_by_text(vp_filter *filter, const char *name, const char *text)
+{
+    if (!text || *text != '@') return set_transform(filter, text, NULL);
+    const size_t length = strcspn(text, ".");
+    if (text[length] && strcmp(text + length, ".transform") != 0)
+        return vp_fail(VP_ERR_ARGUMENT,
+                       "%s=%s is not allowed: give %.*s.transform, or ./%s for a file", name, text,
+                       (int)length, text, text);
+    char *word = strndup(text, length);
+    vp_filter *source = NULL;
+    vp_status status = word ? find_source(filter, name, text, word, &source) : vp_fail_memory();
+    free(word);
+    return status == VP_OK ? set_transform(filter, text, source) : status;
+}
+
 static vp_status set(vp_filter *filter, const char *name, const char *text)
 {
     if (!vp_filter_is_open(filter)) return vp_fail_updating();
     vp_input_port *port = vp_filter_port(filter, name);
     if (port) return connect_by_name(filter, port, name, text);
+    if (is_transform(filter, name)) return set_transform_by_text(filter, name, text);
     int index = vp_filter_class_find(filter->descriptor, name);
     if (index < 0) {
         for (const vp_fault *fault = filter->faults; fault && !text; fault = fault->next)
@@ -217,6 +260,13 @@ static vp_status set_inputs(vp_filter *filter, const char *input, vp_filter *con
                             size_t count)
 {
     if (!vp_filter_is_open(filter)) return vp_fail_updating();
+    if (is_transform(filter, input)) {
+        if (count == 0) return set_transform(filter, NULL, NULL);
+        if (count > 1)
+            return vp_fail(VP_ERR_ARGUMENT, "'%s' takes one step, not %zu", input, count);
+        return sources && *sources ? set_transform(filter, "@.transform", *sources)
+                                   : fail_null_input(input);
+    }
     const vp_input_port *port = vp_filter_port(filter, input);
     if (!port) return vp_fail(VP_ERR_ARGUMENT, "it has no input called '%s'", input);
     if (count == 0) return connect(filter, port, (vp_filter *[]){NULL}, 1);

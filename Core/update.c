@@ -2,6 +2,7 @@
 #include "Core/plan.h"
 
 #include "Core/geometry.h"
+#include "Core/stages.h"
 
 #include <string.h>
 
@@ -190,14 +191,18 @@ static vp_status time_filters(vp_plan *plan, const request *asked)
     return status;
 }
 
+static bool is_sink(const vp_filter *filter)
+{
+    return vp_filter_passes_on(filter) || filter->descriptor->flags & VP_FILTER_TRANSFORM;
+}
+
 static vp_status add_sinks(vp_plan *plan)
 {
     vp_pipeline *pipeline = plan->pipeline;
     if (pipeline->lacks_step != VP_OK) return vp_fail(pipeline->lacks_step, "%s", pipeline->lack);
     vp_status status = VP_OK;
     for (size_t i = 0; i < pipeline->count && status == VP_OK; i++)
-        if (vp_filter_passes_on(pipeline->filters[i]))
-            status = vp_plan_add(plan, pipeline->filters[i]);
+        if (is_sink(pipeline->filters[i])) status = vp_plan_add(plan, pipeline->filters[i]);
     if (status == VP_OK && plan->count == 0)
         return vp_fail(
             VP_ERR_ARGUMENT,
@@ -210,8 +215,7 @@ static void mark_outcome(const vp_plan *plan, const request *asked, vp_status st
     for (size_t i = 0; i < plan->pipeline->count; i++) {
         vp_filter *filter = plan->pipeline->filters[i];
         if (status == VP_OK && plan->steps[i].filter) filter->failed = false;
-        if (status != VP_OK &&
-            (asked->filter ? filter == asked->filter : vp_filter_passes_on(filter)))
+        if (status != VP_OK && (asked->filter ? filter == asked->filter : is_sink(filter)))
             filter->failed = true;
     }
 }
@@ -247,6 +251,20 @@ static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
     return true;
 }
 
+static vp_status run_stage(vp_plan *plan)
+{
+    vp_status status = run_plan(plan);
+    vp_plan_mark_carried(plan);
+    for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
+        const vp_filter *filter = plan->order[i]->filter;
+        if (plan->order[i]->is_in_stage && filter->descriptor->flags & VP_FILTER_TRANSFORM &&
+            !vp_filter_publisher(filter)->has_transform)
+            status =
+                vp_filter_blame(filter, vp_fail(VP_ERR_ARGUMENT, "it has published no transform"));
+    }
+    return status;
+}
+
 typedef vp_status serve_function(vp_plan *plan, const request *asked);
 
 static vp_status attempt(vp_plan *plan, vp_pipeline *pipeline, const request *asked,
@@ -259,7 +277,10 @@ static vp_status attempt(vp_plan *plan, vp_pipeline *pipeline, const request *as
         vp_image_release(plan->order[i]->filter->part);
         plan->order[i]->filter->part = NULL;
     }
-    if (status == VP_OK) status = serve(plan, asked);
+    plan->keeps_sources = asked->filter;
+    if (status == VP_OK)
+        status =
+            !asked->only_looks && vp_plan_make_stage(plan) ? run_stage(plan) : serve(plan, asked);
     if (!asked->only_looks) mark_outcome(plan, asked, status);
     return status;
 }
@@ -275,10 +296,18 @@ static vp_status update(vp_pipeline *pipeline, const request *asked, serve_funct
         vp_plan plan = next;
         status = attempt(&plan, pipeline, asked, serve);
         if (status == VP_ERR_MEMORY) free_idle_buffers(&plan);
-        again = can_retry(&plan, status, &next);
+        if (status == VP_ERR_MEMORY) vp_pipeline_drop_carried(pipeline, NULL);
+        const bool has_staged = status == VP_OK && plan.is_stage;
+        if (has_staged) next = (vp_plan){.spared = plan.spared};
+        again = has_staged || can_retry(&plan, status, &next);
+        pipeline->is_resuming |= has_staged;
         next.reported = plan.reported;
+        next.staged = has_staged ? (1 + plan.staged) / 2 : plan.staged;
         vp_plan_free(&plan);
     }
+    if (pipeline->is_resuming || status != VP_OK)
+        vp_pipeline_drop_carried(pipeline, status == VP_OK ? asked->filter : NULL);
+    pipeline->is_resuming = false;
     /* A cancellation that came too late to stop this update is not meant for the next. */
     if (status == VP_ERR_CANCELLED || (status == VP_OK && !asked->only_looks))
         atomic_store(&pipeline->cancel, false);

@@ -19,7 +19,8 @@ static vp_status list_steps(vp_trial *trial, vp_plan *plan, vp_filter *filter)
         double inherited = 0;
         for (size_t before = 0; before < trial->count; before++)
             for (int input = 0; input < own->input_count; input++)
-                if (own->inputs[input].source == trial->steps[before].filter)
+                if (own->inputs[input].source == trial->steps[before].filter ||
+                    own->transform_source == trial->steps[before].filter)
                     inherited = fmax(inherited, trial->steps[before].tolerance);
         trial->steps[trial->count++] =
             (vp_trial_step){own, inherited + own->descriptor->tolerance,

@@ -23,6 +23,10 @@ bool vp_affine_invert(vp_affine *map);
 /* From physical coordinates in mm to pixel ones. A grid without a unit is in mm. */
 vp_status vp_affine_from_mm(const vp_info *grid, vp_affine *map);
 
+/* transform.c: from and to the form of vp_get_transform(). */
+vp_affine vp_affine_of_rows(const double matrix[12]);
+void vp_affine_to_rows(vp_affine map, double matrix[12]);
+
 /* transform_file.c: reads an ITK text transform file, as one map. `stamp` is for
  * vp_path_is_unchanged(). */
 struct stat;

@@ -4,7 +4,6 @@
 #include "warp.h"
 
 #include "Core/geometry.h"
-#include "IO/file.h"
 
 #include <float.h>
 
@@ -15,8 +14,7 @@ static const vp_parameter parameters[] = {
      VP_FARTHEST - 1},
     {"like", VP_PARAMETER_INPUT, NULL, "an image whose grid to take; its pixels are not read",
      VP_PARAMETER_OWN_GRID},
-    {"transform", VP_PARAMETER_TEXT, NULL,
-     "an ITK .tfm file, which takes the result's points to the input's"},
+    {"transform", VP_PARAMETER_TRANSFORM, NULL, "what takes the result's points to the input's"},
     {"invert", VP_PARAMETER_BOOLEAN, "false", "use the transform's inverse"},
     {"field", VP_PARAMETER_INPUT, NULL, "physical displacements in LPS, added before the transform",
      VP_PARAMETER_OWN_GRID},
@@ -33,7 +31,6 @@ enum { OF_IMAGE, OF_FIELD };
 typedef struct state {
     vp_warp warps[2]; /* the field's takes it to the result's grid, if `moves_field` */
     bool moves_field;
-    struct stat stamp; /* of the transform's file */
 } state;
 
 /* Gives a grid the parameters' spacing or size, or both, and keeps its centre and direction. */
@@ -84,20 +81,19 @@ static vp_status choose_grid(const vp_filter *filter, vp_info *grid)
     return redivides ? redivide(filter, grid) : VP_OK;
 }
 
-static vp_status get_transform(const vp_filter *filter, vp_affine *transform)
+static vp_status get_transform(vp_filter *filter, vp_affine *transform)
 {
-    const char *path = vp_get_text(filter, "transform");
     const bool inverts = vp_get_number(filter, "invert") != 0;
-    *transform = VP_AFFINE_IDENTITY;
-    if (!path)
-        return inverts ? vp_fail(VP_ERR_ARGUMENT,
-                                 "invert needs a transform=; it does not invert a field")
-                       : VP_OK;
-    vp_status status = vp_affine_read(path, transform, &((state *)vp_filter_state(filter))->stamp);
-    if (status == VP_OK && inverts && !vp_affine_invert(transform))
+    if (inverts && !vp_has(filter, "transform"))
+        return vp_fail(VP_ERR_ARGUMENT, "invert needs a transform=; it does not invert a field");
+    double matrix[12];
+    vp_status status = vp_get_transform(filter, "transform", matrix);
+    if (status != VP_OK) return status;
+    *transform = vp_affine_of_rows(matrix);
+    if (inverts && !vp_affine_invert(transform))
         return vp_fail(VP_ERR_ARGUMENT, "the transform \"%s\" is singular, so it has no inverse",
-                       path);
-    return status;
+                       vp_get_text(filter, "transform"));
+    return VP_OK;
 }
 
 static vp_status aim_field(state *own, const vp_info *field, const vp_info *input)
@@ -178,12 +174,6 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     return input ? vp_warp_parts(filter, OF_IMAGE, input, field) : NULL;
 }
 
-static bool changed(const vp_filter *filter)
-{
-    const char *path = vp_get_text(filter, "transform");
-    return path && !vp_path_is_unchanged(path, &((const state *)vp_filter_state(filter))->stamp);
-}
-
 const vp_filter_class vp_resample_class = {
     VP_FILTER_CLASS,
     .name = "resample",
@@ -208,7 +198,6 @@ const vp_filter_class vp_resample_class = {
     .parameters = parameters,
     .state_size = sizeof(state),
     .inform = inform,
-    .changed = changed,
     .expand = expand,
 };
 

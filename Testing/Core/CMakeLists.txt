@@ -1,7 +1,7 @@
 add_library(test_fixture STATIC fixture.c)
 target_link_libraries(test_fixture PUBLIC test_support)
 
-foreach(suite image update errors parse authoring)
+foreach(suite image update errors parse authoring transforms)
   vp_add_suite(${suite} SOURCES ${suite}.c LIBRARIES test_fixture Threads::Threads)
 endforeach()
 vp_add_suite(machine SOURCES machine.c INTERNAL)

@@ -43,11 +43,17 @@ void report_measurements(vp_pipeline *pipeline)
     json out = {stdout};
     vp_filter *filter;
     for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
-        if (!vp_result_name(filter, 0) && !vp_result_table_name(filter, 0)) continue;
+        double matrix[12];
+        const bool has_transform =
+            vp_context_find_filter(NULL, vp_filter_kind(filter))->flags & VP_FILTER_TRANSFORM &&
+            vp_result_transform(filter, matrix) == VP_OK;
+        if (!vp_result_name(filter, 0) && !vp_result_table_name(filter, 0) && !has_transform)
+            continue;
         begin_step(&out, filter);
         const char *name;
         for (size_t k = 0; (name = vp_result_name(filter, k)); k++)
             json_number(&out, name, vp_result_number(filter, name));
+        if (has_transform) json_numbers(&out, "transform", matrix, 12);
         for (size_t k = 0; (name = vp_result_table_name(filter, k)); k++)
             put_table(&out, name, vp_result_table(filter, name));
         json_end_object(&out);

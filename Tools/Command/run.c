@@ -99,9 +99,10 @@ static outcome prepare_repeats(const char *text, timings *times)
 static bool has_sink(vp_pipeline *pipeline)
 {
     const vp_filter *filter;
-    for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++)
-        if (vp_context_find_filter(NULL, vp_filter_kind(filter))->output == VP_OUTPUT_INPUT)
-            return true;
+    for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
+        const vp_filter_class *kind = vp_context_find_filter(NULL, vp_filter_kind(filter));
+        if (kind->output == VP_OUTPUT_INPUT || kind->flags & VP_FILTER_TRANSFORM) return true;
+    }
     return false;
 }
 

@@ -93,10 +93,10 @@ VP_API vp_status vp_get_sigma(const vp_filter *filter, const char *parameter, do
 VP_API vp_status vp_get_spacing(const vp_filter *filter, const char *parameter, vp_info *info);
 
 /* A transform in the form of vp_result_transform(), for `inform`; the identity if none is given.
- * Another step's is also the identity until that step has run. `inform` is then called again,
- * before any of the filter's own work. */
-VP_API vp_status vp_get_transform(const vp_filter *filter, const char *parameter,
-                                  double matrix[12]);
+ * Another step's is the identity too until that step has run, and must not be refused then. The
+ * warnings of such a call of `inform` are dropped, and it is called again before the filter runs.
+ */
+VP_API vp_status vp_get_transform(vp_filter *filter, const char *parameter, double matrix[12]);
 
 /* ---- The descriptor ---- */
 

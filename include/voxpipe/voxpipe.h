@@ -301,9 +301,9 @@ VP_API double vp_result_number(vp_filter *filter, const char *name);
 /* The names of those numbers; NULL past the last. */
 VP_API const char *vp_result_name(const vp_filter *filter, size_t index);
 
-/* The transform from the latest update of a step such as `register`. It takes a point p, in LPS and
- * in mm, to M p + t; `matrix` gets three rows of four, each a row of M and then one of t. An image
- * without a unit counts as being in mm. To pass it to another step, use vp_set_input(). */
+/* The transform from the latest update of a step such as `register`. It takes a point p of the
+ * fixed image, in LPS and in that image's unit, to M p + t. `matrix` gets three rows of four: a row
+ * of M, and then an entry of t. To pass it to another step's parameter, use vp_set_input(). */
 VP_API vp_status vp_result_transform(vp_filter *filter, double matrix[12]);
 
 /* A table from the filter's latest update, such as "bins", or its first if `name` is NULL. NULL if
