@@ -69,7 +69,7 @@ vp_status vp_job_gather(vp_job *job)
         for (int input = 0; input < filter->input_count && status == VP_OK; input++) {
             const vp_input_port *port = &filter->inputs[input];
             if (!vp_port_producer(port) || vp_step_has_summed_up(step) ||
-                vp_port_has_own_grid(port) ||
+                vp_port_has_own_grid(port) || port->is_lent ||
                 vp_plan_step(job->plan, port->source->producer)->fused_before)
                 continue;
             status = read_for(job, filter, input, job->device, &(vp_view){0}, &(vp_region){0});
