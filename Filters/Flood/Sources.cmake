@@ -1,2 +1,2 @@
-filter_text(flood_pack pack.cl)
-filter_text(flood_unite unite.cl)
+filter_text(flood_pack rule.h pack.cl)
+filter_text(flood_unite forest.cl unite.cl)

@@ -8,13 +8,14 @@
 #include "flood_unite_text.h"
 #include "words.h"
 
+#include <stdlib.h>
 #include <voxpipe/opencl.h>
 
 enum { RUNS_A_WORD = VP_WORD_PIXELS / 2 };
 
-static bool is_full(const vp_filter *part)
+static const vp_flood_rule *rule_of(const vp_filter *part)
 {
-    return vp_get_number(vp_filter_whole(part), "connectivity") == VP_FLOOD_FULL;
+    return vp_filter_state(vp_filter_whole(part));
 }
 
 static vp_status inform_words(vp_filter *part, vp_outline *outline)
@@ -44,28 +45,56 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
 {
     (void)totals;
     *kind = pass == 0 && !unites_on_device(part) ? VP_PASS_STEP : VP_PASS_LAST;
-    return pass == 0 ? VP_OK : vp_flood_on_host(part, vp_nested_input(part), is_full(part));
+    return pass == 0 ? VP_OK : vp_flood_on_host(part, vp_nested_input(part), rule_of(part));
+}
+
+static vp_status launch(vp_job *job, const char *kernel, size_t words, const vp_argument *arguments)
+{
+    return vp_run_opencl(job,
+                         &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_flood_unite_text), .name = kernel,
+                                             .arguments = arguments, .items = {words}});
+}
+
+static vp_status sow(vp_job *job, const vp_filter *part, vp_scratch *parents)
+{
+    const vp_seeds *seeds = &rule_of(part)->seeds;
+    const vp_argument arguments[] = {
+        VP_BIND_INPUT("in", 0),
+        VP_BIND_SCRATCH("parents", parents),
+        VP_BIND_INTEGER("words", word_count(part)),
+        VP_BIND_DATA("seeds", seeds->at, seeds->count * sizeof *seeds->at),
+        VP_BIND_INTEGER("count", seeds->count),
+        {0}};
+    return vp_run_opencl(
+        job, &(vp_opencl_launch){
+                 VP_OPENCL_LAUNCH(vp_flood_unite_text), .name = "sow", .arguments = arguments,
+                 .items = {seeds->count, (size_t)part->info.components, (size_t)part->info.size[3]},
+                 .group = {32}});
 }
 
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
-    static const char *const stages[] = {"plant", "unite", "harvest"};
     if (!unites_on_device(part)) return vp_run_point(job, NULL);
+    const vp_flood_rule *rule = rule_of(part);
     size_t words = (size_t)word_count(part);
     vp_scratch *parents = NULL;
     vp_status status = vp_scratch_new(job, (words * RUNS_A_WORD + 1) * sizeof(uint32_t), &parents);
-    const vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
-                                     VP_BIND_OUTPUT("out"),
-                                     VP_BIND_SCRATCH("parents", parents),
-                                     VP_BIND_INTEGER("words", words),
-                                     VP_BIND_INTEGER("full", is_full(part)),
-                                     {0}};
-    for (int i = 0; i < 3 && status == VP_OK; i++)
-        status = vp_run_opencl(job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_flood_unite_text),
-                                                        .name = stages[i], .arguments = arguments,
-                                                        .items = {words}});
-    return status;
+    const vp_argument ends[] = {VP_BIND_INPUT("in", 0),
+                                VP_BIND_OUTPUT("out"),
+                                VP_BIND_SCRATCH("parents", parents),
+                                VP_BIND_INTEGER("words", words),
+                                {0}};
+    const vp_argument unions[] = {VP_BIND_INPUT("in", 0),
+                                  VP_BIND_SCRATCH("parents", parents),
+                                  VP_BIND_INTEGER("words", words),
+                                  VP_BIND_INTEGER("full", rule->full),
+                                  VP_BIND_INTEGER("per_slice", rule->per_slice),
+                                  {0}};
+    if (status == VP_OK) status = launch(job, "plant", words, ends);
+    if (status == VP_OK && rule->seeds.count > 0) status = sow(job, part, parents);
+    if (status == VP_OK) status = launch(job, "unite", words, unions);
+    return status == VP_OK ? launch(job, "harvest", words, ends) : status;
 }
 
 static const vp_filter_class words_class = {
@@ -78,15 +107,32 @@ static const vp_filter_class words_class = {
     .next_pass = next_pass,
 };
 
+static vp_status inform(vp_filter *flood, vp_outline *outline)
+{
+    (void)outline;
+    vp_flood_rule *rule = vp_filter_state(flood);
+    rule->full = vp_connectivity_of(flood) == VP_FLOOD_FULL;
+    rule->per_slice = vp_packing_of(flood) == VP_PACK_SLICE_BACKGROUND;
+    return vp_has(flood, "seeds") ? vp_seeds_get(flood, &rule->seeds) : VP_OK;
+}
+
+static void clear(vp_filter *flood)
+{
+    vp_flood_rule *rule = vp_filter_state(flood);
+    free(rule->seeds.at);
+}
+
 static vp_filter *expand(vp_filter *flood, const vp_outline *outline)
 {
     (void)outline;
-    vp_filter *words = vp_part_new(flood, &vp_flood_pack_class, vp_filter_input(flood, 0));
-    return vp_part_new(flood, &vp_flood_unpack_class, vp_part_new(flood, &words_class, words));
+    vp_filter *words = vp_part_new(flood, &words_class, vp_part_pack(flood, vp_packing_of(flood)));
+    return vp_part_unpack(flood, words, vp_packing_of(flood));
 }
 
 static const vp_parameter parameters[] = {
-    {"connectivity", VP_PARAMETER_CHOICE, "face", "which pixels touch", .choices = "face|full"},
+    VP_CONNECTIVITY_PARAMETER("which pixels touch"),
+    VP_PACKING_PARAMETER,
+    {"seeds", VP_PARAMETER_INTEGER, NULL, "further seeds", VP_PARAMETER_LIST},
     {0},
 };
 
@@ -96,12 +142,35 @@ static const vp_filter_class flood_class = {
     .summary = "The pixels of a mask that are connected to seeds",
     .parameters = parameters,
     .output = VP_OUTPUT_MASK,
+    .state_size = sizeof(vp_flood_rule),
+    .inform = inform,
+    .clear = clear,
     .expand = expand,
 };
 
+static vp_filter *add_flood(vp_filter *whole, vp_filter *input, vp_flood_connectivity connectivity,
+                            vp_packing packing)
+{
+    vp_filter *flood = vp_part_new(whole, &flood_class, input);
+    vp_set(flood, "connectivity", connectivity == VP_FLOOD_FULL ? "full" : "face");
+    vp_set_number(flood, "packing", packing);
+    return flood;
+}
+
 vp_filter *vp_part_flood(vp_filter *whole, vp_filter *marks, vp_flood_connectivity connectivity)
 {
-    vp_filter *flood = vp_part_new(whole, &flood_class, marks);
-    vp_set(flood, "connectivity", connectivity == VP_FLOOD_FULL ? "full" : "face");
-    return flood;
+    return add_flood(whole, marks, connectivity, VP_PACK_MARKS);
+}
+
+vp_filter *vp_part_flood_from_seeds(vp_filter *whole, vp_filter *mask,
+                                    vp_flood_connectivity connectivity)
+{
+    return vp_part_inherit(add_flood(whole, mask, connectivity, VP_PACK_MASK), "seeds");
+}
+
+vp_filter *vp_part_fill(vp_filter *whole, vp_filter *mask, vp_flood_connectivity connectivity,
+                        bool per_slice)
+{
+    return add_flood(whole, mask, connectivity,
+                     per_slice ? VP_PACK_SLICE_BACKGROUND : VP_PACK_BACKGROUND);
 }

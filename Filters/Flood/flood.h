@@ -15,4 +15,23 @@ typedef enum vp_flood_connectivity { VP_FLOOD_FACE, VP_FLOOD_FULL } vp_flood_con
  * for each sample exist all at once, in a temporary file if need be. */
 vp_filter *vp_part_flood(vp_filter *whole, vp_filter *marks, vp_flood_connectivity connectivity);
 
+/* The same for a mask of any type, from the pixels that the whole's parameter `seeds` names. */
+vp_filter *vp_part_flood_from_seeds(vp_filter *whole, vp_filter *mask,
+                                    vp_flood_connectivity connectivity);
+
+/* Floods the zeros of a mask of any type from the border, and gives 1 wherever that does not reach.
+ * An axis of size 1 has no border. */
+vp_filter *vp_part_fill(vp_filter *whole, vp_filter *mask, vp_flood_connectivity connectivity,
+                        bool per_slice);
+
+#define VP_CONNECTIVITY_PARAMETER(help)                                                            \
+    {                                                                                              \
+        "connectivity", VP_PARAMETER_CHOICE, "face", help, .choices = "face|full"                  \
+    }
+
+static inline vp_flood_connectivity vp_connectivity_of(const vp_filter *filter)
+{
+    return (vp_flood_connectivity)vp_get_number(filter, "connectivity");
+}
+
 #endif

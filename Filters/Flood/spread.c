@@ -17,7 +17,7 @@ typedef struct flood {
     const vp_filter *filter;
     vp_image *image;
     vp_view view;
-    bool full;
+    vp_flood_rule rule;
     int axis; /* across the slabs */
     int64_t thickness, slabs;
 } flood;
@@ -85,12 +85,13 @@ static ptrdiff_t index_of(const walk *own, place at)
 
 static void pass_on(walk *own, place at)
 {
-    bool full = own->all->full;
+    bool full = own->all->rule.full;
     uint32_t reached = (uint32_t)(own->words[index_of(own, at)] >> VP_WORD_PIXELS);
     uint32_t across = full ? reached | reached << 1 | reached >> 1 : reached;
     bool left = reached & 1 && at.x > 0, right = reached >> 31 && at.x + 1 < own->to[0];
     int64_t first_y = vp_most(at.y - 1, own->from[1]), end_y = vp_least(at.y + 2, own->to[1]);
     int64_t first_z = vp_most(at.z - 1, own->from[2]), end_z = vp_least(at.z + 2, own->to[2]);
+    if (own->all->rule.per_slice) first_z = at.z, end_z = at.z + 1;
     for (int64_t z = first_z; z < end_z; z++) {
         for (int64_t y = first_y; y < end_y; y++) {
             int away = (y != at.y) + (z != at.z);
@@ -175,7 +176,20 @@ static vp_status flood_seams(void *user, size_t item, int worker)
     return own.status;
 }
 
-vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, bool full)
+static void sow(const flood *all)
+{
+    const vp_seeds *seeds = &all->rule.seeds;
+    for (int64_t t = 0; t < all->view.region.size[3]; t++) {
+        for (size_t i = 0; i < seeds->count; i++) {
+            const int64_t *at = seeds->at[i];
+            uint64_t *words = vp_view_at(&all->view, at[0] / VP_WORD_PIXELS, at[1], at[2], t);
+            for (int c = 0; c < all->view.components; c++)
+                words[c] |= (words[c] & (uint64_t)1 << at[0] % VP_WORD_PIXELS) << VP_WORD_PIXELS;
+        }
+    }
+}
+
+vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, const vp_flood_rule *rule)
 {
     const vp_context *context = filter->pipeline->context;
     const vp_region whole = vp_info_region(&words->info);
@@ -183,7 +197,8 @@ vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, bool full)
     vp_status status = vp_image_enter(words, NULL, &whole, VP_WRITE, NULL, &host);
     if (status != VP_OK) return status;
     int64_t start = vp_nanoseconds();
-    flood all = {filter, words, host->view, full, whole.size[2] > 1 ? 2 : 1};
+    flood all = {filter, words, host->view, *rule, whole.size[2] > 1 ? 2 : 1};
+    sow(&all);
     int64_t layers = whole.size[all.axis];
     int64_t layer_words = all.view.stride_bytes[all.axis] / (ptrdiff_t)sizeof(uint64_t);
     all.thickness = vp_least(vp_divide_up(layers, context->threads), SLAB_WORDS / layer_words);

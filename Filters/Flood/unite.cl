@@ -1,12 +1,6 @@
 /* Floods a whole image of words (see words.h) by union-find, with a work-item for each word.
  *
- * A node is a run of the mask within one word. Its parent is itself or a lower node of its set, so
- * the order of the unions changes no root. Node 0 stands for all seeds. Work-items race on the
- * parents, but whatever one of them reads there is an ancestor, and a root changes only atomically.
- *
- * The kernels have the same parameters, so that they are one program. */
-
-typedef volatile __global uint *forest;
+ * A node of forest.cl is a run of the mask within one word, and node 0 stands for all seeds. */
 
 VP_INLINE uint lowest_bit(uint bits)
 {
@@ -23,30 +17,6 @@ VP_INLINE uint first_run(uint mask)
 VP_INLINE uint node_of(uint words, uint word, uint mask, uint bit)
 {
     return (popcount(mask & ~(mask << 1) & (bit | (bit - 1))) - 1) * words + word + 1;
-}
-
-VP_INLINE uint root_of(forest parents, uint node)
-{
-    uint parent = node ? parents[node] : 0;
-    while (parent != node && parent != 0) {
-        uint next = parents[parent];
-        if (next != parent) parents[node] = next;
-        node = parent;
-        parent = next;
-    }
-    return parent;
-}
-
-VP_INLINE void join(forest parents, uint a, uint b)
-{
-    a = root_of(parents, a);
-    b = root_of(parents, b);
-    while (a != b) {
-        uint high = max(a, b), low = min(a, b), seen = atomic_cmpxchg(parents + high, high, low);
-        if (seen == high) return;
-        a = root_of(parents, seen);
-        b = root_of(parents, low);
-    }
 }
 
 VP_INLINE uint widen(uint bits, int full)
@@ -77,7 +47,8 @@ VP_INLINE void join_along(forest parents, uint words, uint left, uint left_mask,
         join(parents, node_of(words, left, left_mask, 1U << 31), right + 1);
 }
 
-__kernel void plant(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words, int full)
+/* It names the output so that its program serves all the kernels. */
+__kernel void plant(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words)
 {
     uint word = get_global_id(0), node = word + 1;
     if (word >= words) return;
@@ -86,7 +57,19 @@ __kernel void plant(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint w
         parents[node] = first_run(rest) & (uint)(bits >> 32) ? 0 : node;
 }
 
-__kernel void unite(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words, int full)
+/* A work-item for each of the pixels in `seeds`, in each component and time point. */
+__kernel void sow(VP_INPUT(in), __global uint *parents, uint words, __global const long *seeds,
+                  long count)
+{
+    long seed = get_global_id(0);
+    if (seed >= count) return;
+    long3 at = vload3(seed, seeds);
+    uint word = vp_place(in, (long4)(at.x >> 5, at.yz, get_global_id(2))) + get_global_id(1);
+    uint mask = (uint)in[word], bit = 1U << (at.x & 31);
+    if (mask & bit) atomic_xchg(parents + node_of(words, word, mask, bit), 0);
+}
+
+__kernel void unite(VP_INPUT(in), __global uint *parents, uint words, int full, int per_slice)
 {
     uint word = get_global_id(0);
     ulong bits = word < words ? in[word] : 0;
@@ -98,7 +81,7 @@ __kernel void unite(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint w
     /* The row before this one, and three in the slice before. */
     for (int row = 0; row < (full ? 4 : 2); row++) {
         int dy = row == 1 ? 0 : row == 3 ? 1 : -1;
-        if (y + dy >= size.y || (row > 0 && z == 0)) continue;
+        if (y + dy >= size.y || (row > 0 && (z == 0 || per_slice))) continue;
         uint other = word + dy * step.y - (row > 0 ? step.z : 0);
         join_across(parents, words, full, word, bits, other, in[other]);
         if (full && x > 0 && mask & 1)
@@ -108,7 +91,7 @@ __kernel void unite(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint w
     }
 }
 
-__kernel void harvest(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words, int full)
+__kernel void harvest(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words)
 {
     uint word = get_global_id(0), node = word + 1, reached = 0;
     if (word >= words) return;

@@ -4,14 +4,40 @@
 #ifndef VP_FILTERS_FLOOD_WORDS_H
 #define VP_FILTERS_FLOOD_WORDS_H
 
-#include <voxpipe/filter.h>
+#include "Filters/Label/seeds.h"
 
 enum { VP_WORD_PIXELS = 32 };
 
-/* pack.c: from marks to words, and from words to a mask as wide as the whole's input. */
-extern const vp_filter_class vp_flood_pack_class, vp_flood_unpack_class;
+/* What pack.c makes of the pixels. */
+typedef enum vp_packing {
+    VP_PACK_MARKS,           /* as vp_part_flood() takes them */
+    VP_PACK_MASK,            /* any that is not 0 is in the mask, and none has been reached */
+    VP_PACK_BACKGROUND,      /* the zeros are the mask, and those on the border have been reached */
+    VP_PACK_SLICE_BACKGROUND /* the same, with only each slice's own border */
+} vp_packing;
+
+#define VP_PACKING_PARAMETER                                                                       \
+    {                                                                                              \
+        "packing", VP_PARAMETER_INTEGER, "0", "a vp_packing"                                       \
+    }
+
+static inline vp_packing vp_packing_of(const vp_filter *part)
+{
+    return (vp_packing)vp_get_number(part, "packing");
+}
+
+/* pack.c, for `expand`: the words of the whole's first input. */
+vp_filter *vp_part_pack(vp_filter *whole, vp_packing packing);
+/* A mask, as wide as the whole's first input, of what has been reached or, if the words were packed
+ * from a background, of what has not. */
+vp_filter *vp_part_unpack(vp_filter *whole, vp_filter *words, vp_packing packing);
+
+typedef struct vp_flood_rule {
+    bool full, per_slice;
+    vp_seeds seeds; /* besides those in the words; in every component and time point */
+} vp_flood_rule;
 
 /* spread.c: floods a whole image of words in host memory, between two of the filter's passes. */
-vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, bool full);
+vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, const vp_flood_rule *rule);
 
 #endif
