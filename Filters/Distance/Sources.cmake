@@ -1,0 +1,2 @@
+filter_levels(distance)
+filter_text(distance distance.cl)

@@ -1,0 +1,61 @@
+"""Distances and arrival times."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from command import Array
+from peer import Case, Check, Sample, finished
+
+
+def maurer(mask: Any) -> Any:
+    import SimpleITK as sitk
+
+    return sitk.SignedMaurerDistanceMap(
+        mask, insideIsPositive=False, squaredDistance=False, useImageSpacing=True
+    )
+
+
+def conformance(sample: Sample) -> Iterator[Check]:
+    from scipy import ndimage
+
+    for share in (2, 60) if sample.array.size < 500_000 else (80,):
+        lower = float(np.percentile(sample.array, share, method="lower")) + 0.5
+        mask, steps = sample.array >= lower, f"threshold lower={lower!r} ! distance"
+        yield Check(
+            steps, partial(ndimage.distance_transform_edt, mask, sample.spacing[::-1]), 3e-7
+        )
+        yield Check(f"{steps} signed=true", partial(maurer, sample.itk() >= lower))
+
+
+def masks(side: int) -> dict[str, Array]:
+    """Distances of a few pixels, of half the image with a tie in the middle, and of all of it."""
+    z, y, x = np.ogrid[:side, :side, :side]
+    ball = ((x - side // 2) ** 2 + (y - side // 2) ** 2 + (z - side // 2) ** 2) < (0.48 * side) ** 2
+    blobs = np.zeros_like(ball)
+    random = np.random.default_rng(1)
+    squares = ((np.indices((21, 21, 21)) - 10) ** 2).sum(axis=0)
+    for k, j, i in random.integers(0, side - 20, (side**3 // 6000, 3)):
+        blobs[k : k + 21, j : j + 21, i : i + 21] |= squares < random.uniform(4, 10) ** 2
+    lone = np.ones_like(ball)
+    lone[side // 5, side // 3, side // 7] = False
+    named = {"small blobs": blobs, "one large ball": ball, "one background pixel": lone}
+    return {name: mask.astype(np.uint8) for name, mask in named.items()}
+
+
+def cpu(volume: Array) -> Iterator[Case]:
+    import SimpleITK as sitk
+
+    for name, mask in masks(len(volume)).items():
+        peers = {"SimpleITK": partial(maurer, sitk.GetImageFromArray(mask))}
+        yield Case(f"signed distance, {name}", "distance signed=true", dict(peers), 6, source=mask)
+
+
+def gpu(volume: Array) -> Iterator[Case]:
+    import cupy as cp
+    from cupyx.scipy import ndimage
+
+    for name, mask in masks(len(volume)).items():
+        work = partial(ndimage.distance_transform_edt, cp.asarray(mask), float64_distances=False)
+        yield Case(f"distance, {name}", "distance", {"CuPy": finished(work)}, 1, source=mask)
