@@ -1,6 +1,6 @@
 /* A flood is three parts: the marks are packed into words, those are flooded, and the result is
  * unpacked. A device that has the whole image unites its runs of pixels there. Otherwise one pass
- * gathers the words, the host spreads the seeds through them, and another pass hands them on. */
+ * gathers the words, the host does the same (runs.h), and another pass hands them on. */
 #include "flood.h"
 
 #include "Core/nested.h"

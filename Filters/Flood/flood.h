@@ -12,7 +12,8 @@ typedef enum vp_flood_connectivity { VP_FLOOD_FACE, VP_FLOOD_FULL } vp_flood_con
  * Each component and time point is flooded on its own.
  *
  * The marks are read once, and both they and the result split and stream. Between them, two bits
- * for each sample exist all at once, in a temporary file if need be. */
+ * for each sample, and a number for each run of them, exist all at once, in temporary files if need
+ * be. */
 vp_filter *vp_part_flood(vp_filter *whole, vp_filter *marks, vp_flood_connectivity connectivity);
 
 /* The same for a mask of any type, from the pixels that the whole's parameter `seeds` names. */

@@ -37,7 +37,7 @@ typedef struct vp_flood_rule {
     vp_seeds seeds; /* besides those in the words; in every component and time point */
 } vp_flood_rule;
 
-/* spread.c: floods a whole image of words in host memory, between two of the filter's passes. */
+/* runs.c: floods a whole image of words in host memory, between two of the filter's passes. */
 vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, const vp_flood_rule *rule);
 
 #endif

@@ -1,2 +1,2 @@
-filter_levels(runs)
-filter_text(label ../Flood/forest.cl touch.h label.cl)
+filter_levels(paint)
+filter_text(label ../Flood/forest.cl ../Flood/touch.h label.cl)

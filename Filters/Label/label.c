@@ -1,16 +1,12 @@
 /* Numbers the connected objects of a mask. One part packs the mask into words, which exist whole.
  * The other labels them: in one pass if a device has the whole image (device.c), and otherwise on
- * the host, between a pass that waits for the words and one that paints any region (runs.h). */
+ * the host, between a pass that waits for the words and one that paints any region (host.c). */
 #include "Core/nested.h"
 #include "Core/plan.h"
 #include "Filters/Flood/flood.h"
-#include "Filters/Flood/words.h"
-#include "runs.h"
+#include "host.h"
 
 #include <inttypes.h>
-
-/* A row's runs are counted in 32 bits. */
-static const int64_t LONGEST_ROW = (int64_t)1 << 32;
 
 static vp_status inform_part(vp_filter *part, vp_outline *outline)
 {
@@ -74,15 +70,18 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
     *kind = pass == 0 && !labels_on_device(part) ? VP_PASS_MEASURE : VP_PASS_LAST;
     if (pass == 0) return VP_OK;
     vp_runs *runs = vp_filter_state(part);
-    vp_status status = vp_runs_label(runs, part, vp_nested_lent(part, 0), is_full(part));
-    return status == VP_OK ? publish(part, runs->count) : status;
+    *runs = (vp_runs){part, is_full(part)};
+    vp_object_count count;
+    vp_status status = vp_runs_unite(runs, vp_nested_lent(part, 0), VP_READ);
+    if (status == VP_OK) status = vp_label_pieces(runs, &count);
+    return status == VP_OK ? publish(part, count) : status;
 }
 
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
     if (!labels_on_device(part))
-        return vp_job_pass(job) == 0 ? VP_OK : vp_runs_paint(vp_filter_state(part), job);
+        return vp_job_pass(job) == 0 ? VP_OK : vp_label_paint(vp_filter_state(part), job);
     vp_object_count count;
     vp_status status = vp_label_on_device(job, part, is_full(part), &count);
     /* This is the execution's only job, so nothing else is touching the part. */
@@ -106,14 +105,6 @@ static const vp_filter_class runs_class = {
     .next_pass = next_pass,
     .finish = finish,
 };
-
-static vp_status inform(vp_filter *filter, vp_outline *outline)
-{
-    (void)filter;
-    if (outline->info->size[0] <= LONGEST_ROW) return VP_OK;
-    return vp_fail(VP_ERR_UNSUPPORTED, "a row may have up to %" PRId64 " pixels, not %" PRId64,
-                   LONGEST_ROW, outline->info->size[0]);
-}
 
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
@@ -140,7 +131,6 @@ const vp_filter_class vp_label_class = {
     .itk_name = "ConnectedComponent",
     .parameters = parameters,
     .output = VP_OUTPUT_LABELS,
-    .inform = inform,
     .expand = expand,
 };
 

@@ -1,4 +1,4 @@
-/* Labels a whole image of words (see Flood/words.h) by union-find over its runs (see touch.h).
+/* Labels a whole image of words (see Flood/words.h) by union-find over its runs (Flood/touch.h).
  *
  * A volume is one component of one time point. `words` has them one after another, each word as its
  * mask and the number of runs before it, whose top bit is the carry. All kernels but `add_up` and

@@ -7,8 +7,8 @@
  * connectivity, to that one's two neighbours. Most of those joins are implied by others:
  *   - the join behind, where both rows before these two have the pixel;
  *   - a diagonal join, where either of the two rows that lie between has it. */
-#ifndef VP_FILTERS_LABEL_TOUCH_H
-#define VP_FILTERS_LABEL_TOUCH_H
+#ifndef VP_FILTERS_FLOOD_TOUCH_H
+#define VP_FILTERS_FLOOD_TOUCH_H
 
 #ifdef __OPENCL_VERSION__
 #define vp_count_bits(bits) popcount(bits)
@@ -39,6 +39,18 @@ VP_INLINE vp_word vp_word_after(vp_word word, vp_u32 mask)
 VP_INLINE vp_u32 vp_word_run(vp_word word, vp_u32 bits)
 {
     return word.before + vp_count_bits(vp_word_starts(word) & (bits ^ (bits - 1))) - 1;
+}
+
+/* The run of its lowest pixel in the mask. */
+VP_INLINE vp_u32 vp_word_first_run(vp_word word)
+{
+    return word.before - (word.mask & word.carry);
+}
+
+/* Without the lowest stretch of ones. */
+VP_INLINE vp_u32 vp_later_runs(vp_u32 bits)
+{
+    return bits & (bits + (bits & -bits));
 }
 
 /* A bit for each pair of runs that touch, where the later of them starts. */

@@ -1,11 +1,6 @@
-/* The loops of the labelling on the host; see runs.h. */
-#include "Core/Cpu/rows.h"
+/* The loops of runs.h. */
 #include "Core/checked.h"
-#include "Filters/Flood/words.h"
 #include "runs.h"
-#include "touch.h"
-
-#include <string.h>
 
 /* A slab's rows, by their numbers within its volume. */
 typedef struct span {
@@ -19,29 +14,15 @@ static span span_of(const vp_runs *runs, int64_t slab)
                   vp_least(from + runs->slab_rows, runs->volume_rows)};
 }
 
-/* The words are packed, with their components interleaved. */
-static const uint64_t *words_of(const vp_runs *runs, int64_t volume, int64_t row)
-{
-    const int components = runs->words.components;
-    const uint64_t *first = vp_view_at(&runs->words, 0, 0, 0, volume / components);
-    return first + row * runs->words.region.size[0] * components + volume % components;
-}
-
-static vp_word skip_words(vp_word word, const uint64_t *words, ptrdiff_t count, ptrdiff_t step)
-{
-    for (ptrdiff_t i = 0; i < count; i++) word = vp_word_after(word, (uint32_t)words[i * step]);
-    return word;
-}
-
 static void count_runs(const vp_runs *runs, int64_t slab)
 {
     const span own = span_of(runs, slab);
     const ptrdiff_t width = runs->words.region.size[0], step = runs->words.components;
-    const uint64_t *words = words_of(runs, own.volume, own.from);
+    const uint64_t *words = vp_runs_words(runs, own.volume, own.from);
     vp_row_runs *rows = runs->rows + own.volume * runs->volume_rows;
     uint32_t total = 0;
     for (int64_t row = own.from; row < own.to; row++, words += width * step) {
-        uint32_t count = vp_word_after(skip_words((vp_word){0}, words, width, step), 0).before;
+        uint32_t count = vp_word_after(vp_word_skip((vp_word){0}, words, width, step), 0).before;
         rows[row] = (vp_row_runs){total, count};
         total += count;
     }
@@ -69,7 +50,7 @@ static inline void join_runs(uint32_t *parents, uint32_t a, uint32_t b)
     }
 }
 
-/* Threads race on the pieces' parents, as work-items do in Flood/forest.cl. */
+/* Threads race on the pieces' parents, as work-items do in forest.cl. */
 static inline uint64_t root_piece(uint64_t *parents, uint64_t piece)
 {
     for (uint64_t parent = __atomic_load_n(parents + piece, __ATOMIC_RELAXED); parent != piece;) {
@@ -126,7 +107,7 @@ VP_INLINE void join_rows(const walk *all, bool at_seam, bool full, int64_t row, 
         for (; rest; rest &= rest - 1) {
             uint32_t our_run = vp_word_run(a, rest), their_run = vp_word_run(b, rest);
             if (at_seam)
-                join_two_pieces(runs->piece_labels, slab->pieces + table[our_run],
+                join_two_pieces(runs->parents, slab->pieces + table[our_run],
                                 earlier->pieces + runs->run_pieces[earlier->runs + their_run]);
             else
                 join_runs(table, our_run, their_run);
@@ -137,7 +118,7 @@ VP_INLINE void join_rows(const walk *all, bool at_seam, bool full, int64_t row, 
 VP_INLINE void join_slab(const vp_runs *runs, int64_t slab, bool at_seam, bool full)
 {
     const span own = span_of(runs, slab);
-    const walk all = {runs, own, runs->slabs + slab, words_of(runs, own.volume, 0),
+    const walk all = {runs, own, runs->slabs + slab, vp_runs_words(runs, own.volume, 0),
                       runs->rows + own.volume * runs->volume_rows};
     const int64_t height = runs->words.region.size[1];
     const int64_t end = at_seam ? vp_least(own.to, own.from + height + 1) : own.to;
@@ -149,7 +130,7 @@ VP_INLINE void join_slab(const vp_runs *runs, int64_t slab, bool at_seam, bool f
         if (its.count == 0) continue;
         for (uint32_t i = 0; i < its.count && !at_seam; i++) parents[its.first + i] = its.first + i;
         if (y > 0) join_rows(&all, at_seam, full, row, row - 1, NOTHING, row, row);
-        if (behind < 0) continue;
+        if (behind < 0 || runs->per_slice) continue;
         if (y > 0)
             join_rows(&all, at_seam, full, row, behind, BOTH, row - 1, behind - 1);
         else
@@ -181,66 +162,55 @@ static void join_pieces(const vp_runs *runs, int64_t slab)
     join_slab(runs, slab, true, runs->full);
 }
 
-/* ---- Painting ---- */
+/* ---- Flooding ---- */
 
-enum { LANES = VP_VECTOR_BYTES / 4, VECTORS = VP_WORD_PIXELS / LANES, WORDS_AT_ONCE = 32 };
-typedef uint32_t lanes __attribute__((vector_size(VP_VECTOR_BYTES)));
-
-static inline void paint_word(lanes *out, vp_word word, const uint32_t *pieces,
-                              const uint64_t *labels)
+static void join_seeds(const vp_runs *runs, int64_t slab)
 {
-    lanes pixels[VECTORS] = {0}, bits;
-    for (int i = 0; i < LANES; i++) bits[i] = 1U << i;
-    uint32_t run = word.before - (word.mask & word.carry);
-    for (uint32_t rest = word.mask, later; rest; rest = later) {
-        later = rest & (rest + (rest & -rest));
-        uint32_t label = (uint32_t)labels[pieces[run++]];
-        for (int i = 0; i < VECTORS; i++)
-            pixels[i] |= (lanes)(((rest ^ later) & bits << i * LANES) != 0) & label;
-    }
-    for (int i = 0; i < VECTORS; i++) out[i] = pixels[i];
-}
-
-static void paint_row(const vp_runs *runs, int64_t volume, int64_t row, vp_range range,
-                      uint32_t *out, bool streams)
-{
-    const ptrdiff_t step = runs->words.components;
-    const vp_slab *slab = runs->slabs + volume * runs->volume_slabs + row / runs->slab_rows;
-    const uint32_t *pieces = runs->run_pieces + slab->runs;
-    const uint64_t *labels = runs->piece_labels + slab->pieces,
-                   *words = words_of(runs, volume, row);
-    int64_t next = range.from / VP_WORD_PIXELS;
-    vp_word word = {0, 0, runs->rows[volume * runs->volume_rows + row].first};
-    word = skip_words(word, words, next, step);
-    for (int64_t x = range.from, count; x < range.to; x += count, out += count * step) {
-        lanes buffer[WORDS_AT_ONCE][VECTORS];
-        const int64_t skipped = x % VP_WORD_PIXELS;
-        count = vp_least(range.to - x, (int64_t)WORDS_AT_ONCE * VP_WORD_PIXELS - skipped);
-        for (int64_t i = 0; i * VP_WORD_PIXELS < skipped + count; i++) {
-            word = vp_word_after(word, (uint32_t)words[next++ * step]);
-            paint_word(buffer[i], word, pieces, labels);
+    const span own = span_of(runs, slab);
+    const ptrdiff_t width = runs->words.region.size[0], step = runs->words.components;
+    const uint64_t *words = vp_runs_words(runs, own.volume, own.from);
+    const uint32_t *pieces = runs->run_pieces + runs->slabs[slab].runs;
+    vp_word word = {0};
+    for (int64_t row = own.from; row < own.to; row++, word = vp_word_after(word, 0)) {
+        for (ptrdiff_t x = 0; x < width; x++, words += step) {
+            word = vp_word_after(word, (uint32_t)*words);
+            for (uint32_t rest = (uint32_t)(*words >> VP_WORD_PIXELS); rest;
+                 rest = vp_later_runs(rest))
+                join_two_pieces(runs->parents, 0,
+                                runs->slabs[slab].pieces + pieces[vp_word_run(word, rest)]);
         }
-        const uint32_t *painted = (const uint32_t *)buffer + skipped;
-        if (step > 1)
-            for (int64_t i = 0; i < count; i++) memcpy(out + i * step, painted + i, sizeof *out);
-        else if (streams)
-            VP_LEVEL_NAME(vp_rows).stream(out, painted, (size_t)count * sizeof *out);
-        else
-            memcpy(out, painted, (size_t)count * sizeof *out);
     }
 }
 
-static void paint(const vp_runs *runs, const vp_view *labels, const vp_region *part, bool streams)
+static void harvest(const vp_runs *runs, int64_t slab)
 {
-    const int64_t *first = part->index, *size = part->size, height = runs->words.region.size[1];
-    const vp_range range = vp_range_of(part, 0);
-    for (int64_t t = first[3]; t < first[3] + size[3]; t++)
-        for (int64_t z = first[2]; z < first[2] + size[2]; z++)
-            for (int64_t y = first[1]; y < first[1] + size[1]; y++)
-                for (int c = 0; c < labels->components; c++)
-                    paint_row(runs, t * labels->components + c, z * height + y, range,
-                              (uint32_t *)vp_view_at(labels, first[0], y, z, t) + c, streams);
-    if (streams) vp_rows_settle();
+    const span own = span_of(runs, slab);
+    const ptrdiff_t width = runs->words.region.size[0], step = runs->words.components;
+    uint64_t *words = vp_runs_words(runs, own.volume, own.from), *parents = runs->parents;
+    const uint32_t *pieces = runs->run_pieces + runs->slabs[slab].runs;
+    const uint64_t first = runs->slabs[slab].pieces, end = runs->slabs[slab + 1].pieces;
+    /* Only its own slab's thread changes a piece's parent now, so that stays its root. */
+    bool any = false;
+    for (uint64_t piece = first; piece < end; piece++) {
+        uint64_t root = piece;
+        for (uint64_t next; (next = __atomic_load_n(parents + root, __ATOMIC_RELAXED)) != root;)
+            root = next;
+        __atomic_store_n(parents + piece, root, __ATOMIC_RELAXED);
+        any |= root == 0;
+    }
+    if (!any) return;
+    vp_word word = {0};
+    for (int64_t row = own.from; row < own.to; row++, word = vp_word_after(word, 0)) {
+        for (ptrdiff_t x = 0; x < width; x++, words += step) {
+            word = vp_word_after(word, (uint32_t)*words);
+            uint32_t run = vp_word_first_run(word), reached = 0;
+            for (uint32_t rest = word.mask; rest; rest = vp_later_runs(rest))
+                reached |=
+                    (rest ^ vp_later_runs(rest)) & -(uint32_t)(parents[first + pieces[run++]] == 0);
+            *words |= (uint64_t)reached << VP_WORD_PIXELS;
+        }
+    }
 }
 
-const vp_run_loops VP_LEVEL_NAME(vp_run_loops) = {count_runs, find_pieces, join_pieces, paint};
+const vp_run_loops VP_LEVEL_NAME(vp_run_loops) = {count_runs, find_pieces, join_pieces, join_seeds,
+                                                  harvest};

@@ -1,10 +1,9 @@
-/* Takes the labelling on the host through its stages, and finds room for its tables. */
+/* Takes the search for connected sets on the host through its stages, and finds room for its
+ * tables. */
 #include "runs.h"
 
-#include "Core/Cpu/rows.h"
 #include "Core/budget.h"
 #include "Core/checked.h"
-#include "Core/nested.h"
 #include "Core/threads.h"
 
 enum {
@@ -12,8 +11,6 @@ enum {
     FEWEST_SLAB_WORDS = 1 << 9,
     MOST_SLAB_WORDS = 1 << 19,
     MOST_BYTES_A_WORD = 72, /* itself, and 16 runs */
-    PIECES_BETWEEN_CHECKS = 1 << 18,
-    PIXELS_AN_ITEM = 1 << 16
 };
 
 /* When the update is tiled, the most of the memory that is left for one table, or for the pages of
@@ -54,7 +51,7 @@ static void *new_table(vp_runs *runs, uint64_t count, size_t each_bytes, vp_stat
     return view.data;
 }
 
-static vp_status take_breath(const vp_runs *runs)
+vp_status vp_runs_pause(const vp_runs *runs)
 {
     for (int i = 0; i < runs->image_count; i++) vp_image_page_out(runs->images[i]);
     return vp_pipeline_cancelled(runs->filter->pipeline) ? vp_fail_cancelled() : VP_OK;
@@ -62,7 +59,7 @@ static vp_status take_breath(const vp_runs *runs)
 
 typedef struct stage {
     const vp_runs *runs;
-    void (*work)(const vp_runs *runs, int64_t slab);
+    vp_slab_work *work;
 } stage;
 
 static vp_status work_on_slab(void *user, size_t item, int worker)
@@ -70,14 +67,17 @@ static vp_status work_on_slab(void *user, size_t item, int worker)
     (void)worker;
     const stage *all = user;
     all->work(all->runs, (int64_t)item);
-    return take_breath(all->runs);
+    return vp_runs_pause(all->runs);
 }
 
-static vp_status run_stage(const vp_runs *runs, void (*work)(const vp_runs *runs, int64_t slab))
+static vp_status run_stage(const vp_runs *runs, vp_slab_work *work)
 {
     const vp_context *context = runs->filter->pipeline->context;
-    return vp_threads_run(context->thread_pool, context->threads, (size_t)runs->slab_count,
-                          work_on_slab, &(stage){runs, work});
+    int64_t start = vp_nanoseconds();
+    vp_status status = vp_threads_run(context->thread_pool, context->threads,
+                                      (size_t)runs->slab_count, work_on_slab, &(stage){runs, work});
+    runs->filter->nanoseconds += vp_nanoseconds() - start;
+    return status;
 }
 
 static void cut_slabs(vp_runs *runs)
@@ -95,10 +95,10 @@ static void cut_slabs(vp_runs *runs)
     runs->slab_count = runs->volume_slabs * volumes;
 }
 
-/* Replaces each slab's own count with the sum of those before it, and returns the total. */
+/* Replaces each slab's own count with the number of its first, and returns the total. */
 static uint64_t add_up(const vp_runs *runs, bool of_pieces)
 {
-    uint64_t total = 0;
+    uint64_t total = of_pieces ? 1 : 0;
     for (int64_t i = 0; i <= runs->slab_count; i++) {
         uint64_t *count = of_pieces ? &runs->slabs[i].pieces : &runs->slabs[i].runs;
         uint64_t own = i < runs->slab_count ? *count : 0;
@@ -111,27 +111,10 @@ static uint64_t add_up(const vp_runs *runs, bool of_pieces)
 static void plant_pieces(const vp_runs *runs, int64_t slab)
 {
     for (uint64_t i = runs->slabs[slab].pieces, end = runs->slabs[slab + 1].pieces; i < end; i++)
-        runs->piece_labels[i] = i;
+        runs->parents[i] = i;
 }
 
-/* A piece's parent comes before it, and so has its label already. */
-static vp_status number_pieces(vp_runs *runs)
-{
-    uint64_t *labels = runs->piece_labels;
-    for (int64_t slab = 0; slab < runs->slab_count; slab += runs->volume_slabs) {
-        uint64_t objects = 0, end = runs->slabs[slab + runs->volume_slabs].pieces;
-        for (uint64_t i = runs->slabs[slab].pieces; i < end; i++) {
-            labels[i] = labels[i] == i ? ++objects : labels[labels[i]];
-            if (i % PIECES_BETWEEN_CHECKS == 0 && take_breath(runs) != VP_OK)
-                return VP_ERR_CANCELLED;
-        }
-        runs->count.total += objects;
-        if (objects > runs->count.most_in_a_volume) runs->count.most_in_a_volume = objects;
-    }
-    return take_breath(runs);
-}
-
-static vp_status label_words(vp_runs *runs)
+static vp_status unite(vp_runs *runs)
 {
     cut_slabs(runs);
     uint64_t rows = (uint64_t)(runs->slab_count / runs->volume_slabs * runs->volume_rows);
@@ -143,10 +126,11 @@ static vp_status label_words(vp_runs *runs)
     runs->run_pieces = new_table(runs, add_up(runs, false), sizeof *runs->run_pieces, &status);
     if (status == VP_OK) status = run_stage(runs, runs->loops->find_pieces);
     if (status != VP_OK) return status;
-    runs->piece_labels = new_table(runs, add_up(runs, true), sizeof *runs->piece_labels, &status);
-    if (status == VP_OK) status = run_stage(runs, plant_pieces);
-    if (status == VP_OK) status = run_stage(runs, runs->loops->join_pieces);
-    return status == VP_OK ? number_pieces(runs) : status;
+    runs->parents = new_table(runs, add_up(runs, true), sizeof *runs->parents, &status);
+    if (status != VP_OK) return status;
+    runs->parents[0] = 0;
+    status = run_stage(runs, plant_pieces);
+    return status == VP_OK ? run_stage(runs, runs->loops->join_pieces) : status;
 }
 
 static const vp_run_loops *loops_for(vp_simd level)
@@ -159,47 +143,41 @@ static const vp_run_loops *loops_for(vp_simd level)
     return &vp_run_loops_baseline;
 }
 
-vp_status vp_runs_label(vp_runs *runs, vp_filter *filter, vp_image *words, bool full)
+vp_status vp_runs_unite(vp_runs *runs, vp_image *words, vp_intent intent)
 {
-    *runs = (vp_runs){filter, loops_for(filter->pipeline->context->simd), full};
-    vp_status status = hold(runs, vp_image_retain(words), VP_READ, &runs->words);
-    int64_t start = vp_nanoseconds();
-    if (status == VP_OK) status = label_words(runs);
-    filter->nanoseconds += vp_nanoseconds() - start;
-    return status;
-}
-
-typedef struct painting {
-    const vp_runs *runs;
-    vp_view labels;
-    int64_t shape[4];
-    bool streams;
-} painting;
-
-static vp_status paint_part(void *user, size_t item, int worker)
-{
-    (void)worker;
-    const painting *all = user;
-    const vp_region part = vp_region_tile(&all->labels.region, all->shape, item);
-    all->runs->loops->paint(all->runs, &all->labels, &part, all->streams);
-    return VP_OK;
-}
-
-vp_status vp_runs_paint(const vp_runs *runs, vp_job *job)
-{
-    painting all = {runs};
-    vp_status status = vp_job_output(job, &all.labels);
-    if (status != VP_OK) return status;
-    const vp_region *region = &all.labels.region;
-    all.streams = vp_region_pixels(region) * (int64_t)sizeof(uint32_t) >= VP_STREAM_BYTES;
-    /* Whole rows, as a row's runs are counted from its start. */
-    vp_region_run_shape(region, vp_most(PIXELS_AN_ITEM, region->size[0]), all.shape);
-    status = vp_job_parallel(job, vp_region_tile_count(region, all.shape), paint_part, &all);
-    return status == VP_OK ? take_breath(runs) : status;
+    /* A slab has at least one row, and numbers its runs in 32 bits. */
+    if (words->info.size[0] > ((int64_t)1 << 32) / VP_WORD_PIXELS)
+        return vp_fail(VP_ERR_UNSUPPORTED, "a row may have at most 2^32 pixels");
+    runs->loops = loops_for(runs->filter->pipeline->context->simd);
+    vp_status status = hold(runs, vp_image_retain(words), intent, &runs->words);
+    return status == VP_OK ? unite(runs) : status;
 }
 
 void vp_runs_free(vp_runs *runs)
 {
     for (int i = 0; i < runs->image_count; i++) vp_image_release(runs->images[i]);
     *runs = (vp_runs){0};
+}
+
+static void sow(const vp_view *words, const vp_seeds *seeds)
+{
+    for (int64_t t = 0; t < words->region.size[3]; t++) {
+        for (size_t i = 0; i < seeds->count; i++) {
+            const int64_t *at = seeds->at[i];
+            uint64_t *word = vp_view_at(words, at[0] / VP_WORD_PIXELS, at[1], at[2], t);
+            for (int c = 0; c < words->components; c++)
+                word[c] |= (word[c] & (uint64_t)1 << at[0] % VP_WORD_PIXELS) << VP_WORD_PIXELS;
+        }
+    }
+}
+
+vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, const vp_flood_rule *rule)
+{
+    vp_runs runs = {filter, rule->full, rule->per_slice};
+    vp_status status = vp_runs_unite(&runs, words, VP_WRITE);
+    if (status == VP_OK) sow(&runs.words, &rule->seeds);
+    if (status == VP_OK) status = run_stage(&runs, runs.loops->join_seeds);
+    if (status == VP_OK) status = run_stage(&runs, runs.loops->harvest);
+    vp_runs_free(&runs);
+    return status;
 }
