@@ -138,6 +138,16 @@ vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status)
     return status;
 }
 
+void vp_chain_finish_last(const vp_filter *filter)
+{
+    vp_plan_step(filter->pipeline->plan, filter)->waits = true;
+}
+
+bool vp_chain_rehearses(const vp_filter *filter)
+{
+    return filter->pipeline->plan->sinks == VP_SINKS_REHEARSE;
+}
+
 void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status)
 {
     if (first->waits) return;

@@ -19,4 +19,10 @@ void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status);
  * finish last, so that a failure replaces no file, and none that is still to be read. */
 vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status);
 
+/* For the `next_pass` of a measuring step that also writes a file, as it chooses VP_PASS_DONE. The
+ * step then waits as a writer does, and the hook is called once more if all else has succeeded. */
+void vp_chain_finish_last(const vp_filter *filter);
+/* Whether the update is only being timed, and so must write no file. */
+bool vp_chain_rehearses(const vp_filter *filter);
+
 #endif
