@@ -46,6 +46,9 @@ typedef struct family {
 
     /* Unless NULL, changes a dealt case that the filter would refuse, or that cannot be judged. */
     void (*adapt)(test_case *recipe);
+    /* Unless NULL, judges the plainest way's table, for columns that a digest cannot. The reference
+     * then adds none. */
+    void (*judge_table)(const scene *stage, const vp_data_table *table);
 } family;
 
 /* What a file NAME.c in Families/ defines, as NAME_group. Each list ends with {0}, or is NULL. */

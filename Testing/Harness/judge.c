@@ -1,6 +1,7 @@
 /* Compares a case's results with its reference and with each other. */
 #include "Testing/Harness/judge.h"
 
+#include "Testing/Harness/families.h"
 #include "Testing/Harness/run.h"
 #include "Testing/support.h"
 
@@ -95,7 +96,7 @@ static void check_reference(const scene *stage, const request *asked, const outc
             fail_sample(stage, asked, &got->image, i, "the reference", expected.values[i],
                         expected.tolerance);
 
-    check_number_count(stage, asked, got, expected.number_count);
+    if (!stage->family->judge_table) check_number_count(stage, asked, got, expected.number_count);
     for (int i = 0; i < expected.number_count; i++) {
         const number *wanted = &expected.numbers[i];
         wide value = number_of(stage, asked, got, wanted->name);

@@ -4,7 +4,7 @@
 
 #include "Testing/Harness/case.h"
 
-enum { MAX_NUMBERS = 16 };
+enum { MAX_NUMBERS = 32 };
 
 typedef struct number {
     char name[32];

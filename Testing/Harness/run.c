@@ -1,6 +1,7 @@
 /* Runs a case through the library, once. */
 #include "Testing/Harness/run.h"
 
+#include "Testing/Harness/families.h"
 #include "Testing/Harness/suite.h"
 
 #include <stdarg.h>
@@ -155,6 +156,8 @@ outcome run(const scene *stage, const request *asked)
                       .tiles = vp_filter_counter(filter, "tiles"), .budget = budget};
     collect_numbers(filter, &result);
     collect_tables(filter, &result);
+    if (stage->family->judge_table && asked->how == ways)
+        stage->family->judge_table(stage, vp_result_table(filter, NULL));
 
     vp_pipeline_free(pipeline);
     if (!loan_end(&input, &stage->input) || !loan_end(&second, &stage->second))

@@ -87,8 +87,9 @@ START_TEST(every_filter_and_parameter_has_rows)
         ck_assert_msg(rows->sample->input || rows->sample->cast, "%s has no types for OpenCL",
                       filter->name);
         for (const vp_parameter *own = filter->parameters; own && own->name; own++)
-            ck_assert_msg(is_varied(rows, own->name), "no row of %s sets %s", filter->name,
-                          own->name);
+            /* A file that a step writes is for its own suite to read. */
+            ck_assert_msg(is_varied(rows, own->name) || strcmp(own->name, "path") == 0,
+                          "no row of %s sets %s", filter->name, own->name);
     }
 }
 END_TEST

@@ -133,8 +133,9 @@ static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char
         if (same_place(&file, &at))
             return complain(
                 WRONG_USAGE,
-                "--%s %s would destroy the image of '%s %s'; give the %s a file of its own", kind,
-                value, vp_filter_kind(filter), path, kind);
+                "--%s %s would destroy the %s of '%s %s'; give the %s a file of its own", kind,
+                value, strcmp(vp_filter_kind(filter), "measure") == 0 ? "table" : "image",
+                vp_filter_kind(filter), path, kind);
     }
     /* A report is added to stdout's file, and does not replace it. */
     const place out = option_place("-", STDOUT_FILENO);
@@ -161,7 +162,7 @@ outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *tr
         const vp_filter *filter = vp_pipeline_filter(pipeline, i);
         const char *path = vp_get_text(filter, "path");
         if (!path ||
-            !(vp_context_find_filter(NULL, vp_filter_kind(filter))->flags & VP_FILTER_WRITER))
+            vp_context_find_filter(NULL, vp_filter_kind(filter))->output != VP_OUTPUT_INPUT)
             continue;
         const output file = {path, place_of(path)};
         result = refuse_writer(&file, writers, count, &text_at);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_PRINTED_ROWS = 100000 };
+
 static void begin_step(json *out, const vp_filter *filter)
 {
     json_begin_object(out, NULL);
@@ -38,6 +40,24 @@ static void put_table(json *out, const char *name, const vp_data_table *table)
     json_end_object(out);
 }
 
+/* A step with the parameter `path` has a better place for its table. */
+static bool prints_table(vp_filter *filter, const char *name)
+{
+    const vp_filter_class *descriptor = vp_context_find_filter(NULL, vp_filter_kind(filter));
+    bool takes_path = false;
+    for (const vp_parameter *own = descriptor->parameters; own && own->name; own++)
+        takes_path |= descriptor->output == VP_OUTPUT_INPUT && strcmp(own->name, "path") == 0;
+    if (!takes_path) return true;
+    if (vp_has(filter, "path")) return false;
+    const size_t rows = vp_data_table_rows(vp_result_table(filter, name));
+    if (rows <= MOST_PRINTED_ROWS) return true;
+    complain(SUCCESS,
+             "warning: %s: the table '%s' is not printed, as its %zu rows are over %d; give the "
+             "step a path for it",
+             descriptor->name, name, rows, MOST_PRINTED_ROWS);
+    return false;
+}
+
 void report_measurements(vp_pipeline *pipeline)
 {
     json out = {stdout};
@@ -55,7 +75,7 @@ void report_measurements(vp_pipeline *pipeline)
             json_number(&out, name, vp_result_number(filter, name));
         if (has_transform) json_numbers(&out, "transform", matrix, 12);
         for (size_t k = 0; (name = vp_result_table_name(filter, k)); k++)
-            put_table(&out, name, vp_result_table(filter, name));
+            if (prints_table(filter, name)) put_table(&out, name, vp_result_table(filter, name));
         json_end_object(&out);
     }
 }

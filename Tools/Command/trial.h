@@ -4,8 +4,8 @@
 
 #include <voxpipe/filter.h>
 
-/* Two noisy phantoms and a small kernel. They stay on the device that made them. */
-enum { TRIAL_INPUTS = 3 };
+/* Two noisy phantoms, a small kernel and some labels. They stay on the device that made them. */
+enum { TRIAL_INPUTS = 4 };
 
 typedef struct trial {
     double ms;    /* the fastest execution, without transfers or compiling */

@@ -1,0 +1,315 @@
+/* An inventory on a device.
+ *
+ * A work-item walks along y, and adds each run of one label to its group's hash table in local
+ * memory, or to the global one if it finds no slot there. The group then adds its table to the
+ * global one. A record is 32-bit words that start as 0, so only the core atomics are needed: a long
+ * sum is added word by word with the carries, and where a value may have 64 bits, the record holds
+ * the place of a pixel that has it. */
+
+/* The words of a record. LOW holds complements, so that it too is a maximum. */
+enum { TAG, COUNT, LOW, HIGH = LOW + 3, MOMENTS = VP_BOX_WORDS };
+enum { LEAST = VP_MOMENT_WORDS, MOST, NANS, LOST, SUM, SQUARES = SUM + 3 };
+/* The odd stride spreads a word of the local records over the banks. */
+enum { LOCAL_BITS = 7, LOCAL_SLOTS = 1 << LOCAL_BITS, LOCAL_STRIDE = VP_LEVEL_WORDS + 1 };
+enum { LOCAL_PROBES = 6, GLOBAL_PROBES = 512, GROUP = VP_TEAM * VP_TEAMS };
+
+#if VP_JOIN(LONG_, VP_TYPE_values)
+typedef ulong value_key;
+#define VALUE_REAL f64
+#else
+typedef uint value_key;
+#define VALUE_REAL f32
+#endif
+#define key_of(sample) VP_CONVERT(key, VP_TYPE_values)(sample)
+
+/* The part of the two images, from its corner on. */
+typedef struct part {
+    __global const VP_SAMPLE(in) * labels;
+    __global const VP_SAMPLE(values) * values;
+    long2 label_steps, value_steps; /* along y and z */
+    uint x_bits, y_bits;
+} part;
+
+#define PART_OF(plan)                                                                              \
+    {                                                                                              \
+        in + vp_place(in, VP_FOUR(plan.first)), values + vp_place(values, VP_FOUR(plan.first)),    \
+            VP_FOUR(in_box.stride).yz, VP_FOUR(values_box.stride).yz, plan.x_bits, plan.y_bits     \
+    }
+
+VP_INLINE uint place_of(const part *own, uint x, uint y, uint z)
+{
+    return (z << own->y_bits | y) << own->x_bits | x;
+}
+
+VP_INLINE long offset_of(const part *own, long2 steps, uint place)
+{
+    const uint row = place >> own->x_bits, z = row >> own->y_bits;
+    return (place - (row << own->x_bits)) + (row - (z << own->y_bits)) * steps.x + z * steps.y;
+}
+
+VP_INLINE ulong label_at(const part *own, uint place)
+{
+    bool bad = false;
+    return label_of(own->labels[offset_of(own, own->label_steps, place)], &bad);
+}
+
+VP_INLINE value_key key_at(const part *own, uint place)
+{
+    return key_of(own->values[offset_of(own, own->value_steps, place)]);
+}
+
+/* A record's LEAST and MOST are marks. The rank of one is its key, complemented for LEAST. */
+#if VP_JOIN(LONG_, VP_TYPE_values)
+#define mark_of(rank, place) ((place) + 1)
+#define rank_of(own, mark, flip) ((mark) ? key_at(own, (mark)-1) ^ (flip) : 0)
+#define RAISE(word, own, mark, flip)                                                               \
+    for (uint seen = 0, before = 1; (mark) && seen != before;) {                                   \
+        before = seen;                                                                             \
+        if (!seen || rank_of(own, seen, flip) < rank_of(own, mark, flip))                          \
+            seen = atomic_cmpxchg(word, before, mark);                                             \
+    }
+#else
+#define mark_of(rank, place) (rank)
+#define rank_of(own, mark, flip) (mark)
+#define RAISE(word, own, mark, flip) atomic_max(word, mark)
+#endif
+
+#define DEFINE_ADD(space)                                                                          \
+    VP_INLINE void add_long_##space(volatile __##space uint *to, const uint *more, int words)      \
+    {                                                                                              \
+        ulong carry = 0;                                                                           \
+        VP_UNROLL                                                                                  \
+        for (int i = 0; i < words; i++) {                                                          \
+            carry += more[i];                                                                      \
+            if ((uint)carry) carry += atomic_add(to + i, (uint)carry);                             \
+            carry >>= 32;                                                                          \
+        }                                                                                          \
+    }                                                                                              \
+    VP_INLINE void add_##space(volatile __##space uint *to, const uint *more, const part *own,     \
+                               uint detail)                                                        \
+    {                                                                                              \
+        atomic_add(to + COUNT, more[COUNT]);                                                       \
+        VP_UNROLL                                                                                  \
+        for (int i = LOW; i < MOMENTS; i++) atomic_max(to + i, more[i]);                           \
+        if (detail < VP_DETAIL_MOMENTS) return;                                                    \
+        VP_UNROLL                                                                                  \
+        for (int i = MOMENTS; i < LEAST; i += 2) add_long_##space(to + i, more + i, 2);            \
+        if (detail < VP_DETAIL_LEVELS) return;                                                     \
+        RAISE(to + LEAST, own, more[LEAST], ~(value_key)0);                                        \
+        RAISE(to + MOST, own, more[MOST], 0);                                                      \
+        if (more[NANS]) atomic_add(to + NANS, more[NANS]);                                         \
+        if (more[LOST]) atomic_or(to + LOST, 1);                                                   \
+        add_long_##space(to + SUM, more + SUM, 3);                                                 \
+        add_long_##space(to + SQUARES, more + SQUARES, 5);                                         \
+    }
+DEFINE_ADD(local)
+DEFINE_ADD(global)
+
+/* A record's TAG is the place of one of its pixels, plus 1. This gives NULL if there is no room. */
+VP_INLINE __local uint *local_record(__local uint *table, const part *own, ulong label, uint tag)
+{
+    const uint first = (uint)(vp_scatter(label) >> (64 - LOCAL_BITS));
+    for (uint probe = 0; probe < LOCAL_PROBES; probe++) {
+        __local uint *record = table + (first + probe) % LOCAL_SLOTS * LOCAL_STRIDE;
+        const uint seen = atomic_cmpxchg(record + TAG, 0, tag);
+        if (!seen || label_at(own, seen - 1) == label) return record;
+    }
+    return 0;
+}
+
+/* The global memory is the outcome, the numbers of the slots in use, and the slots. */
+VP_INLINE uint first_word(vp_inventory_plan plan, uint slot)
+{
+    return VP_OUTCOME_WORDS + plan.capacity + slot * plan.words;
+}
+
+/* False if the table is full. */
+VP_INLINE bool hand_in(__global uint *memory, vp_inventory_plan plan, const part *own,
+                       const uint *record)
+{
+    const ulong label = label_at(own, record[TAG] - 1), mixed = vp_scatter(label);
+    uint slot = (uint)(vp_scatter(mixed ^ mixed >> 32) >> (64 - plan.slot_bits));
+    for (uint probe = 1; probe <= GLOBAL_PROBES; probe++) {
+        __global uint *to = memory + first_word(plan, slot);
+        const uint seen = atomic_cmpxchg(to + TAG, 0, record[TAG]);
+        if (!seen) {
+            const uint number = atomic_inc(memory + VP_FOUND);
+            if (number >= plan.capacity) break;
+            memory[VP_OUTCOME_WORDS + number] = slot;
+        }
+        if (!seen || label_at(own, seen - 1) == label) {
+            add_global(to, record, own, plan.detail);
+            return true;
+        }
+        if (probe % 8 == 0 && atomic_or(memory + VP_IS_FULL, 0)) break;
+        slot = (slot + 1) & ((1U << plan.slot_bits) - 1);
+    }
+    atomic_or(memory + VP_IS_FULL, 1);
+    return false;
+}
+
+/* A work-item's pixels of one label. Its y counts from the work-item's first. */
+typedef struct run {
+    uint count, low, high, y_sum, y_squares;
+    value_key least, most; /* ranks */
+    uint least_mark, most_mark, nans, lost;
+    ulong2 sum, squares;
+    uint squares_top;
+} run;
+
+VP_INLINE void add_value(run *to, VP_SAMPLE(values) sample, int shift, uint place)
+{
+    const value_key key = key_of(sample);
+#if VP_JOIN(FLOAT_, VP_TYPE_values)
+    const VP_JOIN(vp_, VALUE_REAL) value = VP_CONVERT(VALUE_REAL, VP_TYPE_values)(sample), one = 1;
+    if (value != value) {
+        to->nans++;
+        return;
+    }
+    const ulong level = VP_JOIN(vp_level_of_, VALUE_REAL)(
+        value * ldexp(one, shift / 2) * ldexp(one, shift - shift / 2), &to->lost);
+#else
+    const ulong level = key;
+#endif
+    if (~key >= to->least) to->least = ~key, to->least_mark = mark_of(~key, place);
+    if (key >= to->most) to->most = key, to->most_mark = mark_of(key, place);
+    to->sum.x += level;
+    to->sum.y += to->sum.x < level;
+    to->squares.x += level * level;
+    const ulong high = mul_hi(level, level) + (to->squares.x < level * level);
+    to->squares.y += high;
+    to->squares_top += to->squares.y < high;
+}
+
+VP_INLINE void put_long(uint *words, ulong value)
+{
+    words[0] = (uint)value;
+    words[1] = (uint)(value >> 32);
+}
+
+VP_INLINE void make_record(uint *record, const run *from, const part *own, uint3 first)
+{
+    const ulong n = from->count, x = first.x, z = first.z, y_sum = from->y_sum + n * first.y;
+    const ulong y_squares = from->y_squares + (y_sum + from->y_sum) * first.y;
+    const ulong moments[9] = {n * x,     y_sum,     n * z,     n * x * x, y_squares,
+                              n * z * z, y_sum * x, y_sum * z, n * z * x};
+    record[TAG] = place_of(own, first.x, first.y + from->low, first.z) + 1;
+    record[COUNT] = from->count;
+    record[LOW] = ~first.x;
+    record[LOW + 1] = ~(first.y + from->low);
+    record[LOW + 2] = ~first.z;
+    record[HIGH] = first.x;
+    record[HIGH + 1] = first.y + from->high;
+    record[HIGH + 2] = first.z;
+    VP_UNROLL
+    for (int i = 0; i < 9; i++) put_long(record + MOMENTS + 2 * i, moments[i]);
+    record[LEAST] = from->least_mark;
+    record[MOST] = from->most_mark;
+    record[NANS] = from->nans;
+    record[LOST] = from->lost;
+    put_long(record + SUM, from->sum.x);
+    record[SUM + 2] = (uint)from->sum.y;
+    put_long(record + SQUARES, from->squares.x);
+    put_long(record + SQUARES + 2, from->squares.y);
+    record[SQUARES + 4] = from->squares_top;
+}
+
+__kernel void clear(VP_INPUT(in), VP_INPUT(values), __global uint *memory, uint words)
+{
+    if (get_global_id(0) < words) memory[get_global_id(0)] = 0;
+}
+
+__kernel void survey(VP_INPUT(in), VP_INPUT(values), __global uint *memory,
+                     __global const ulong *offsets, __global const uint *shifts,
+                     vp_inventory_plan plan)
+{
+    __local uint table[LOCAL_SLOTS * LOCAL_STRIDE], was_full;
+    const uint team = get_local_id(1), item = team * VP_TEAM + get_local_id(0);
+    for (uint i = item; i < LOCAL_SLOTS * LOCAL_STRIDE; i += GROUP) table[i] = 0;
+    if (item == 0) was_full = atomic_or(memory + VP_IS_FULL, 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const part own = PART_OF(plan);
+    const uint band = ((uint)get_group_id(1) << plan.band_bits) + team % (1U << plan.band_bits);
+    const uint3 first = (uint3)((uint)get_global_id(0), band * VP_TEAM,
+                                ((uint)get_group_id(2) * VP_TEAMS + team) >> plan.band_bits);
+    const bool works = !was_full && first.x < plan.extent[0] && first.y < plan.extent[1] &&
+                       first.z < plan.extent[2];
+    const int rows = works ? (int)min((uint)VP_TEAM, plan.extent[1] - first.y) : -1;
+    uint record[VP_LEVEL_WORDS];
+    run open = {0};
+    ulong current = 0;
+    int shift = 0;
+    /* The step past the last row ends the last run. The background ends none. */
+    for (int y = 0; y <= rows; y++) {
+        const uint place = place_of(&own, first.x, first.y + y, first.z);
+        ulong label = 0;
+        if (y < rows) {
+            bool bad = false;
+            label = label_of(own.labels[offset_of(&own, own.label_steps, place)], &bad);
+            if (bad) atomic_max(memory + VP_BAD_PLACE, place + 1);
+            if (!label || !is_in_slice(plan.slice, label)) continue;
+        }
+        if (label != current) {
+            if (current) {
+                make_record(record, &open, &own, first);
+                __local uint *to = local_record(table, &own, current, record[TAG]);
+                if (to)
+                    add_local(to, record, &own, plan.detail);
+                else if (!hand_in(memory, plan, &own, record))
+                    break;
+            }
+            const run fresh = {.low = y};
+            open = fresh;
+            current = label;
+            if (label) shift = vp_shift_of(look_up(plan.slice, offsets, shifts, label));
+        }
+        if (!label) continue;
+        open.count++;
+        open.high = y;
+        open.y_sum += y;
+        open.y_squares += y * y;
+        if (plan.detail == VP_DETAIL_LEVELS)
+            add_value(&open, own.values[offset_of(&own, own.value_steps, place)], shift, place);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (item >= LOCAL_SLOTS || !table[item * LOCAL_STRIDE + TAG]) return;
+    VP_UNROLL
+    for (int i = 0; i < VP_LEVEL_WORDS; i++) record[i] = table[item * LOCAL_STRIDE + i];
+    hand_in(memory, plan, &own, record);
+}
+
+VP_INLINE ulong long_at(__global const uint *words)
+{
+    return upsample(words[1], words[0]);
+}
+
+/* A work-item for each of `count` records, from the one that was found as number `from`. */
+__kernel void gather(VP_INPUT(in), VP_INPUT(values), __global const uint *memory,
+                     __global vp_partial *partials, vp_inventory_plan plan, uint from, uint count)
+{
+    const uint item = (uint)get_global_id(0);
+    if (item >= count) return;
+    const part own = PART_OF(plan);
+    __global const uint *record = memory + first_word(plan, memory[VP_OUTCOME_WORDS + from + item]);
+    __global vp_partial *to = partials + item;
+    to->label = label_at(&own, record[TAG] - 1);
+    to->count = record[COUNT];
+    for (int axis = 0; axis < 3; axis++) {
+        to->low[axis] = ~record[LOW + axis];
+        to->high[axis] = record[HIGH + axis];
+    }
+    if (plan.detail < VP_DETAIL_MOMENTS) return;
+    for (int i = 0; i < 9; i++) to->moments[i] = long_at(record + MOMENTS + 2 * i);
+    if (plan.detail < VP_DETAIL_LEVELS) return;
+    to->levels.least = ~(value_key)rank_of(&own, record[LEAST], ~(value_key)0);
+    to->levels.most = rank_of(&own, record[MOST], 0);
+    to->levels.nans = record[NANS];
+    to->levels.lost = record[LOST];
+    to->levels.sum[0] = long_at(record + SUM);
+    to->levels.sum[1] = record[SUM + 2];
+    to->levels.squares[0] = long_at(record + SQUARES);
+    to->levels.squares[1] = long_at(record + SQUARES + 2);
+    to->levels.squares[2] = record[SQUARES + 4];
+}
