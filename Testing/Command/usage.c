@@ -206,6 +206,10 @@ static const struct {
     {"-f p.tif", "writing \"p.tif\" would destroy the pipeline's text"},
     {"constant 4 ! write a.tif ! median ! write ./a.tif", "two steps write one file"},
     {"constant 4,4 ! write a.png type=u8 ! preview a.png", "two steps write one file"},
+    {"phantom 9,9 name=a ! register fixed=@a save=t.tfm ! register fixed=@a save=d/../t.tfm",
+     "two steps write one file"},
+    {"--report t.tfm phantom 9,9 name=a ! register fixed=@a save=t.tfm",
+     "destroy the transform of 'register t.tfm'"},
     {"constant 4 ! write new.tif ! write b.tif ! write d/ahead.tif", "two steps write one file"},
 };
 

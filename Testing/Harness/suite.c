@@ -77,9 +77,9 @@ START_TEST(every_filter_and_parameter_has_rows)
 {
     const vp_filter_class *filter;
     for (size_t i = 0; (filter = vp_context_filter(NULL, i)); i++) {
-        /* Those that read files have suites of their own. */
+        /* Those that read files or search for a transform have suites of their own. */
         if (strcmp(filter->name, "read") == 0 || strcmp(filter->name, "osem") == 0 ||
-            filter->flags & (VP_FILTER_WRITER | VP_FILTER_OPENCL))
+            filter->flags & (VP_FILTER_WRITER | VP_FILTER_OPENCL | VP_FILTER_TRANSFORM))
             continue;
         const family *rows = family_of(filter->name);
         ck_assert_msg(rows && rows->variants->settings, "%s has no rows in Families/",

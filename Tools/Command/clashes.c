@@ -117,6 +117,18 @@ outcome clashes_spare_file(const char *kind, const char *path)
                     kind, path, kind);
 }
 
+/* The file that a step names, or NULL. `save` is for a transform. */
+static const char *file_of(const vp_filter *filter)
+{
+    return vp_get_text(filter, vp_has(filter, "save") ? "save" : "path");
+}
+
+static const char *content_of(const vp_filter *filter)
+{
+    if (vp_has(filter, "save")) return "transform";
+    return strcmp(vp_filter_kind(filter), "measure") == 0 ? "table" : "image";
+}
+
 /* `kind` is "report" or "trace". */
 static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char *value,
                              const place *text)
@@ -128,14 +140,13 @@ static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char
                         kind, value, kind);
     const vp_filter *filter;
     for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
-        const char *path = vp_get_text(filter, "path");
+        const char *path = file_of(filter);
         const place file = path ? place_of(path) : (place){0};
         if (same_place(&file, &at))
             return complain(
                 WRONG_USAGE,
                 "--%s %s would destroy the %s of '%s %s'; give the %s a file of its own", kind,
-                value, strcmp(vp_filter_kind(filter), "measure") == 0 ? "table" : "image",
-                vp_filter_kind(filter), path, kind);
+                value, content_of(filter), vp_filter_kind(filter), path, kind);
     }
     /* A report is added to stdout's file, and does not replace it. */
     const place out = option_place("-", STDOUT_FILENO);
@@ -160,10 +171,9 @@ outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *tr
     if (!writers) return complain(FAILURE, "out of memory");
     for (size_t i = 0; i < steps && result == SUCCESS; i++) {
         const vp_filter *filter = vp_pipeline_filter(pipeline, i);
-        const char *path = vp_get_text(filter, "path");
-        if (!path ||
-            vp_context_find_filter(NULL, vp_filter_kind(filter))->output != VP_OUTPUT_INPUT)
-            continue;
+        const char *path = file_of(filter);
+        const vp_filter_class *kind = vp_context_find_filter(NULL, vp_filter_kind(filter));
+        if (!path || (kind->output != VP_OUTPUT_INPUT && !vp_has(filter, "save"))) continue;
         const output file = {path, place_of(path)};
         result = refuse_writer(&file, writers, count, &text_at);
         writers[count++] = file;

@@ -1,0 +1,2 @@
+filter_levels(register)
+filter_text(register sample.h register.cl)
