@@ -11,13 +11,18 @@
 #include <string.h>
 #include <voxpipe/opencl.h>
 
-/* Labels that differ only in their lowest bits share a shard, as they tend to come together. */
-enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS, NEIGHBOUR_BITS = 4, FIRST_SLOT_BITS = 5 };
+/* Consecutive labels tend to come together, so this many neighbours get consecutive slots. */
+enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS, NEIGHBOURS = 16, FIRST_SLOT_BITS = 5 };
+
+/* With the hash at hand, neither a collision nor a move has to fetch the record. */
+typedef struct slot {
+    uint32_t hash, number; /* the record's, from 1; 0 in an empty slot */
+} slot;
 
 typedef struct vp_shard {
     _Alignas(64) pthread_mutex_t lock;
-    char *records;   /* with room for half as many as there are slots */
-    uint32_t *slots; /* a record's number plus 1 */
+    char *records; /* with room for half as many as there are slots */
+    slot *slots;
     uint32_t count;
     int slot_bits; /* 0 until there are any */
 } shard;
@@ -89,53 +94,51 @@ static vp_object *record_at(const shard *own, size_t bytes, size_t number)
     return (vp_object *)(void *)(own->records + number * bytes);
 }
 
-static uint64_t hash_of(uint64_t label, uint32_t time)
+static size_t first_slot(const shard *own, uint32_t hash)
 {
-    const uint64_t mixed = vp_scatter(label ^ (uint64_t)time << 40);
-    return vp_scatter(mixed ^ mixed >> 32);
+    return (size_t)(hash >> (32 - own->slot_bits)) + hash % NEIGHBOURS;
 }
 
-/* The object's slot, or the empty one where it belongs. */
-static uint32_t *slot_of(const shard *own, size_t bytes, uint64_t label, uint32_t time)
+static slot *slot_at(const shard *own, size_t place)
 {
-    const size_t last = ((size_t)1 << own->slot_bits) - 1;
-    for (size_t at = hash_of(label, time) >> (64 - own->slot_bits);; at = (at + 1) & last) {
-        if (!own->slots[at]) return &own->slots[at];
-        const vp_object *there = record_at(own, bytes, own->slots[at] - 1);
-        if (there->label == label && there->time == time) return &own->slots[at];
-    }
+    return &own->slots[place & (((size_t)1 << own->slot_bits) - 1)];
 }
 
 static bool grow(shard *own, size_t bytes)
 {
     const int bits = own->slot_bits ? own->slot_bits + 1 : FIRST_SLOT_BITS;
-    uint32_t *slots = bits <= 32 ? calloc((size_t)1 << bits, sizeof *slots) : NULL;
+    slot *old = own->slots, *slots = bits <= 32 ? calloc((size_t)1 << bits, sizeof *slots) : NULL;
     char *records = slots ? realloc(own->records, bytes << (bits - 1)) : NULL;
     if (!records) {
         free(slots);
         return false;
     }
-    free(own->slots);
     own->records = records;
     own->slots = slots;
     own->slot_bits = bits;
-    for (uint32_t i = 0; i < own->count; i++) {
-        const vp_object *each = record_at(own, bytes, i);
-        *slot_of(own, bytes, each->label, each->time) = i + 1;
+    for (size_t i = 0; i < 2 * (size_t)own->count; i++) {
+        if (!old[i].number) continue;
+        size_t place = first_slot(own, old[i].hash);
+        while (slot_at(own, place)->number) place++;
+        *slot_at(own, place) = old[i];
     }
+    free(old);
     return true;
 }
 
 /* NULL if memory has run out. */
-static vp_object *find_or_make(const vp_inventory *inventory, shard *own, uint64_t label,
-                               uint32_t time)
+static vp_object *find_or_make(const vp_inventory *inventory, shard *own, uint32_t hash,
+                               uint64_t label, uint32_t time)
 {
     const size_t bytes = inventory->record_bytes;
     if (own->count == (uint64_t)1 << own->slot_bits >> 1 && !grow(own, bytes)) return NULL;
-    uint32_t *slot = slot_of(own, bytes, label, time);
-    if (*slot) return record_at(own, bytes, *slot - 1);
+    size_t place = first_slot(own, hash);
+    for (const slot *at; (at = slot_at(own, place))->number; place++) {
+        vp_object *there = record_at(own, bytes, at->number - 1);
+        if (at->hash == hash && there->label == label && there->time == time) return there;
+    }
     vp_object *made = record_at(own, bytes, own->count);
-    *slot = ++own->count;
+    *slot_at(own, place) = (slot){hash, ++own->count};
     memset(made, 0, bytes);
     *made = (vp_object){label, .low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .time = time};
     if (inventory->detail == VP_DETAIL_LEVELS) ((vp_measured *)made)->levels.least = UINT64_MAX;
@@ -177,11 +180,13 @@ vp_status vp_inventory_add(vp_inventory *inventory, const int64_t corner[4],
                            const vp_partial *partial)
 {
     const uint32_t time = (uint32_t)corner[3];
-    shard *own =
-        &inventory
-             ->shards[vp_scatter((partial->label >> NEIGHBOUR_BITS) + time) >> (64 - SHARD_BITS)];
+    const uint64_t label = partial->label;
+    const uint64_t mixed = vp_scatter(label / NEIGHBOURS ^ (uint64_t)time << 32);
+    const uint64_t spread = vp_scatter(mixed ^ mixed >> 32);
+    const uint32_t hash = (uint32_t)(spread >> (32 - SHARD_BITS)) ^ (uint32_t)(label % NEIGHBOURS);
+    shard *own = &inventory->shards[spread >> (64 - SHARD_BITS)];
     vp_lock(&own->lock);
-    vp_object *object = find_or_make(inventory, own, partial->label, time);
+    vp_object *object = find_or_make(inventory, own, hash, label, time);
     if (object) add_box(object, corner, partial);
     if (object && inventory->detail >= VP_DETAIL_MOMENTS)
         add_moments((vp_measured *)object, corner, partial);

@@ -161,13 +161,16 @@ VP_INLINE void add_value(run *to, VP_SAMPLE(values) sample, int shift, uint plac
 {
     const value_key key = key_of(sample);
 #if VP_JOIN(FLOAT_, VP_TYPE_values)
-    const VP_JOIN(vp_, VALUE_REAL) value = VP_CONVERT(VALUE_REAL, VP_TYPE_values)(sample), one = 1;
-    if (value != value) {
+    typedef VP_JOIN(vp_, VALUE_REAL) real;
+    const real scaled = VP_CONVERT(VALUE_REAL, VP_TYPE_values)(sample) * ldexp((real)1, shift / 2) *
+                        ldexp((real)1, shift - shift / 2);
+    if (isnan(scaled)) {
         to->nans++;
         return;
     }
-    const ulong level = VP_JOIN(vp_level_of_, VALUE_REAL)(
-        value * ldexp(one, shift / 2) * ldexp(one, shift - shift / 2), &to->lost);
+    const real fitting = VP_JOIN(vp_fitting_, VALUE_REAL)(scaled);
+    const ulong level = VP_JOIN(vp_level_of_, VALUE_REAL)(fitting);
+    to->lost |= rint(fitting) != scaled;
 #else
     const ulong level = key;
 #endif

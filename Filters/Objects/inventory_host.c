@@ -103,7 +103,7 @@ static vp_status scan_row(block *own, uint32_t y, uint32_t z)
         const char *start = values + run->start * steps[0];
         vp_fetch_ahead(start + ahead * steps[1], run->length * steps[0] + 63);
         all->loops->add_levels[all->values.type](&cached->partial.levels, start, run->length,
-                                                 cached->scales);
+                                                 width - run->start, cached->scales);
     }
     return VP_OK;
 }

@@ -67,25 +67,23 @@ VP_INLINE int vp_shift_of(vp_u32 looked_up)
     return looked_up ? (int)looked_up - VP_SHIFT_BIAS : VP_USUAL_SHIFT;
 }
 
-/* vp_label_of_F() gives 0 for NaN, and also, setting `bad`, for what no i64 holds.
- * vp_level_of_F() takes a sample times 2^shift, and gives the level of 0 for what has none. */
+/* vp_fitting_F() gives 0 for what is beyond an i64. vp_label_of_F() gives 0 for NaN, and also,
+ * setting `bad`, for what no i64 equals. vp_level_of_F() takes a fitting sample times 2^shift. */
 #define VP_DEFINE_FLOAT_SAMPLES(F)                                                                 \
-    VP_INLINE vp_i64 vp_whole_part_##F(vp_##F value)                                               \
+    VP_INLINE vp_##F vp_fitting_##F(vp_##F value)                                                  \
     {                                                                                              \
-        return (vp_i64)(VP_BUILTIN_##F(fabs)(value) < 0x1p63f ? value : 0);                        \
+        return VP_BUILTIN_##F(fabs)(value) < 0x1p63f ? value : 0;                                  \
     }                                                                                              \
     VP_INLINE vp_u64 vp_label_of_##F(vp_##F value, bool *bad)                                      \
     {                                                                                              \
-        vp_i64 whole = vp_whole_part_##F(value);                                                   \
+        const vp_i64 whole = (vp_i64)vp_fitting_##F(value);                                        \
         if ((vp_##F)whole == value) return (vp_u64)whole;                                          \
-        *bad |= value == value;                                                                    \
+        if (!isnan(value)) *bad = true;                                                            \
         return 0;                                                                                  \
     }                                                                                              \
-    VP_INLINE vp_u64 vp_level_of_##F(vp_##F scaled, vp_u32 *lost)                                  \
+    VP_INLINE vp_u64 vp_level_of_##F(vp_##F fitting)                                               \
     {                                                                                              \
-        vp_i64 whole = vp_whole_part_##F(scaled);                                                  \
-        *lost |= ((vp_##F)whole != scaled) & (scaled == scaled);                                   \
-        return (vp_u64)whole ^ VP_TOP_BIT(u64);                                                    \
+        return (vp_u64)(vp_i64)fitting ^ VP_TOP_BIT(u64);                                          \
     }
 VP_DEFINE_FLOAT_SAMPLES(f32)
 #ifdef VP_HAS_F64

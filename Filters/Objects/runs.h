@@ -17,8 +17,9 @@ typedef struct vp_label_run {
 typedef struct vp_run_loops {
     /* Returns how many runs there are, or -1 - x if the sample at x is no label. */
     int (*find[VP_F64 + 1])(const void *labels, int count, vp_label_run *runs);
-    /* The product of the scales is 2^shift, which one number may not hold. */
-    void (*add_levels[VP_F64 + 1])(vp_levels *to, const void *values, int count,
+    /* `readable` is how many samples there are from the run's start on. The product of the scales
+     * is 2^shift, which one number may not hold. */
+    void (*add_levels[VP_F64 + 1])(vp_levels *to, const void *values, int count, int readable,
                                    const double scales[2]);
 } vp_run_loops;
 

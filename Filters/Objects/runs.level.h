@@ -82,10 +82,11 @@ VP_INLINE void widen(vp_levels *to, uint64_t least, uint64_t most)
 }
 
 /* For keys of up to 16 bits, a part's sums stay within one word. */
-#define SHORT_ADDER(T, U)                                                                          \
-    static void add_##T(vp_levels *to, const void *values, int count, const double scales[2])      \
+#define SHORT_ADDER(T)                                                                             \
+    static void add_##T(vp_levels *to, const void *values, int count, int readable,                \
+                        const double scales[2])                                                    \
     {                                                                                              \
-        (void)scales;                                                                              \
+        (void)readable, (void)scales;                                                              \
         uint32_t least = UINT32_MAX, most = 0, sum = 0;                                            \
         uint64_t squares = 0;                                                                      \
         for (int i = 0; i < count; i++) {                                                          \
@@ -99,54 +100,90 @@ VP_INLINE void widen(vp_levels *to, uint64_t least, uint64_t most)
         to->sum[0] += sum;                                                                         \
         to->squares[0] += squares;                                                                 \
     }
-SHORT_ADDER(u8, u8)
-SHORT_ADDER(i8, u8)
-SHORT_ADDER(u16, u16)
-SHORT_ADDER(i16, u16)
+SHORT_ADDER(u8)
+SHORT_ADDER(i8)
+SHORT_ADDER(u16)
+SHORT_ADDER(i16)
 
-static void add_long_levels(vp_levels *to, const uint64_t *levels, int count)
+typedef struct long_sums {
+    vp_u128 sum, squares;
+    uint64_t carries;
+} long_sums;
+
+VP_INLINE void add_level(long_sums *to, uint64_t level)
 {
-    vp_u128 sum = 0, lows = 0, highs = 0;
-    for (int i = 0; i < count; i++) {
-        const vp_u128 square = (vp_u128)levels[i] * levels[i];
-        sum += levels[i];
-        lows += (uint64_t)square;
-        highs += (uint64_t)(square >> 64);
-    }
-    vp_add_long(to->sum, sum);
-    to->squares[2] += vp_add_long(to->squares, lows);
-    vp_add_long(to->squares + 1, highs);
+    to->sum += level;
+    to->carries += __builtin_add_overflow(to->squares, (vp_u128)level * level, &to->squares);
 }
 
-#define LONG_ADDER(T, U, F, value_of_sample, level_of_value)                                       \
-    static void add_##T(vp_levels *to, const void *values, int count, const double scales[2])      \
+VP_INLINE void add_sums(vp_levels *to, const long_sums *more)
+{
+    vp_add_long(to->sum, more->sum);
+    to->squares[2] += more->carries + vp_add_long(to->squares, more->squares);
+}
+
+#define LONG_ADDER(T, U)                                                                           \
+    static void add_##T(vp_levels *to, const void *values, int count, int readable,                \
+                        const double scales[2])                                                    \
     {                                                                                              \
-        const vp_##F first = (vp_##F)scales[0], second = (vp_##F)scales[1];                        \
-        uint64_t levels[VP_LONGEST_ROW];                                                           \
+        (void)readable, (void)scales;                                                              \
         vp_##U least = ~(vp_##U)0, most = 0;                                                       \
-        uint32_t nans = 0, lost = 0;                                                               \
+        long_sums sums = {0};                                                                      \
         for (int i = 0; i < count; i++) {                                                          \
-            const vp_##T sample = ((const vp_##T *)values)[i];                                     \
-            const vp_##F scaled = (value_of_sample)*first * second;                                \
-            const vp_##U key = vp_key_from_##T(sample), kept = scaled == scaled ? key : 0;         \
-            const uint64_t level = level_of_value;                                                 \
+            const vp_##U key = vp_key_from_##T(((const vp_##T *)values)[i]);                       \
             least = key < least ? key : least;                                                     \
-            most = kept > most ? kept : most;                                                      \
-            nans += scaled != scaled;                                                              \
-            levels[i] = scaled == scaled ? level : 0;                                              \
+            most = key > most ? key : most;                                                        \
+            add_level(&sums, key);                                                                 \
         }                                                                                          \
+        widen(to, least, most);                                                                    \
+        add_sums(to, &sums);                                                                       \
+    }
+LONG_ADDER(u32, u32)
+LONG_ADDER(i32, u32)
+LONG_ADDER(u64, u64)
+LONG_ADDER(i64, u64)
+
+/* Whole vectors do all that they can, with the lanes beyond the run masked, and leave only the long
+ * sums. What has no level goes into those as a 0, and the NaNs are then taken out again. */
+#define FLOAT_ADDER(T, F, U, I)                                                                    \
+    static void add_##T(vp_levels *to, const void *values, int count, int readable,                \
+                        const double scales[2])                                                    \
+    {                                                                                              \
+        enum { LANES = VP_VECTOR_BYTES / sizeof(vp_##T) };                                         \
+        const vp_##F first = (vp_##F)scales[0], second = (vp_##F)scales[1];                        \
+        const vp_##I padded = (count + LANES - 1) / LANES * LANES;                                 \
+        vp_##T copy[VP_LONGEST_ROW];                                                               \
+        const vp_##T *samples = values;                                                            \
+        if (padded > readable) {                                                                   \
+            memset(copy + padded - LANES, 0, VP_VECTOR_BYTES);                                     \
+            samples = memcpy(copy, values, (size_t)count * sizeof *copy);                          \
+        }                                                                                          \
+        vp_##F fitting[VP_LONGEST_ROW];                                                            \
+        vp_##U least = ~(vp_##U)0, most = 0, numbers = 0, lost = 0;                                \
+        for (vp_##I i = 0; i < padded; i++) {                                                      \
+            const vp_##F scaled = VP_CONVERT(F, T)(samples[i]) * first * second;                   \
+            const vp_##U counts = -(vp_##U)((i < count) & !isnan(scaled)),                         \
+                         key = vp_key_from_##T(samples[i]);                                        \
+            fitting[i] = vp_fitting_##F(scaled);                                                   \
+            least = (key | ~counts) < least ? key | ~counts : least;                               \
+            most = (key & counts) > most ? key & counts : most;                                    \
+            numbers -= counts;                                                                     \
+            lost |= counts & (vp_round_##F(fitting[i]) != scaled);                                 \
+        }                                                                                          \
+        long_sums sums = {0};                                                                      \
+        for (int i = 0; i < count; i++) add_level(&sums, vp_level_of_##F(fitting[i]));             \
+        const uint64_t nans = (uint64_t)count - numbers;                                           \
+        sums.sum -= (vp_u128)nans << 63;                                                           \
+        sums.carries -= (nans >> 2) +                                                              \
+                        __builtin_sub_overflow(sums.squares, (vp_u128)nans << 126, &sums.squares); \
         widen(to, least, most);                                                                    \
         to->nans += nans;                                                                          \
         to->lost |= lost;                                                                          \
-        add_long_levels(to, levels, count);                                                        \
+        add_sums(to, &sums);                                                                       \
     }
-LONG_ADDER(u32, u32, i32, 0, key)
-LONG_ADDER(i32, u32, i32, 0, key)
-LONG_ADDER(u64, u64, i32, 0, key)
-LONG_ADDER(i64, u64, i32, 0, key)
-LONG_ADDER(f16, u32, f32, vp_f32_from_f16(sample), vp_level_of_f32(scaled, &lost))
-LONG_ADDER(f32, u32, f32, sample, vp_level_of_f32(scaled, &lost))
-LONG_ADDER(f64, u64, f64, sample, vp_level_of_f64(scaled, &lost))
+FLOAT_ADDER(f16, f32, u32, i32)
+FLOAT_ADDER(f32, f32, u32, i32)
+FLOAT_ADDER(f64, f64, u64, i64)
 
 const vp_run_loops VP_LEVEL_NAME(vp_run_loops) = {
     .find = {NULL, find_u8, find_i8, find_u16, find_i16, find_u32, find_i32, find_u64, find_i64,
