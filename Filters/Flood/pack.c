@@ -27,14 +27,14 @@ static uint64_t pack_word(const vp_pack_rule *rule, const uint8_t *pixels, int c
     uint32_t set = 0, twos = 0;
     int i = 0;
 #ifdef __SSE2__
-    for (; step == 1 && i + 16 <= count; i += 16) {
+    for (; step == 1 && i + 16 <= count && i < VP_WORD_PIXELS; i += 16) {
         __m128i bytes = _mm_loadu_si128((const void *)(pixels + i));
         set |= (uint32_t)(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) ^ 0xffff)
                << i;
         twos |= (uint32_t)_mm_movemask_epi8(_mm_slli_epi16(bytes, 6)) << i;
     }
 #endif
-    for (; i < count; i++) {
+    for (; i < count && i < VP_WORD_PIXELS; i++) {
         set |= (uint32_t)(pixels[i * step] != 0) << i;
         twos |= (uint32_t)(pixels[i * step] >> 1 & 1) << i;
     }

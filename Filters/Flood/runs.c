@@ -145,10 +145,10 @@ static const vp_run_loops *loops_for(vp_simd level)
 
 vp_status vp_runs_unite(vp_runs *runs, vp_image *words, vp_intent intent)
 {
+    runs->loops = loops_for(runs->filter->pipeline->context->simd);
     /* A slab has at least one row, and numbers its runs in 32 bits. */
     if (words->info.size[0] > ((int64_t)1 << 32) / VP_WORD_PIXELS)
         return vp_fail(VP_ERR_UNSUPPORTED, "a row may have at most 2^32 pixels");
-    runs->loops = loops_for(runs->filter->pipeline->context->simd);
     vp_status status = hold(runs, vp_image_retain(words), intent, &runs->words);
     return status == VP_OK ? unite(runs) : status;
 }

@@ -51,6 +51,7 @@ static inline void join_runs(uint32_t *parents, uint32_t a, uint32_t b)
 }
 
 /* Threads race on the pieces' parents, as work-items do in forest.cl. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): it stores through a built-in */
 static inline uint64_t root_piece(uint64_t *parents, uint64_t piece)
 {
     for (uint64_t parent = __atomic_load_n(parents + piece, __ATOMIC_RELAXED); parent != piece;) {

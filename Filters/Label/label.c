@@ -127,7 +127,9 @@ const vp_filter_class vp_label_class = {
             "and time point; the number count is the total of them all. It is an error if there "
             "are more objects than type can number. The input is read once. When it is streamed, "
             "2 bits for each pixel, 4 bytes for each run of pixels along x and about 8 for each "
-            "object exist all at once, in temporary files if need be.",
+            "object exist all at once, in temporary files if need be. An image that is "
+            "streamed, split among devices, or of about 2^32 pixels or more is labelled on the "
+            "CPU, whatever the device.",
     .itk_name = "ConnectedComponent",
     .parameters = parameters,
     .output = VP_OUTPUT_LABELS,

@@ -1,7 +1,7 @@
 /* Labels a whole image of words (see Flood/words.h) by union-find over its runs (Flood/touch.h).
  *
  * A volume is one component of one time point. `words` has them one after another, each word as its
- * mask and the number of runs before it, whose top bit is the carry. All kernels but `add_up` and
+ * mask and as twice the runs before it, plus the carry. All kernels but `add_up` and
  * `paint` have a work-item for each word, which looks after the runs that start in it.
  *
  * Runs, and then roots, are counted in two levels: within each work-group, and by `add_up` over the
@@ -13,7 +13,7 @@ enum { GROUP = 256 };
 VP_INLINE vp_word load_word(__global const uint2 *words, uint index)
 {
     uint2 stored = words[index];
-    vp_word word = {stored.x, stored.y >> 31, stored.y & ~TOP};
+    vp_word word = {stored.x, stored.y & 1, stored.y >> 1};
     return word;
 }
 
@@ -50,7 +50,7 @@ __kernel void count_runs(VP_INPUT(in), VP_OUTPUT(out), __global uint2 *words, __
         if (at.x > 0) word.carry = (uint)in[place - step] >> 31;
     }
     word.before = sum_before(room, end_of(word));
-    if (index < shape.w) words[index] = (uint2)(word.mask, word.before | word.carry << 31);
+    if (index < shape.w) words[index] = (uint2)(word.mask, 2 * word.before + word.carry);
     if (get_local_id(0) == GROUP - 1) sums[get_group_id(0)] = end_of(word);
 }
 
@@ -75,7 +75,7 @@ __kernel void plant(__global uint2 *words, __global const uint *sums, __global u
 {
     uint index = get_global_id(0);
     if (index >= shape.w) return;
-    words[index].y += sums[index / GROUP];
+    words[index].y += 2 * sums[index / GROUP];
     vp_word word = load_word(words, index);
     for (uint run = word.before; run < end_of(word); run++) parents[run] = run;
 }
