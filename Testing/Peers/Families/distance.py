@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array
-from peer import Case, Check, Sample, finished
+from peer import Case, Check, Sample, as_array, finished
 
 
 def maurer(mask: Any) -> Any:
@@ -15,6 +15,14 @@ def maurer(mask: Any) -> Any:
     return sitk.SignedMaurerDistanceMap(
         mask, insideIsPositive=False, squaredDistance=False, useImageSpacing=True
     )
+
+
+def marched(speed: Any, seeds: list[list[int]], stop: float = 1e30) -> Array:
+    """ITK's times, with the stop for all that are later."""
+    import SimpleITK as sitk
+
+    seeds = [seed[: speed.GetDimension()] for seed in seeds]
+    return np.minimum(as_array(sitk.FastMarching(speed, seeds, 1, stop)), stop)
 
 
 def conformance(sample: Sample) -> Iterator[Check]:
@@ -27,6 +35,18 @@ def conformance(sample: Sample) -> Iterator[Check]:
             steps, partial(ndimage.distance_transform_edt, mask, sample.spacing[::-1]), 3e-7
         )
         yield Check(f"{steps} signed=true", partial(maurer, sample.itk() >= lower))
+
+    middle = [size // 2 for size in (1, *sample.array.shape)[:-4:-1]]
+    seeds = f"seeds=1,2,0,{','.join(map(str, middle))}"
+    # Those at or below 20 are walls. ITK takes seconds for all of a real volume.
+    speed = Sample(np.maximum(sample.array - 20, 0) / sample.array.std(), sample.spacing)
+    for pixels in (8, 1000) if sample.array.size < 500_000 else (8,):
+        stop = float(pixels * sample.spacing.max())
+        yield Check(
+            f"@speed ! fast_marching {seeds} stop={stop} ! minimum value={stop}",
+            partial(marched, speed.itk(), [[1, 2, 0], middle], stop),
+            inputs={"speed": speed.array},
+        )
 
 
 def masks(side: int) -> dict[str, Array]:
@@ -44,12 +64,25 @@ def masks(side: int) -> dict[str, Array]:
     return {name: mask.astype(np.uint8) for name, mask in named.items()}
 
 
+def speeds(volume: Array) -> dict[str, Array]:
+    return {"one speed": np.ones_like(volume), "noisy speeds": np.abs(volume) + 0.1}
+
+
 def cpu(volume: Array) -> Iterator[Case]:
     import SimpleITK as sitk
 
     for name, mask in masks(len(volume)).items():
         peers = {"SimpleITK": partial(maurer, sitk.GetImageFromArray(mask))}
         yield Case(f"signed distance, {name}", "distance signed=true", dict(peers), 6, source=mask)
+    middle = [len(volume) // 2] * 3
+    for name, speed in speeds(volume).items():
+        yield Case(
+            f"fast marching, {name}",
+            f"fast_marching seeds={','.join(map(str, middle))}",
+            {"SimpleITK": partial(marched, sitk.GetImageFromArray(speed), [middle])},
+            3,
+            source=speed,
+        )
 
 
 def gpu(volume: Array) -> Iterator[Case]:
