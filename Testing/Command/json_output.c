@@ -96,6 +96,16 @@ static double bench_number(const char *text, int row, const char *key)
     return json_number_at(text, path);
 }
 
+START_TEST(a_table_that_has_a_file_or_is_huge_is_not_printed)
+{
+    const char *text =
+        shell_output("voxpipe run constant 4 value=7 ! measure ! measure path=t.csv");
+    assert_json(text, "{'count': 1, 'objects': {'label': [7], 'count': [64]}}\n{'count': 1}");
+    ck_assert(!json_has(text, "1.objects"));
+    shell_check(&(expectation){"voxpipe run constant 100001,1 ! expr x+1 ! measure", 0,
+                               "\"count\": 100001}", "give the step a path"});
+}
+
 /* Where the filter is among the results. */
 static int bench_row(const char *text, const char *filter)
 {
@@ -184,6 +194,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, document_has_the_values, 0, ROWS(documents));
     tcase_add_test(tests, report_has_times_of_repeats_only_if_asked);
     tcase_add_test(tests, filters_lists_the_whole_catalogue);
+    tcase_add_test(tests, a_table_that_has_a_file_or_is_huge_is_not_printed);
     tcase_add_test(tests, bench_times_every_filter_beside_copy);
     tcase_add_loop_test(tests, text_is_escaped, 0, ROWS(texts));
     tcase_add_loop_test(tests, number_reads_back_exactly, 0, ROWS(numbers));

@@ -206,6 +206,8 @@ static const struct {
     {"-f p.tif", "writing \"p.tif\" would destroy the pipeline's text"},
     {"constant 4 ! write a.tif ! median ! write ./a.tif", "two steps write one file"},
     {"constant 4,4 ! write a.png type=u8 ! preview a.png", "two steps write one file"},
+    {"constant 4 ! measure path=t.csv ! measure path=d/../t.csv", "two steps write one file"},
+    {"--report t.csv constant 4 ! measure path=t.csv", "destroy the table of 'measure t.csv'"},
     {"phantom 9,9 name=a ! register fixed=@a save=t.tfm ! register fixed=@a save=d/../t.tfm",
      "two steps write one file"},
     {"--report t.tfm phantom 9,9 name=a ! register fixed=@a save=t.tfm",
