@@ -1,0 +1,6 @@
+filter_levels(narrow)
+filter_levels(wide)
+filter_text(watershed_narrow narrow.cl cells.h basins.cl watershed.cl)
+filter_text(watershed_wide cells.h basins.cl watershed.cl)
+filter_text(maxima_narrow narrow.cl cells.h basins.cl maxima.cl)
+filter_text(maxima_wide cells.h basins.cl maxima.cl)
