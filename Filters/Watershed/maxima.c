@@ -2,7 +2,6 @@
 #include "maxima.h"
 
 #include "Filters/bounds.h"
-#include "Filters/window.h"
 
 #include <float.h>
 #include <voxpipe/opencl.h>
@@ -119,5 +118,7 @@ const vp_filter_class vp_maxima_class = {
 
 vp_filter *vp_maxima(vp_filter *input, int radius)
 {
-    return vp_window_filter(input, "maxima", "radius", radius);
+    vp_filter *filter = vp_filter_after(input, "maxima");
+    vp_set_number(filter, "radius", radius);
+    return vp_filter_checked(filter);
 }
