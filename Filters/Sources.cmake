@@ -14,6 +14,12 @@ endfunction()
 
 # Compiles STEM.level.h for each vector level; see Filters/level.h.
 function(filter_levels stem)
+  # One family's generated sources would silently replace another's.
+  get_property(stems GLOBAL PROPERTY VP_LEVEL_STEMS)
+  if(stem IN_LIST stems)
+    message(FATAL_ERROR "two families have a ${stem}.level.h; rename one")
+  endif()
+  set_property(GLOBAL APPEND PROPERTY VP_LEVEL_STEMS ${stem})
   vp_vector_levels(levels)
   foreach(level IN LISTS levels)
     vp_add_level_source(voxpipe_objects ${stem}.${level}.level ${level}

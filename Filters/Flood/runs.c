@@ -133,14 +133,14 @@ static vp_status unite(vp_runs *runs)
     return status == VP_OK ? run_stage(runs, runs->loops->join_pieces) : status;
 }
 
-static const vp_run_loops *loops_for(vp_simd level)
+static const vp_unite_loops *loops_for(vp_simd level)
 {
 #ifdef __x86_64__
-    if (level == VP_SIMD_AVX512) return &vp_run_loops_avx512;
-    if (level == VP_SIMD_AVX2) return &vp_run_loops_avx2;
+    if (level == VP_SIMD_AVX512) return &vp_unite_loops_avx512;
+    if (level == VP_SIMD_AVX2) return &vp_unite_loops_avx2;
 #endif
     (void)level;
-    return &vp_run_loops_baseline;
+    return &vp_unite_loops_baseline;
 }
 
 vp_status vp_runs_unite(vp_runs *runs, vp_image *words, vp_intent intent)

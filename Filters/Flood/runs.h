@@ -30,7 +30,7 @@ enum { VP_RUNS_IMAGES = 5 };
 typedef struct vp_runs {
     vp_filter *filter;
     bool full, per_slice;
-    const struct vp_run_loops *loops;
+    const struct vp_unite_loops *loops;
     vp_view words;
     int64_t volume_rows, slab_rows, volume_slabs, slab_count;
     vp_slab *slabs; /* with one more, for the totals */
@@ -66,16 +66,16 @@ static inline vp_word vp_word_skip(vp_word word, const uint64_t *words, ptrdiff_
     return word;
 }
 
-/* runs.level.h: the stages, in order. */
+/* unite.level.h: the stages, in order. */
 typedef void vp_slab_work(const vp_runs *runs, int64_t slab);
 
-typedef struct vp_run_loops {
+typedef struct vp_unite_loops {
     /* These two leave the slab's own count in its vp_slab. */
     vp_slab_work *count_runs, *find_pieces;
     vp_slab_work *join_pieces; /* with those of earlier slabs */
     vp_slab_work *join_seeds, *harvest;
-} vp_run_loops;
+} vp_unite_loops;
 
-VP_DECLARE_LEVELS(vp_run_loops, vp_run_loops);
+VP_DECLARE_LEVELS(vp_unite_loops, vp_unite_loops);
 
 #endif

@@ -213,5 +213,5 @@ static void harvest(const vp_runs *runs, int64_t slab)
     }
 }
 
-const vp_run_loops VP_LEVEL_NAME(vp_run_loops) = {count_runs, find_pieces, join_pieces, join_seeds,
-                                                  harvest};
+const vp_unite_loops VP_LEVEL_NAME(vp_unite_loops) = {count_runs, find_pieces, join_pieces,
+                                                      join_seeds, harvest};
