@@ -125,6 +125,8 @@ vp_status vp_context_open(vp_context *context, int entry, int instance, vp_devic
     }
     const vp_device_info *info = &context->survey->devices[entry];
     /* A lost device stays in the list, because images may still refer to it. */
+    for (vp_device *old = context->opened; old; old = old->next)
+        if (atomic_load(&old->lost)) vp_pool_empty(&old->pool);
     vp_device *found = context->opened;
     while (found &&
            (found->info != info || found->instance != instance || atomic_load(&found->lost)))

@@ -125,6 +125,15 @@ static vp_status download(vp_image *image, vp_snapshot *remote, const vp_region 
     }
 }
 
+static vp_status fail_lost(const vp_image *image)
+{
+    for (const vp_snapshot *remote = image->devices; remote; remote = remote->next)
+        if (atomic_load(&remote->device->lost) &&
+            remote->device->ops->finish(remote->device) != VP_OK)
+            return vp_fail(VP_ERR_DEVICE, "the image's pixels were lost when %s", vp_last_error());
+    return vp_fail(VP_ERR_DEVICE, "the image's pixels were on a device that has failed");
+}
+
 static vp_status refresh_host(vp_image *image, const vp_region *region)
 {
     vp_status status = allocate_host(image, region);
@@ -133,8 +142,7 @@ static vp_status refresh_host(vp_image *image, const vp_region *region)
         bool any = false;
         for (vp_snapshot *remote = image->devices; remote && status == VP_OK; remote = remote->next)
             if (!atomic_load(&remote->device->lost)) status = download(image, remote, region, &any);
-        if (status == VP_OK && !any)
-            return vp_fail(VP_ERR_DEVICE, "the image's pixels were on a device that has failed");
+        if (status == VP_OK && !any) return fail_lost(image);
     }
     return status;
 }

@@ -34,6 +34,17 @@ static vp_filter *in_final_type(vp_filter *filter, vp_filter *last)
     return last;
 }
 
+/* Such a part would fail every later update too, so the whole has to be expanded again. */
+static bool has_part_that_lacked_memory(const vp_filter *filter)
+{
+    for (const vp_filter *part = filter->newest_part; part; part = part->older_part) {
+        if (part->lost_fault) return true;
+        for (const vp_fault *fault = part->faults; fault; fault = fault->next)
+            if (fault->status == VP_ERR_MEMORY) return true;
+    }
+    return false;
+}
+
 vp_status vp_filter_expand(vp_filter *filter)
 {
     vp_pipeline *pipeline = filter->pipeline;
@@ -47,6 +58,7 @@ vp_status vp_filter_expand(vp_filter *filter)
         filter->has_meddled = false;
         return vp_fail(VP_ERR_ARGUMENT, "its expand hook may change only its own parts");
     }
+    if (has_part_that_lacked_memory(filter)) return vp_fail_memory();
     if (filter->last_part) vp_filter_drop_result(filter);
     if (declines || filter->last_part) return VP_OK;
     return vp_last_status() ? vp_last_status()

@@ -1,6 +1,7 @@
 /* Making and freeing pipelines and their filters, and what can be asked of them between updates. */
 #include "Core/pipeline.h"
 
+#include "Core/table.h"
 #include "Core/text.h"
 
 #include <stdarg.h>
@@ -156,6 +157,9 @@ static vp_status set_defaults(vp_filter *filter)
     filter->inputs = calloc(count + 1, sizeof *filter->inputs);
     filter->state = calloc(1, filter->descriptor->state_size + 1);
     if (!filter->values || !filter->inputs || !filter->state) return vp_fail_memory();
+    if (filter->descriptor->finish &&
+        !(filter->numbers = calloc(VP_RESERVED_NUMBERS, sizeof *filter->numbers)))
+        return vp_fail_memory();
     filter->input_count = 1;
     vp_status status = VP_OK;
     for (size_t i = 0; i < count && status == VP_OK; i++) {

@@ -51,12 +51,13 @@ vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value
 {
     if (!filter || !name) return vp_fail_null();
     vp_result *number = find_number(filter, name);
-    if (!number) {
-        vp_result *grown = realloc(filter->numbers, (filter->number_count + 1) * sizeof *grown);
+    if (!number && (!filter->numbers || filter->number_count >= VP_RESERVED_NUMBERS)) {
+        const size_t count = filter->numbers ? filter->number_count + 1 : VP_RESERVED_NUMBERS;
+        vp_result *grown = realloc(filter->numbers, count * sizeof *grown);
         if (!grown) return vp_fail_memory();
         filter->numbers = grown;
-        number = &grown[filter->number_count++];
     }
+    if (!number) number = &filter->numbers[filter->number_count++];
     *number = (vp_result){name, value};
     return VP_OK;
 }

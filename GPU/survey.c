@@ -8,7 +8,20 @@
 
 enum { MOST_PLATFORMS = 16 };
 
-static bool describe(vp_gpu_model *model, vp_device_info *info)
+/* The latest query that a driver has refused for lack of resources, and so may answer later. */
+typedef struct trouble {
+    const char *call;
+    cl_int code;
+} trouble;
+
+static bool is_trouble(trouble *latest, const char *call, cl_int code)
+{
+    if (code != CL_OUT_OF_HOST_MEMORY && code != CL_OUT_OF_RESOURCES) return false;
+    *latest = (trouble){call, code};
+    return true;
+}
+
+static bool describe(vp_gpu_model *model, vp_device_info *info, trouble *latest)
 {
     cl_bool available = CL_FALSE, compiler = CL_FALSE;
     cl_uint units = 0;
@@ -32,10 +45,16 @@ static bool describe(vp_gpu_model *model, vp_device_info *info)
         {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
         {CL_DEVICE_SINGLE_FP_CONFIG, sizeof model->floats, &model->floats},
     };
-    /* What a driver will not tell stays 0. */
+    /* What a driver does not know stays 0. */
     for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
-        clGetDeviceInfo(model->id, queries[i].name, queries[i].bytes, queries[i].value, NULL);
-    clGetPlatformInfo(model->platform, CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
+        if (is_trouble(latest, "clGetDeviceInfo",
+                       clGetDeviceInfo(model->id, queries[i].name, queries[i].bytes,
+                                       queries[i].value, NULL)))
+            return false;
+    if (is_trouble(latest, "clGetPlatformInfo",
+                   clGetPlatformInfo(model->platform, CL_PLATFORM_NAME, sizeof platform - 1,
+                                     platform, NULL)))
+        return false;
     snprintf(model->driver, sizeof model->driver, "%s %s", platform, version);
     const char *kind = model->type & CL_DEVICE_TYPE_GPU   ? "gpu"
                        : model->type & CL_DEVICE_TYPE_CPU ? "cpu"
@@ -52,20 +71,20 @@ static bool describe(vp_gpu_model *model, vp_device_info *info)
     return available && compiler && memory > 0 && buffer > 0;
 }
 
-static void add_devices(vp_gpu_survey *survey, cl_platform_id platform, bool gpus)
+static void add_devices(vp_gpu_survey *survey, cl_platform_id platform, bool gpus, trouble *latest)
 {
     cl_device_id ids[VP_MAX_DEVICES];
     cl_uint count = 0;
     /* One broken driver must not hide the others' devices. */
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, VP_MAX_DEVICES, ids, &count) != CL_SUCCESS)
-        return;
+    const cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, VP_MAX_DEVICES, ids, &count);
+    if (is_trouble(latest, "clGetDeviceIDs", code) || code != CL_SUCCESS) return;
     for (cl_uint i = 0; i < count && i < VP_MAX_DEVICES && survey->base.count < VP_MAX_DEVICES;
          i++) {
         size_t place = survey->base.count;
         vp_gpu_model *model = &survey->models[place];
         *model = (vp_gpu_model){.platform = platform, .id = ids[i]};
         snprintf(model->label, sizeof model->label, "opencl:%zu", place);
-        if (describe(model, &survey->base.devices[place]) &&
+        if (describe(model, &survey->base.devices[place], latest) &&
             ((model->type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
             survey->base.count++;
     }
@@ -89,6 +108,21 @@ static void advise(vp_gpu_survey *survey, cl_uint platforms)
              survey->base.count == 0 ? " To try OpenCL without one, install pocl-opencl-icd." : "");
 }
 
+static trouble find_devices(vp_gpu_survey *survey)
+{
+    trouble latest = {0};
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint count = 0;
+    const cl_int code = clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
+    if (is_trouble(&latest, "clGetPlatformIDs", code) || code != CL_SUCCESS) count = 0;
+    if (count > MOST_PLATFORMS) count = MOST_PLATFORMS;
+    survey->base.count = 0;
+    for (cl_uint i = 0; i < count; i++) add_devices(survey, platforms[i], true, &latest);
+    for (cl_uint i = 0; i < count; i++) add_devices(survey, platforms[i], false, &latest);
+    advise(survey, count);
+    return latest;
+}
+
 vp_status vp_gpu_survey_new(vp_survey **survey)
 {
     vp_gpu_survey *made = calloc(1, sizeof *made);
@@ -102,14 +136,14 @@ vp_status vp_gpu_survey_new(vp_survey **survey)
     /* Some drivers do not survive being started by two threads at once. */
     static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&starting);
-    cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint count = 0;
-    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS) count = 0;
-    if (count > MOST_PLATFORMS) count = MOST_PLATFORMS;
-    for (cl_uint i = 0; i < count; i++) add_devices(made, platforms[i], true);
-    for (cl_uint i = 0; i < count; i++) add_devices(made, platforms[i], false);
+    trouble latest = find_devices(made);
+    if (latest.call) latest = find_devices(made);
     pthread_mutex_unlock(&starting);
-    advise(made, count);
+    /* With no device to number, nothing stops a later update from asking again. */
+    if (latest.call && made->base.count == 0) {
+        vp_gpu_survey_free(&made->base);
+        return vp_cl_check("OpenCL", latest.call, latest.code);
+    }
     *survey = &made->base;
     return VP_OK;
 }

@@ -49,22 +49,16 @@ static bool same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-static bool same_stamp(const struct stat *a, const struct stat *b)
+bool vp_stamps_match(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
            same_time(a->st_mtim, b->st_mtim) && same_time(a->st_ctim, b->st_ctim);
 }
 
-bool vp_file_is_unchanged(const vp_file *file, const struct stat *stamp)
-{
-    struct stat now;
-    return fstat(file->descriptor, &now) == 0 && same_stamp(&now, stamp);
-}
-
 bool vp_path_is_unchanged(const char *path, const struct stat *stamp)
 {
     struct stat now;
-    return stat(path, &now) == 0 && same_stamp(&now, stamp);
+    return stat(path, &now) == 0 && vp_stamps_match(&now, stamp);
 }
 
 vp_status vp_file_check_range(const vp_file *file, uint64_t offset, uint64_t bytes)

@@ -13,12 +13,12 @@ typedef struct vp_file {
     uint64_t bytes;   /* the length when it was opened */
 } vp_file;
 
-/* Opens a regular file to read. `stamp` receives its identity, for vp_file_is_unchanged(). */
+/* Opens a regular file to read. `stamp` receives its identity, for vp_stamps_match(). */
 vp_status vp_file_open(const char *path, vp_file *file, struct stat *stamp);
 void vp_file_close(vp_file *file);
 
 /* Whether the open file, or the one now at `path`, is the stamped one and has not been touched. */
-bool vp_file_is_unchanged(const vp_file *file, const struct stat *stamp);
+bool vp_stamps_match(const struct stat *a, const struct stat *b);
 bool vp_path_is_unchanged(const char *path, const struct stat *stamp);
 
 /* Both move all `bytes` or fail. Reading past the end is VP_ERR_FORMAT. */

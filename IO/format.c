@@ -2,9 +2,11 @@
 #include "IO/format.h"
 
 #include "Core/checked.h"
+#include "Core/error.h"
 #include "Core/text.h"
 #include "IO/path.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +21,13 @@ const vp_format *vp_format_of_content(const vp_file *file)
     unsigned char head[HEAD_BYTES];
     size_t bytes = file->bytes < sizeof head ? (size_t)file->bytes : sizeof head;
     if (vp_file_read(file, 0, head, bytes) != VP_OK) return NULL;
+    errno = 0;
     for (const vp_format *const *format = vp_formats; *format; format++)
         if ((*format)->recognises && (*format)->recognises(head, bytes)) return *format;
+    if (errno == ENOMEM) { /* to look into a compressed file */
+        vp_fail_memory();
+        return NULL;
+    }
     if (bytes >= 4 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0) &&
         !head[2] != !head[3]) {
         vp_fail(VP_ERR_FORMAT, "it looks like text in UTF-16; a header must be saved as UTF-8");

@@ -4,6 +4,7 @@
 #include "Core/error.h"
 #include "IO/support.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,16 +35,20 @@ vp_status vp_inputs_open(const vp_inputs *inputs, size_t index, vp_file *file)
 {
     struct stat opened;
     vp_status status = vp_file_open(inputs->files[index].path, file, &opened);
-    if (status != VP_OK || vp_file_is_unchanged(file, &inputs->files[index].stamp)) return status;
+    if (status != VP_OK || vp_stamps_match(&opened, &inputs->files[index].stamp)) return status;
     vp_file_close(file);
     return vp_fail_changed();
 }
 
 vp_status vp_inputs_close(const vp_inputs *inputs, size_t index, vp_file *file, vp_status status)
 {
-    if (file->descriptor >= 0 && status != VP_ERR_CANCELLED &&
-        !vp_file_is_unchanged(file, &inputs->files[index].stamp))
-        status = vp_fail_changed();
+    struct stat now;
+    if (file->descriptor >= 0 && status != VP_ERR_CANCELLED) {
+        if (fstat(file->descriptor, &now) != 0)
+            status = vp_fail_system(errno);
+        else if (!vp_stamps_match(&now, &inputs->files[index].stamp))
+            status = vp_fail_changed();
+    }
     vp_file_close(file);
     return status;
 }

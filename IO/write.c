@@ -68,14 +68,17 @@ static void drop_part(const write_state *state, part *own)
 }
 
 /* Whether a line of the header's text ends by naming that file beside it. */
-static bool names_file(const char *header, const char *path)
+static vp_status names_file(const char *header, const char *path, bool *names)
 {
     char text[HEADER_BYTES + 1] = "";
     vp_file file;
     struct stat stamp;
-    if (vp_file_open(header, &file, &stamp) != VP_OK) return false;
-    vp_status status =
-        vp_file_read(&file, 0, text, file.bytes < HEADER_BYTES ? (size_t)file.bytes : HEADER_BYTES);
+    if (stat(header, &stamp) != 0 || !S_ISREG(stamp.st_mode) || access(header, R_OK) != 0)
+        return VP_OK;
+    vp_status status = vp_file_open(header, &file, &stamp);
+    if (status == VP_OK)
+        status = vp_file_read(&file, 0, text,
+                              file.bytes < HEADER_BYTES ? (size_t)file.bytes : HEADER_BYTES);
     vp_file_close(&file);
     const char *name = vp_path_name(path);
     for (const char *at = text; status == VP_OK && (at = strstr(at, name)); at++) {
@@ -84,22 +87,27 @@ static bool names_file(const char *header, const char *path)
         while (before > text && (before[-1] == ' ' || before[-1] == '\t')) before--;
         if (before > text && strchr("=:", before[-1]) &&
             strchr("\r\n", after[strspn(after, " \t")]))
-            return true;
+            *names = true;
     }
-    return false;
+    return status;
 }
 
 /* The pixels of "a.mhd" go into "a.raw". If that is there and the old header does not name it, it
  * is somebody else's, and they go into "a.mhd.raw" from then on. The caller frees the path. */
-static char *choose_data_path(const vp_format *format, const char *header, const char *ending)
+static vp_status choose_data_path(const vp_format *format, const char *header, const char *ending,
+                                  char **path)
 {
-    char *usual = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
-    if (!usual || !format->names_data) return usual;
-    char *longer = vp_path_with_ending(header, 0, ending);
-    bool avoids = !longer || access(longer, F_OK) == 0 ||
-                  (access(usual, F_OK) == 0 && !names_file(header, usual));
-    free(avoids ? usual : longer);
-    return avoids ? longer : usual;
+    *path = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
+    if (!*path) return vp_fail_memory();
+    if (!format->names_data) return VP_OK;
+    char *usual = *path, *longer = vp_path_with_ending(header, 0, ending);
+    if (!longer) return vp_fail_memory();
+    const bool has_moved = access(longer, F_OK) == 0;
+    bool stays = !has_moved && access(usual, F_OK) != 0;
+    const vp_status status = has_moved || stays ? VP_OK : names_file(header, usual, &stays);
+    *path = stays ? usual : longer;
+    free(stays ? longer : usual);
+    return status;
 }
 
 static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
@@ -117,10 +125,10 @@ static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
     const vp_format *format = state->format;
     const char *ending = format->data_extension ? format->data_extension(&own->plan) : NULL;
     if (!ending) return VP_OK;
-    own->data_path = choose_data_path(format, own->path, ending);
+    const vp_status status = choose_data_path(format, own->path, ending, &own->data_path);
     own->data = (vp_file){own->data_path, -1, 0};
     own->plan.data = &own->data;
-    return own->data_path ? VP_OK : vp_fail_memory();
+    return status;
 }
 
 /* The part's own name is added where it is not the one that the user gave. */

@@ -41,6 +41,8 @@ static void release(png_structp png, png_voidp memory)
 static void transfer(png_structp png, png_bytep data, size_t bytes)
 {
     vp_png_session *session = png_get_io_ptr(png);
+    /* libpng passes over a chunk that it has no memory for, which may hold the geometry. */
+    if (session->out_of_memory) png_error(png, "out of memory");
     session->status = session->writing
                           ? vp_file_write(session->file, session->position, data, bytes)
                           : vp_file_read(session->file, session->position, data, bytes);

@@ -5,6 +5,7 @@
 #include "IO/Series/series.h"
 #include "IO/space.h"
 
+#include <errno.h>
 #include <string.h>
 
 typedef struct stack {
@@ -257,9 +258,14 @@ static vp_status merge_set(const vp_inspection *found, const vp_source *files, s
 static vp_status open_files(const vp_listing *listing, const vp_inspection *found, vp_source *files,
                             size_t *count)
 {
-    for (size_t i = 0; i < listing->count; i++)
-        if (vp_source_open(&files[i], found, listing->paths[i]) == VP_ERR_MEMORY)
-            return VP_ERR_MEMORY;
+    for (size_t i = 0; i < listing->count; i++) {
+        errno = 0;
+        const vp_status opened = vp_source_open(&files[i], found, listing->paths[i]);
+        /* What the system has failed to read may well be a slice. */
+        const bool is_fault = errno == EIO || errno == ESTALE || errno == EMFILE || errno == ENFILE;
+        if (opened == VP_ERR_MEMORY || (opened != VP_OK && is_fault))
+            return vp_blame_file(opened, "its file", listing->paths[i]);
+    }
     vp_status status = vp_series_choose(listing, found, files, count);
     if (status == VP_OK && *count > 1) status = merge_set(found, files, count);
     if (status != VP_OK || files->format == &vp_format_dicom) return status;

@@ -4,6 +4,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,7 @@ static vp_status read_ahead(vp_tiff_handle *handle, void *data, size_t bytes)
             (size_t)vp_least(sizeof handle->ahead, (int64_t)(handle->file.bytes - at));
         status = vp_file_read(&handle->file, at, handle->ahead, handle->ahead_bytes);
     }
+    if (status != VP_OK) handle->ahead_bytes = 0;
     if (status == VP_OK && bytes > 0)
         memcpy(data, handle->ahead + (at - handle->ahead_offset), bytes);
     return status;
@@ -167,12 +169,15 @@ void vp_tiff_enter(vp_tiff_handle *handle, bool strict)
     entered = handle;
     handle->strict = strict;
     handle->complaint[0] = '\0';
+    errno = 0;
 }
 
 vp_status vp_tiff_leave(vp_tiff_handle *handle, bool succeeded)
 {
     entered = NULL;
     if (handle->file_status != VP_OK) return handle->file_status;
+    /* libtiff passes over a tag that it has no memory for, and still succeeds. */
+    if (errno == ENOMEM) return vp_fail_memory();
     if (succeeded && !(handle->strict && handle->complaint[0])) return VP_OK;
     const char *cause = handle->complaint[0] ? handle->complaint : "libtiff gives no reason";
     if (handle->writing) return vp_fail(VP_ERR_IO, "%s", cause);

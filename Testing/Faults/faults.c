@@ -1,0 +1,130 @@
+/* Fails each allocation, file call and OpenCL call in turn, in pipelines that cover every filter,
+ * engine, format and way of splitting. */
+#include "sweep.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { QUICK_STRIDE = 7 };
+
+static bool does_all(void)
+{
+    return getenv("VOXPIPE_TEST_ALL");
+}
+
+static void sweep_and_count(const scenario *plan, fault_kind kind)
+{
+    static const char *const kinds[] = {"memory", "file", "opencl", "late"};
+    const char *only = getenv("VOXPIPE_TEST_FILTER");
+    if (only && !strstr(plan->steps, only)) return;
+    const long runs = sweep(plan, kind, does_all() || kind == FAULT_LATE ? 1 : QUICK_STRIDE);
+    ck_assert_msg(runs > 0 || !does_all(), "%s made no %s call", plan->steps, kinds[kind]);
+    printf("%ld %s faults on %s: %s\n", runs, kinds[kind], plan->devices ? plan->devices : "cpu",
+           plan->steps);
+}
+
+#define VOLUME "phantom 20,18,12 ! noise 0.05"
+
+static void sweep_filter(const vp_filter_class *filter, const char *devices, fault_kind kind)
+{
+    const char *example = filter->example ? filter->example : "";
+    if (filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER) ||
+        strcmp(filter->name, "kernel") == 0)
+        return;
+    char steps[512];
+    snprintf(steps, sizeof steps, "%s%s" VOLUME " ! %s %s ! write out/a.raw",
+             strstr(example, "@b") ? VOLUME " seed=1 name=b ! " : "",
+             strstr(example, "@kernel") ? "constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " : "",
+             filter->name, example);
+    sweep_and_count(&(scenario){steps, devices}, kind);
+}
+
+START_TEST(each_filter_on_the_cpu)
+{
+    sweep_filter(vp_context_filter(NULL, (size_t)_i), NULL, FAULT_MEMORY);
+}
+END_TEST
+
+START_TEST(each_filter_on_opencl)
+{
+    sweep_filter(vp_context_filter(NULL, (size_t)_i), "opencl", FAULT_MEMORY);
+    sweep_filter(vp_context_filter(NULL, (size_t)_i), "opencl", FAULT_OPENCL);
+}
+END_TEST
+
+static const struct {
+    const char *written, *settings, *read;
+} formats[] = {
+    {"a.tif", ""},
+    {"a.tif", "compression=deflate"},
+    {"a.ome.tif", ""},
+    {"a.nii", ""},
+    {"a.nii.gz", ""},
+    {"a.nrrd", "compression=deflate"},
+    {"a.nhdr", ""},
+    {"a.mha", "compression=deflate"},
+    {"a.mhd", ""},
+    {"a%02d.png", "", "a*.png"},
+    {"a%02d.tif", "", "a%02d.tif"},
+};
+
+START_TEST(each_format)
+{
+    char before[128], steps[128];
+    const char *name = formats[_i].written, *settings = formats[_i].settings;
+    snprintf(before, sizeof before, "phantom 20,18,3 ! multiply 200 type=u8 ! write %s %s", name,
+             settings);
+    snprintf(steps, sizeof steps, "read %s ! write out/%s %s",
+             formats[_i].read ? formats[_i].read : name, name, settings);
+    sweep_and_count(&(scenario){steps, .before = before}, FAULT_MEMORY);
+    sweep_and_count(&(scenario){steps, .before = before}, FAULT_FILE);
+}
+END_TEST
+
+#define STACK "phantom 32,32,40 ! noise 0.05 ! write in.nrrd"
+
+/* Streaming, spilling, passes and nested pipelines. */
+static const scenario on_cpu[] = {
+    {"read in.nrrd ! gaussian 1 ! add 1 ! write out/a.nrrd", NULL, "150K", NULL, STACK, true},
+    {"read in.nrrd ! anisotropic_diffusion iterations=2 ! statistics ! write out/a.tif", NULL,
+     "150K", NULL, STACK},
+    {"read in.nrrd ! permute 2,1,0 ! otsu ! write out/a.mha", NULL, "150K", NULL, STACK},
+    {"read in.nrrd ! bin 4 ! preview out/a.png", .before = STACK},
+};
+
+START_TEST(ways_on_the_cpu)
+{
+    sweep_and_count(&on_cpu[_i], FAULT_MEMORY);
+    sweep_and_count(&on_cpu[_i], FAULT_FILE);
+}
+END_TEST
+
+/* A lost device has to load its programs again, so only the first few are quick. */
+static const scenario on_opencl[] = {
+    {"constant 8 value=3 device=cpu ! add 1 ! write out/a.raw", "opencl", .is_cold = true},
+    {VOLUME " ! gaussian 1 ! gradient_magnitude ! statistics ! write out/a.raw", "opencl"},
+    {VOLUME " ! median 1 ! write out/a.raw", "opencl:0,opencl:0"},
+    {VOLUME " ! anisotropic_diffusion iterations=2 ! write out/a.raw", "cpu,opencl:0"},
+    {VOLUME " ! gaussian 1 ! write out/a.raw", "opencl", NULL, "24K"},
+};
+enum { QUICK_ON_OPENCL = 1 };
+
+START_TEST(ways_on_opencl)
+{
+    static const fault_kind kinds[] = {FAULT_MEMORY, FAULT_OPENCL, FAULT_LATE};
+    sweep_and_count(&on_opencl[_i / 3], kinds[_i % 3]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    int filters = 0;
+    while (vp_context_filter(NULL, (size_t)filters)) filters++;
+    share_process(true);
+    tcase_add_loop_test(tests, each_filter_on_the_cpu, 0, filters);
+    if (does_all()) tcase_add_loop_test(tests, each_filter_on_opencl, 0, filters);
+    tcase_add_loop_test(tests, each_format, 0, ROWS(formats));
+    tcase_add_loop_test(tests, ways_on_the_cpu, 0, ROWS(on_cpu));
+    tcase_add_loop_test(tests, ways_on_opencl, 0,
+                        3 * (does_all() ? ROWS(on_opencl) : QUICK_ON_OPENCL));
+}
