@@ -31,11 +31,13 @@ static void sweep_filter(const vp_filter_class *filter, const char *devices, fau
     if (filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER) ||
         strcmp(filter->name, "kernel") == 0)
         return;
+    const bool takes_labels =
+        strcmp(filter->name, "relabel") == 0 || strcmp(filter->name, "measure") == 0;
     char steps[512];
-    snprintf(steps, sizeof steps, "%s%s" VOLUME " ! %s %s ! write out/a.raw",
+    snprintf(steps, sizeof steps, "%s%s" VOLUME "%s ! %s %s ! write out/a.raw",
              strstr(example, "@b") ? VOLUME " seed=1 name=b ! " : "",
              strstr(example, "@kernel") ? "constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " : "",
-             filter->name, example);
+             takes_labels ? " ! threshold lower=0.5" : "", filter->name, example);
     sweep_and_count(&(scenario){steps, devices}, kind);
 }
 
