@@ -155,6 +155,8 @@ static void TYPED(finish)(const vp_distance_pass *pass, const vp_distance_lines 
             terms[i] = steps * steps * weight;
         }
         for (const REAL *term = terms + BATCH; term > terms && j < end; term--, j++) {
+            /* Or gcc hands the terms on from register to register, which is slower than loading. */
+            __asm__("" : "+r"(term));
             const REALS value = TYPED(magnitude)(TYPED(load)(strip, j));
             VP_UNROLL for (int i = 0; i < BLOCK; i++) best[i] = LEAST(best[i], value + term[i]);
         }

@@ -23,9 +23,9 @@ VP_INLINE floats upwind_sum(floats time, const floats before[3], const floats ra
 }
 
 /* The root by the formula, in units of the time that the finest spacing takes. */
-VP_INLINE floats estimate_time(const vp_eikonal *grid, const floats before[3], floats soonest,
-                               floats speed)
+VP_INLINE floats estimate_time(const vp_eikonal *grid, const floats before[3], floats speed)
 {
+    const floats soonest = least(least(before[0], before[1]), before[2]);
     const floats rate = speed * grid->finest_rate;
     floats lags[3], gaps[3], weights[3];
     VP_UNROLL for (int i = 0; i < 3; i++)
@@ -55,21 +55,22 @@ VP_INLINE floats estimate_time(const vp_eikonal *grid, const floats before[3], f
  * search is among the bits of floats, with strides that double and then halve. `speed` is neither
  * negative nor NaN. */
 VP_INLINE floats earlier_time(const vp_eikonal *grid, floats time, const floats before[3],
-                              floats speed)
+                              floats speed, floats estimate)
 {
     const floats soonest = least(least(before[0], before[1]), before[2]);
     const floats bound = least(time, splat(grid->too_late));
     floats rates[3];
     VP_UNROLL for (int i = 0; i < 3; i++) rates[i] = least(speed * grid->rates[i], splat(FLT_MAX));
     ints enough = bits_of(bound), early = bits_of(least(soonest, bound)) - 1;
-    ints tried = bits_of(least(most(estimate_time(grid, before, soonest, speed), soonest), bound));
+    ints tried = bits_of(least(most(estimate, soonest), bound));
     tried = least_bits(tried, enough - 1);
     for (int stride = 1;; stride += stride < 1 << 30 ? stride : 0) {
         const floats sum = upwind_sum(floats_of(tried), before, rates);
         early = bits_of(choose(sum, splat(1), floats_of(tried), floats_of(early)));
         enough = bits_of(choose(sum, splat(1), floats_of(enough), floats_of(tried)));
         const ints step = least_bits((enough - early) >> 1, (ints){0} + stride);
-        if (!any_set(step)) break;
+        /* Most searches take two tries, and a branch that could end one sooner costs more. */
+        if (stride > 1 && !any_set(step)) break;
         tried = bits_of(choose(sum, splat(1), floats_of(early + step), floats_of(enough - step)));
     }
     return choose(floats_of(enough), bound, floats_of(enough), time);

@@ -134,7 +134,8 @@ VP_INLINE bool update(const vp_eikonal *grid, __local float *times, int4 shifts,
         own->before[axis] = before;
     }
     if (!has_news) return false;
-    const float time = earlier_time(grid, own->time, own->before, own->speed);
+    const float time = earlier_time(grid, own->time, own->before, own->speed,
+                                    estimate_time(grid, own->before, own->speed));
     if (time == own->time) return false;
     times[own->cell] = own->time = time;
     return true;

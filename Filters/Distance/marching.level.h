@@ -108,8 +108,35 @@ static void fetch(const vp_marching_tile *tile, copy *own)
     own->edges[2][1] = slice << (VP_MARCHING_ROWS - tile->height);
 }
 
-/* Returns the rows that have changed. Those of a chessboard's one colour do not depend on each
- * other, so the processor overlaps their updates. */
+/* Returns those of the rows that change. They do not depend on each other, and the work is in two
+ * loops so that each is short enough for the processor to overlap its turns. */
+VP_INLINE uint64_t update(const vp_eikonal *grid, const copy *own, uint64_t rows)
+{
+    struct {
+        floats before[3], estimate;
+    } stages[VP_MARCHING_ROWS / 2], *stage = stages;
+    for (uint64_t rest = rows; rest; rest &= rest - 1, stage++) {
+        const int number = __builtin_ctzll(rest);
+        const float *row = own->rows[number];
+        VP_UNROLL for (int axis = 0; axis < 3; axis++)
+        {
+            stage->before[axis] = least(load(row - own->steps[axis]), load(row + own->steps[axis]));
+        }
+        stage->estimate = estimate_time(grid, stage->before, own->speeds[number]);
+    }
+    uint64_t fallen = 0;
+    for (stage = stages; rows; rows &= rows - 1, stage++) {
+        const int number = __builtin_ctzll(rows);
+        floats *row = (floats *)own->rows[number];
+        const floats time =
+            earlier_time(grid, *row, stage->before, own->speeds[number], stage->estimate);
+        fallen |= (uint64_t)any_set(bits_of(time) ^ bits_of(*row)) << number;
+        *row = time;
+    }
+    return fallen;
+}
+
+/* Updates the rows of a chessboard's two colours in turn, and returns all that have changed. */
 static uint64_t settle(const vp_eikonal *grid, const copy *own, int height, uint64_t pending)
 {
     uint64_t changed = 0, colour = 0;
@@ -118,20 +145,7 @@ static uint64_t settle(const vp_eikonal *grid, const copy *own, int height, uint
         colour |= (uint64_t)((y + z) & 1) << row;
     }
     for (; (pending &= own->present); colour = ~colour) {
-        uint64_t fallen = 0;
-        for (uint64_t rest = pending & colour; rest; rest &= rest - 1) {
-            const int number = __builtin_ctzll(rest);
-            float *row = own->rows[number];
-            floats before[3];
-            VP_UNROLL for (int axis = 0; axis < 3; axis++)
-            {
-                before[axis] = least(load(row - own->steps[axis]), load(row + own->steps[axis]));
-            }
-            const floats old = load(row),
-                         time = earlier_time(grid, old, before, own->speeds[number]);
-            *(floats *)row = time;
-            fallen |= (uint64_t)any_set(bits_of(time) ^ bits_of(old)) << number;
-        }
+        const uint64_t fallen = update(grid, own, pending & colour);
         changed |= fallen;
         pending = (pending & ~colour) | fallen | (fallen & ~own->edges[1][0]) >> 1 |
                   (fallen & ~own->edges[1][1]) << 1;
