@@ -1,0 +1,160 @@
+/* The images of `demons`: their pyramids, and the tallies that compare them. */
+#include "solver.h"
+
+#include "Core/checked.h"
+
+static const char *const roles[] = {
+    [VP_DEMONS_FIXED] = "'fixed'", [VP_DEMONS_MOVING] = "the input"};
+
+void vp_demons_narrow(float to[12], vp_affine map)
+{
+    double rows[12];
+    vp_affine_to_rows(map, rows);
+    for (int i = 0; i < 12; i++) to[i] = (float)rows[i];
+}
+
+vp_demons_stage vp_demons_stage_at(const vp_demons_solver *own, int level, int kind)
+{
+    const vp_demons_level *at = &own->plan->levels[level];
+    vp_demons_stage stage = {kind, own->plan->axes, at->fixed.grid,
+                             own->plan->moving[at->moving].grid};
+    vp_demons_narrow(stage.map, at->map);
+    return stage;
+}
+
+/* A window that is too narrow for its inverse to be a float is widened. */
+double vp_demons_width(const vp_demons_solver *own, int input)
+{
+    return fmax(own->windows[input].high - own->windows[input].low, 1e-37);
+}
+
+/* ---- Tallies ---- */
+
+double vp_demons_pixels_tallied(const vp_demons_solver *own)
+{
+    uint64_t count = 0;
+    for (int i = 0; i < VP_DEMONS_BINS; i++) count += own->tally.bins[i].count;
+    return (double)count;
+}
+
+double vp_demons_mean_square(const vp_demons_solver *own)
+{
+    return (double)own->tally.squares / fmax(vp_demons_pixels_tallied(own), 1) / VP_DEMONS_STEPS /
+           VP_DEMONS_STEPS;
+}
+
+vp_status vp_demons_take_tally(vp_demons_solver *own, int level)
+{
+    const vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_PROBE);
+    const vp_demons_sources from = {own->field, own->moving[own->plan->levels[level].moving],
+                                    own->table, own->fixed[level]};
+    return own->engine.calls->tally(&own->engine, &own->tally, &stage, from);
+}
+
+vp_status vp_demons_renew_table(vp_demons_solver *own)
+{
+    if (!own->plan->matches || vp_demons_pixels_tallied(own) == 0) return VP_OK;
+    const double core =
+        own->windows[VP_DEMONS_MOVING].core / vp_demons_width(own, VP_DEMONS_MOVING);
+    float table[VP_DEMONS_BINS + 1];
+    vp_demons_fit_table(&own->tally, core, table);
+    return own->engine.calls->write(&own->engine, own->table, table, VP_COUNT(table));
+}
+
+vp_status vp_demons_take_fitted_tally(vp_demons_solver *own, int level)
+{
+    vp_status status = vp_demons_take_tally(own, level);
+    if (status != VP_OK || !own->plan->matches) return status;
+    status = vp_demons_renew_table(own);
+    return status == VP_OK ? vp_demons_take_tally(own, level) : status;
+}
+
+static vp_status reset_table(vp_demons_solver *own)
+{
+    float table[VP_DEMONS_BINS + 1];
+    for (int i = 0; i <= VP_DEMONS_BINS; i++) table[i] = 1 + (float)i / VP_DEMONS_BINS;
+    return own->engine.calls->write(&own->engine, own->table, table, VP_COUNT(table));
+}
+
+/* Tallies the fixed image against itself, a pixel further on along each axis. */
+static vp_status measure_roughness(vp_demons_solver *own, int level)
+{
+    vp_demons_engine *engine = &own->engine;
+    vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_ZERO);
+    vp_status status =
+        engine->calls->make(engine, own->field, &stage, (vp_demons_sources){0}, NULL);
+    vp_affine shift = VP_AFFINE_IDENTITY;
+    for (int axis = 0; axis < 3; axis++) shift.offset[axis] = stage.grid.size[axis] > 1;
+    vp_demons_narrow(stage.map, shift);
+    stage.kind = VP_DEMONS_PROBE;
+    stage.from = stage.grid;
+    const vp_demons_sources from = {own->field, own->fixed[level], own->table, own->fixed[level]};
+    if (status == VP_OK) status = engine->calls->tally(engine, &own->tally, &stage, from);
+    own->roughness[level] = vp_demons_mean_square(own);
+    return status;
+}
+
+/* ---- Pyramids ---- */
+
+static vp_status take_in(vp_demons_solver *own, int input, vp_demons_buffer *to,
+                         vp_demons_grid grid, int64_t time)
+{
+    vp_demons_engine *engine = &own->engine;
+    if (vp_filter_input_info(own->part, input)->size[3] == 1) time = 0;
+    vp_status status = engine->calls->take_in(engine, to, grid, input, time);
+    if (status == VP_OK) status = engine->calls->extremes(engine, &own->extremes, to, grid);
+    if (status != VP_OK) return status;
+    own->windows[input] = vp_demons_choose_window(&own->extremes);
+    if (own->windows[input].low <= own->windows[input].high) return VP_OK;
+    return vp_fail(VP_ERR_ARGUMENT, "%s has no finite pixel", roles[input]);
+}
+
+static vp_status normalise(vp_demons_solver *own, int input, vp_demons_buffer *image,
+                           vp_demons_grid grid)
+{
+    const vp_demons_stage stage = {
+        VP_DEMONS_NORMALISE, own->plan->axes, grid,
+        .k = {(float)own->windows[input].low, (float)(1 / vp_demons_width(own, input))}};
+    return own->engine.calls->make(&own->engine, image, &stage, (vp_demons_sources){image}, NULL);
+}
+
+/* Makes the second of a pair from the first. */
+static vp_status halve(vp_demons_solver *own, vp_demons_buffer **pair, vp_demons_grid from,
+                       vp_demons_grid to)
+{
+    const vp_demons_stage stage = {VP_DEMONS_HALVE, own->plan->axes, to, from};
+    return own->engine.calls->make(&own->engine, pair[1], &stage, (vp_demons_sources){pair[0]},
+                                   NULL);
+}
+
+vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
+{
+    const vp_demons_plan *plan = own->plan;
+    const vp_demons_grid fixed = plan->levels[0].fixed.grid, moving = plan->moving[0].grid;
+    vp_demons_window *windows = own->windows;
+    vp_status status = take_in(own, VP_DEMONS_FIXED, own->fixed[0], fixed, time);
+    if (status == VP_OK) status = take_in(own, VP_DEMONS_MOVING, own->moving[0], moving, time);
+    if (status != VP_OK) return status;
+    *flat = false;
+    for (int input = 0; input < 2; input++) {
+        if (windows[input].low < windows[input].high) continue;
+        vp_warn(own->part, "%s is constant, so there is nothing to align, and no deformation",
+                roles[input]);
+        *flat = true;
+    }
+    if (!plan->matches) {
+        windows[0].low = windows[1].low = fmin(windows[0].low, windows[1].low);
+        windows[0].high = windows[1].high = fmax(windows[0].high, windows[1].high);
+    }
+    status = normalise(own, VP_DEMONS_FIXED, own->fixed[0], fixed);
+    if (status == VP_OK) status = normalise(own, VP_DEMONS_MOVING, own->moving[0], moving);
+    for (int i = 1; i < plan->level_count && status == VP_OK; i++)
+        status = halve(own, &own->fixed[i - 1], plan->levels[i - 1].fixed.grid,
+                       plan->levels[i].fixed.grid);
+    for (int i = 1; i < plan->moving_count && status == VP_OK; i++)
+        status = halve(own, &own->moving[i - 1], plan->moving[i - 1].grid, plan->moving[i].grid);
+    if (status == VP_OK) status = reset_table(own);
+    for (int level = plan->level_count - 1; level >= 0 && status == VP_OK; level--)
+        status = measure_roughness(own, level);
+    return status;
+}
