@@ -37,7 +37,7 @@ endfunction()
 
 foreach(folder Core GPU Skeletons Harness Geometry Measure Operators Fourier Flood Label
                Distance Watershed Objects LevelSet Registration Demons Tomography Emission
-               Split IO Authoring Faults Fuzz Command Peers)
+               Split Huge IO Authoring Faults Fuzz Command Peers)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
