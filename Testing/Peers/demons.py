@@ -1,4 +1,4 @@
-"""How well and how fast demons recovers a known deformation, beside SimpleITK's demons.
+"""How well demons recovers a known deformation, beside SimpleITK's demons.
 
 The fixed image is a real volume under a smooth random field. Both images get noise, and the moving
 one's contrast is inverted. voxpipe runs with its defaults. SimpleITK gets its best chance: the
@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,7 +87,10 @@ def make_trial(
 
 
 def itk_demons(
-    trial: Trial, smoothing: tuple[float, float], iterations: Sequence[int] = (100, 50, 25)
+    whole_fixed: Any,
+    whole_moving: Any,
+    smoothing: tuple[float, float],
+    iterations: Sequence[int] = (100, 50, 25),
 ) -> Any:
     demons = sitk.DiffeomorphicDemonsRegistrationFilter()
     demons.SetStandardDeviations(smoothing[0])
@@ -97,7 +99,7 @@ def itk_demons(
     demons.SetMaximumRMSError(0)
     field = None
     for level, count in zip(reversed(range(len(iterations))), iterations, strict=True):
-        fixed, moving = trial.fixed, trial.moving
+        fixed, moving = whole_fixed, whole_moving
         if level > 0:
             sigmas = [2**level * spacing / 3 for spacing in fixed.GetSpacing()]
             factors = [2**level] * fixed.GetDimension()
@@ -119,30 +121,18 @@ class Result:
     field: Any
     numbers: dict[str, Any]
     least_jacobian: float
-    seconds: float
 
 
-def our_demons(voxpipe: Voxpipe, trial: Trial, settings: str = "", devices: str = "cpu") -> Result:
-    fixed, moving, field, report = (
-        str(voxpipe.folder / name)
-        for name in ("fixed.mha", "moving.mha", "field.mha", "report.json")
-    )
+def our_demons(voxpipe: Voxpipe, trial: Trial, devices: str = "cpu") -> Result:
+    fixed, moving, field = (str(voxpipe.folder / f"{name}.mha") for name in ("f", "m", "field"))
     sitk.WriteImage(trial.fixed, fixed)
     sitk.WriteImage(trial.inverted, moving)
     printed = voxpipe.call(
-        *("run", "--devices", devices, "--report", report),
-        *("read", fixed, "name=f", "!", "read", moving, "!"),
-        *("demons", "fixed=@f", *settings.split(), "!", "write", field),
-        *("!", "jacobian", "!", "statistics"),
+        *("run", "--devices", devices, "read", fixed, "name=f", "!", "read", moving, "!"),
+        *("demons", "fixed=@f", "!", "write", field, "!", "jacobian", "!", "statistics"),
     )
     lines = {line["filter"]: line for line in map(json.loads, printed.splitlines())}
-    steps = {step["filter"]: step for step in json.loads(Path(report).read_text())["filters"]}
-    return Result(
-        sitk.ReadImage(field),
-        lines["demons"],
-        lines["statistics"]["min"],
-        steps["demons"]["ms"] / 1e3,
-    )
+    return Result(sitk.ReadImage(field), lines["demons"], lines["statistics"]["min"])
 
 
 def show_accuracy(voxpipe: Voxpipe, volumes: Sequence[Path], seeds: int, devices: str) -> bool:
@@ -154,7 +144,10 @@ def show_accuracy(voxpipe: Voxpipe, volumes: Sequence[Path], seeds: int, devices
             trial = make_trial(sitk.ReadImage(str(path)), seed)
             ours = our_demons(voxpipe, trial, devices=devices)
             before, error = trial.error(ours.field - ours.field), trial.error(ours.field)
-            best, sigmas = min((trial.error(itk_demons(trial, pair)), pair) for pair in SMOOTHINGS)
+            best, sigmas = min(
+                (trial.error(itk_demons(trial.fixed, trial.moving, pair)), pair)
+                for pair in SMOOTHINGS
+            )
             passed &= error <= best and ours.least_jacobian > 0
             print(
                 f"| {path.name} | {seed} | {before:.2f} | {error:.3f} | {ours.least_jacobian:.2f} "
@@ -164,36 +157,6 @@ def show_accuracy(voxpipe: Voxpipe, volumes: Sequence[Path], seeds: int, devices
     return passed
 
 
-def show_speed(
-    voxpipe: Voxpipe, path: Path, size: int, iterations: list[int], devices: str
-) -> None:
-    """Both make the same iterations on the same levels. SimpleITK does not smooth its update, which
-    saves it time."""
-    image = sitk.ReadImage(str(path), sitk.sitkFloat32)
-    spacing = np.multiply(image.GetSize(), image.GetSpacing()) / size
-    image = sitk.Resample(
-        image,
-        [size] * 3,
-        sitk.Transform(),
-        sitk.sitkLinear,
-        image.GetOrigin(),
-        spacing.tolist(),
-        image.GetDirection(),
-        useNearestNeighborExtrapolator=True,
-    )
-    trial = make_trial(image, 0)
-    counts = ",".join(map(str, iterations))
-    ours = our_demons(voxpipe, trial, f"iterations={counts} tolerance=0", devices)
-    usual = our_demons(voxpipe, trial, "", devices)
-    start = time.perf_counter()
-    theirs = itk_demons(trial, (1.5, 0), iterations)
-    seconds = time.perf_counter() - start
-    print(f"| {size}^3 | Seconds | Error |\n|---|---|---|")
-    print(f"| SimpleITK, iterations {counts} | {seconds:.2f} | {trial.error(theirs):.3f} |")
-    print(f"| voxpipe, the same | {ours.seconds:.2f} | {trial.error(ours.field):.3f} |")
-    print(f"| voxpipe, defaults | {usual.seconds:.2f} | {trial.error(usual.field):.3f} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("voxpipe", type=Path)
@@ -201,20 +164,13 @@ def main() -> None:
     parser.add_argument("--devices", default="cpu")
     parser.add_argument("--volumes", default=",".join(VOLUMES))
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument(
-        "--speed", type=int, metavar="SIZE", help="time a cube of this size instead"
-    )
-    parser.add_argument("--iterations", default="40,40,20,10", help="for --speed, coarsest first")
     given = parser.parse_args()
     if not given.images:
         parser.error("name the folder of real images with --images or VOXPIPE_IMAGES")
     volumes = [given.images / "real" / f"{name}.nii.gz" for name in given.volumes.split(",")]
     with tempfile.TemporaryDirectory() as folder:
         voxpipe = Voxpipe(given.voxpipe, Path(folder))
-        if given.speed:
-            iterations = [int(count) for count in given.iterations.split(",")]
-            show_speed(voxpipe, volumes[0], given.speed, iterations, given.devices)
-        elif not show_accuracy(voxpipe, volumes, given.seeds, given.devices):
+        if not show_accuracy(voxpipe, volumes, given.seeds, given.devices):
             raise SystemExit("SimpleITK did better, or a field folds")
 
 
