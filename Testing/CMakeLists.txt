@@ -35,9 +35,16 @@ function(vp_add_suite name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77)
 endfunction()
 
+# A test that only says why it cannot run.
+function(vp_skip_test name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo 'SKIPPED: ${reason}'; exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 foreach(folder Core GPU Skeletons Harness Geometry Measure Operators Fourier Flood Label
                Distance Watershed Objects LevelSet Registration Demons Tomography Emission
-               Split Huge IO Authoring Faults Fuzz Command Peers)
+               Split Huge IO Authoring Faults Fuzz Command Peers
+               Compatibility)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -55,7 +55,7 @@ install_build_packages() {
 }
 
 # shellcheck disable=SC2034
-fuzzer_packages=(clang=clang libclang-rt-dev)
+checker_packages=(clang=clang libclang-rt-dev abigail-tools=abidiff oclgrind=oclgrind)
 
 # Makes .venv if need be, and installs a requirements file into it unless that has been done.
 install_python_packages() {

@@ -6,8 +6,7 @@ foreach(name conformance formats)
     add_test(NAME ${name} COMMAND ${VOXPIPE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST 1) # long, so first
   else()
-    add_test(NAME ${name} COMMAND sh -c "echo 'SKIPPED: VOXPIPE_PYTHON is not set'; exit 77")
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+    vp_skip_test(${name} "VOXPIPE_PYTHON is not set")
   endif()
 endforeach()
 
