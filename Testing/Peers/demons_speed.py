@@ -29,7 +29,7 @@ def make_pair(voxpipe: Voxpipe, volume: Path, size: int) -> float:
     voxel = float(np.prod(json.loads(voxpipe.call("info", "--json", cube))["spacing"]) ** (1 / 3))
     waves = " ".join(
         f"! @c ! expr {0.025 * size * voxel}*sin((6*{one}+3*{other})/{size}+{phase}) name={name}"
-        for phase, (name, one, other) in enumerate(("uyx", "vzy", "wxz"))
+        for phase, (name, one, other) in enumerate(zip("uvw", "yzx", "xyz", strict=True))
     )
     run(
         voxpipe,
