@@ -4,11 +4,10 @@
 #include "Core/geometry.h"
 #include "Core/machine.h"
 #include "Core/text.h"
+#include "Core/unnamed.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,14 +20,11 @@ static void unmap(void *user)
     munmap(image->host.view.data, image->spilled_bytes);
 }
 
-/* Returns an errno. The file has no name by then, so nothing is left behind whatever happens. */
+/* Returns an errno. The file has no name, so nothing is left behind whatever happens. */
 static int map_file(const char *folder, size_t bytes, void **mapped)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/voxpipe-XXXXXX", folder);
-    int file = mkostemp(path, O_CLOEXEC);
+    int file = vp_scratch_open(folder);
     if (file < 0) return errno;
-    unlink(path);
     /* The space is claimed now, because a write to a mapping can report a full disk only by a
      * signal. Asking for more than there is would fill the disk before failing. */
     struct statvfs disk;

@@ -1,7 +1,11 @@
 /* Compiled programs on disk. An entry is a header, the whole key and the binary. */
 #include "GPU/cache.h"
 
+#include "Core/unnamed.h"
+
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -9,7 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+/* An entry takes milliseconds to write, so a temporary file of this age is a dead process's. */
+enum { ABANDONED_SECONDS = 3600 };
 
 /* Drivers crash on damaged binaries, so none reaches one without its checksum. */
 typedef struct header {
@@ -48,9 +56,10 @@ static bool path_of(const char *key, char path[PATH_MAX])
 unsigned char *vp_cache_load(const char *key, size_t *bytes)
 {
     char path[PATH_MAX];
-    FILE *file = path_of(key, path) ? fopen(path, "rbe") : NULL;
-    if (!file) return NULL;
     struct stat status;
+    bool is_file = path_of(key, path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    FILE *file = is_file ? fopen(path, "rbe") : NULL;
+    if (!file) return NULL;
     header stored;
     size_t key_bytes = strlen(key), rest = 0;
     if (fstat(fileno(file), &status) == 0 && fread(&stored, sizeof stored, 1, file) == 1)
@@ -78,19 +87,51 @@ static void make_folders(char *path)
     }
 }
 
+static bool write_all(int file, const void *data, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        ssize_t put = write(file, (const char *)data + done, bytes - done);
+        if (put <= 0) return false;
+        done += (size_t)put;
+    }
+    return true;
+}
+
+static void sweep(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries) return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        struct stat status;
+        if (strspn(entry->d_name, "0123456789abcdef") == 16 &&
+            fnmatch(".bin.??????", entry->d_name + 16, 0) == 0 &&
+            fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            difftime(time(NULL), status.st_mtime) > ABANDONED_SECONDS)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    }
+    closedir(entries);
+}
+
+/* Each writer has a file of its own, which gets the entry's name only when it is complete. */
 void vp_cache_store(const char *key, const unsigned char *binary, size_t bytes)
 {
-    char path[PATH_MAX], temporary[PATH_MAX + 8];
+    char path[PATH_MAX], folder[PATH_MAX], temporary[PATH_MAX + 8];
     if (!path_of(key, path)) return;
     make_folders(path);
-    /* Each writer has a file of its own, and the rename shows readers all of one or none. */
+    snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') - path), path);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0) return;
-    FILE *file = fdopen(descriptor, "wb");
+    sweep(folder);
+    int file = vp_unnamed_open(folder, 0600);
+    bool is_named = file < 0;
+    if (is_named) file = mkostemp(temporary, O_CLOEXEC);
+    if (file < 0) return;
     header head = header_of(key, binary, bytes);
-    bool written = file && fwrite(&head, sizeof head, 1, file) == 1 && fputs(key, file) >= 0 &&
-                   fwrite(binary, bytes, 1, file) == 1;
-    written &= (file ? fclose(file) : close(descriptor)) == 0;
-    if (!written || rename(temporary, path) != 0) unlink(temporary);
+    bool written = write_all(file, &head, sizeof head) && write_all(file, key, strlen(key)) &&
+                   write_all(file, binary, bytes);
+    if (written && !is_named) {
+        unlink(path); /* a damaged entry */
+        vp_unnamed_link(file, AT_FDCWD, path);
+    }
+    written &= close(file) == 0;
+    if (is_named && (!written || rename(temporary, path) != 0)) unlink(temporary);
 }

@@ -19,23 +19,27 @@ vp_status vp_fail_system(int error)
     return VP_ERR_IO;
 }
 
+vp_status vp_file_check_kind(const struct stat *facts)
+{
+    if (S_ISDIR(facts->st_mode)) return vp_fail(VP_ERR_IO, "it is a folder, not a file");
+    return S_ISREG(facts->st_mode) ? VP_OK : vp_fail(VP_ERR_IO, "it is not a regular file");
+}
+
+vp_status vp_file_adopt(vp_file *file, struct stat *stamp)
+{
+    vp_status status =
+        fstat(file->descriptor, stamp) == 0 ? vp_file_check_kind(stamp) : vp_fail_system(errno);
+    if (status == VP_OK)
+        file->bytes = (uint64_t)stamp->st_size;
+    else
+        vp_file_close(file);
+    return status;
+}
+
 vp_status vp_file_open(const char *path, vp_file *file, struct stat *stamp)
 {
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    *file = (vp_file){path, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), 0};
-    if (file->descriptor < 0) return vp_fail_system(errno);
-
-    vp_status status = VP_OK;
-    if (fstat(file->descriptor, stamp) != 0)
-        status = vp_fail_system(errno);
-    else if (S_ISDIR(stamp->st_mode))
-        status = vp_fail(VP_ERR_IO, "it is a folder, not a file");
-    else if (!S_ISREG(stamp->st_mode))
-        status = vp_fail(VP_ERR_IO, "it is not a regular file");
-    else
-        file->bytes = (uint64_t)stamp->st_size;
-    if (status != VP_OK) vp_file_close(file);
-    return status;
+    *file = (vp_file){path, open(path, VP_FILE_READ_FLAGS), 0};
+    return file->descriptor < 0 ? vp_fail_system(errno) : vp_file_adopt(file, stamp);
 }
 
 void vp_file_close(vp_file *file)

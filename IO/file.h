@@ -4,6 +4,7 @@
 #ifndef VP_IO_FILE_H
 #define VP_IO_FILE_H
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <voxpipe/filter.h>
 
@@ -16,6 +17,12 @@ typedef struct vp_file {
 /* Opens a regular file to read. `stamp` receives its identity, for vp_stamps_match(). */
 vp_status vp_file_open(const char *path, vp_file *file, struct stat *stamp);
 void vp_file_close(vp_file *file);
+
+/* The parts of that. Without O_NONBLOCK, opening a named pipe would wait for a writer. A file that
+ * cannot be adopted is closed. */
+#define VP_FILE_READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+vp_status vp_file_adopt(vp_file *file, struct stat *stamp);
+vp_status vp_file_check_kind(const struct stat *facts);
 
 /* Whether the open file, or the one now at `path`, is the stamped one and has not been touched. */
 bool vp_stamps_match(const struct stat *a, const struct stat *b);

@@ -2,6 +2,9 @@
 #include "IO/inputs.h"
 
 #include "Core/error.h"
+#include "IO/Output/recover.h"
+#include "IO/confine.h"
+#include "IO/path.h"
 #include "IO/support.h"
 
 #include <errno.h>
@@ -13,6 +16,23 @@ typedef struct vp_input_file {
     struct stat stamp;
 } input_file;
 
+static vp_status open_file(const vp_inputs *inputs, const char *path, vp_file *file,
+                           struct stat *stamp)
+{
+    return inputs->confined ? vp_file_open_within(path, inputs->folder_bytes, file, stamp)
+                            : vp_file_open(path, file, stamp);
+}
+
+/* Merely opening a device can have effects, so the kind is checked before. A missing file may be
+ * out of its place for a write. */
+static vp_status look_at(const vp_inputs *inputs, const char *path)
+{
+    struct stat facts;
+    if (inputs->confined) return VP_OK;
+    return stat(path, &facts) == 0 ? vp_file_check_kind(&facts)
+                                   : vp_recover_file(path, inputs->pipeline);
+}
+
 vp_status vp_inputs_add(vp_inputs *inputs, const char *path, vp_file *file, size_t *index)
 {
     *file = (vp_file){path, -1, 0};
@@ -23,7 +43,20 @@ vp_status vp_inputs_add(vp_inputs *inputs, const char *path, vp_file *file, size
     *added = (input_file){strdup(path)};
     if (!added->path) return vp_fail_memory();
     *index = inputs->count++;
-    return vp_file_open(added->path, file, &added->stamp);
+    vp_status status = look_at(inputs, path);
+    return status == VP_OK ? open_file(inputs, added->path, file, &added->stamp) : status;
+}
+
+vp_status vp_inputs_add_named(vp_inputs *inputs, const char *header, const char *name,
+                              vp_file *file, size_t *index)
+{
+    *file = (vp_file){name, -1, 0};
+    if (inputs->confined && name[0] == '/') return vp_fail_confined("absolute path");
+    char *path = vp_path_beside(header, name);
+    vp_status status = path ? vp_inputs_add(inputs, path, file, index) : vp_fail_memory();
+    if (status != VP_OK) file->path = name;
+    free(path);
+    return status;
 }
 
 const char *vp_inputs_path(const vp_inputs *inputs, size_t index)
@@ -34,7 +67,7 @@ const char *vp_inputs_path(const vp_inputs *inputs, size_t index)
 vp_status vp_inputs_open(const vp_inputs *inputs, size_t index, vp_file *file)
 {
     struct stat opened;
-    vp_status status = vp_file_open(inputs->files[index].path, file, &opened);
+    vp_status status = open_file(inputs, inputs->files[index].path, file, &opened);
     if (status != VP_OK || vp_stamps_match(&opened, &inputs->files[index].stamp)) return status;
     vp_file_close(file);
     return vp_fail_changed();

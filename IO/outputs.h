@@ -4,18 +4,23 @@
 
 #include "IO/file.h"
 
-/* Start from {0}. */
+/* Start from {0}, or from the first two members. */
 typedef struct vp_outputs {
+    const vp_pipeline *pipeline; /* whose cancelling ends a commit; may be NULL */
+    bool syncs;                  /* each step is on the disk before the next begins */
+
     struct vp_output_file *files;
     size_t count, capacity, closed;
+    struct vp_output_folder *folders;
+    size_t folder_count, folder_capacity;
     bool committed;
 } vp_outputs;
 
 /* Makes a file that is to replace `path`. `file` and its copy of the path belong to `outputs`. */
 vp_status vp_outputs_add(vp_outputs *outputs, const char *path, vp_file *file);
-/* Closes those that are open. */
+/* Ends the writing of those that are open. */
 vp_status vp_outputs_close(vp_outputs *outputs);
-/* Puts the closed files in place, in the order of their adding. A failure brings the old back. */
+/* Puts the files in place, in the order of their adding. A failure brings the old back. */
 vp_status vp_outputs_commit(vp_outputs *outputs);
 
 /* Whether a committed file is gone or has been touched. */

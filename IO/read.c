@@ -4,6 +4,7 @@
 #include "Core/geometry.h"
 #include "Core/plan.h"
 #include "Core/text.h"
+#include "IO/Output/recover.h"
 #include "IO/Series/series.h"
 #include "IO/path.h"
 #include "IO/space.h"
@@ -43,9 +44,15 @@ static vp_status open_file(vp_source *source, const vp_inspection *found, const 
 
 static vp_status inspect(read_state *state, vp_inspection *found, const char *path)
 {
+    vp_inputs *inputs = &state->inputs;
+    inputs->pipeline = found->filter->pipeline;
+    inputs->confined = vp_get_number(found->filter, "confine") != 0;
+    inputs->folder_bytes = (size_t)(vp_path_name(path) - path);
+    if (!inputs->confined) vp_recover_beside(path);
     state->is_series = vp_path_is_series(path);
     if (state->is_series) {
-        vp_status status = vp_listing_make(path, &state->listing);
+        vp_status status = vp_listing_make(path, inputs, &state->listing);
+        inputs->folder_bytes = state->listing.folder_bytes;
         return status == VP_OK ? vp_series_inspect(&state->listing, found, &state->source) : status;
     }
     vp_status status = open_file(&state->source, found, path);
@@ -143,7 +150,7 @@ static bool changed(const vp_filter *filter)
     const read_state *state = vp_filter_state(filter);
     const char *path = vp_get_text(filter, "path");
     return !path || vp_inputs_changed(&state->inputs) ||
-           (state->is_series && vp_listing_changed(path, &state->listing));
+           (state->is_series && vp_listing_changed(path, &state->inputs, &state->listing));
 }
 
 static void clear(vp_filter *filter)
@@ -175,6 +182,8 @@ static const vp_parameter parameters[] = {
      1e15},
     {"endian", VP_PARAMETER_CHOICE, NULL, "for raw data: the byte order, if not little",
      .choices = "little|big"},
+    {"confine", VP_PARAMETER_BOOLEAN, "false",
+     "for strangers' files: open nothing outside their folder, and follow no symbolic link"},
     {0},
 };
 

@@ -10,6 +10,7 @@ typedef struct vp_source {
     const vp_inputs *inputs;
     size_t input;
     void *reader;
+    bool is_inaccessible; /* in a series: it has no format because its content could not be seen */
 } vp_source;
 
 /* Adds the file to the inspection's inputs, and finds its format: raw if the filter's parameters

@@ -3,12 +3,14 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/plan.h"
+#include "IO/Output/recover.h"
 #include "IO/claims.h"
 #include "IO/format.h"
 #include "IO/outputs.h"
 #include "IO/path.h"
 #include "IO/replace.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -73,23 +75,33 @@ static vp_status names_file(const char *header, const char *path, bool *names)
     char text[HEADER_BYTES + 1] = "";
     vp_file file;
     struct stat stamp;
-    if (stat(header, &stamp) != 0 || !S_ISREG(stamp.st_mode) || access(header, R_OK) != 0)
-        return VP_OK;
+    *names = false;
+    if (stat(header, &stamp) != 0 || access(header, R_OK) != 0)
+        return errno == ENOENT || errno == EACCES ? VP_OK : vp_fail_system(errno);
+    if (!S_ISREG(stamp.st_mode)) return VP_OK;
     vp_status status = vp_file_open(header, &file, &stamp);
-    if (status == VP_OK)
-        status = vp_file_read(&file, 0, text,
-                              file.bytes < HEADER_BYTES ? (size_t)file.bytes : HEADER_BYTES);
+    if (status != VP_OK) return status;
+    status =
+        vp_file_read(&file, 0, text, file.bytes < HEADER_BYTES ? (size_t)file.bytes : HEADER_BYTES);
     vp_file_close(&file);
     const char *name = vp_path_name(path);
     for (const char *at = text; status == VP_OK && (at = strstr(at, name)); at++) {
         const char *before = at, *after = at + strlen(name);
         if (before - text >= 2 && strncmp(before - 2, "./", 2) == 0) before -= 2;
         while (before > text && (before[-1] == ' ' || before[-1] == '\t')) before--;
-        if (before > text && strchr("=:", before[-1]) &&
-            strchr("\r\n", after[strspn(after, " \t")]))
-            *names = true;
+        *names |= before > text && strchr("=:", before[-1]) &&
+                  strchr("\r\n", after[strspn(after, " \t")]);
     }
     return status;
+}
+
+/* A mistaken path is left to the check that can say more about it. */
+static vp_status find_file(const char *path, bool *exists)
+{
+    *exists = access(path, F_OK) == 0;
+    if (*exists || errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == EACCES)
+        return VP_OK;
+    return vp_fail_system(errno);
 }
 
 /* The pixels of "a.mhd" go into "a.raw". If that is there and the old header does not name it, it
@@ -97,16 +109,18 @@ static vp_status names_file(const char *header, const char *path, bool *names)
 static vp_status choose_data_path(const vp_format *format, const char *header, const char *ending,
                                   char **path)
 {
-    *path = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
-    if (!*path) return vp_fail_memory();
+    char *usual = *path = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
+    if (!usual) return vp_fail_memory();
     if (!format->names_data) return VP_OK;
-    char *usual = *path, *longer = vp_path_with_ending(header, 0, ending);
+    char *longer = vp_path_with_ending(header, 0, ending);
     if (!longer) return vp_fail_memory();
-    const bool has_moved = access(longer, F_OK) == 0;
-    bool stays = !has_moved && access(usual, F_OK) != 0;
-    const vp_status status = has_moved || stays ? VP_OK : names_file(header, usual, &stays);
-    *path = stays ? usual : longer;
-    free(stays ? longer : usual);
+    bool avoids = false, exists = false, named = false;
+    vp_status status = find_file(longer, &avoids);
+    if (status == VP_OK && !avoids) status = find_file(usual, &exists);
+    if (status == VP_OK && exists) status = names_file(header, usual, &named);
+    avoids |= exists && !named;
+    free(avoids ? usual : longer);
+    *path = avoids ? longer : usual;
     return status;
 }
 
@@ -125,7 +139,7 @@ static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
     const vp_format *format = state->format;
     const char *ending = format->data_extension ? format->data_extension(&own->plan) : NULL;
     if (!ending) return VP_OK;
-    const vp_status status = choose_data_path(format, own->path, ending, &own->data_path);
+    vp_status status = choose_data_path(format, own->path, ending, &own->data_path);
     own->data = (vp_file){own->data_path, -1, 0};
     own->plan.data = &own->data;
     return status;
@@ -140,9 +154,10 @@ static vp_status name_the_part(vp_status status, const write_state *state, const
 /* A header that cannot name another data file must not take over somebody else's. */
 static vp_status check_data(const write_state *state, const part *own)
 {
+    bool exists = false;
     vp_status status = vp_replacement_check(own->data_path);
-    if (status == VP_OK && !state->format->names_data && access(own->data_path, F_OK) == 0 &&
-        access(own->path, F_OK) != 0)
+    if (status == VP_OK && !state->format->names_data) status = find_file(own->data_path, &exists);
+    if (status == VP_OK && exists && access(own->path, F_OK) != 0)
         status = vp_fail(VP_ERR_IO, "it exists without this header, so it may hold another image; "
                                     "remove it or choose another name");
     return vp_blame_file(status, "its data file", own->data_path);
@@ -238,6 +253,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     memcpy(state->part_size, state->info.size, sizeof state->part_size);
     if (state->is_series) state->part_size[state->info.size[3] > 1 ? 3 : 2] = 1;
 
+    vp_recover_beside(path);
     state->format = vp_format_of_extension(path);
     vp_status status = state->format ? check_parts(filter) : vp_last_status();
     return name_the_file(status == VP_OK ? check_other_writers(filter) : status, filter);
@@ -316,7 +332,9 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     if (pass == 0) {
         vp_outputs_free(&state->outputs);
+        state->outputs = (vp_outputs){filter->pipeline, vp_get_number(filter, "sync") != 0};
         state->rows_done = 0;
+        vp_recover_beside(vp_get_text(filter, "path"));
         vp_status status = check_other_writers(filter);
         if (status == VP_OK) status = begin_part(filter, 0, state->parts);
         return name_the_file(status, filter);
@@ -379,6 +397,8 @@ static const vp_parameter parameters[] = {
      VP_PARAMETER_REQUIRED},
     {"compression", VP_PARAMETER_CHOICE, NULL, "by default deflate for .png and .nii.gz, else none",
      .choices = VP_COMPRESSION_CHOICES},
+    {"sync", VP_PARAMETER_BOOLEAN, "false",
+     "wait for the disk, so that a power cut too leaves the old files or the new"},
     {0},
 };
 

@@ -3,7 +3,7 @@
 
 #include "Core/error.h"
 #include "Core/text.h"
-#include "IO/replace.h"
+#include "IO/outputs.h"
 #include "IO/support.h"
 
 #include <stdlib.h>
@@ -29,11 +29,14 @@ vp_status vp_affine_write(const char *path, const vp_affine *map, bool is_flat, 
     }
     vp_string_add(&text, "\nFixedParameters: 0 0%s\n", n == 3 ? " 0" : "");
 
-    vp_replacement file = {0};
-    vp_status status = text.failed ? vp_fail_memory() : vp_replacement_begin(&file, path);
-    if (status == VP_OK) status = vp_file_write(&file.file, 0, text.text, text.length);
-    if (status == VP_OK) status = vp_replacement_commit(&file, stamp);
-    vp_replacement_end(&file);
+    vp_outputs outputs = {0};
+    vp_file file;
+    vp_status status = text.failed ? vp_fail_memory() : vp_outputs_add(&outputs, path, &file);
+    if (status == VP_OK) status = vp_file_write(&file, 0, text.text, text.length);
+    if (status == VP_OK) status = vp_outputs_commit(&outputs);
+    /* If it has gone already, a stamp that matches nothing says just that. */
+    if (status == VP_OK && stat(path, stamp) != 0) *stamp = (struct stat){0};
+    vp_outputs_free(&outputs);
     free(text.text);
     return vp_blame_file(status, "cannot write the transform", path);
 }

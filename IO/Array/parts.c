@@ -107,7 +107,7 @@ vp_status vp_array_add_detached(vp_array *array, const vp_inspection *found, con
     if (!path) return vp_fail_memory();
     vp_part part = {0};
     vp_file file;
-    vp_status status = vp_inputs_add(found->inputs, path, &file, &part.input);
+    vp_status status = vp_inputs_add_named(found->inputs, header->path, name, &file, &part.input);
     if (status == VP_OK) status = add_part(array, &file, part);
     vp_file_close(&file);
     vp_blame_file(status, "its data file", path);

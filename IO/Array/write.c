@@ -26,7 +26,7 @@ typedef struct array_writer {
     /* The first plane goes to the sink. The others go straight to their places in the file or, if
      * it is compressed, wait in `spare` until the first is complete. */
     int planes;
-    vp_replacement spare;
+    vp_file spare;
     void *gathered;
     unsigned char header[];
 } array_writer;
@@ -59,6 +59,7 @@ vp_status vp_array_begin(const vp_write_plan *plan, const vp_file *file,
 {
     array_writer *self = *writer = calloc(1, sizeof *self + output->header_bytes);
     if (!self) return vp_fail_memory();
+    self->spare.descriptor = -1;
     vp_region whole = vp_info_region(&plan->info);
     self->info = &plan->info;
     self->file = file;
@@ -71,7 +72,7 @@ vp_status vp_array_begin(const vp_write_plan *plan, const vp_file *file,
     self->gathered = malloc(GATHER_BYTES);
     if (!self->gathered) return vp_fail_memory();
     bool waits = self->planes > 1 && output->wrapper != VP_WRAPPER_NONE;
-    return waits ? vp_replacement_begin(&self->spare, file->path) : VP_OK;
+    return waits ? vp_replacement_scratch(file->path, &self->spare) : VP_OK;
 }
 
 static vp_status put_plane(array_writer *self, vp_job *job, int plane, int64_t first_pixel,
@@ -80,7 +81,7 @@ static vp_status put_plane(array_writer *self, vp_job *job, int plane, int64_t f
     if (plane == 0) return vp_sink_add(&self->sink, job, data, bytes);
     uint64_t sample_bytes = vp_type_size(self->info->type);
     uint64_t offset = (uint64_t)((plane - 1) * self->pixels + first_pixel) * sample_bytes;
-    if (self->spare.temporary) return vp_file_write(&self->spare.file, offset, data, bytes);
+    if (self->spare.descriptor >= 0) return vp_file_write(&self->spare, offset, data, bytes);
     offset += self->first_offset + (uint64_t)self->pixels * sample_bytes;
     return vp_file_write(self->sink.file, offset, data, bytes);
 }
@@ -133,7 +134,7 @@ static vp_status add_rows(array_writer *self, vp_job *job, const vp_view *pixels
 
 static vp_status add_spare(array_writer *self, vp_job *job)
 {
-    vp_file *spare = &self->spare.file;
+    vp_file *spare = &self->spare;
     spare->bytes = (uint64_t)((self->planes - 1) * self->pixels) * vp_type_size(self->info->type);
     vp_status status = VP_OK;
     for (uint64_t at = 0; at < spare->bytes && status == VP_OK; at += GATHER_BYTES) {
@@ -152,7 +153,7 @@ vp_status vp_array_write(void *writer, vp_job *job, const vp_view *pixels)
         status = vp_sink_add(&self->sink, job, self->header, self->output.header_bytes);
     if (status == VP_OK) status = add_rows(self, job, pixels);
     if (status != VP_OK || self->pixels_done < self->pixels) return status;
-    if (self->spare.temporary) status = add_spare(self, job);
+    if (self->spare.descriptor >= 0) status = add_spare(self, job);
     return status == VP_OK ? vp_sink_close(&self->sink, job) : status;
 }
 
@@ -173,7 +174,7 @@ void vp_array_free_writer(void *writer)
 {
     array_writer *self = writer;
     vp_sink_free(&self->sink);
-    vp_replacement_end(&self->spare);
+    vp_file_close(&self->spare);
     free(self->gathered);
     free(self);
 }

@@ -83,7 +83,8 @@ static vp_status refuse_damaged(const vp_inspection *found, const char *path)
 }
 
 /* A file that is no image is a damaged slice if it has the slices' stem or extension. Where an
- * extension cannot tell, an empty one may have been a slice too. */
+ * extension cannot tell, so is one that cannot be opened, and an empty one may have been a slice.
+ */
 static vp_status check_unreadable(const vp_listing *listing, const vp_inspection *found, bool dicom,
                                   const char *const *stems, size_t stem_count,
                                   const vp_source *files)
@@ -99,6 +100,7 @@ static vp_status check_unreadable(const vp_listing *listing, const vp_inspection
             return refuse_damaged(found, path);
         harmless = extension;
         bool untold = dicom || (!extension[0] && !extension_of(stems[0])[0]);
+        if (untold && files[i].is_inaccessible) return refuse_damaged(found, path);
         if (untold && is_empty(path) && empties++ == 0) empty = path;
     }
     if (empty)

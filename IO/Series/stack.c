@@ -263,7 +263,8 @@ static vp_status open_files(const vp_listing *listing, const vp_inspection *foun
         const vp_status opened = vp_source_open(&files[i], found, listing->paths[i]);
         /* What the system has failed to read may well be a slice. */
         const bool is_fault = errno == EIO || errno == ESTALE || errno == EMFILE || errno == ENFILE;
-        if (opened == VP_ERR_MEMORY || (opened != VP_OK && is_fault))
+        files[i].is_inaccessible = opened == VP_ERR_IO;
+        if (opened != VP_OK && (is_fault || (opened != VP_ERR_FORMAT && opened != VP_ERR_IO)))
             return vp_blame_file(opened, "its file", listing->paths[i]);
     }
     vp_status status = vp_series_choose(listing, found, files, count);

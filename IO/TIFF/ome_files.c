@@ -16,11 +16,7 @@ static vp_status open_beside(const vp_ome_files *files, const char *name, vp_fil
     *file = (vp_file){.descriptor = -1};
     if (!name[0] || strchr(name, '/'))
         return vp_fail(VP_ERR_UNSUPPORTED, "only a file in the same folder can be read with it");
-    char *path = vp_path_beside(files->file->path, name);
-    if (!path) return vp_fail_memory();
-    vp_status status = vp_inputs_add(files->found->inputs, path, file, input);
-    free(path);
-    return status;
+    return vp_inputs_add_named(files->found->inputs, files->file->path, name, file, input);
 }
 
 static vp_status blame(vp_status status, const char *name)

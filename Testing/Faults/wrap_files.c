@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,6 +24,25 @@ WRAP(int, open, const char *path, int flags, ...)
     const mode_t mode = creates ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
     return is_refused(CALLED) ? -1 : real_open(path, flags, mode);
+}
+
+WRAP(int, openat, int folder, const char *name, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    const mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return is_refused(CALLED) ? -1 : real_openat(folder, name, flags, mode);
+}
+
+WRAP(int, mkdirat, int folder, const char *name, mode_t mode)
+{
+    return is_refused(CALLED) ? -1 : real_mkdirat(folder, name, mode);
+}
+
+WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *to, int flags)
+{
+    return is_refused(CALLED) ? -1 : real_linkat(from_folder, from, to_folder, to, flags);
 }
 
 WRAP(int, mkostemp, char *pattern, int flags)
@@ -62,10 +82,16 @@ WRAP(int, close, int file)
     return is_refused(CALLED) ? -1 : result;
 }
 
-/* If every rename failed, nothing could put back the files that have been moved aside. */
 WRAP(int, rename, const char *from, const char *to)
 {
-    if (!inject_fails_once(FAULT_FILE, CALLED)) return real_rename(from, to);
+    return is_refused(CALLED) ? -1 : real_rename(from, to);
+}
+
+/* If every rename failed, nothing could put back the files that have been moved aside. */
+WRAP(int, renameat, int from_folder, const char *from, int to_folder, const char *to)
+{
+    if (!inject_fails_once(FAULT_FILE, CALLED))
+        return real_renameat(from_folder, from, to_folder, to);
     errno = EIO;
     return -1;
 }
@@ -73,6 +99,11 @@ WRAP(int, rename, const char *from, const char *to)
 WRAP(DIR *, opendir, const char *path)
 {
     return is_refused(CALLED) ? NULL : real_opendir(path);
+}
+
+WRAP(DIR *, fdopendir, int folder)
+{
+    return is_refused(CALLED) ? NULL : real_fdopendir(folder);
 }
 
 WRAP(struct dirent *, readdir, DIR *folder)

@@ -50,7 +50,8 @@ endfunction()
 # What these call beyond one another is public, and comes from the library.
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c)
 list(REMOVE_ITEM sources IO/read.c IO/write.c)
-foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Testing/Fuzz/fuzz.c)
+foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Core/unnamed.c
+               Testing/Fuzz/fuzz.c)
   string(MAKE_C_IDENTIFIER ${source} name)
   vp_fuzz_object(${name} ${PROJECT_SOURCE_DIR}/${source})
 endforeach()

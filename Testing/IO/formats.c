@@ -1,7 +1,7 @@
 /* The private interface of the formats: writing in pieces, and the choice of BigTIFF. */
 #include "Core/geometry.h"
 #include "IO/TIFF/writer.h"
-#include "IO/replace.h"
+#include "IO/outputs.h"
 #include "Testing/IO/files.h"
 
 #include <stdlib.h>
@@ -27,11 +27,12 @@ static vp_status write_in_pieces(vp_job *job, const vp_filter *filter, const vp_
                           deflate ? VP_COMPRESSION_DEFLATE : VP_COMPRESSION_NONE};
     const vp_format *format = vp_format_of_extension(plan.path);
     vp_view whole;
-    vp_replacement replacement;
+    vp_outputs outputs = {0};
+    vp_file file;
     void *writer = NULL;
     assert_ok(vp_job_input(job, 0, VP_TYPE_NONE, &whole));
-    assert_ok(vp_replacement_begin(&replacement, plan.path));
-    assert_ok(format->begin(&plan, &replacement.file, &writer));
+    assert_ok(vp_outputs_add(&outputs, plan.path, &file));
+    assert_ok(format->begin(&plan, &file, &writer));
 
     int64_t shape[4];
     vp_region_run_shape(region, pieces[row].piece_rows * region->size[0], shape);
@@ -44,11 +45,10 @@ static vp_status write_in_pieces(vp_job *job, const vp_filter *filter, const vp_
         assert_ok(format->write(writer, job, &piece));
         free(copy);
     }
-    struct stat stamp;
     assert_ok(format->end(writer));
-    assert_ok(vp_replacement_commit(&replacement, &stamp));
+    assert_ok(vp_outputs_commit(&outputs));
     format->free_writer(writer);
-    vp_replacement_end(&replacement);
+    vp_outputs_free(&outputs);
     return VP_OK;
 }
 

@@ -187,21 +187,24 @@ START_TEST(warns_of_slices_left_from_before)
 }
 END_TEST
 
-/* Once all files have been begun, something takes the name of the first away. */
+static int idle_descriptors;
+
+/* Once the files have been begun, something takes the name of the first away. */
 static void obstruct(void *user, const vp_filter *running, double fraction)
 {
     (void)running, (void)fraction;
     const char *const *names = user;
-    if (count_entries(".") > (int)strtol(names[3], NULL, 10)) mkdir(names[1], 0700);
+    if (count_entries("/proc/self/fd") > idle_descriptors) mkdir(names[1], 0700);
 }
 
 START_TEST(a_failure_leaves_all_the_old_files)
 {
-    static const char *const names[][4] = {{"a.mhd", "a.raw", "a.mhd", "2"},
-                                           {"s%d.nrrd", "s0.nrrd", "s1.nrrd", "2"}};
+    static const char *const names[][3] = {{"a.mhd", "a.raw", "a.mhd"},
+                                           {"s%d.nrrd", "s0.nrrd", "s1.nrrd"}};
     save_text(names[_i][2], "old");
     vp_pipeline *pipeline = new_pipeline();
     vp_filter *write = vp_write(vp_constant(pipeline, 50, 50, 3, 1), names[_i][0]);
+    idle_descriptors = count_entries("/proc/self/fd");
     vp_pipeline_on_progress(pipeline, obstruct, (void *)names[_i]);
     ck_assert_int_eq(vp_update(write), VP_ERR_IO);
     size_t bytes = 0;

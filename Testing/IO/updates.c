@@ -267,10 +267,12 @@ START_TEST(a_full_disk_leaves_the_old_file)
 }
 END_TEST
 
+static int idle_descriptors;
+
 static void cancel_once_writing(void *pipeline, const vp_filter *running, double fraction)
 {
     (void)running, (void)fraction;
-    if (count_entries(".") > 1) vp_pipeline_cancel(pipeline);
+    if (count_entries("/proc/self/fd") > idle_descriptors) vp_pipeline_cancel(pipeline);
 }
 
 START_TEST(cancelling_leaves_the_old_file)
@@ -279,6 +281,7 @@ START_TEST(cancelling_leaves_the_old_file)
     vp_image *image = patterned_image(&info);
     vp_pipeline *pipeline = new_pipeline();
     vp_filter *write = vp_write(vp_input(pipeline, image), paths[_i]);
+    idle_descriptors = count_entries("/proc/self/fd");
     vp_pipeline_on_progress(pipeline, cancel_once_writing, pipeline);
     ck_assert_int_eq(vp_update(write), VP_ERR_CANCELLED);
     assert_file_holds(paths[_i], &old);
