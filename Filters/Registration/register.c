@@ -263,21 +263,21 @@ const vp_filter_class vp_register_class = {
     .help =
         "The port transform, as @NAME.transform, takes points of fixed to the input's, in LPS and "
         "in fixed's unit. save writes it as an AffineTransform as soon as it is found. Grids, "
-        "units "
-        "and directions may differ. Both images are 3D, or both are slices in parallel planes; "
-        "they "
-        "have one time point and under 2^31 pixels, and must fit in memory with a copy of each in "
-        "f32. Components are averaged, and values that are not finite are left out. "
-        "Without initial, it starts from the centres of mass, from the images' own positions and "
-        "from the middles of their views, tries turns and shifts around those, and keeps the best. "
-        "So images that lie apart still align; under an initial that parts them, it fails. It "
-        "also fails if an image is constant or a mask is empty. "
+        "units and directions may differ. Both images are 3D, or both are slices in parallel "
+        "planes; they have one time point and under 2^31 pixels, and must fit in memory with a "
+        "copy of each in f32. Components are averaged, and values that are not finite are left "
+        "out. Without initial, it starts from the centres of mass, from the images' own positions "
+        "and from the middles of their views, tries turns and shifts around those, and keeps the "
+        "best. So images that lie apart still align; under an initial that parts them, it fails. "
+        "It also fails if an image is constant or a mask is empty. "
         "It measures metric, iterations, converged and overlap. The metric is that of the lightly "
         "smoothed images where they overlap: the mutual information in nats with 32 bins, the "
         "correlation, whose sign does not matter to the search, or the mean squared difference. "
         "overlap is the share of fixed, or of its mask, that falls in the input. converged is 0, "
         "with a warning, if the steps had not shrunk to 0.002 pixel or the images have nothing in "
-        "common; 1 does not rule out a wrong local match.",
+        "common; 1 does not rule out a wrong local match. Where all edges are soft, mutual "
+        "information can take a small change of scale for one of contrast, so give an affine model "
+        "ncc if the contrasts allow it.",
     .itk_name = "ImageRegistrationMethod",
     .itk_difference =
         "Nothing needs tuning: the optimiser is quasi-Newton, and scales its own parameters. The "

@@ -91,11 +91,19 @@ VP_INLINE vp_i32 vp_reg_locate(const float row[4], float x, float y, float z, vp
     return cell;
 }
 
+/* `first ? a : b`, without the branch around the arithmetic that would stop it vectorising. */
+VP_INLINE float vp_reg_pick(bool first, float a, float b)
+{
+    const vp_u32 mask = 0 - (vp_u32)first;
+    return vp_f32_of_bits((vp_bits_of_f32(a) & mask) | (vp_bits_of_f32(b) & ~mask));
+}
+
 /* Left out if the nearer pixel is. */
 VP_INLINE float vp_reg_mix(float a, float b, float fraction)
 {
-    const float nearer = fraction < 0.5f ? a : fraction >= 0.5f ? b : NAN;
-    return vp_reg_or(a + fraction * (b - a), nearer);
+    const float between = a + fraction * (b - a);
+    const float nearer = vp_reg_pick(fraction < 0.5f, a, vp_reg_pick(fraction >= 0.5f, b, NAN));
+    return vp_reg_pick(between == between, between, nearer);
 }
 
 /* `c` is the eight pixels around a point, x fastest. */
@@ -126,14 +134,13 @@ VP_INLINE void vp_reg_warp(vp_reg_rule rule, const float c[8], float x, float y,
 
     const float scale = rule.scale[VP_REG_MOVING], steepest = rule.most - rule.least;
     const float found = ((front + z * dz) - rule.low[VP_REG_MOVING]) * scale;
-    const float value = fixed == fixed ? found : NAN;
-    const bool within = (value >= rule.least) & (value <= rule.most);
+    const float value = vp_reg_pick(fixed == fixed, found, NAN);
+    out[3] = vp_reg_clamp(value, rule.least, rule.most);
     VP_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         const float slope = vp_reg_clamp(slopes[axis] * scale, -steepest, steepest);
-        out[axis] = within ? slope : 0;
+        out[axis] = vp_reg_pick(out[3] == value, slope, 0);
     }
-    out[3] = vp_reg_clamp(value, rule.least, rule.most);
 }
 
 /* ---- Mutual information ---- */

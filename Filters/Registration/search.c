@@ -6,15 +6,21 @@
 #include "Core/error.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <voxpipe/kernel/random.h>
 
 enum { ANCHORS = 3, MOST_STARTS = 512 };
 /* By dimensions: how many turns are tried each way about each axis, and shifts along it at most. */
 static const int TURNS[] = {[2] = 4, [3] = 1}, SHIFTS[] = {[2] = 10, [3] = 3};
-static const double TURN_DEGREES[] = {[2] = 15, [3] = 25};
+static const double TURN_DEGREES[] = {[2] = 15, [3] = 25}, WIDEST_DEGREES[] = {[2] = 60, [3] = 30};
 /* In the level's pixels: how far apart shifts need be, and how near two candidates count as one. */
 static const double SHIFT_PIXELS = 2, SAME_PIXELS = 1;
 /* So a symmetric object keeps the plainest of its equally good poses. */
 static const double CLEARLY = 1.02;
+
+/* The nats that decide a match if it has no near rival, and if several starts agree on it. */
+static const double FAIR_INFORMATION = 0.25, GOOD_INFORMATION = 0.4, FAR_AHEAD = 1.6;
+enum { ENOUGH_TWINS = 3 };
 
 static double merit(const vp_reg_candidate *candidate)
 {
@@ -33,17 +39,28 @@ int vp_reg_shortlist(const vp_reg_solver *solver, vp_reg_candidate *candidates, 
                (candidates[best].count == 0 || fmax(0, merit(&candidates[best])) * CLEARLY < most))
             best++;
         if (best == count) break;
-        const vp_reg_candidate winner = candidates[best];
+        vp_reg_candidate winner = candidates[best];
         int left = chosen;
-        for (int i = chosen; i < count; i++)
-            if (i != best &&
-                vp_reg_distance(solver, &winner.transform, &candidates[i].transform) > SAME_PIXELS)
+        for (int i = chosen; i < count; i++) {
+            if (i == best) continue;
+            if (vp_reg_distance(solver, &winner.transform, &candidates[i].transform) > SAME_PIXELS)
                 candidates[left++] = candidates[i];
+            else
+                winner.twins += 1 + candidates[i].twins;
+        }
         for (int i = left; i > chosen; i--) candidates[i] = candidates[i - 1];
         candidates[chosen] = winner;
         count = left + 1;
     }
     return chosen;
+}
+
+bool vp_reg_is_decided(const vp_reg_candidate *candidates, int count)
+{
+    if (count == 0) return false;
+    if (count == 1 || merit(candidates) > FAR_AHEAD * merit(candidates + 1))
+        return candidates->information >= FAIR_INFORMATION;
+    return candidates->information >= GOOD_INFORMATION && candidates->twins >= ENOUGH_TWINS;
 }
 
 typedef struct starts {
@@ -85,7 +102,14 @@ static void add_turns(const vp_reg_solver *solver, starts *all, const double fro
         add_start(all, vp_reg_rotation(vector), from, to);
 }
 
-/* These take the smaller image all over the larger, and a little beyond. */
+/* Shifts take the smaller image all over the larger, and a little beyond. */
+static double shift_range(const vp_reg_solver *solver, int axis)
+{
+    const double first = sqrt(12) * solver->images[VP_REG_FIXED].cloud.spread[axis],
+                 second = sqrt(12) * solver->images[VP_REG_MOVING].cloud.spread[axis];
+    return fabs(first - second) / 2 + 0.25 * fmin(first, second);
+}
+
 static void add_shifts(const vp_reg_solver *solver, starts *all)
 {
     const vp_reg_cloud *fixed = &solver->images[VP_REG_FIXED].cloud,
@@ -93,8 +117,7 @@ static void add_shifts(const vp_reg_solver *solver, starts *all)
     int reach[3] = {0};
     double sizes[3] = {0}, to[3];
     for (int a = 0; a < solver->dimensions; a++) {
-        const double first = sqrt(12) * fixed->spread[a], second = sqrt(12) * moving->spread[a];
-        const double range = fabs(first - second) / 2 + 0.25 * fmin(first, second);
+        const double range = shift_range(solver, a);
         reach[a] = (int)fmin(SHIFTS[solver->dimensions],
                              round(range / (SHIFT_PIXELS * solver->level->scale)));
         sizes[a] = range / fmax(1, reach[a]);
@@ -102,6 +125,29 @@ static void add_shifts(const vp_reg_solver *solver, starts *all)
     for (int i = 0; box_vector(solver, i, reach, sizes, to); i++) {
         for (int k = 0; k < 3; k++) to[k] += moving->centre[k];
         add_start(all, VP_AFFINE_IDENTITY, fixed->centre, to);
+    }
+}
+
+/* Turns and shifts together, more densely the smaller they are. */
+static void add_scattered(const vp_reg_solver *solver, int round, starts *all)
+{
+    const int dimensions = solver->dimensions;
+    const double widest =
+        solver->task->model == VP_REG_TRANSLATION ? 0 : WIDEST_DEGREES[dimensions] * M_PI / 180;
+    uint64_t counter = (uint64_t)round << 32;
+    while (all->count < MOST_STARTS) {
+        const double size = 0.6 + 0.4 * vp_random_uniform(0, counter++);
+        double turn[3] = {0}, to[3];
+        memcpy(to, solver->images[VP_REG_MOVING].cloud.centre, sizeof to);
+        for (int a = 0; a < 3; a++) {
+            const double angle = size * widest * (2 * vp_random_uniform(0, counter++) - 1),
+                         shift = shift_range(solver, a) * (2 * vp_random_uniform(0, counter++) - 1);
+            for (int k = 0; k < 3; k++) {
+                if (dimensions == 3 || a == 2) turn[k] += angle * solver->axes[a][k];
+                if (a < dimensions) to[k] += shift * solver->axes[a][k];
+            }
+        }
+        add_start(all, vp_reg_rotation(turn), solver->images[VP_REG_FIXED].cloud.centre, to);
     }
 }
 
@@ -122,7 +168,7 @@ static vp_status score_starts(vp_reg_solver *solver, starts *all)
     return VP_OK;
 }
 
-vp_status vp_reg_search(vp_reg_solver *solver, vp_reg_candidate *candidates, int *count)
+vp_status vp_reg_search(vp_reg_solver *solver, int round, vp_reg_candidate *candidates, int *count)
 {
     starts *all = malloc(sizeof *all);
     if (!all) return vp_fail_memory();
@@ -133,15 +179,18 @@ vp_status vp_reg_search(vp_reg_solver *solver, vp_reg_candidate *candidates, int
                                          {fixed->mass_centre, fixed->mass_centre},
                                          {fixed->cloud.centre, moving->cloud.centre}};
     all->count = 0;
-    for (int i = 0; i < ANCHORS; i++)
-        add_start(all, VP_AFFINE_IDENTITY, anchors[i][0], anchors[i][1]);
-    for (int i = 0; i < ANCHORS && solver->task->model != VP_REG_TRANSLATION; i++)
+    const int used = round == 0 ? ANCHORS : 0;
+    for (int i = 0; i < used; i++) add_start(all, VP_AFFINE_IDENTITY, anchors[i][0], anchors[i][1]);
+    for (int i = 0; i < used && solver->task->model != VP_REG_TRANSLATION; i++)
         add_turns(solver, all, anchors[i][0], anchors[i][1]);
-    add_shifts(solver, all);
+    if (round == 0)
+        add_shifts(solver, all);
+    else
+        add_scattered(solver, round, all);
     const vp_status status = score_starts(solver, all);
     /* The anchors go on whatever their scores, which say little this far from a match. */
-    *count = ANCHORS + vp_reg_shortlist(solver, all->list + ANCHORS, all->count - ANCHORS,
-                                        VP_REG_MOST_CANDIDATES - ANCHORS);
+    *count = used + vp_reg_shortlist(solver, all->list + used, all->count - used,
+                                     VP_REG_MOST_CANDIDATES - used);
     for (int i = 0; i < *count; i++) candidates[i] = all->list[i];
     free(all);
     return status;

@@ -14,10 +14,13 @@ enum {
     SEARCH_BLOCKS = 4,  /* where the images are of one size */
     REPORT_BLOCKS = 32, /* for the metric that is reported */
     SEARCH_ITERATIONS = 12,
+    SEARCH_ROUNDS = 16,
     FINALISTS = 4
 };
 /* By dimensions: the fewest pixels of each image that make a level worth having. */
 static const double LEAST_PIXELS[] = {[2] = 500, [3] = 1500};
+/* The search also uses a level that has only this share of them. */
+static const double SEARCH_FILL = 0.2;
 /* The share of the values at either end that a range leaves out. */
 static const double TAIL = 0.002;
 /* The step, in pixels of a level, at which it is done. */
@@ -30,6 +33,7 @@ typedef struct run {
     vp_reg_solver solver;
     vp_reg_level levels[MOST_LEVELS]; /* the finest first */
     int level_count;
+    int search_count; /* those, and one more if the search can use a coarser one */
     vp_reg_candidate candidates[VP_REG_MOST_CANDIDATES];
     int candidate_count;
 } run;
@@ -106,16 +110,19 @@ static void plan_levels(run *all)
     for (int n = 0; n < MOST_LEVELS && all->level_count < all->solver.task->levels; n++) {
         vp_reg_level level = {0};
         bool is_new = n == 0;
+        double fill = INFINITY;
         for (int i = 0; i < 2; i++) {
             const vp_reg_stage *stage = stage_near(&images[i].pyramid, ldexp(finest, n));
-            if (n > 0 &&
-                images[i].share * (double)stage->pixels < LEAST_PIXELS[all->solver.dimensions])
-                return;
+            fill = fmin(fill, images[i].share * (double)stage->pixels /
+                                  LEAST_PIXELS[all->solver.dimensions]);
             is_new = is_new || stage != all->levels[all->level_count - 1].stages[i];
             level.stages[i] = stage;
             level.scale = fmax(level.scale, stage->scale);
         }
-        if (is_new) all->levels[all->level_count++] = level;
+        if (!is_new) continue;
+        if (n == 0 || fill >= SEARCH_FILL) all->levels[all->search_count++] = level;
+        if (n > 0 && fill < 1) return;
+        all->level_count++;
     }
 }
 
@@ -205,7 +212,7 @@ static vp_status find_ranges(run *all, int which)
     vp_reg_image *image = &solver->images[which];
     vp_reg_choose(image, false, NULL, NULL);
     vp_status status = scatter(solver, image, PROBE_BLOCKS);
-    for (int n = 0; n < all->level_count && status == VP_OK; n++) {
+    for (int n = 0; n < all->search_count && status == VP_OK; n++) {
         vp_reg_level *level = &all->levels[n];
         size_t count = 0;
         status = look(solver, image, level->stages[which]);
@@ -216,7 +223,8 @@ static vp_status find_ranges(run *all, int which)
             *low = vp_reg_quantile(solver->points, count, tries ? 0 : TAIL);
             *high = vp_reg_quantile(solver->points, count, tries ? 1 : 1 - TAIL);
         }
-        if (!is_range(*low, *high)) all->level_count = n;
+        if (!is_range(*low, *high)) all->search_count = n;
+        all->level_count = (int)vp_least(all->level_count, all->search_count);
         if (all->level_count > 0) continue;
         const bool masked = solver->task->masks[which];
         if (count < 2)
@@ -253,32 +261,58 @@ static vp_status enter(vp_reg_solver *solver, const vp_reg_level *level, int blo
     return status != VP_OK ? status : look(solver, fixed, level->stages[VP_REG_FIXED]);
 }
 
-static vp_status improve(run *all, vp_reg_model model, int iterations, double tolerance, int kept)
+/* Leaves the best few of some candidates, or none if none overlaps. */
+static vp_status compete(vp_reg_solver *solver, vp_reg_candidate *candidates, int *count,
+                         int iterations, double tolerance, int kept)
+{
+    const vp_status status = vp_reg_descend(
+        solver, candidates, *count, (int)vp_least(iterations, solver->task->iterations), tolerance);
+    if (status == VP_OK) *count = vp_reg_shortlist(solver, candidates, *count, kept);
+    return status;
+}
+
+static vp_status improve(run *all, vp_reg_model model, double tolerance, int kept)
 {
     vp_reg_solver *solver = &all->solver;
     vp_reg_set_model(solver, model);
-    const vp_status status =
-        vp_reg_descend(solver, all->candidates, all->candidate_count,
-                       (int)vp_least(iterations, solver->task->iterations), tolerance);
-    if (status != VP_OK) return status;
-    all->candidate_count = vp_reg_shortlist(solver, all->candidates, all->candidate_count, kept);
-    return all->candidate_count > 0 ? VP_OK : fail_apart(solver->task);
+    const vp_status status = compete(solver, all->candidates, &all->candidate_count,
+                                     solver->task->iterations, tolerance, kept);
+    return status == VP_OK && all->candidate_count == 0 ? fail_apart(solver->task) : status;
 }
 
-/* Leaves a few candidates that are about right. An affine transform starts as a rigid one. */
-static vp_status start(run *all)
+/* An affine transform starts as a rigid one. */
+static vp_status enter_search(run *all, int level)
 {
     vp_reg_solver *solver = &all->solver;
-    const vp_reg_task *task = solver->task;
-    all->candidates[0] = (vp_reg_candidate){task->initial};
-    all->candidate_count = 1;
-    if (!task->searches) return VP_OK;
-    vp_status status =
-        enter(solver, &all->levels[all->level_count - 1], search_blocks(solver), false, NULL);
-    if (status == VP_OK) status = vp_reg_search(solver, all->candidates, &all->candidate_count);
-    if (status != VP_OK) return status;
-    return improve(all, task->model == VP_REG_AFFINE ? VP_REG_RIGID : task->model,
-                   SEARCH_ITERATIONS, SEARCH_TOLERANCE, FINALISTS);
+    const vp_reg_model model = solver->task->model;
+    const vp_status status = enter(solver, &all->levels[level], search_blocks(solver), false, NULL);
+    vp_reg_set_model(solver, model == VP_REG_AFFINE ? VP_REG_RIGID : model);
+    return status;
+}
+
+/* Leaves a few candidates that are about right. Most images need one round. Small scattered objects
+ * match only from close by, and take more; a coarser level then sees further, but less surely. */
+static vp_status search(run *all)
+{
+    vp_reg_solver *solver = &all->solver;
+    vp_status status = VP_OK;
+    for (int round = 0; round < SEARCH_ROUNDS && status == VP_OK; round++) {
+        vp_reg_candidate found[VP_REG_MOST_CANDIDATES];
+        int count = 0;
+        status = enter_search(all, (round % 2 ? all->search_count : all->level_count) - 1);
+        if (status == VP_OK) status = vp_reg_search(solver, round, found, &count);
+        if (status == VP_OK)
+            status = compete(solver, found, &count, SEARCH_ITERATIONS, SEARCH_TOLERANCE,
+                             VP_REG_MOST_CANDIDATES - FINALISTS);
+        for (int i = 0; i < count; i++) all->candidates[all->candidate_count++] = found[i];
+        if (status == VP_OK) status = enter_search(all, all->level_count - 1);
+        if (status == VP_OK)
+            status = compete(solver, all->candidates, &all->candidate_count, SEARCH_ITERATIONS,
+                             SEARCH_TOLERANCE, FINALISTS);
+        if (status == VP_OK) status = vp_job_progress(solver->engine.job, 0.4);
+        if (vp_reg_is_decided(all->candidates, all->candidate_count)) break;
+    }
+    return status;
 }
 
 static vp_status refine(run *all, int n)
@@ -289,11 +323,10 @@ static vp_status refine(run *all, int n)
     vp_status status = enter(solver, &all->levels[n], blocks_at(all, n), false,
                              is_alone ? &all->candidates->transform : NULL);
     if (status == VP_OK && is_coarsest && !task->searches && task->model == VP_REG_AFFINE)
-        status = improve(all, VP_REG_RIGID, task->iterations, SEARCH_TOLERANCE, 1);
+        status = improve(all, VP_REG_RIGID, SEARCH_TOLERANCE, 1);
     if (status == VP_OK)
-        status =
-            improve(all, task->model, task->iterations, n == 0 ? FINE_TOLERANCE : COARSE_TOLERANCE,
-                    is_coarsest && n > 0 ? FINALISTS / 2 : 1);
+        status = improve(all, task->model, n == 0 ? FINE_TOLERANCE : COARSE_TOLERANCE,
+                         is_coarsest && n > 0 ? FINALISTS / 2 : 1);
     return status != VP_OK ? status
                            : vp_job_progress(solver->engine.job, 1 - 0.6 * n / all->level_count);
 }
@@ -348,7 +381,9 @@ vp_status vp_reg_solve(vp_job *job, const vp_filter *filter, const vp_reg_task *
     if (status == VP_OK) plan_levels(all);
     if (status == VP_OK) status = allocate(all);
     for (int i = 0; i < 2 && status == VP_OK; i++) status = find_ranges(all, i);
-    if (status == VP_OK) status = start(all);
+    all->candidates[0] = (vp_reg_candidate){task->initial};
+    all->candidate_count = !task->searches;
+    if (status == VP_OK && task->searches) status = search(all);
     for (int n = all->level_count - 1; n >= 0 && status == VP_OK; n--) status = refine(all, n);
     if (status == VP_OK) status = report(all, outcome);
     free(all);

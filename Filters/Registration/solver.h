@@ -153,6 +153,7 @@ typedef struct vp_reg_candidate {
     double count, information; /* as in its score */
     int iterations;            /* over all levels */
     bool settled;              /* at the latest */
+    int twins;                 /* other starts that have led to it */
 } vp_reg_candidate;
 
 /* Improves the candidates side by side, each until its step is under `tolerance` pixels. */
@@ -161,12 +162,16 @@ vp_status vp_reg_descend(vp_reg_solver *solver, vp_reg_candidate *candidates, in
 
 /* ---- search.c ---- */
 
-/* Finds up to VP_REG_MOST_CANDIDATES promising starts, the likeliest beforehand first. */
-vp_status vp_reg_search(vp_reg_solver *solver, vp_reg_candidate *candidates, int *count);
+/* Finds up to VP_REG_MOST_CANDIDATES promising starts, the likeliest beforehand first. Each round,
+ * from 0, tries others. */
+vp_status vp_reg_search(vp_reg_solver *solver, int round, vp_reg_candidate *candidates, int *count);
 /* Keeps up to `kept` of the best that differ from each other, the best first, and returns how many.
  * A later one must be clearly better to pass an earlier one. */
 int vp_reg_shortlist(const vp_reg_solver *solver, vp_reg_candidate *candidates, int count,
                      int kept);
+
+/* Whether a shortlist's first is a good match, and no accident. */
+bool vp_reg_is_decided(const vp_reg_candidate *candidates, int count);
 
 /* transform_save.c: writes an ITK text transform file, whole or not at all. It is 2D if `is_flat`
  * and the map leaves z alone. */

@@ -1,0 +1,1 @@
+vp_add_suite(register SOURCES register.c scene.c)
