@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from command import Array, Outcome
-from peer import Case, Check, Sample, finished
+from command import Array
+from peer import Case, Check, Conformance, Sample, as_array, finished, read_steps
 
 
 def without_ties(array: Array) -> Array:
@@ -23,6 +23,57 @@ def scattered(shape: tuple[int, ...], count: int) -> Array:
     places = np.random.default_rng(4).choice(markers.size, count, replace=False)
     markers.flat[places] = np.arange(1, count + 1)
     return markers
+
+
+# ---- Terrains: a cube `t`, its markers `s`, and perhaps a mask `m` ----
+
+
+def nuclei(side: int) -> dict[str, Array]:
+    """The depth within balls that fill a third of the volume, many of which touch."""
+    generator, reach = np.random.default_rng(5), 12
+    depth = np.zeros((side + 2 * reach,) * 3, np.float32)
+    markers = np.zeros((side,) * 3, np.uint32)
+    distance = np.sqrt(np.square(np.indices((2 * reach + 1,) * 3) - reach).sum(0))
+    for label, centre in enumerate(generator.integers(side, size=(side**3 // 10000, 3)), 1):
+        box = depth[tuple(slice(at, at + 2 * reach + 1) for at in centre)]
+        np.maximum(box, generator.uniform(7, reach) - distance, out=box)
+        markers[tuple(centre)] = label
+    inner = depth[reach:-reach, reach:-reach, reach:-reach].copy()
+    return {"t": inner, "s": markers, "m": (inner > 0).astype(np.uint8)}
+
+
+def noisy_gradient(side: int) -> dict[str, Array]:
+    """The edges of those balls under noise, with a pit in every ten pixels or so."""
+    clean = nuclei(side)
+    noise = np.random.default_rng(6).standard_normal(clean["m"].shape, dtype=np.float32)
+    slopes = np.gradient(10 * noise + 100 * clean["m"])
+    return {"t": np.sqrt(sum(slope**2 for slope in slopes)), "s": clean["s"]}
+
+
+def one_plateau(side: int) -> dict[str, Array]:
+    return {"t": np.zeros((side,) * 3, np.uint8), "s": scattered((side,) * 3, 1000)}
+
+
+def corridor(side: int) -> dict[str, Array]:
+    """One plateau, a pixel wide, that winds through a quarter of the volume between two markers."""
+    way, markers = np.zeros((side,) * 3, np.uint8), np.zeros((side,) * 3, np.uint32)
+    last = (side - 1) // 4 * 4
+    way[: last + 1 : 2, : last + 1 : 2] = 1
+    way[: last + 1 : 2, 1:last:4, -1] = way[: last + 1 : 2, 3:last:4, 0] = 1
+    way[1:last:4, last, -1] = way[3:last:4, 0, 0] = 1
+    markers[0, 0, 0], markers[last, last, -1] = 1, 2
+    return {"t": way, "s": markers, "m": way}
+
+
+TERRAINS = {
+    "nuclei": nuclei,
+    "noisy gradient": noisy_gradient,
+    "one plateau": one_plateau,
+    "corridor": corridor,
+}
+
+
+# ---- Beside the peers ----
 
 
 def box_maxima(ndimage: Any, image: Any, radius: int) -> Any:
@@ -58,42 +109,63 @@ def conformance(sample: Sample) -> Iterator[Check]:
         yield Check(f"@r ! {steps}", expected, 0, {"r": ranks, "s": markers, "m": mask})
 
 
-def cpu(volume: Array) -> Iterator[Case]:
+class Ties(Conformance):
+    def test_whole_depths_differ_from_scikit_image_only_at_the_seams(self) -> None:
+        from scipy import ndimage
+        from skimage.segmentation import watershed
+
+        flood: Any = watershed
+        balls = nuclei(56)
+        balls["t"] = np.ceil(balls["t"])
+        steps = "@t ! watershed markers=@s mask=@m invert=true".split()
+        ours = self.voxpipe.run([*read_steps(self.voxpipe, balls), *steps]).image
+        theirs = flood(-balls["t"], balls["s"], mask=balls["m"])
+        np.testing.assert_array_equal(ours > 0, theirs > 0)
+        differ = ours != theirs
+        self.assertLess(differ.sum(), 0.02 * balls["m"].sum())
+        for label in np.unique(ours[differ]):
+            near = ndimage.binary_dilation(theirs == label, iterations=3)
+            self.assertTrue(near[ours == label].all())
+
+
+def beside_itk(name: str, source: Array, markers: Array, ties: float) -> Case:
+    """`ties` is the share of pixels whose labels may differ, as ITK breaks ties otherwise."""
     import SimpleITK as sitk
+
+    image, labels = sitk.GetImageFromArray(source), sitk.GetImageFromArray(markers)
+    latest = {}
+
+    def flood() -> None:
+        latest["labels"] = sitk.MorphologicalWatershedFromMarkers(image, labels, False)
+
+    return Case(
+        f"watershed, {name}",
+        "watershed markers=@s",
+        {"SimpleITK": flood},
+        3,
+        ties,
+        expected=partial(np.ones, source.shape, np.uint8),
+        source=source,
+        ours=lambda outcome: outcome.image == as_array(latest["labels"]),
+        inputs={"s": markers},
+    )
+
+
+def cpu(volume: Array) -> Iterator[Case]:
     from scipy import ndimage
 
+    side = len(volume)
     noise = np.random.default_rng(1).standard_normal(volume.shape, dtype=np.float32)
-    smooth = without_ties(ndimage.gaussian_filter(noise, 3))
-    markers = scattered(volume.shape, 1000)
-
-    def by_itk(source: Array) -> Any:
-        image, labels = sitk.GetImageFromArray(source), sitk.GetImageFromArray(markers)
-        return partial(sitk.MorphologicalWatershedFromMarkers, image, labels, False)
-
-    def reached(outcome: Outcome) -> Array:
-        return np.asarray(outcome.image > 0, np.uint8)
-
-    # ITK floods from all markers at once below their levels, and breaks ties otherwise. So these
-    # rows check only that all is flooded; `conformance` checks the labels.
-    for name, source in (
-        ("smooth f32", smooth),
-        ("smooth u8", (smooth * (255 / smooth.size)).astype(np.uint8)),
-        ("noise u8", (noise * 30 + 128).clip(0, 255).astype(np.uint8)),
-        ("one plateau", np.zeros(volume.shape, np.uint8)),
-    ):
-        yield Case(
-            f"watershed, {name}",
-            "watershed markers=@s",
-            {"SimpleITK": by_itk(source)},
-            3,
-            0,
-            expected=partial(np.ones, volume.shape, np.uint8),
-            source=source,
-            ours=reached,
-            inputs={"s": markers},
-        )
+    smooth = ndimage.gaussian_filter(noise, 3)
+    balls, edges, flat = nuclei(side), noisy_gradient(side), one_plateau(side)
+    in_bytes = np.interp(smooth, (smooth.min(), smooth.max()), (0, 255)).astype(np.uint8)
+    yield beside_itk("nuclei", -balls["t"], balls["s"], 0.05)
+    yield beside_itk("noisy gradient", edges["t"], edges["s"], 1e-3)
+    yield beside_itk("smooth u8", in_bytes, flat["s"], 0.05)
+    yield beside_itk("one plateau", flat["t"], flat["s"], 0.05)
     peers = {"SciPy": partial(box_maxima, ndimage, smooth, 4)}
-    yield Case("maxima, radius 4", "maxima radius=4", peers, 3, 0, source=smooth)
+    # SciPy marks both of two equal pixels.
+    yield Case("maxima, radius 4", "maxima radius=4", peers, 3, 1e-6, source=smooth)
 
 
 def gpu(volume: Array) -> Iterator[Case]:
