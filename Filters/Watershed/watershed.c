@@ -118,7 +118,8 @@ static const vp_parameter parameters[] = {
 const vp_filter_class vp_watershed_class = {
     VP_FILTER_CLASS,
     .name = "watershed",
-    .summary = "Floods the image from markers, and gives each pixel the label that gets there first",
+    .summary =
+        "Floods the image from markers, and gives each pixel the label that gets there first",
     .help =
         "It is scikit-image's watershed, but for ties. A way from a marker to a pixel has a level, "
         "the highest value on it, and the number of steps since it first reached that level. A "
@@ -126,8 +127,9 @@ const vp_filter_class vp_watershed_class = {
         "label of the neighbour that was flooded first. If several tie, face neighbours come "
         "before those across an edge and a corner, and then raster order decides. So a plateau, or "
         "a basin without a marker, is split by the steps across it, and every region is connected "
-        "to its marker. A NaN counts as outside the mask. What is outside, markers too, and what "
-        "no marker reaches, is 0. Markers whose non-zero pixels all have one value, such as 1 or "
+        "to its marker. A NaN counts as outside the mask. Pixels outside it are 0, even markers, "
+        "and so are those that no marker reaches. Markers whose non-zero pixels all have one "
+        "value, such as 1 or "
         "255, are a mask, unless their type is a 32- or 64-bit integer. Any others are labels, "
         "which must be whole and not negative, and are kept. It runs on one device and does not "
         "stream. Beside its images it needs 13 to 25 bytes for each pixel of a volume, which must "

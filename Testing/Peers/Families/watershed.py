@@ -117,7 +117,7 @@ class Ties(Conformance):
         flood: Any = watershed
         balls = nuclei(56)
         balls["t"] = np.ceil(balls["t"])
-        steps = "@t ! watershed markers=@s mask=@m invert=true".split()
+        steps = ["@t", "!", "watershed", "markers=@s", "mask=@m", "invert=true"]
         ours = self.voxpipe.run([*read_steps(self.voxpipe, balls), *steps]).image
         theirs = flood(-balls["t"], balls["s"], mask=balls["m"])
         np.testing.assert_array_equal(ours > 0, theirs > 0)
@@ -163,9 +163,9 @@ def cpu(volume: Array) -> Iterator[Case]:
     yield beside_itk("noisy gradient", edges["t"], edges["s"], 1e-3)
     yield beside_itk("smooth u8", in_bytes, flat["s"], 0.05)
     yield beside_itk("one plateau", flat["t"], flat["s"], 0.05)
-    peers = {"SciPy": partial(box_maxima, ndimage, smooth, 4)}
+    peer = partial(box_maxima, ndimage, smooth, 4)
     # SciPy marks both of two equal pixels.
-    yield Case("maxima, radius 4", "maxima radius=4", peers, 3, 1e-6, source=smooth)
+    yield Case("maxima, radius 4", "maxima radius=4", {"SciPy": peer}, 3, 1e-6, source=smooth)
 
 
 def gpu(volume: Array) -> Iterator[Case]:
