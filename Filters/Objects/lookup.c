@@ -18,8 +18,8 @@ static bool make_map(vp_label_map *map, const vp_listed *list, size_t count)
     const uint64_t span = list[count - 1].object->label - map->first;
     const bool dense = span < PLACES_AN_OBJECT * count + FREE_PLACES;
     map->count = dense ? (size_t)span + 1 : count;
-    map->values = calloc(map->count, sizeof *map->values);
-    map->offsets = dense ? NULL : malloc(count * sizeof *map->offsets);
+    map->values = calloc(map->count + 1, sizeof *map->values);
+    map->offsets = dense ? NULL : malloc((count + 1) * sizeof *map->offsets);
     if (!map->values || (!dense && !map->offsets)) return false;
     for (size_t i = 0; i < count; i++) {
         const uint64_t offset = list[i].object->label - map->first;

@@ -210,7 +210,7 @@ const vp_filter_class vp_relabel_class = {
             "Dropped objects become 0. An axis of size 1 has no border. Each time point is "
             "numbered on its own. It measures count and dropped: how many objects stay and how "
             "many do not, over all time points. A `type` that cannot hold every new label is an "
-            "error. Beyond the memory budget, it takes about 100 bytes for each object.",
+            "error. Beyond the memory budget, it takes about 120 bytes for each object.",
     .itk_name = "RelabelComponent",
     .itk_difference = "It also has max_size and drop_border, and the result is u32 whatever the "
                       "input's type.",

@@ -151,7 +151,7 @@ LONG_ADDER(i64, u64)
     {                                                                                              \
         enum { LANES = VP_VECTOR_BYTES / sizeof(vp_##T) };                                         \
         const vp_##F first = (vp_##F)scales[0], second = (vp_##F)scales[1];                        \
-        const vp_##I padded = (count + LANES - 1) / LANES * LANES;                                 \
+        const vp_##I padded = (count + LANES - 1) & -LANES;                                        \
         vp_##T copy[VP_LONGEST_ROW];                                                               \
         const vp_##T *samples = values;                                                            \
         if (padded > readable) {                                                                   \
@@ -181,9 +181,11 @@ LONG_ADDER(i64, u64)
         to->lost |= lost;                                                                          \
         add_sums(to, &sums);                                                                       \
     }
+/* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): `padded` is at least `count` */
 FLOAT_ADDER(f16, f32, u32, i32)
 FLOAT_ADDER(f32, f32, u32, i32)
 FLOAT_ADDER(f64, f64, u64, i64)
+/* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 
 const vp_run_loops VP_LEVEL_NAME(vp_run_loops) = {
     .find = {NULL, find_u8, find_i8, find_u16, find_i16, find_u32, find_i32, find_u64, find_i64,

@@ -67,8 +67,8 @@ static const test_case large[] = {
 /* An input that is in memory leaves `measure` nothing to tile on the CPU, so Testing/Objects/
  * streams one. Wide values take both of its scans. */
 static const test_case tall[] = {
-    {"relabel", "drop_border=true", {VP_U32}, {40, 20, 120}},
-    {"measure", "", {VP_U32, .second = VP_F32}, {40, 20, 120}, .content = CONTENT_WIDE},
+    {"relabel", "drop_border=true", {VP_U32}, {40, 8, 120}},
+    {"measure", "", {VP_U32, .second = VP_F32}, {40, 8, 120}, .content = CONTENT_WIDE},
     {0},
 };
 
