@@ -1,7 +1,8 @@
 /* Grey-scale morphology. Each filter is a chain of stages.
  *
- * ITK opens an image as if it went on for ever with a value that never wins the erosion. So the
- * erosion is also made for a radius beyond every side, and the dilation takes that margin off. */
+ * ITK's safe border opens an image as if it went on for ever with a value that never wins the
+ * erosion. So the erosion is also made for a radius beyond every side, and the dilation takes that
+ * margin off. */
 #include "Core/checked.h"
 #include "Filters/window.h"
 #include "stage.h"
@@ -160,18 +161,23 @@ static vp_filter *expand_erode(vp_filter *filter, const vp_outline *outline)
     return add_extremum(filter, vp_filter_input(filter, 0), true, 0);
 }
 
+static vp_filter *add_pair(vp_filter *filter, bool erodes_first)
+{
+    const int growth = vp_get_number(filter, "safe_border") != 0;
+    vp_filter *first = add_extremum(filter, vp_filter_input(filter, 0), erodes_first, growth);
+    return add_extremum(filter, first, !erodes_first, -growth);
+}
+
 static vp_filter *expand_opening(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    return add_extremum(filter, add_extremum(filter, vp_filter_input(filter, 0), true, 1), false,
-                        -1);
+    return add_pair(filter, true);
 }
 
 static vp_filter *expand_closing(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    return add_extremum(filter, add_extremum(filter, vp_filter_input(filter, 0), false, 1), true,
-                        -1);
+    return add_pair(filter, false);
 }
 
 static vp_filter *expand_tophat(vp_filter *filter, const vp_outline *outline)
@@ -183,23 +189,37 @@ static vp_filter *expand_tophat(vp_filter *filter, const vp_outline *outline)
     return height;
 }
 
-static const vp_parameter parameters[] = {
-    {"radius", VP_PARAMETER_RADIUS, "1",
-     "how far the shape reaches from its centre; for a ball, at most 1000", .max = VP_MAX_RADIUS},
-    {"shape", VP_PARAMETER_CHOICE, "ball",
-     "ITK's ellipsoid, the box around it, or the lines along the axes",
-     .choices = "ball|box|cross"},
+#define RADIUS_PARAMETER                                                                           \
+    {                                                                                              \
+        "radius", VP_PARAMETER_RADIUS, "1",                                                        \
+            "how far the shape reaches from its centre; for a ball, at most 1000",                 \
+            .max = VP_MAX_RADIUS                                                                   \
+    }
+#define SHAPE_PARAMETER                                                                            \
+    {                                                                                              \
+        "shape", VP_PARAMETER_CHOICE, "ball",                                                      \
+            "ITK's ellipsoid, the box around it, or the lines along the axes",                     \
+            .choices = "ball|box|cross"                                                            \
+    }
+
+static const vp_parameter parameters[] = {RADIUS_PARAMETER, SHAPE_PARAMETER, {0}};
+
+static const vp_parameter pair_parameters[] = {
+    RADIUS_PARAMETER,
+    SHAPE_PARAMETER,
+    {"safe_border", VP_PARAMETER_BOOLEAN, "true",
+     "the shape's centre may lie outside the image, as in ITK; false is SciPy's way"},
     {0},
 };
 
-#define MORPHOLOGY_CLASS                                                                           \
-    VP_FILTER_CLASS, .parameters = parameters, .output = VP_OUTPUT_SAME_TYPE,                      \
+#define MORPHOLOGY_CLASS(table)                                                                    \
+    VP_FILTER_CLASS, .parameters = (table), .output = VP_OUTPUT_SAME_TYPE,                         \
                      .state_size = sizeof(state), .inform = inform
 #define ON_NAN "NaN counts as greater than any number, so "
-#define ON_OPENING_BORDER "The shape may overhang the image, as with ITK's safe border. "
+#define ON_OPENING_BORDER "The shape may overhang the image. "
 
 const vp_filter_class vp_dilate_class = {
-    MORPHOLOGY_CLASS,
+    MORPHOLOGY_CLASS(parameters),
     .name = "dilate",
     .summary = "The maximum over a ball, box or cross",
     .help = "It serves masks too. Only pixels inside the image count. " ON_NAN "it spreads.",
@@ -208,7 +228,7 @@ const vp_filter_class vp_dilate_class = {
 };
 
 const vp_filter_class vp_erode_class = {
-    MORPHOLOGY_CLASS,
+    MORPHOLOGY_CLASS(parameters),
     .name = "erode",
     .summary = "The minimum over a ball, box or cross",
     .help = "It serves masks too. Only pixels inside the image count. " ON_NAN
@@ -218,7 +238,7 @@ const vp_filter_class vp_erode_class = {
 };
 
 const vp_filter_class vp_opening_class = {
-    MORPHOLOGY_CLASS,
+    MORPHOLOGY_CLASS(pair_parameters),
     .name = "opening",
     .summary = "Erodes and then dilates, which removes bright details that the shape does not fit",
     .help = ON_OPENING_BORDER ON_NAN "it is a bright detail.",
@@ -227,7 +247,7 @@ const vp_filter_class vp_opening_class = {
 };
 
 const vp_filter_class vp_closing_class = {
-    MORPHOLOGY_CLASS,
+    MORPHOLOGY_CLASS(pair_parameters),
     .name = "closing",
     .summary = "Dilates and then erodes, which fills dark details that the shape does not fit",
     .help = ON_OPENING_BORDER ON_NAN "it stays, and fills narrow gaps between NaNs.",
@@ -236,10 +256,12 @@ const vp_filter_class vp_closing_class = {
 };
 
 const vp_filter_class vp_tophat_class = {
-    MORPHOLOGY_CLASS,
+    MORPHOLOGY_CLASS(pair_parameters),
     .name = "tophat",
     .summary = "The input less its opening, which removes a background",
-    .help = "Choose a radius above that of the objects to keep. A NaN stays where it is and does "
+    .help = "Choose a radius above that of the objects to keep. With the safe border, the "
+            "outermost layers of an object that the border cuts pass for background, so turn that "
+            "off before `relabel drop_border=true`. A NaN stays where it is and does "
             "not spread. The result is 0 wherever the opening equals the input, infinities too.",
     .itk_name = "WhiteTopHat",
     .itk_difference = "A difference that a signed type cannot hold saturates, as every result "

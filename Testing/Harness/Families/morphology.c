@@ -3,23 +3,31 @@
 
 reference expect_dilate, expect_erode, expect_opening, expect_closing, expect_tophat;
 
-static const variant shapes[] = {
-    {""},
-    {"radius=0"},
-    {"radius=2"},
-    {"radius=5,3,2 shape=ball", SMALL_ONLY},
-    {"radius=2,0,3"},
-    {"radius=0,6,0"},
-    {"radius=3.2mm", SMALL_ONLY},
-    {"radius=11,6,1", SMALL_ONLY},
-    {"radius=1 shape=box"},
-    {"radius=3,4,0 shape=box"},
-    {"radius=2 shape=box"},
-    {"radius=7,0,1 shape=box"},
-    {"radius=0,0,5 shape=box"},
-    {"radius=9,5,2 shape=box", SMALL_ONLY},
-    {"radius=1 shape=cross"},
-    {"radius=6,2,4 shape=cross", SMALL_ONLY},
+/* clang-format off */
+#define SHAPES \
+    {""}, \
+    {"radius=0"}, \
+    {"radius=2"}, \
+    {"radius=5,3,2 shape=ball", SMALL_ONLY}, \
+    {"radius=2,0,3"}, \
+    {"radius=0,6,0"}, \
+    {"radius=3.2mm", SMALL_ONLY}, \
+    {"radius=11,6,1", SMALL_ONLY}, \
+    {"radius=1 shape=box"}, \
+    {"radius=3,4,0 shape=box"}, \
+    {"radius=2 shape=box"}, \
+    {"radius=7,0,1 shape=box"}, \
+    {"radius=0,0,5 shape=box"}, \
+    {"radius=9,5,2 shape=box", SMALL_ONLY}, \
+    {"radius=1 shape=cross"}, \
+    {"radius=6,2,4 shape=cross", SMALL_ONLY}
+/* clang-format on */
+
+static const variant shapes[] = {SHAPES, {0}};
+static const variant borders[] = {
+    SHAPES,
+    {"radius=3,2,1 safe_border=false"},
+    {"radius=5,2,3 shape=box safe_border=false", SMALL_ONLY},
     {0},
 };
 
@@ -27,9 +35,9 @@ static const variant shapes[] = {
 static const family families[] = {
     {"dilate", expect_dilate, shapes, {{VP_F32}}, RESULT_SAME_TYPE},
     {"erode", expect_erode, shapes, {{VP_U8}}, RESULT_SAME_TYPE},
-    {"opening", expect_opening, shapes, {{VP_U8}}, RESULT_SAME_TYPE},
-    {"closing", expect_closing, shapes, {{VP_F32}}, RESULT_SAME_TYPE},
-    {"tophat", expect_tophat, shapes, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"opening", expect_opening, borders, {{VP_U8}}, RESULT_SAME_TYPE},
+    {"closing", expect_closing, borders, {{VP_F32}}, RESULT_SAME_TYPE},
+    {"tophat", expect_tophat, borders, {{VP_F32}}, RESULT_SAME_TYPE},
     {0},
 };
 /* clang-format on */
@@ -43,6 +51,8 @@ static const test_case large[] = {
     {"closing", "radius=2,3,6", {VP_F32}, {140, 50, 16}, 1, .content = CONTENT_EDGES},
     {"opening", "radius=3,4,5 shape=box", {VP_U8}, {70, 33, 24}, 3, .content = CONTENT_WIDE},
     {"tophat", "radius=30,30,8", {VP_U16}, {30, 20, 4}},
+    {"tophat", "radius=6,5,2 safe_border=false", {VP_F32}, {40, 30, 9}},
+    {"closing", "radius=5,2,3 shape=box safe_border=false", {VP_F32}, {40, 30, 9}},
     {0},
 };
 

@@ -58,9 +58,17 @@ static ptrdiff_t *steps_on(const vp_info *grid, const element *shape)
     return steps;
 }
 
+static bool is_in_image(const vp_info *grid, const int64_t at[4], const int64_t d[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (at[axis] + d[axis] < 0 || at[axis] + d[axis] >= grid->size[axis]) return false;
+    return true;
+}
+
 /* Every sample offers itself to each place of the shape that covers it, outside the image too, and
  * a place keeps the greatest or the least offer. A sample's result is what its own place has kept
- * or, `twice`, the opposite extreme of what all those places have. */
+ * or, `twice`, the opposite extreme of what all those places have, or without the safe border those
+ * in the image. */
 static void apply(const scene *stage, expectation *result, bool greatest, bool twice)
 {
     element shape = element_of(stage);
@@ -76,17 +84,21 @@ static void apply(const scene *stage, expectation *result, bool greatest, bool t
         places *= (size_t)(padded.size[axis] += 2 * shape.radius[axis]);
     size_t *kept = allocate(places, sizeof *kept);
     ptrdiff_t *steps = steps_on(&padded, &shape);
+    const bool is_safe = !twice || !setting_is(stage, "safe_border", "false");
     for (int pass = 0; pass < 2; pass++) {
         /* Later offers are stronger, and so replace the earlier. */
         for (size_t strength = 0; strength < count; strength++) {
             size_t i = order[greatest ? strength : count - 1 - strength];
             int64_t at[4];
             int component = sample_place(input.info, i, at);
-            for (int axis = 0; axis < 3; axis++) at[axis] += shape.radius[axis];
-            size_t *centre = kept + sample_index(&padded, at) + component, found = *centre;
+            const int64_t *by = shape.radius;
+            const int64_t moved[4] = {at[0] + by[0], at[1] + by[1], at[2] + by[2], at[3]};
+            size_t *centre = kept + sample_index(&padded, moved) + component, found = *centre;
             for (size_t k = 0; k < shape.count && pass == 0; k++) centre[steps[k]] = strength;
             for (size_t k = 0; k < shape.count && pass == 1 && twice; k++)
-                if (centre[steps[k]] < found) found = centre[steps[k]];
+                if (centre[steps[k]] < found &&
+                    (is_safe || is_in_image(input.info, at, shape.offsets[k])))
+                    found = centre[steps[k]];
             if (pass == 1)
                 result->values[i] = input.values[order[greatest ? found : count - 1 - found]];
         }

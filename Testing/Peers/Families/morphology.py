@@ -48,6 +48,11 @@ def conformance(sample: Sample) -> Iterator[Check]:
         expected = partial(by_itk, name, sample.itk(), radius, shape)
         # The difference is rounded to the input's type.
         yield Check(steps(name, radius, shape), expected, 1e-7 if name == "tophat" else 0)
+    if sample.array.size < 500_000:
+        from scipy import ndimage
+
+        by_scipy = partial(ndimage.white_tophat, sample.array, footprint=ball(2, sample.array.ndim))
+        yield Check("tophat radius=2 safe_border=false", by_scipy, 1e-7)
 
 
 def cpu(volume: Array) -> Iterator[Case]:
