@@ -6,7 +6,7 @@ if(NOT TARGET voxpipe::voxpipe)
   find_package(voxpipe 0.1 REQUIRED)
 endif()
 
-foreach(example edges frames laplacian gpu_add iterator mixed convolution parts)
+foreach(example edges frames laplacian gpu_add iterator mixed convolution parts nuclei_stack)
   add_executable(example_${example} ${example}.c)
   target_link_libraries(example_${example} PRIVATE voxpipe::voxpipe)
 endforeach()

@@ -12,7 +12,7 @@ add_dependencies(test_command_support voxpipe_command filter_reference example_e
                  test_probe_driver)
 
 foreach(suite usage json_output interactive opencl examples real_images plugins filter_examples
-              install)
+              install nuclei)
   vp_add_suite(command_${suite} SOURCES ${suite}.c LIBRARIES test_command_support)
 endforeach()
 target_sources(test_command_json_output PRIVATE ${PROJECT_SOURCE_DIR}/Tools/Command/json.c)
@@ -22,6 +22,7 @@ add_dependencies(test_command_filter_examples example_laplacian example_gpu_add 
                  example_mixed example_convolution example_plugin example_pipeline_test
                  example_parts)
 
+add_dependencies(test_command_nuclei example_nuclei_stack)
 add_dependencies(test_command_plugins example_plugin)
 foreach(flaw none version symbol clash twins descriptor)
   add_library(test_plugin_${flaw} MODULE bad_plugin.c)

@@ -1,7 +1,9 @@
 """Runs the voxpipe command on NumPy arrays, for the conformance test and the benchmark."""
 
 import json
+import os
 import subprocess
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -54,6 +56,16 @@ class Voxpipe:
             [json.loads(line) for line in printed.splitlines()],
             json.loads(report.read_text()),
         )
+
+
+def timed_process(command: Sequence[str | Path]) -> tuple[float, float]:
+    """Its milliseconds, and its peak resident MiB, which is never below the caller's own."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode != 0:
+        raise RuntimeError(f"{' '.join(map(str, command))} failed")
+    return 1000 * (time.perf_counter() - start), usage.ru_maxrss / 1024
 
 
 def relative_error(ours: Array, theirs: Array, peak: float = 0) -> float:

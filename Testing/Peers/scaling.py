@@ -12,15 +12,13 @@ import argparse
 import filecmp
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from benchmark import VOLUME
-from command import Voxpipe
+from command import Voxpipe, timed_process
 from Families.pipelines import PIPELINE
 
 FIVE = "add 1 ! multiply 2 ! add 3 ! multiply 0.5 ! subtract 1"
@@ -35,13 +33,9 @@ def whole_process(voxpipe: Voxpipe, words: list[str]) -> tuple[float, float]:
     times, peak = [], 0.0
     for _ in range(3):
         Path(words[-1]).unlink(missing_ok=True)
-        start = time.perf_counter()
-        process = subprocess.Popen([voxpipe.program, "run", *words])
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise RuntimeError(f"voxpipe run {' '.join(words)} failed")
-        times.append(1000 * (time.perf_counter() - start))
-        peak = max(peak, usage.ru_maxrss / 1024)
+        ms, resident = timed_process([voxpipe.program, "run", *words])
+        times.append(ms)
+        peak = max(peak, resident)
     return statistics.median(times), peak
 
 
