@@ -35,7 +35,7 @@ enum {
 enum { VP_BAND_SELF = 1 << 6 };
 
 enum { VP_BAND_GEODESIC, VP_BAND_THRESHOLD, VP_BAND_CHAN_VESE };
-enum { VP_BAND_NEGATIVE = 1, VP_BAND_POSITIVE = 2 }; /* the signs that a start has */
+enum { VP_BAND_NEGATIVE = 1, VP_BAND_POSITIVE = 2 }; /* the signs that an image has */
 
 /* One time point's problem. Lengths are in pixels of the least spacing. */
 typedef struct vp_band {
@@ -189,6 +189,11 @@ VP_INLINE vp_i16 vp_band_spread(vp_i16 level, vp_u16 nearest)
     return vp_band_is_active(level) | (level == VP_BAND_ABSENT) ? level : spread;
 }
 
+VP_INLINE vp_u32 vp_band_sign(vp_i16 level)
+{
+    return level <= 0 ? VP_BAND_NEGATIVE : VP_BAND_POSITIVE;
+}
+
 /* The result. */
 VP_INLINE float vp_band_distance(const vp_band *band, vp_i16 level)
 {
@@ -245,10 +250,9 @@ VP_INLINE vp_i16 vp_band_plant(const vp_band *band, float start, const float aro
         squares += steepness * steepness;
     }
     float depth = VP_BAND_ONE / VP_BUILTIN_f32(sqrt)(squares);
-    depth = vp_round_f32(vp_band_max(vp_band_min(depth, VP_BAND_HALF - 1), 1));
-    float level = here > 0 ? depth : here < 0 ? -depth : 0;
-    float far = here > 0 ? VP_BAND_FAR : ~VP_BAND_FAR;
-    return (vp_i16)(vp_i32)(active ? level : far);
+    vp_i32 whole = (vp_i32)vp_round_f32(vp_band_max(vp_band_min(depth, VP_BAND_HALF - 1), 1));
+    vp_i32 level = whole * ((here > 0) - (here < 0)), far = VP_BAND_FAR ^ -(here <= 0);
+    return (vp_i16)((level & -active) | (far & ~-active));
 }
 
 /* What a pixel of the feature adds to the sums of Chan-Vese. One that is not finite adds 0. */

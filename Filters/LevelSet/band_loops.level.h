@@ -111,6 +111,15 @@ static bool plant_segment(const vp_band_field *field, const int32_t at[3], int c
     return true;
 }
 
+/* The faces that the active pixels of a run lie on. */
+static uint8_t touched_by(const int16_t levels[RUN], const uint16_t faces[RUN])
+{
+    uint16_t touched = 0;
+#pragma GCC unroll 1
+    for (int k = 0; k < RUN; k++) touched |= faces[k] & -(uint16_t)vp_band_is_active(levels[k]);
+    return (uint8_t)touched;
+}
+
 static vp_status plant(void *user, size_t item, int worker)
 {
     const vp_band_field *field = user;
@@ -133,10 +142,9 @@ static vp_status plant(void *user, size_t item, int worker)
                 int64_t place = first + vp_band_place(&band, 0, at[0] + x);
                 memcpy(field->levels + place, levels + x, RUN * sizeof *levels);
                 memcpy(field->spare + place, levels + x, RUN * sizeof *levels);
-                for (int k = 0; k < RUN && is_mixed; k++)
-                    if (vp_band_is_active(levels[x + k]))
-                        field->touched[place / VP_BAND_TILE] |=
-                            (uint8_t)field->faces[place % VP_BAND_TILE + k];
+                if (is_mixed)
+                    field->touched[place / VP_BAND_TILE] |=
+                        touched_by(levels + x, field->faces + place % VP_BAND_TILE);
             }
         }
     }
@@ -145,9 +153,9 @@ static vp_status plant(void *user, size_t item, int worker)
 
 static vp_status emit(void *user, size_t item, int worker)
 {
-    (void)worker;
     const vp_band_field *field = user;
     const vp_band band = field->band;
+    uint32_t signs = 0;
     int32_t at[3];
     for (int row = 0; row < row_count(&band); row++) {
         if (!find_row(&band, item, row, at)) continue;
@@ -160,9 +168,13 @@ static vp_status emit(void *user, size_t item, int worker)
             int count = (int)vp_least(band.size[0] - from, SEGMENT);
             for (int x = 0; x < count; x += RUN)
                 memcpy(levels + x, first + vp_band_place(&band, 0, from + x), RUN * sizeof *levels);
-            for (int x = 0; x < count; x++) out[from + x] = vp_band_distance(&band, levels[x]);
+            for (int x = 0; x < count; x++) {
+                out[from + x] = vp_band_distance(&band, levels[x]);
+                signs |= vp_band_sign(levels[x]);
+            }
         }
     }
+    field->findings[worker].census.signs |= signs;
     return VP_OK;
 }
 

@@ -15,7 +15,7 @@ enum {
 
 /* Over all time points, the greatest. */
 typedef struct vp_evolve_results {
-    double iterations, change;
+    double iterations, change, band;
     bool has_vanished;
 } vp_evolve_results;
 
@@ -25,6 +25,12 @@ double vp_evolve_unit(const vp_info *info)
     for (int axis = 0; axis < 3; axis++)
         if (info->size[axis] > 1) unit = fmin(unit, info->spacing[axis]);
     return isinf(unit) ? 1 : unit;
+}
+
+bool vp_level_set_starts_from_mask(const vp_filter *filter)
+{
+    vp_type type = vp_filter_input_info(filter, 0)->type;
+    return type == VP_U8 || type == VP_U16 || type == VP_U32 || type == VP_U64;
 }
 
 static double setting(const vp_filter *filter, const char *name, double absent)
@@ -38,7 +44,7 @@ static double tolerance_of(const vp_filter *filter)
                    vp_get_number(filter, "method") == VP_BAND_GEODESIC ? 0.01 : 0.02);
 }
 
-/* Two steps of half a pixel make an iteration of Chan-Vese, which then is as fast as ITK's. */
+/* Two steps of up to half a pixel make an iteration of Chan-Vese. */
 static int steps_an_iteration(const vp_band *band)
 {
     return band->method == VP_BAND_CHAN_VESE ? 2 : 1;
@@ -112,14 +118,17 @@ void vp_evolution_weigh(vp_evolution *run, float peak)
 vp_status vp_evolution_check(const vp_evolution *run, uint32_t signs)
 {
     if (signs == (VP_BAND_NEGATIVE | VP_BAND_POSITIVE)) return VP_OK;
-    if (signs & VP_BAND_NEGATIVE)
+    if (vp_level_set_starts_from_mask(run->filter))
+        vp_fail(VP_ERR_ARGUMENT, "the start has no surface, as it is a mask in which %s pixel is 0",
+                signs & VP_BAND_NEGATIVE ? "no" : "every");
+    else if (signs & VP_BAND_NEGATIVE)
         vp_fail(VP_ERR_ARGUMENT, "the start has no surface, as no pixel is positive. It must be "
-                                 "negative inside and positive outside");
+                                 "negative inside and positive outside, or else a u8 mask");
     else
         vp_fail(VP_ERR_ARGUMENT,
-                "the start has no surface, as no pixel is negative. From a mask, make one with "
-                "'distance signed=true'; from single pixels or arrival times, also 'subtract' a "
-                "radius");
+                "the start has no surface, as no pixel is negative. If it is a mask or labels, put "
+                "'threshold lower=1' first, which makes it u8; from distances or arrival times, "
+                "'subtract' a radius");
     if (run->times == 1) return VP_ERR_ARGUMENT;
     return vp_fail(VP_ERR_ARGUMENT, "at time point %lld, %s", (long long)run->time,
                    vp_last_error());
@@ -133,6 +142,7 @@ bool vp_evolution_inspects(const vp_evolution *run, int ahead)
 bool vp_evolution_ends(vp_evolution *run, const vp_band_tally *tally)
 {
     run->last = *tally;
+    run->results->band = fmax(run->results->band, (double)tally->listed * VP_BAND_TILE);
     return ++run->steps == run->most_steps || vp_band_has_settled(&run->band, tally);
 }
 
@@ -142,14 +152,14 @@ vp_status vp_evolution_progress(const vp_evolution *run)
     return vp_job_progress(run->job, ((double)run->time + done) / (double)run->times);
 }
 
-void vp_evolution_report(vp_evolution *run)
+void vp_evolution_report(vp_evolution *run, uint32_t signs)
 {
     vp_evolve_results *results = run->results;
     int steps = steps_an_iteration(&run->band);
     double mean_square = (double)run->last.squares / (double)vp_most(run->last.active, 1);
     results->iterations = fmax(results->iterations, (double)vp_divide_up(run->steps, steps));
     results->change = fmax(results->change, sqrt(mean_square) * steps / VP_BAND_ONE);
-    results->has_vanished |= run->steps > 0 && run->last.active == 0;
+    results->has_vanished |= signs != (VP_BAND_NEGATIVE | VP_BAND_POSITIVE);
     run->steps = 0;
 }
 
@@ -170,7 +180,8 @@ static vp_status publish(vp_filter *part)
 {
     const vp_evolve_results *results = vp_filter_state(part);
     vp_status status = vp_filter_set_result(part, "iterations", results->iterations);
-    return status == VP_OK ? vp_filter_set_result(part, "change", results->change) : status;
+    if (status == VP_OK) status = vp_filter_set_result(part, "change", results->change);
+    return status == VP_OK ? vp_filter_set_result(part, "band", results->band) : status;
 }
 
 /* The numbers get their places here, so that `finish` cannot fail to fill them in. */
@@ -193,8 +204,9 @@ static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *r
     run.period = period < (double)run.most_steps ? (int64_t)period : 0;
     vp_status status = vp_job_is_opencl(job) ? vp_evolve_on_device(&run) : vp_evolve_on_host(&run);
     if (status == VP_OK && run.results->has_vanished)
-        vp_warn(filter, "the surface has vanished, so all pixels are on one side. Check that the "
-                        "start lies in the object, or try less curvature");
+        vp_warn(filter, "the surface has vanished, so all pixels are on one side. If they are "
+                        "outside, check that the start lies in the object, or try less curvature. "
+                        "If they are inside, nothing in the feature has stopped it");
     return status;
 }
 

@@ -284,11 +284,27 @@ __kernel void spread(vp_band band, uint step, uint stamp, __global const short *
     }
 }
 
-__kernel void emit(VP_OUTPUT(out), vp_band band, long time, __global const short *levels)
+__kernel void emit(VP_OUTPUT(out), vp_band band, long time, uint tiles,
+                   __global const short *levels, __global vp_band_census *census)
 {
-    const long4 pixel = (long4)(get_global_id(0), get_global_id(1), get_global_id(2), time);
-    if (!vp_contains(out, pixel)) return;
-    const long place = vp_band_place(&band, 0, pixel.x) + vp_band_place(&band, 1, pixel.y) +
-                       vp_band_place(&band, 2, pixel.z);
-    out[vp_place(out, pixel)] = vp_band_distance(&band, levels[place]);
+    __local uint group_signs;
+    if (get_local_id(0) == 0) group_signs = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint signs = 0;
+    EACH_TILE(tile, tiles)
+    {
+        int corner[3], at[3];
+        vp_band_locate(&band, tile, corner);
+        EACH_PIXEL(pixel)
+        {
+            if (!find_pixel(&band, corner, pixel, at)) continue;
+            const short level = levels[(long)tile * VP_BAND_TILE + pixel];
+            const long4 place = (long4)(at[0], at[1], at[2], time);
+            out[vp_place(out, place)] = vp_band_distance(&band, level);
+            signs |= vp_band_sign(level);
+        }
+    }
+    atomic_or(&group_signs, signs);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) atomic_or(&census->signs, group_signs);
 }

@@ -30,10 +30,10 @@ bool vp_evolution_inspects(const vp_evolution *run, int ahead);
 bool vp_evolution_ends(vp_evolution *run, const vp_band_tally *tally);
 vp_status vp_evolution_progress(const vp_evolution *run);
 
-/* These take each time point in turn, and call vp_evolution_report() after each. */
+/* These take each time point in turn, and call vp_evolution_report() with each result's signs. */
 vp_status vp_evolve_on_host(vp_evolution *run);
 vp_status vp_evolve_on_device(vp_evolution *run);
-void vp_evolution_report(vp_evolution *run);
+void vp_evolution_report(vp_evolution *run, uint32_t signs);
 
 /* The state of level_set itself: how the Gaussian of advection is divided. */
 typedef struct vp_level_set_state {
@@ -43,6 +43,8 @@ typedef struct vp_level_set_state {
 
 /* The part that does it all. Its further inputs are `feature` and `smooth`. */
 extern const vp_filter_class vp_evolve_class;
+
+bool vp_level_set_starts_from_mask(const vp_filter *filter);
 
 /* The least spacing of the axes that are longer than 1. */
 double vp_evolve_unit(const vp_info *info);

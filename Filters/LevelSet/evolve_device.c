@@ -172,18 +172,18 @@ static vp_status evolve(device *own)
         count = vp_least(count, TILES_A_BATCH / (next.listed + 1) + 1);
         status = run_batch(own, (int)vp_least(count, run->most_steps - run->steps), &next, &ends);
     }
-    vp_evolution_report(run);
-    if (status != VP_OK) return status;
-    const int32_t *size = run->band.size;
     const vp_argument arguments[] = {VP_BIND_OUTPUT("out"),
                                      bind_band(own),
                                      VP_BIND_INTEGER("time", run->time),
+                                     VP_BIND_INTEGER("tiles", run->tile_count),
                                      VP_BIND_SCRATCH("levels", own->buffers[LEVELS]),
+                                     VP_BIND_SCRATCH("census", own->buffers[CENSUS]),
                                      {0}};
-    return vp_run_opencl(run->job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_level_set_text),
-                                                       .name = "emit", .arguments = arguments,
-                                                       .items = {(size_t)size[0], (size_t)size[1],
-                                                                 (size_t)size[2]}});
+    vp_band_census census = {0};
+    own->listed = (uint32_t)run->tile_count;
+    if (status == VP_OK) status = take_census(own, "emit", arguments, &census);
+    vp_evolution_report(run, census.signs);
+    return status;
 }
 
 vp_status vp_evolve_on_device(vp_evolution *run)

@@ -160,6 +160,7 @@ static vp_status step(host *own, vp_band_tally *tally)
     if (status == VP_OK && inspects) status = each_share(own, own->loops->inspect);
     if (status == VP_OK) status = each_share(own, own->loops->move);
     vp_band_tally found = collect(own).tally;
+    found.listed = (uint32_t)field->listed;
     found.inspected = inspects;
     found.count += tally->count;
     found.sum += tally->sum;
@@ -191,8 +192,9 @@ static vp_status evolve(host *own, const vp_view inputs[3], const vp_view *resul
         ends = vp_evolution_ends(run, &tally);
         if (status == VP_OK) status = vp_evolution_progress(run);
     }
-    vp_evolution_report(run);
-    return status == VP_OK ? each_row(own, own->loops->emit) : status;
+    if (status == VP_OK) status = each_row(own, own->loops->emit);
+    vp_evolution_report(run, collect(own).signs);
+    return status;
 }
 
 vp_status vp_evolve_on_host(vp_evolution *run)

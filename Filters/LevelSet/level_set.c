@@ -95,6 +95,18 @@ static vp_filter *as_floats(const vp_filter *filter, int input)
     return vp_filter_input_info(filter, input)->type == VP_F32 ? source : vp_cast(source, VP_F32);
 }
 
+/* The surface of a mask lies between its pixels and the others. It is put a little nearer to the
+ * others, which are then the active ones: an active pixel with no lower neighbour could not grow.
+ */
+static vp_filter *as_start(const vp_filter *filter)
+{
+    if (!vp_level_set_starts_from_mask(filter)) return as_floats(filter, 0);
+    vp_filter *signs = vp_threshold(vp_filter_input(filter, 0), 0, 0);
+    vp_set_number(signs, "outside", -1 - 0x1p-10);
+    vp_set(signs, "type", "f32");
+    return signs;
+}
+
 static vp_filter *smoothed(vp_filter *feature, const double sigma[3])
 {
     if (sigma[0] + sigma[1] + sigma[2] == 0) return feature;
@@ -112,7 +124,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     (void)outline;
     const vp_level_set_state *own = vp_filter_state(filter);
     vp_filter *feature = as_floats(filter, 1), *smooth = smoothed(feature, own->sigma);
-    vp_filter *evolve = vp_part_new(filter, &vp_evolve_class, as_floats(filter, 0));
+    vp_filter *evolve = vp_part_new(filter, &vp_evolve_class, as_start(filter));
     vp_set_input(evolve, "feature", feature);
     vp_set_input(evolve, "smooth", smooth);
     return vp_part_publish(evolve);
@@ -124,17 +136,19 @@ const vp_filter_class vp_level_set_class = {
     .summary = "Moves a surface until it fits an object",
     .example = "feature=@b method=chan_vese iterations=20",
     .help =
-        "The input is the start: negative inside and positive outside, as `distance signed=true` "
-        "gives for a mask. Only its zero level matters. "
-        "The result is likewise signed, is roughly the distance to the surface within 2.5 pixels "
+        "The input is the start. If its type is unsigned, it is a mask or labels, and all that is "
+        "not 0 is inside. Otherwise it is negative inside and positive outside, and only its zero "
+        "level matters. "
+        "The result is negative inside, is roughly the distance to the surface within 2.5 pixels "
         "of it, and is plus or minus 3 times the least spacing elsewhere; `threshold upper=0` "
         "makes it a mask. "
         "With geodesic the surface moves at the feature's speed, and is drawn into its valleys. "
         "With threshold it grows where the feature is within the bounds, and retreats where it is "
         "not. With chan_vese it moves to make the feature even on both sides. "
         "The surface can split and merge, but no new one appears away from it. "
-        "It publishes iterations, and change, the root mean square of the last one's movement in "
-        "pixels of the least spacing. It stops early when change is below tolerance, or when in 1 "
+        "It publishes iterations; change, the root mean square of the last one's movement in "
+        "pixels of the least spacing; and band, the most pixels that any worked on. It stops early "
+        "when change is below tolerance, or when in 1 "
         "/ tolerance iterations no part of the surface has gone further than about a pixel. "
         "A NaN in the start is outside. The surface stands still where it meets a NaN or an "
         "infinity in the feature. Each time point evolves on its own, and the greatest of their "

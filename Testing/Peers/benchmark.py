@@ -17,11 +17,11 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from command import Voxpipe
+from command import Array, Voxpipe
 from peer import Case, as_array, disagreement, families, read_steps
 
 VOLUME = "phantom size={size} ! multiply value=200 ! noise sigma=10"
@@ -114,25 +114,35 @@ def run_filters(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
     return all_agree
 
 
+def device_cases(volume: Array, only: str) -> Iterator[Case]:
+    for steps in [
+        *(f"anisotropic_diffusion iterations={count}" for count in (2, 4, 8, 16) if not only),
+        *(f"median radius={radius}" for radius in (1, 2, 3, 4) if not only),
+    ]:
+        yield Case(f"`{steps}`", steps, {}, 1)
+    for family in families(only):
+        yield from getattr(family, "devices", lambda _: ())(volume)
+
+
 def run_devices(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
     volume = voxpipe.run(VOLUME.format(size=asked.size or 256).split()).image
-    read = ["read", str(voxpipe.save("input", volume)), "!"]
     print(f"| Work | CPU, {asked.threads} threads | GPU | Ratio | Bits |\n" + "|---" * 5 + "|")
     all_agree = True
-    for steps in [
-        *(f"anisotropic_diffusion iterations={count}" for count in (2, 4, 8, 16)),
-        *(f"median radius={radius}" for radius in (1, 2, 3, 4)),
-    ]:
+    for case in device_cases(volume, asked.family):
+        source = voxpipe.save("input", volume if case.source is None else case.source)
+        read = [*read_steps(voxpipe, case.inputs), "read", str(source), "name=input", "!"]
         options = f"--threads {asked.threads} --repeat {asked.repeat} --devices".split()
         cpu, gpu = (
-            voxpipe.run([*read, *steps.split()], [*options, device])
+            voxpipe.run([*read, *case.steps.split()], [*options, device])
             for device in ("cpu", asked.devices or "gpu")
         )
         slow, quick = (statistics.median(run.report["host_to_host_ms"]) for run in (cpu, gpu))
         same = cpu.image.tobytes() == gpu.image.tobytes()
         all_agree &= same
         bits = "the same" if same else "DIFFER"
-        print(f"| `{steps}` | {slow:.3g} | {quick:.3g} | {slow / quick:.3g} | {bits} |", flush=True)
+        print(
+            f"| {case.name} | {slow:.3g} | {quick:.3g} | {slow / quick:.3g} | {bits} |", flush=True
+        )
     return all_agree
 
 

@@ -4,6 +4,7 @@ def conformance(sample: Sample) -> Iterator[Check]      on each random and real 
 def cpu(volume: Array) -> Iterator[Case]                256^3 f32, beside SimpleITK
 def planar(image: Array) -> Iterator[Case]              4096^2 f32, beside OpenCV
 def gpu(volume: Array) -> Iterator[Case]                512^3 f32, beside CuPy
+def devices(volume: Array) -> Iterator[Case]            256^3 f32, the GPU beside our CPU code
 
 Each imports its peers itself, as no machine need have them all. A family's further tests are
 unittest classes in its module, based on `Conformance`.

@@ -26,9 +26,6 @@ static const variant variants[] = {
 /* A start needs both signs, and so two pixels. The Gaussian's programs are left to its own rows. */
 static void adapt(test_case *recipe)
 {
-    static const vp_type with_sign[TYPE_COUNT + 1] = {
-        [VP_U8] = VP_I8, [VP_U16] = VP_I16, [VP_U32] = VP_I32, [VP_U64] = VP_I64};
-    if (with_sign[recipe->types.input]) recipe->types.input = with_sign[recipe->types.input];
     if (recipe->size[0] * recipe->size[1] * recipe->size[2] == 1) recipe->size[0] = 2;
     recipe->components = 1;
     recipe->cpu_only |= strstr(recipe->settings, "1.5,") || !strchr(recipe->settings, ' ');
@@ -61,7 +58,7 @@ static void prepare(scene *stage)
     }
     size_t pixels = stage->input.count / (size_t)stage->grid.size[3];
     for (size_t first = 0; first < stage->input.count; first += pixels) {
-        put(&stage->input, first, -7);
+        put(&stage->input, first, -7); /* 0 in a mask */
         put(&stage->input, first + pixels - 1, 9);
     }
 }

@@ -14,7 +14,8 @@ typedef struct field {
     int dimensions;
     double unit, spacing[3];
     double *level, *feature, *slope[3], means[2];
-    int *layer; /* 0 is active */
+    int *layer;    /* 0 is active */
+    double widest; /* the most pixels that were not far before a step */
 } field;
 
 static int64_t stride_of(const field *all, int axis)
@@ -297,7 +298,9 @@ static void hand_over(field *all, const double *moved)
 /* Returns the root mean square of the changes. */
 static double step(field *all, bool by_means)
 {
-    double *moved = allocate((size_t)all->count, sizeof *moved), peaks[3] = {0};
+    double *moved = allocate((size_t)all->count, sizeof *moved), peaks[3] = {0}, near = 0;
+    for (int64_t i = 0; i < all->count; i++) near += all->layer[i] < FAR;
+    all->widest = fmax(all->widest, near);
     find_means(all);
     for (int64_t i = 0; i < all->count; i++) {
         if (all->layer[i] != 0) continue;
@@ -353,8 +356,11 @@ void expect_level_set(const scene *stage, expectation *result)
     for (size_t axis = 0; axis < 3; axis++) all.slope[axis] = all.level + (2 + axis) * count;
     all.layer = allocate(count, sizeof *all.layer);
     double iterations = 0, change = 0;
+    bool is_mask = vp_type_name(stage->input.info.type)[0] == 'u';
     for (size_t first = 0; first < result->count; first += count) {
         for (size_t i = 0; i < count; i++) all.feature[i] = (float)second_at(stage, first + i);
+        for (size_t i = first; i < first + count && is_mask; i++)
+            result->values[i] = result->values[i] == 0 ? 1 : -1025.0 / 1024;
         plant(&all, result->values + first);
         evolve(&all, &iterations, &change);
         for (size_t i = 0; i < count; i++) result->values[first + i] = all.level[i] * all.unit;
@@ -364,4 +370,6 @@ void expect_level_set(const scene *stage, expectation *result)
     result->tolerance = 8 * GRAIN * all.unit;
     add_number(result, "iterations", iterations, 0.25);
     add_number(result, "change", change, 4 * GRAIN);
+    /* It is whole tiles, which hold those pixels. Each of them needs at most four. */
+    add_number(result, "band", 513 * all.widest, 512 * all.widest);
 }

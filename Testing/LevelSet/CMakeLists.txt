@@ -1,0 +1,1 @@
+vp_add_suite(level_set SOURCES level_set.c)
