@@ -1,6 +1,6 @@
 """The workflow of Documentation/nuclei.md in SimpleITK, for nuclei_speed.py to time as a process.
 
-nuclei_itk.py STACK SPACING_UM TOPHAT_UM CSV
+nuclei_itk.py STACK SPACING_UM TOPHAT_UM CSV        a TOPHAT_UM of 0 leaves that step out
 """
 
 import csv
@@ -22,7 +22,9 @@ def smooth(image: Any) -> Any:
 
 def segment(raw: Any, background: float) -> Any:
     """Each image is let go as soon as it has served."""
-    mask = itk.WhiteTopHat(smooth(raw), in_pixels(background, raw), itk.sitkBall)
+    mask = smooth(raw)
+    if background:
+        mask = itk.WhiteTopHat(mask, in_pixels(background, raw), itk.sitkBall)
     mask = itk.OtsuThreshold(mask, 0, 1, 256)
     mask = itk.BinaryFillhole(mask)
     depth = itk.SignedMaurerDistanceMap(mask == 0, squaredDistance=False, useImageSpacing=True)

@@ -28,7 +28,7 @@ def save_stack(voxpipe: Voxpipe, side: int) -> Path:
 
 
 def workflow(stack: Path, table: Path, asked: argparse.Namespace) -> list[str]:
-    steps = NUCLEI.replace("radius=8um", f"radius={asked.tophat}um").split()
+    steps = (NUCLEI.replace("tophat radius=8um !", "") if asked.no_tophat else NUCLEI).split()
     read = ["read", str(stack), f"spacing={SPACING}um", "name=raw"]
     return [*read, "!", *steps, "!", "measure", "intensity=@raw", f"path={table}"]
 
@@ -62,11 +62,25 @@ def by_steps(voxpipe: Voxpipe, stack: Path, asked: argparse.Namespace) -> bool:
 
 def as_processes(voxpipe: Voxpipe, stack: Path, asked: argparse.Namespace) -> bool:
     tables = [voxpipe.folder / f"{name}.csv" for name in ("ours", "theirs")]
-    ours = [voxpipe.program, "run", "--devices", asked.devices, *workflow(stack, tables[0], asked)]
+    ours: list[str | Path] = [
+        voxpipe.program,
+        "run",
+        "--devices",
+        asked.devices,
+        *workflow(stack, tables[0], asked),
+    ]
     script = Path(__file__).with_name("nuclei_itk.py")
+    theirs: list[str | Path] = [
+        sys.executable,
+        script,
+        stack,
+        SPACING,
+        "0" if asked.no_tophat else "8",
+        tables[1],
+    ]
     costs = [
         np.median([timed_process(ours) for _ in range(3)], axis=0),
-        timed_process([sys.executable, script, stack, SPACING, str(asked.tophat), tables[1]]),
+        timed_process(theirs),
     ]
     rows = np.array(
         [(*cost, len(v), v.sum()) for cost, v in zip(costs, map(volumes, tables), strict=True)]
@@ -90,7 +104,7 @@ def main() -> int:
     parser.add_argument("--size", type=int, default=256, help="the stack's side")
     parser.add_argument("--repeat", type=int, default=9, help="for steps")
     parser.add_argument(
-        "--tophat", type=float, default=8, help="its radius in um; SimpleITK's takes minutes"
+        "--no-tophat", action="store_true", help="leaves it out, as SimpleITK's takes minutes"
     )
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
