@@ -66,15 +66,17 @@ START_TEST(a_tenth_of_the_memory_gives_the_same_table)
 }
 
 /* On a device, these outgrow the first table and take several batches; in 200K they also need
- * parts, and slices of the lookup. */
+ * parts, and slices of the lookup. The last is two million objects on a device, which is slow on
+ * PoCL and so only for VOXPIPE_TEST_ALL. */
 static const struct {
     int rows;
     const char *device, *memory;
     int stride;
-} crowds[] = {{500, "cpu", NULL, 1021},
+} crowds[] = {{4000, "cpu", NULL, 1021},
               {80, "opencl", NULL, 1},
               {30, "opencl", "200K", 1021},
-              {60, "opencl", "200K", 1}};
+              {60, "opencl", "200K", 1},
+              {4000, "opencl", NULL, 1021}};
 
 START_TEST(every_pair_of_pixels_is_an_object)
 {
@@ -125,7 +127,9 @@ void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
     tcase_add_loop_test(tests, a_tenth_of_the_memory_gives_the_same_table, 0, ROWS(streams));
-    tcase_add_loop_test(tests, every_pair_of_pixels_is_an_object, 0, ROWS(crowds));
+    const char *all = getenv("VOXPIPE_TEST_ALL");
+    const bool is_quick = !all || !*all || strcmp(all, "0") == 0;
+    tcase_add_loop_test(tests, every_pair_of_pixels_is_an_object, 0, ROWS(crowds) - is_quick);
     tcase_add_test(tests, labels_stay_on_the_device);
     tcase_add_test(tests, a_device_names_a_pixel_that_is_no_label);
 }

@@ -79,7 +79,7 @@ def as_processes(voxpipe: Voxpipe, stack: Path, asked: argparse.Namespace) -> bo
         tables[1],
     ]
     costs = [
-        np.median([timed_process(ours) for _ in range(3)], axis=0),
+        sorted(timed_process(ours) for _ in range(3))[1],
         timed_process(theirs),
     ]
     rows = np.array(
