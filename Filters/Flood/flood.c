@@ -1,17 +1,15 @@
 /* A flood is three parts: the marks are packed into words, those are flooded, and the result is
- * unpacked. A device that has the whole image unites its runs of pixels there. Otherwise one pass
- * gathers the words, the host does the same (runs.h), and another pass hands them on. */
+ * unpacked. A device that has the whole image unites its runs of pixels there (device_runs.h).
+ * Otherwise one pass gathers the words, the host does the same (runs.h), and another pass hands
+ * them on. */
 #include "flood.h"
 
 #include "Core/nested.h"
-#include "Core/plan.h"
-#include "flood_unite_text.h"
+#include "device_runs.h"
+#include "flood_text.h"
 #include "words.h"
 
 #include <stdlib.h>
-#include <voxpipe/opencl.h>
-
-enum { RUNS_A_WORD = VP_WORD_PIXELS / 2 };
 
 static const vp_flood_rule *rule_of(const vp_filter *part)
 {
@@ -27,74 +25,41 @@ static vp_status inform_words(vp_filter *part, vp_outline *outline)
     return VP_OK;
 }
 
-static int64_t word_count(const vp_filter *part)
-{
-    const int64_t *size = part->info.size;
-    return size[0] * size[1] * size[2] * size[3] * part->info.components;
-}
-
-/* unite.cl numbers the runs in 32 bits. */
-static bool unites_on_device(const vp_filter *part)
-{
-    const vp_team *team = vp_plan_step(part->pipeline->plan, part)->team;
-    return part->in_one_piece && !vp_device_is_host(team->devices[0]) &&
-           word_count(part) < UINT32_MAX / RUNS_A_WORD;
-}
-
 static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     (void)totals;
-    *kind = pass == 0 && !unites_on_device(part) ? VP_PASS_STEP : VP_PASS_LAST;
+    *kind = pass == 0 && !vp_unites_on_device(part) ? VP_PASS_STEP : VP_PASS_LAST;
     return pass == 0 ? VP_OK : vp_flood_on_host(part, vp_nested_input(part), rule_of(part));
 }
 
-static vp_status launch(vp_job *job, const char *kernel, size_t words, const vp_argument *arguments)
+static void sow(vp_device_runs *runs, const vp_info *words, const vp_seeds *seeds)
 {
-    return vp_run_opencl(job,
-                         &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_flood_unite_text), .name = kernel,
-                                             .arguments = arguments, .items = {words}});
-}
-
-static vp_status sow(vp_job *job, const vp_filter *part, vp_scratch *parents)
-{
-    const vp_seeds *seeds = &rule_of(part)->seeds;
-    const vp_argument arguments[] = {
-        VP_BIND_INPUT("in", 0),
-        VP_BIND_SCRATCH("parents", parents),
-        VP_BIND_INTEGER("words", word_count(part)),
+    const vp_argument marked[] = {VP_BIND_INPUT("in", 0), VP_BIND_RUNS(runs), {0}};
+    vp_device_runs_launch(runs, "sow_marked", marked);
+    if (seeds->count == 0) return;
+    const vp_argument listed[] = {
+        VP_BIND_RUNS(runs),
         VP_BIND_DATA("seeds", seeds->at, seeds->count * sizeof *seeds->at),
         VP_BIND_INTEGER("count", seeds->count),
         {0}};
-    return vp_run_opencl(
-        job, &(vp_opencl_launch){
-                 VP_OPENCL_LAUNCH(vp_flood_unite_text), .name = "sow", .arguments = arguments,
-                 .items = {seeds->count, (size_t)part->info.components, (size_t)part->info.size[3]},
-                 .group = {32}});
+    vp_device_runs_run(runs, (vp_opencl_launch){.name = "sow_listed",
+                                                .arguments = listed,
+                                                .items = {seeds->count, (size_t)(words->components *
+                                                                                 words->size[3])},
+                                                .group = {32}});
 }
 
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
-    if (!unites_on_device(part)) return vp_run_point(job, NULL);
+    if (!vp_unites_on_device(part)) return vp_run_point(job, NULL);
     const vp_flood_rule *rule = rule_of(part);
-    size_t words = (size_t)word_count(part);
-    vp_scratch *parents = NULL;
-    vp_status status = vp_scratch_new(job, (words * RUNS_A_WORD + 1) * sizeof(uint32_t), &parents);
-    const vp_argument ends[] = {VP_BIND_INPUT("in", 0),
-                                VP_BIND_OUTPUT("out"),
-                                VP_BIND_SCRATCH("parents", parents),
-                                VP_BIND_INTEGER("words", words),
-                                {0}};
-    const vp_argument unions[] = {VP_BIND_INPUT("in", 0),
-                                  VP_BIND_SCRATCH("parents", parents),
-                                  VP_BIND_INTEGER("words", words),
-                                  VP_BIND_INTEGER("full", rule->full),
-                                  VP_BIND_INTEGER("per_slice", rule->per_slice),
-                                  {0}};
-    if (status == VP_OK) status = launch(job, "plant", words, ends);
-    if (status == VP_OK && rule->seeds.count > 0) status = sow(job, part, parents);
-    if (status == VP_OK) status = launch(job, "unite", words, unions);
-    return status == VP_OK ? launch(job, "harvest", words, ends) : status;
+    vp_device_runs runs = vp_device_runs_plant(job, &part->info, vp_flood_text);
+    sow(&runs, &part->info, &rule->seeds);
+    vp_device_runs_unite(&runs, rule->full, rule->per_slice);
+    vp_device_runs_launch(&runs, "harvest",
+                          (const vp_argument[]){VP_BIND_OUTPUT("out"), VP_BIND_RUNS(&runs), {0}});
+    return runs.status;
 }
 
 static const vp_filter_class words_class = {

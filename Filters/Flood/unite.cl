@@ -1,102 +1,122 @@
-/* Floods a whole image of words (see words.h) by union-find, with a work-item for each word.
+/* Unites the runs (touch.h) of a whole image of words (words.h) in a forest (forest.cl).
  *
- * A node of forest.cl is a run of the mask within one word, and node 0 stands for all seeds. */
+ * A volume is one component of one time point. `words` has them one after another, each word as its
+ * mask and as twice the number of the next run to start, plus the carry. Runs are numbered from 1.
+ * `shape` is a volume's width, height and depth in words, and then the number of all words. Most
+ * kernels have a work-item for each word, which looks after the runs that start in it.
+ *
+ * Runs are counted in two levels: within each work-group, and by `add_up` over the groups' `sums`.
+ */
 
-VP_INLINE uint lowest_bit(uint bits)
+enum { GROUP = 256 };
+
+VP_INLINE vp_word load_word(__global const uint2 *words, uint index)
 {
-    return bits & -bits;
+    uint2 stored = words[index];
+    vp_word word = {stored.x, stored.y & 1, stored.y >> 1};
+    return word;
 }
 
-VP_INLINE uint first_run(uint mask)
+VP_INLINE uint end_of(vp_word word)
 {
-    return mask & ~(mask + lowest_bit(mask));
+    return vp_word_after(word, 0).before;
 }
 
-/* The node of the run that has `bit`. First runs come before all second runs, and so on, so that
- * the parents in use lie close together. */
-VP_INLINE uint node_of(uint words, uint word, uint mask, uint bit)
+/* The sum of the values of the group's earlier work-items. `room` has 2 * GROUP places. */
+VP_INLINE uint sum_before(__local uint *room, uint value)
 {
-    return (popcount(mask & ~(mask << 1) & (bit | (bit - 1))) - 1) * words + word + 1;
-}
-
-VP_INLINE uint widen(uint bits, int full)
-{
-    return full ? bits | bits << 1 | bits >> 1 : bits;
-}
-
-/* Joins the runs of two words that are one above the other. */
-VP_INLINE void join_across(forest parents, uint words, int full, uint word, ulong bits, uint other,
-                           ulong other_bits)
-{
-    uint mask = (uint)bits, theirs = (uint)other_bits;
-    for (uint rest = mask; rest & widen(theirs, full); rest ^= first_run(rest)) {
-        uint run = first_run(rest), touched = widen(run, full) & theirs;
-        /* Seeds are in one set from the start. */
-        if (run & (uint)(bits >> 32)) touched &= ~(uint)(other_bits >> 32);
-        for (; touched; touched ^= first_run(touched))
-            join(parents, node_of(words, word, mask, lowest_bit(run)),
-                 node_of(words, other, theirs, lowest_bit(touched)));
+    uint own = get_local_id(0), sum = value, side = 0;
+    for (uint step = 1; step < GROUP; step *= 2, side ^= GROUP) {
+        room[side + own] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (own >= step) sum += room[side + own - step];
     }
+    return sum - value;
 }
 
-/* Joins the run that ends one word to the run that starts another. */
-VP_INLINE void join_along(forest parents, uint words, uint left, uint left_mask, uint right,
-                          uint right_mask)
+/* Of a word, in an image that has them all. */
+VP_INLINE long place_of(vp_box box, uint4 shape, uint index)
 {
-    if (left_mask >> 31 & right_mask)
-        join(parents, node_of(words, left, left_mask, 1U << 31), right + 1);
+    uint row = index / shape.x, slice = row / shape.y, volume = slice / shape.z;
+    uint step = (uint)box.components;
+    long4 at = (long4)(index % shape.x, row % shape.y, slice % shape.z, volume / step);
+    return vp_box_offset(box, at) + volume % step;
+}
+
+/* Of the word that has a pixel. */
+VP_INLINE uint index_of(uint4 shape, long4 pixel, uint components, uint component)
+{
+    uint slice = ((uint)pixel.w * components + component) * shape.z + (uint)pixel.z;
+    return (slice * shape.y + (uint)pixel.y) * shape.x + (uint)(pixel.x >> 5);
 }
 
 /* It names the output so that its program serves all the kernels. */
-__kernel void plant(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words)
+__kernel void count_runs(VP_INPUT(in), VP_OUTPUT(out), __global uint2 *words, __global uint *sums,
+                         uint4 shape)
 {
-    uint word = get_global_id(0), node = word + 1;
-    if (word >= words) return;
-    ulong bits = in[word];
-    for (uint rest = (uint)bits; rest; rest ^= first_run(rest), node += words)
-        parents[node] = first_run(rest) & (uint)(bits >> 32) ? 0 : node;
-}
-
-/* A work-item for each of the pixels in `seeds`, in each component and time point. */
-__kernel void sow(VP_INPUT(in), __global uint *parents, uint words, __global const long *seeds,
-                  long count)
-{
-    long seed = get_global_id(0);
-    if (seed >= count) return;
-    long3 at = vload3(seed, seeds);
-    uint word = vp_place(in, (long4)(at.x >> 5, at.yz, get_global_id(2))) + get_global_id(1);
-    uint mask = (uint)in[word], bit = 1U << (at.x & 31);
-    if (mask & bit) atomic_xchg(parents + node_of(words, word, mask, bit), 0);
-}
-
-__kernel void unite(VP_INPUT(in), __global uint *parents, uint words, int full, int per_slice)
-{
-    uint word = get_global_id(0);
-    ulong bits = word < words ? in[word] : 0;
-    uint mask = (uint)bits;
-    if (!mask) return;
-    uint4 size = convert_uint4(vp_whole_size(in)), step = convert_uint4(VP_FOUR(in_box.stride));
-    uint x = word / step.x % size.x, y = word / step.y % size.y, z = word / step.z % size.z;
-    if (x > 0) join_along(parents, words, word - step.x, (uint)in[word - step.x], word, mask);
-    /* The row before this one, and three in the slice before. */
-    for (int row = 0; row < (full ? 4 : 2); row++) {
-        int dy = row == 1 ? 0 : row == 3 ? 1 : -1;
-        if (y + dy >= size.y || (row > 0 && (z == 0 || per_slice))) continue;
-        uint other = word + dy * step.y - (row > 0 ? step.z : 0);
-        join_across(parents, words, full, word, bits, other, in[other]);
-        if (full && x > 0 && mask & 1)
-            join_along(parents, words, other - step.x, (uint)in[other - step.x], word, mask);
-        if (full && x + 1 < size.x && mask >> 31)
-            join_along(parents, words, word, mask, other + step.x, (uint)in[other + step.x]);
+    __local uint room[2 * GROUP];
+    uint index = get_global_id(0);
+    vp_word word = {0, 0, 0};
+    if (index < shape.w) {
+        long place = place_of(in_box, shape, index);
+        word.mask = (uint)in[place];
+        if (index % shape.x > 0) word.carry = (uint)in[place - vp_channels(in)] >> 31;
     }
+    word.before = sum_before(room, end_of(word));
+    if (index < shape.w) words[index] = (uint2)(word.mask, 2 * word.before + word.carry);
+    if (get_local_id(0) == GROUP - 1) sums[get_group_id(0)] = end_of(word);
 }
 
-__kernel void harvest(VP_INPUT(in), VP_OUTPUT(out), __global uint *parents, uint words)
+/* One work-group replaces each of the sums with the total of those before it. After them come the
+ * total of all, and a 0. */
+__kernel void add_up(__global uint *sums, uint count)
 {
-    uint word = get_global_id(0), node = word + 1, reached = 0;
-    if (word >= words) return;
-    uint mask = (uint)in[word];
-    for (uint rest = mask; rest; rest ^= first_run(rest), node += words)
-        if (root_of(parents, node) == 0) reached |= first_run(rest);
-    out[word] = upsample(reached, mask);
+    __local uint room[2 * GROUP];
+    uint each = (count + GROUP - 1) / GROUP, from = get_local_id(0) * each;
+    uint to = min(from + each, count), total = 0;
+    for (uint i = from; i < to; i++) total += sums[i];
+    total = sum_before(room, total);
+    for (uint i = from; i < to; i++) {
+        uint own = sums[i];
+        sums[i] = total;
+        total += own;
+    }
+    if (get_local_id(0) == GROUP - 1) sums[count] = total, sums[count + 1] = 0;
+}
+
+__kernel void plant(__global uint2 *words, __global const uint *sums, __global uint *parents,
+                    uint4 shape)
+{
+    uint index = get_global_id(0);
+    if (index >= shape.w) return;
+    words[index].y += 2 * (1 + sums[index / GROUP]);
+    vp_word word = load_word(words, index);
+    for (uint run = word.before; run < end_of(word); run++) parents[run] = run;
+}
+
+VP_INLINE void join_words(forest parents, vp_word own, vp_word other, bool full, uint implied)
+{
+    for (uint rest = vp_word_contacts(own, other, full) & ~implied; rest; rest &= rest - 1)
+        join(parents, vp_word_run(own, rest), vp_word_run(other, rest));
+}
+
+__kernel void unite(__global const uint2 *words, __global uint *parents, uint4 shape, int full,
+                    int per_slice)
+{
+    uint index = get_global_id(0), row = index / shape.x, y = row % shape.y;
+    if (index >= shape.w) return;
+    vp_word own = load_word(words, index), before = {0, 0, 0}, corner = {0, 0, 0};
+    if (!(own.mask | own.carry)) return;
+    if (y > 0) before = load_word(words, index - shape.x);
+    join_words(parents, own, before, full, 0);
+    if (per_slice || row / shape.y % shape.z == 0) return;
+    uint back = index - shape.x * shape.y;
+    vp_word behind = load_word(words, back);
+    if (y > 0) corner = load_word(words, back - shape.x);
+    join_words(parents, own, behind, full, before.mask & corner.mask);
+    if (!full) return;
+    join_words(parents, own, corner, true, before.mask | behind.mask);
+    if (y + 1 < shape.y)
+        join_words(parents, own, load_word(words, back + shape.x), true,
+                   words[index + shape.x].x | behind.mask);
 }

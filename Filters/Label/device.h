@@ -9,9 +9,6 @@ typedef struct vp_object_count {
     uint64_t total, most_in_a_volume;
 } vp_object_count;
 
-/* Whether an image of words has few enough for the kernels, which number runs in 31 bits. */
-bool vp_device_can_label(const vp_info *words);
-
 /* For the `generate` hook of a filter whose first input is words, and whose result is u32. */
 vp_status vp_label_on_device(vp_job *job, const vp_filter *filter, bool full,
                              vp_object_count *count);

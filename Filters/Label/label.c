@@ -2,7 +2,7 @@
  * The other labels them: in one pass if a device has the whole image (device.c), and otherwise on
  * the host, between a pass that waits for the words and one that paints any region (host.c). */
 #include "Core/nested.h"
-#include "Core/plan.h"
+#include "Filters/Flood/device_runs.h"
 #include "Filters/Flood/flood.h"
 #include "host.h"
 
@@ -26,13 +26,6 @@ static void request_all(const vp_filter *part, int input, const vp_region *regio
 static bool is_full(const vp_filter *part)
 {
     return vp_connectivity_of(vp_filter_whole(part)) == VP_FLOOD_FULL;
-}
-
-static bool labels_on_device(const vp_filter *part)
-{
-    const vp_team *team = vp_plan_step(part->pipeline->plan, part)->team;
-    return part->in_one_piece && !vp_device_is_host(team->devices[0]) &&
-           vp_device_can_label(vp_filter_input_info(part, 0));
 }
 
 /* How far the type can count, up to the end of u32, in which labels are made. */
@@ -67,7 +60,7 @@ static vp_status publish(vp_filter *part, vp_object_count count)
 static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     (void)totals;
-    *kind = pass == 0 && !labels_on_device(part) ? VP_PASS_MEASURE : VP_PASS_LAST;
+    *kind = pass == 0 && !vp_unites_on_device(part) ? VP_PASS_MEASURE : VP_PASS_LAST;
     if (pass == 0) return VP_OK;
     vp_runs *runs = vp_filter_state(part);
     *runs = (vp_runs){part, is_full(part)};
@@ -80,7 +73,7 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
-    if (!labels_on_device(part))
+    if (!vp_unites_on_device(part))
         return vp_job_pass(job) == 0 ? VP_OK : vp_label_paint(vp_filter_state(part), job);
     vp_object_count count;
     vp_status status = vp_label_on_device(job, part, is_full(part), &count);

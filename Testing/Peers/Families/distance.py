@@ -50,7 +50,8 @@ def conformance(sample: Sample) -> Iterator[Check]:
 
 
 def masks(side: int) -> dict[str, Array]:
-    """Distances of a few pixels, of half the image with a tie in the middle, and of all of it."""
+    """Distances of a pixel or two, of a few, of half the image with a tie in the middle, and of all
+    of it."""
     z, y, x = np.ogrid[:side, :side, :side]
     ball = ((x - side // 2) ** 2 + (y - side // 2) ** 2 + (z - side // 2) ** 2) < (0.48 * side) ** 2
     blobs = np.zeros_like(ball)
@@ -60,7 +61,13 @@ def masks(side: int) -> dict[str, Array]:
         blobs[k : k + 21, j : j + 21, i : i + 21] |= squares < random.uniform(4, 10) ** 2
     lone = np.ones_like(ball)
     lone[side // 5, side // 3, side // 7] = False
-    named = {"small blobs": blobs, "one large ball": ball, "one background pixel": lone}
+    noise = random.random(ball.shape, dtype=np.float32) < 0.31
+    named = {
+        "31% noise": noise,
+        "small blobs": blobs,
+        "one large ball": ball,
+        "one background pixel": lone,
+    }
     return {name: mask.astype(np.uint8) for name, mask in named.items()}
 
 

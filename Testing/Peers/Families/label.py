@@ -52,10 +52,15 @@ def conformance(sample: Sample) -> Iterator[Check]:
 
 
 def masks(xp: Any, ndimage: Any, shape: tuple[int, ...]) -> dict[str, Any]:
-    """Blobs fill about a third of the image. Noise has the most runs."""
-    noise = xp.random.default_rng(1).standard_normal(shape, dtype=np.float32)
-    blobs = ndimage.gaussian_filter(noise, 3) > 0.015
-    return {"blobs": blobs.astype(np.uint8), "50% noise": (noise > 0).astype(np.uint8)}
+    """Blobs fill about a third of the image, and 50% noise has the most runs. Objects begin to
+    cross the image at 31% through faces, and at 10% through corners."""
+    random = xp.random.default_rng(1)
+    named = {
+        "blobs": ndimage.gaussian_filter(random.standard_normal(shape, dtype=np.float32), 3) > 0.015
+    }
+    noise = random.random(shape, dtype=np.float32)
+    named |= {f"{share}% noise": noise < share / 100 for share in (10, 31, 50)}
+    return {name: mask.astype(np.uint8) for name, mask in named.items()}
 
 
 def cpu(volume: Array) -> Iterator[Case]:
