@@ -81,7 +81,8 @@ vp_device_runs vp_device_runs_plant(vp_job *job, const vp_info *words, const cha
     vp_device_runs_add_up(&runs);
     uint32_t totals[2] = {0};
     vp_device_runs_totals(&runs, totals);
-    runs.parents = vp_device_runs_table(&runs, (size_t)totals[0] + 1);
+    runs.count = totals[0];
+    runs.parents = vp_device_runs_table(&runs, (size_t)runs.count + 1);
     vp_device_runs_launch(&runs, "plant", (const vp_argument[]){VP_BIND_RUNS(&runs), sums, {0}});
     return runs;
 }

@@ -11,6 +11,7 @@ typedef struct vp_device_runs {
     const char *text; /* of a program that has unite.cl */
     uint32_t shape[4];
     size_t groups;
+    uint32_t count; /* of runs */
     vp_scratch *words, *sums, *parents;
     vp_status status; /* after a failure, the calls below do nothing */
 } vp_device_runs;

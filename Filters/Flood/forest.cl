@@ -2,9 +2,11 @@
  *
  * A node's parent is itself or a lower node of its set, so the root is the lowest, whatever the
  * order of the unions. Work-items race on the parents, but whatever one of them reads there is an
- * ancestor, and a root changes only atomically. Node 0 is always a root, and is never read. */
+ * ancestor, and a root changes only atomically. So a stale value does no harm, and the parents are
+ * not volatile, which would keep them out of the nearest cache. Node 0 is always a root, and is
+ * never read. */
 
-typedef volatile __global uint *forest;
+typedef __global uint *forest;
 
 VP_INLINE uint root_of(forest parents, uint node)
 {

@@ -88,10 +88,9 @@ __kernel void plant(__global uint2 *words, __global const uint *sums, __global u
                     uint4 shape)
 {
     uint index = get_global_id(0);
-    if (index >= shape.w) return;
-    words[index].y += 2 * (1 + sums[index / GROUP]);
-    vp_word word = load_word(words, index);
-    for (uint run = word.before; run < end_of(word); run++) parents[run] = run;
+    if (index < shape.w) words[index].y += 2 * (1 + sums[index / GROUP]);
+    for (uint run = index, last = sums[get_num_groups(0)]; run <= last; run += get_global_size(0))
+        parents[run] = run;
 }
 
 VP_INLINE void join_words(forest parents, vp_word own, vp_word other, bool full, uint implied)

@@ -18,7 +18,12 @@ static void number_runs(vp_device_runs *runs)
     vp_device_runs_launch(runs, "count_roots", ranking);
     vp_device_runs_add_up(runs);
     vp_device_runs_launch(runs, "number_roots", ranking);
-    vp_device_runs_launch(runs, "follow_roots", (const vp_argument[]){VP_BIND_RUNS(runs), {0}});
+    if (runs->count == 0) return;
+    const vp_argument following[] = {
+        VP_BIND_SCRATCH("parents", runs->parents), VP_BIND_INTEGER("count", runs->count), {0}};
+    vp_device_runs_run(
+        runs,
+        (vp_opencl_launch){.name = "follow_roots", .arguments = following, .items = {runs->count}});
 }
 
 static void paint(vp_device_runs *runs, const int64_t size[4])

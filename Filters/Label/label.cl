@@ -32,15 +32,13 @@ __kernel void number_roots(__global const uint2 *words, __global uint *sums, __g
     if (index == first + volume - 1) atomic_max(sums + get_num_groups(0) + 1, label);
 }
 
-/* Only a run's own work-item writes its parent, and each step shortens the way for the others. */
-__kernel void follow_roots(__global const uint2 *words, volatile __global uint *parents,
-                           uint4 shape)
+/* A work-item for each run. Only that writes its parent, and each step shortens the way for the
+ * others. */
+__kernel void follow_roots(volatile __global uint *parents, uint count)
 {
-    uint index = get_global_id(0);
-    if (index >= shape.w) return;
-    vp_word word = load_word(words, index);
-    for (uint run = word.before; run < end_of(word); run++)
-        for (uint parent = parents[run]; !(parent & TOP);) parents[run] = parent = parents[parent];
+    uint run = get_global_id(0) + 1;
+    if (run > count) return;
+    for (uint parent = parents[run]; !(parent & TOP);) parents[run] = parent = parents[parent];
 }
 
 VP_INLINE uint label_at(__global const uint *labels, vp_word word, uint bit)
