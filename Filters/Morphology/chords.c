@@ -2,12 +2,16 @@
  *
  * For each row of a slice, a table holds the extrema along y for every length of chord, each made
  * from the one before. A layer of the shape is then one shifted row of the table for each dx. Its
- * extremum goes to the results of all the slices that see this one through such a layer. */
+ * extremum goes to the results of all the slices that see this one through such a layer.
+ *
+ * If no layer is pointed, the rows are first replaced by their extrema over a few pixels along x.
+ * Chords are then that broad, and a layer needs hardly more of them than it has corners. */
 #include "extrema.h"
 
 #include <string.h>
 
 enum { TABLE_BYTES = 24 << 10, PENDING_BYTES = 256 << 10, NARROWEST = 512, WIDEST = 4096 };
+enum { MOST_PENDING_BYTES = 768 << 10, BROADEST = 7 };
 
 typedef struct layer {
     const ptrdiff_t *chords; /* where each lies in the table */
@@ -21,7 +25,9 @@ typedef struct sweep {
     vp_extremum_function *extremum;
     int *level_of; /* the table's row for each reach along y, or -1 if no chord has that */
     int levels;
-    layer *layers; /* by the distance along z */
+    int breadth;                /* of a chord, in pixels */
+    ptrdiff_t across[BROADEST]; /* where those pixels lie */
+    layer *layers;              /* by the distance along z */
     ptrdiff_t pitch, pending_pitch;
     /* Places in a worker's memory, which begins with room for the offsets of a ring of rows. */
     ptrdiff_t ring, table, found, spare, pending, end;
@@ -81,6 +87,14 @@ static void spread_row(const sweep *all, const vp_region *tile, char *memory, in
     }
 }
 
+static void load_row(const sweep *all, char *to, const int64_t at[4], int64_t width)
+{
+    vp_keys_load(&all->keys, to, at, width);
+    if (all->breadth > 1)
+        all->extremum(to, to, all->across, all->breadth,
+                      (width - all->breadth + 1) * all->keys.pixel_bytes);
+}
+
 static vp_status sweep_tile(const void *user, const vp_region *tile, char *memory)
 {
     const sweep *all = user;
@@ -95,8 +109,7 @@ static vp_status sweep_tile(const void *user, const vp_region *tile, char *memor
         for (int64_t y = -2 * (int64_t)radius[1]; y < tile->size[1]; y++) {
             if (vp_keys_check(&all->keys) != VP_OK) return VP_ERR_CANCELLED;
             at[1] = corner[1] + y + radius[1];
-            if (is_inside)
-                vp_keys_load(&all->keys, memory + all->ring + place * all->pitch, at, width);
+            if (is_inside) load_row(all, memory + all->ring + place * all->pitch, at, width);
             if (y >= 0 && is_inside) fill_table(all, memory, place, width * all->keys.pixel_bytes);
             if (y >= 0) spread_row(all, tile, memory, y, z, is_inside);
             place = place == 2 * radius[1] ? 0 : place + 1;
@@ -118,18 +131,50 @@ static void find_levels(sweep *all)
         all->level_of[reach] = all->level_of[reach] ? all->levels++ : -1;
 }
 
+/* Covers a layer with chords of that breadth, and gives their number; -1 if they do not fit in it.
+ * `chords` may be NULL. */
+static int cover(const sweep *all, int dz, int breadth, ptrdiff_t *chords)
+{
+    const int radius = all->stage->radius[0];
+    int count = 0;
+    for (int dx = -radius, covered = dx, covered_reach = -1; dx <= radius; dx++) {
+        const int reach = vp_stage_reach(all->stage, 1, dx, 0, dz);
+        if (reach < 0 || (dx < covered && reach == covered_reach)) continue;
+        const int end = vp_stage_reach(all->stage, 0, 0, reach, dz) + 1;
+        if (2 * end - 1 < breadth) return -1;
+        covered = (int)vp_least(dx + breadth, end);
+        covered_reach = reach;
+        if (chords)
+            chords[count] = all->level_of[reach] * all->pitch +
+                            (covered - breadth + radius) * all->keys.pixel_bytes;
+        count++;
+    }
+    return count;
+}
+
+static void choose_breadth(sweep *all)
+{
+    int64_t least = INT64_MAX;
+    for (int breadth = 1; breadth <= BROADEST; breadth += 2) {
+        /* Rows beyond the tile are broadened too. */
+        int64_t loads = breadth > 1 ? 2 * (breadth + 2) : 0;
+        for (int dz = 0; dz <= all->stage->radius[2]; dz++) {
+            const int count = cover(all, dz, breadth, NULL);
+            if (count < 0) return;
+            loads += count;
+        }
+        if (loads >= least) return;
+        least = loads;
+        all->breadth = breadth;
+        for (int i = 0; i < breadth; i++) all->across[i] = i * all->keys.pixel_bytes;
+    }
+}
+
 static void find_layers(sweep *all, ptrdiff_t *next)
 {
-    const int *radius = all->stage->radius;
-    for (int dz = 0; dz <= radius[2]; dz++) {
+    for (int dz = 0; dz <= all->stage->radius[2]; dz++) {
         layer *own = &all->layers[dz];
-        *own = (layer){next};
-        for (int dx = -radius[0]; dx <= radius[0]; dx++) {
-            int reach = vp_stage_reach(all->stage, 1, dx, 0, dz);
-            if (reach >= 0)
-                next[own->count++] =
-                    all->level_of[reach] * all->pitch + (dx + radius[0]) * all->keys.pixel_bytes;
-        }
+        *own = (layer){next, cover(all, dz, all->breadth, next)};
         own->is_as_before = dz > 0 && own[-1].count == own->count &&
                             memcmp(own[-1].chords, next, (size_t)own->count * sizeof *next) == 0;
         next += own->count;
@@ -145,8 +190,10 @@ static void lay_out(sweep *all)
     row_bytes = vp_least(row_bytes, keys->allowance_bytes / (2 * rows + 4 * depth + 2));
     vp_keys_limit(keys, 0, vp_most(row_bytes / keys->pixel_bytes, 4 * (int64_t)radius[0]));
     if (depth > 0) {
-        int64_t room = vp_least(PENDING_BYTES, keys->allowance_bytes / 2);
-        vp_keys_limit(keys, 1, vp_most(4, room / (depth * vp_keys_pitch(keys, keys->shape[0]))));
+        /* A tile that is lower than the shape would spend its time loading the rows beyond it. */
+        int64_t each = depth * vp_keys_pitch(keys, keys->shape[0]);
+        int64_t room = vp_most(PENDING_BYTES, vp_least(rows * each, MOST_PENDING_BYTES));
+        vp_keys_limit(keys, 1, vp_most(4, vp_least(room, keys->allowance_bytes / 2) / each));
     }
     /* Rows beyond a tile are only loaded, and slices beyond it need only some of the layers. */
     vp_keys_share(keys, (int[]){radius[0], radius[1] > 0, radius[2]});
@@ -175,6 +222,7 @@ vp_status vp_stage_by_chords(vp_job *job, const vp_stage_plan *stage)
     ptrdiff_t *offsets = (ptrdiff_t *)(all.layers + layers);
     all.level_of = (int *)(offsets + chords);
     find_levels(&all);
+    choose_breadth(&all);
     lay_out(&all);
     find_layers(&all, offsets);
     return vp_keys_run(job, &all.keys, all.end, sweep_tile, &all);

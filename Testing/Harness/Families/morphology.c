@@ -51,6 +51,7 @@ static const test_case large[] = {
     {"closing", "radius=2,3,6", {VP_F32}, {140, 50, 16}, 1, .content = CONTENT_EDGES},
     {"opening", "radius=3,4,5 shape=box", {VP_U8}, {70, 33, 24}, 3, .content = CONTENT_WIDE},
     {"tophat", "radius=30,30,8", {VP_U16}, {30, 20, 4}},
+    {"erode", "radius=16,16,8", {VP_U8}, {45, 36, 9}, 2, .content = CONTENT_WIDE},
     {"tophat", "radius=6,5,2 safe_border=false", {VP_F32}, {40, 30, 9}},
     {"closing", "radius=5,2,3 shape=box safe_border=false", {VP_F32}, {40, 30, 9}},
     {0},
