@@ -17,12 +17,10 @@ FLOOD = "watershed markers=@s"
 WORK = [
     ("nuclei", "maxima radius=4 mask=@m"),
     ("nuclei", f"{FLOOD} mask=@m invert=true"),
-    ("noisy gradient", "maxima radius=4"),
     ("noisy gradient", "maxima height=5"),
     ("noisy gradient", FLOOD),
     ("noisy gradient", f"{FLOOD} connectivity=full"),
     ("one plateau", FLOOD),
-    ("corridor", "maxima"),
     ("corridor", f"{FLOOD} mask=@m"),
 ]
 

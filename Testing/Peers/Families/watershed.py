@@ -43,7 +43,7 @@ def nuclei(side: int) -> dict[str, Array]:
 
 
 def noisy_gradient(side: int) -> dict[str, Array]:
-    """The edges of those balls under noise, with a pit in every ten pixels or so."""
+    """The edges of those balls under noise, which is full of pits."""
     clean = nuclei(side)
     noise = np.random.default_rng(6).standard_normal(clean["m"].shape, dtype=np.float32)
     slopes = np.gradient(10 * noise + 100 * clean["m"])
@@ -174,6 +174,6 @@ def gpu(volume: Array) -> Iterator[Case]:
 
     noise = cp.random.default_rng(1).standard_normal(volume.shape, dtype=np.float32)
     smooth = ndimage.gaussian_filter(noise, 3)
-    peers = {"CuPy": finished(partial(box_maxima, ndimage, smooth, 4))}
+    peer = finished(partial(box_maxima, ndimage, smooth, 4))
     # CuPy marks both of two equal pixels.
-    yield Case("maxima, radius 4", "maxima radius=4", peers, 1, 1e-6, source=smooth.get())
+    yield Case("maxima, radius 4", "maxima radius=4", {"CuPy": peer}, 1, 1e-6, source=smooth.get())
