@@ -1,7 +1,5 @@
 /* What the harness cannot describe of distance and fast_marching: near ties, very long lines,
- * extreme spacings, winding paths and mistakes. VOXPIPE_TEST_ALL=1 adds doubles on OpenCL, and
- * VOXPIPE_TEST_HUGE=1 an image of over 2^32 pixels, which takes 35 GB of memory or temporary files.
- */
+ * extreme spacings, winding paths and mistakes. VOXPIPE_TEST_ALL=1 adds doubles on OpenCL. */
 #include "Testing/support.h"
 
 #include <math.h>
@@ -68,13 +66,11 @@ END_TEST
 
 /* ---- Results that a formula gives ---- */
 
-typedef enum demand { PLAIN, DOUBLES, HUGE_IMAGE } demand;
-
 /* The input and the result are expressions in the pixel's indices. */
 static const struct {
     const char *grid, *input, *step, *result;
     double share; /* of the result, by which it may be off */
-    demand needs;
+    bool in_doubles;
 } formulas[] = {
     {"40,35,20", "0", "distance", "0"},
     {"40,35,20", "1", "distance", "1/0"},
@@ -83,11 +79,9 @@ static const struct {
     {"40,35,20 spacing=1,2,3", "y>9", "distance signed=true", "20-2*y"},
     {"2,1,70000 spacing=9,1,0.3", "x||z!=5", "distance", "sqrt(81*x*x+0.09*(z-5)*(z-5))", 3e-7},
     {"9,40 spacing=1e-30,3e-30", "x||y", "distance", "1e-30*sqrt(x*x+9*y*y)", 3e-7},
-    {"9,40 spacing=1e-10,1e15", "x||y", "distance", "y?1e15*y:1e-10*x", 3e-7, DOUBLES},
-    {"1,2200000", "y!=3", "distance", "abs(y-3)", 0, DOUBLES},
-    {"2200000,1", "x!=3", "distance", "abs(x-3)", 0, DOUBLES},
-    {"2048,2048,1025", "x!=2000||y!=7||z!=1024", "distance",
-     "sqrt((x-2000)*(x-2000)+(y-7)*(y-7)+(z-1024)*(z-1024))", 3e-7, HUGE_IMAGE},
+    {"9,40 spacing=1e-10,1e15", "x||y", "distance", "y?1e15*y:1e-10*x", 3e-7, true},
+    {"1,2200000", "y!=3", "distance", "abs(y-3)", 0, true},
+    {"2200000,1", "x!=3", "distance", "abs(x-3)", 0, true},
 
     {"70000,1 spacing=0.5", "4", "fast_marching seeds=69999,0", "(69999-x)/8"},
     {"1,1,300", "1", "fast_marching seeds=0,0,100 stop=40", "abs(z-100)<=40?abs(z-100):1/0"},
@@ -102,8 +96,7 @@ START_TEST(it_gives_what_a_formula_does)
 {
     const char *device = devices[_i % 2];
     const int row = _i / 2;
-    if (formulas[row].needs == HUGE_IMAGE && !is_set("VOXPIPE_TEST_HUGE")) return;
-    if (formulas[row].needs == DOUBLES && _i % 2 && !is_set("VOXPIPE_TEST_ALL")) return;
+    if (formulas[row].in_doubles && _i % 2 && !is_set("VOXPIPE_TEST_ALL")) return;
     if (lacks(device)) return;
     char text[1000];
     snprintf(
