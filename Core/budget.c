@@ -21,9 +21,14 @@ static double room_in(vp_device *device)
     return fmax(room, SHARE_FOR_IMAGES * limit) - (double)vp_pool_used(&device->pool);
 }
 
+double vp_budget_host_room(const vp_plan *plan)
+{
+    return fmax(0, room_in(&plan->pipeline->context->cpu));
+}
+
 vp_load vp_budget_room(const vp_plan *plan)
 {
-    vp_load room = {room_in(&plan->pipeline->context->cpu), INFINITY, INFINITY};
+    vp_load room = {vp_budget_host_room(plan), INFINITY, INFINITY};
     for (size_t i = 0; i < plan->count; i++) {
         const vp_team *team = plan->order[i]->runs ? plan->order[i]->team : NULL;
         for (int k = 0; team && k < team->count; k++) {
@@ -33,7 +38,6 @@ vp_load vp_budget_room(const vp_plan *plan)
             room.buffer = fmin(room.buffer, (double)device->info->max_buffer_bytes);
         }
     }
-    room.host = fmax(0, room.host);
     return room;
 }
 
@@ -91,7 +95,7 @@ static double extra_scratch(const vp_plan *plan, const vp_filter *filter, const 
         fmin((double)halo->size[0], 512 + 10.0 * radius[0]) * filter->info.components * 4 + 256;
     double rows = fmin((double)halo->size[1], fmax(8, radius[1]) + 2.0 * radius[1]),
            planes = fmin((double)halo->size[2], 2.0 * radius[2]) + 5;
-    double spare = (double)vp_pool_limit(&context->cpu.pool) - vp_budget_room(plan).host -
+    double spare = (double)vp_pool_limit(&context->cpu.pool) - vp_budget_host_room(plan) -
                    (double)vp_pool_used(&context->cpu.pool);
     return fmax(0, context->threads * row * (rows * planes + 16) - spare);
 }

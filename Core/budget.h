@@ -6,6 +6,8 @@
 #include "Core/plan.h"
 
 vp_load vp_budget_room(const vp_plan *plan);
+/* Its `host` alone, which takes no walk over the steps. */
+double vp_budget_host_room(const vp_plan *plan);
 
 /* The budgets whose room would be `need`, and one of them as an option's value. */
 vp_load vp_budget_for(const vp_plan *plan, vp_load need);

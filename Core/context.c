@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/error.h"
+#include "Core/fork.h"
 #include "Core/parameter.h"
 #include "Core/source.h"
 #include "Core/team.h"
@@ -137,6 +138,7 @@ vp_context *vp_context_new(void)
     vp_status status = context->thread_pool && context->device_threads ? VP_OK : vp_fail_memory();
     for (size_t i = 0; i < VP_COUNT(options) && status == VP_OK; i++)
         status = set_option(context, &options[i], NULL);
+    if (status == VP_OK) status = vp_fork_add_context(context);
     if (status == VP_OK) return context;
     vp_context_free(context);
     return NULL;
@@ -144,14 +146,12 @@ vp_context *vp_context_new(void)
 
 vp_context *vp_context_resolve(vp_context *context)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static vp_context *shared;
-    if (context) return context;
-    pthread_mutex_lock(&lock);
-    if (!shared) shared = vp_context_new();
-    context = shared;
-    pthread_mutex_unlock(&lock);
-    return context;
+    /* Without a lock, which a fork could leave held. */
+    static vp_context *_Atomic shared;
+    if (context || (context = atomic_load(&shared))) return context;
+    vp_context *made = vp_context_new();
+    if (made && !atomic_compare_exchange_strong(&shared, &context, made)) vp_context_free(made);
+    return atomic_load(&shared);
 }
 
 vp_context *vp_context_retain(vp_context *context)
@@ -163,6 +163,7 @@ vp_context *vp_context_retain(vp_context *context)
 void vp_context_free(vp_context *context)
 {
     if (!context || atomic_fetch_sub(&context->references, 1) > 1) return;
+    vp_fork_remove_context(context);
     while (context->opened) {
         vp_device *device = context->opened;
         context->opened = device->next;

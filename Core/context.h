@@ -23,6 +23,7 @@ typedef struct vp_counters {
 
 struct vp_context {
     atomic_int references;
+    vp_context *older; /* in the list that fork.c keeps */
     vp_counters counters;
     vp_threads *thread_pool;
     vp_threads *device_threads; /* one for each device of a team */

@@ -17,7 +17,7 @@ enum { MOST_HALO_ROWS = 8 };
 bool vp_plan_has_room_for(const vp_plan *plan, const vp_info *info, const vp_region *region)
 {
     double bytes = (double)vp_region_pixels(region) * (double)vp_info_pixel_bytes(info);
-    return bytes <= ldexp(vp_budget_room(plan).host, -1 - plan->squeeze);
+    return bytes <= ldexp(vp_budget_host_room(plan), -1 - plan->squeeze);
 }
 
 bool vp_step_has_slow_lines(const vp_step *step)
@@ -48,7 +48,7 @@ static double rows_in_a_band(const vp_plan *plan, const vp_info *info)
 {
     double row = (double)info->size[0] * (double)info->size[2] *
                  fmax((double)vp_info_pixel_bytes(info), 4.0 * info->components);
-    return floor(ldexp(BAND_SHARE * vp_budget_room(plan).host, -plan->squeeze) / row);
+    return floor(ldexp(BAND_SHARE * vp_budget_host_room(plan), -plan->squeeze) / row);
 }
 
 /* The input's rows that one layer of the step's region needs; all of them after a failure. */

@@ -2,6 +2,7 @@
 #include "Core/context.h"
 
 #include "Core/checked.h"
+#include "Core/fork.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,8 +57,9 @@ vp_status vp_device_list_parse(const char *text, vp_device_list *list)
 
 vp_status vp_context_survey(vp_context *context, const vp_survey **survey)
 {
+    vp_status status = vp_fork_claim_backend();
     pthread_mutex_lock(&context->lock);
-    vp_status status = context->survey ? VP_OK : context->backend->survey(&context->survey);
+    if (status == VP_OK && !context->survey) status = context->backend->survey(&context->survey);
     *survey = context->survey;
     pthread_mutex_unlock(&context->lock);
     return status;

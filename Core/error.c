@@ -1,8 +1,9 @@
 /* The calling thread's reason for failing, and the library's version. */
 #include "Core/error.h"
 
+#include "Core/text.h"
+
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 static _Thread_local char last_message[VP_MESSAGE_BYTES];
@@ -14,7 +15,7 @@ vp_status vp_fail(vp_status status, const char *format, ...)
     char message[VP_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vp_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     memcpy(last_message, message, strlen(message) + 1);
     last_status = status;

@@ -2,6 +2,7 @@
 #include "Core/geometry.h"
 
 #include "Core/checked.h"
+#include "Core/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -175,7 +176,7 @@ vp_long_text vp_grid_text(const vp_info *info)
     vp_long_text out = vp_size_text(info->size);
     const double *s = info->spacing, *o = info->origin, *d = info->direction;
     size_t length = strlen(out.text);
-    snprintf(
+    vp_snprintf(
         out.text + length, sizeof out.text - length,
         ", spacing %.8g,%.8g,%.8g%s, origin %.8g,%.8g,%.8g, direction %g,%g,%g,%g,%g,%g,%g,%g,%g",
         s[0], s[1], s[2], vp_unit_name(info->unit), o[0], o[1], o[2], d[0], d[1], d[2], d[3], d[4],

@@ -26,7 +26,8 @@ static void describe_range(const vp_parameter *parameter, vp_string *words)
 {
     bool above = parameter->flags & VP_PARAMETER_ABOVE_MIN;
     vp_short_text min = vp_number_text(parameter->min), max = vp_number_text(parameter->max);
-    if (!has_range(parameter) || isinf(parameter->min)) return;
+    if (isnan(parameter->min)) vp_string_add(words, ", or nan");
+    if (!has_range(parameter) || !isfinite(parameter->min)) return;
     if (parameter->max > 1e300)
         vp_string_add(words, above ? " above %s" : " of at least %s", min.text);
     else
@@ -103,6 +104,7 @@ static bool in_range(const vp_parameter *parameter, const vp_number *number)
                  (parameter->kind == VP_PARAMETER_RADIUS && number->unit == VP_UNIT_NONE);
     if (whole && value != floor(value)) return false;
     if (!has_range(parameter)) return isfinite(value);
+    if (isnan(parameter->min)) return true;
     if (parameter->flags & VP_PARAMETER_ABOVE_MIN && value == parameter->min) return false;
     return value >= parameter->min && value <= parameter->max;
 }
@@ -177,7 +179,8 @@ bool vp_value_equal(const vp_value *a, const vp_value *b)
     if (a->count != b->count) return false;
     for (size_t i = 0; i < a->count; i++) {
         const vp_number *x = &a->numbers[i], *y = &b->numbers[i];
-        if (x->value != y->value || signbit(x->value) != signbit(y->value) || x->unit != y->unit ||
+        const bool is_same = x->value == y->value || (isnan(x->value) && isnan(y->value));
+        if (!is_same || signbit(x->value) != signbit(y->value) || x->unit != y->unit ||
             x->pixels != y->pixels)
             return false;
     }

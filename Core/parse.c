@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_TEXT_MIB = 64 };
+
 /* Copies what stands before the word's "=" into `name`; false if the word is not NAME=VALUE. */
 static bool split_setting(const char *word, char name[64])
 {
@@ -184,7 +186,12 @@ vp_filter *vp_parse(vp_pipeline *pipeline, const char *text)
     if (!pipeline) return NULL;
     if (!text) text = "";
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3; /* a byte-order mark */
-    size_t length = strlen(text), count = 0;
+    size_t length = strnlen(text, (LONGEST_TEXT_MIB << 20) + 1), count = 0;
+    if (length > LONGEST_TEXT_MIB << 20) {
+        vp_pipeline_lack_step(
+            pipeline, vp_fail(VP_ERR_ARGUMENT, "the text is longer than %d MiB", LONGEST_TEXT_MIB));
+        return NULL;
+    }
     char *letters = malloc(length + 1), *out = letters;
     const char **words = malloc((length / 2 + 1) * sizeof(char *));
     size_t *lines = malloc((length / 2 + 1) * sizeof *lines), line = 1;

@@ -1,6 +1,7 @@
 /* Making and freeing pipelines and their filters, and what can be asked of them between updates. */
 #include "Core/pipeline.h"
 
+#include "Core/names.h"
 #include "Core/table.h"
 #include "Core/text.h"
 
@@ -8,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_STEPS = 100000 };
 
 vp_status vp_pipeline_note(vp_pipeline *pipeline, vp_status status)
 {
@@ -39,7 +42,7 @@ void vp_warn(const vp_filter *filter, const char *format, ...)
     char message[VP_MESSAGE_BYTES / 2], text[VP_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vp_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     blame(filter, message, text);
     vp_pipeline *pipeline = filter->pipeline;
@@ -107,7 +110,7 @@ vp_pipeline *vp_pipeline_new(vp_context *context)
 
 void vp_filter_free(vp_filter *filter)
 {
-
+    vp_filter_list_as(filter, NULL);
     vp_filter_clear_state(filter);
     vp_filter_drop_result(filter);
     vp_image_release(filter->part);
@@ -179,6 +182,10 @@ vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descrip
         vp_fail_updating();
         return NULL;
     }
+    if (pipeline->count == MOST_STEPS && !whole) {
+        vp_fail(VP_ERR_ARGUMENT, "a pipeline has at most %d steps", MOST_STEPS);
+        return NULL;
+    }
     if (pipeline->count == pipeline->capacity) {
         size_t capacity = 2 * pipeline->capacity + 8;
         vp_filter **grown = realloc(pipeline->filters, capacity * sizeof(vp_filter *));
@@ -245,13 +252,6 @@ vp_filter *vp_input(vp_pipeline *pipeline, vp_image *image)
     vp_filter *filter = pipeline ? construct(pipeline, &vp_input_class) : NULL;
     vp_set_image(filter, image);
     return vp_filter_checked(filter);
-}
-
-vp_filter *vp_pipeline_lookup(const vp_pipeline *pipeline, const char *name)
-{
-    for (size_t i = 0; i < pipeline->count && *name; i++)
-        if (strcmp(vp_filter_name(pipeline->filters[i]), name) == 0) return pipeline->filters[i];
-    return NULL;
 }
 
 vp_filter *vp_find(vp_pipeline *pipeline, const char *name)

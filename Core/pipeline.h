@@ -52,9 +52,10 @@ struct vp_filter {
     bool has_state; /* `inform` has been called since `clear` */
 
     /* Settings */
-    vp_value *values;      /* in the order of vp_filter_class_parameter() */
-    vp_input_port *inputs; /* a list has a port for each step, and at least one */
-    int input_count;       /* a source has a first port too, which is never connected */
+    vp_value *values;           /* in the order of vp_filter_class_parameter() */
+    vp_input_port *inputs;      /* a list has a port for each step, and at least one */
+    int input_count;            /* a source has a first port too, which is never connected */
+    struct vp_listing *listing; /* its entry among the pipeline's `names`, if it has one */
     vp_fault *faults;
     bool lost_fault;             /* there was no memory to record one */
     vp_filter *transform_source; /* the step that its VP_PARAMETER_TRANSFORM names, if any */
@@ -113,6 +114,7 @@ struct vp_pipeline {
     vp_context *context;
     vp_filter **filters;
     size_t count, capacity;
+    void *names; /* see names.h */
     char error[VP_MESSAGE_BYTES];
     vp_status lacks_step; /* the first unseen failure of a constructor, and its message */
     char lack[VP_MESSAGE_BYTES];
@@ -202,9 +204,8 @@ void vp_pipeline_add_span(vp_pipeline *pipeline, vp_span span);
  */
 void vp_pipeline_flush(vp_pipeline *pipeline);
 
-/* These two record nothing on the pipeline. */
+/* It records nothing on the pipeline. */
 vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descriptor);
-vp_filter *vp_pipeline_lookup(const vp_pipeline *pipeline, const char *name);
 
 /* Records this thread's message as a failed constructor's. */
 void vp_pipeline_lack_step(vp_pipeline *pipeline, vp_status status);

@@ -11,7 +11,7 @@ vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 {
     plan->pipeline = pipeline;
     pipeline->plan = plan;
-    plan->places = pipeline->count;
+    plan->places = plan->capacity = pipeline->count;
     plan->steps = calloc(pipeline->count + 1, sizeof *plan->steps);
     plan->order = calloc(pipeline->count + 1, sizeof(vp_step *));
     return plan->steps && plan->order ? VP_OK : vp_fail_memory();
@@ -24,23 +24,27 @@ void vp_plan_free(vp_plan *plan)
     free(plan->order);
 }
 
-/* Gives each of the filter's parts a step, which moves all the steps. */
+/* Gives each of the filter's parts a step, which may move all the steps. */
 static vp_status place_parts(vp_plan *plan, const vp_filter *filter)
 {
     size_t places = plan->places;
     for (vp_filter *part = filter->newest_part; part; part = part->older_part)
         part->place = places++;
-    vp_step *steps = calloc(places + 1, sizeof *steps);
-    vp_step **order = steps ? realloc(plan->order, (places + 1) * sizeof(vp_step *)) : NULL;
-    if (!order) {
-        free(steps);
-        return vp_fail_memory();
+    if (places > plan->capacity) {
+        const size_t capacity = 2 * places;
+        vp_step *steps = calloc(capacity, sizeof *steps);
+        vp_step **order = steps ? realloc(plan->order, capacity * sizeof(vp_step *)) : NULL;
+        if (!order) {
+            free(steps);
+            return vp_fail_memory();
+        }
+        memcpy(steps, plan->steps, plan->places * sizeof *steps);
+        for (size_t i = 0; i < plan->count; i++) order[i] = steps + (order[i] - plan->steps);
+        free(plan->steps);
+        plan->steps = steps;
+        plan->order = order;
+        plan->capacity = capacity;
     }
-    memcpy(steps, plan->steps, plan->places * sizeof *steps);
-    for (size_t i = 0; i < plan->count; i++) order[i] = steps + (order[i] - plan->steps);
-    free(plan->steps);
-    plan->steps = steps;
-    plan->order = order;
     plan->places = places;
     return VP_OK;
 }

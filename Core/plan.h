@@ -90,7 +90,7 @@ typedef struct vp_plan {
     vp_pipeline *pipeline;
     vp_step *steps;  /* by the filter's place; `filter` is NULL for one outside the plan */
     vp_step **order; /* each after its inputs */
-    size_t count, places;
+    size_t count, places, capacity;
     /* For vp_output_into(): who makes its result straight in the caller's image, if it can. */
     vp_filter *into_filter;
     vp_image *into;

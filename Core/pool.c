@@ -9,6 +9,9 @@
 #include <sys/mman.h>
 
 enum { ALIGNMENT = 64, HUGE_FROM = VP_HUGE_PAGE / 2 };
+/* Sizes that keep changing leave buffers that never fit again. These bound the idle ones, as a
+ * multiple of the most that has been in use at once, and in bytes if that is more. */
+enum { IDLE_FACTOR = 3, ALWAYS_IDLE = 64 << 20 };
 
 static size_t round_to(size_t bytes, size_t multiple)
 {
@@ -149,6 +152,8 @@ static vp_status obtain(vp_pool *pool, size_t bytes, vp_buffer *buffer)
 {
     vp_status status = make_room(pool, bytes);
     if (status != VP_OK) return status;
+    trim(pool,
+         pool->most_used > ALWAYS_IDLE / IDLE_FACTOR ? IDLE_FACTOR * pool->most_used : ALWAYS_IDLE);
     void *memory = NULL;
     status = pool->allocator->obtain(pool->owner, bytes, &memory);
     if (status != VP_OK && pool->idle_count > 0) {
@@ -195,6 +200,7 @@ static vp_status take(vp_pool *pool, size_t bytes, size_t waste, vp_buffer *buff
     else
         status = obtain(pool, bytes, buffer);
     if (status == VP_OK) pool->used += buffer->bytes;
+    if (pool->used > pool->most_used) pool->most_used = pool->used;
     pthread_mutex_unlock(&pool->lock);
     return status;
 }

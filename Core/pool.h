@@ -43,7 +43,7 @@ typedef struct vp_pool {
     void *owner;
     const char *name; /* for messages */
     vp_usage *usage;
-    size_t limit, used, idle_bytes;
+    size_t limit, used, most_used, idle_bytes;
     int idle_count;
     vp_buffer idle[VP_POOL_IDLE]; /* the longest idle first */
 } vp_pool;

@@ -2,6 +2,7 @@
 #include "Core/pipeline.h"
 
 #include "Core/geometry.h"
+#include "Core/names.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
@@ -201,7 +202,11 @@ static vp_status set(vp_filter *filter, const char *name, const char *text)
     if (status == VP_OK)
         status = vp_value_parse(vp_filter_class_parameter(filter->descriptor, (size_t)index), text,
                                 &value);
-    if (status != VP_OK) return status;
+    if (status == VP_OK && is_name) status = vp_filter_list_as(filter, value.text);
+    if (status != VP_OK) {
+        vp_value_clear(&value);
+        return status;
+    }
 
     bool changed = !vp_value_equal(&filter->values[index], &value);
     vp_value_clear(&filter->values[index]);

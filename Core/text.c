@@ -27,6 +27,23 @@ static locale_t use_c_locale(void)
     return uselocale(c_locale);
 }
 
+int vp_vsnprintf(char *text, size_t capacity, const char *format, va_list arguments)
+{
+    locale_t previous = use_c_locale();
+    int length = vsnprintf(text, capacity, format, arguments);
+    uselocale(previous);
+    return length;
+}
+
+int vp_snprintf(char *text, size_t capacity, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vp_vsnprintf(text, capacity, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
 double vp_text_to_number(const char *text, const char **end)
 {
     locale_t previous = use_c_locale();
@@ -55,8 +72,8 @@ vp_short_text vp_bytes_text(double bytes)
     size_t unit = 0;
     for (; bytes >= 1024 && unit + 1 < VP_COUNT(units); unit++) bytes /= 1024;
     vp_short_text out;
-    snprintf(out.text, sizeof out.text, "%.4g %s", bytes,
-             unit == 0 && bytes == 1 ? "byte" : units[unit]);
+    vp_snprintf(out.text, sizeof out.text, "%.4g %s", bytes,
+                unit == 0 && bytes == 1 ? "byte" : units[unit]);
     return out;
 }
 
@@ -83,7 +100,7 @@ void vp_string_add(vp_string *string, const char *format, ...)
     size_t room = string->capacity - string->length;
     va_list arguments;
     va_start(arguments, format);
-    int added = vsnprintf(room ? string->text + string->length : NULL, room, format, arguments);
+    int added = vp_vsnprintf(room ? string->text + string->length : NULL, room, format, arguments);
     va_end(arguments);
     if (added >= 0 && (size_t)added < room) {
         string->length += (size_t)added;
@@ -99,7 +116,7 @@ void vp_string_add(vp_string *string, const char *format, ...)
     string->text = grown;
     string->capacity = capacity;
     va_start(arguments, format);
-    vsnprintf(string->text + string->length, (size_t)added + 1, format, arguments);
+    vp_vsnprintf(string->text + string->length, (size_t)added + 1, format, arguments);
     va_end(arguments);
     string->length += (size_t)added;
 }

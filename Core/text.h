@@ -2,7 +2,13 @@
 #ifndef VP_CORE_TEXT_H
 #define VP_CORE_TEXT_H
 
+#include <stdarg.h>
 #include <voxpipe/filter.h>
+
+/* snprintf() and vsnprintf() with a decimal point in any locale. */
+int vp_snprintf(char *text, size_t capacity, const char *format, ...) VP_PRINTF(3, 4);
+int vp_vsnprintf(char *text, size_t capacity, const char *format, va_list arguments)
+    VP_PRINTF(3, 0);
 
 /* strtod() with a decimal point in any locale. */
 double vp_text_to_number(const char *text, const char **end);

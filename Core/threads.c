@@ -80,13 +80,15 @@ static void start_helpers(vp_threads *pool, int wanted)
         pool->started++;
 }
 
+void vp_threads_reset(vp_threads *pool)
+{
+    *pool = (vp_threads){PTHREAD_MUTEX_INITIALIZER, VP_SIGNAL_INITIALIZER, VP_SIGNAL_INITIALIZER};
+}
+
 vp_threads *vp_threads_new(void)
 {
-    vp_threads *pool = calloc(1, sizeof *pool);
-    if (!pool) return NULL;
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->posted.condition, NULL);
-    pthread_cond_init(&pool->left.condition, NULL);
+    vp_threads *pool = malloc(sizeof *pool);
+    if (pool) vp_threads_reset(pool);
     return pool;
 }
 

@@ -16,6 +16,8 @@ typedef struct vp_threads vp_threads;
 /* Threads start when first needed. */
 vp_threads *vp_threads_new(void);
 void vp_threads_free(vp_threads *pool);
+/* For a child of fork(): forgets the threads, and what they held or waited for. */
+void vp_threads_reset(vp_threads *pool);
 
 /* From a call with 1 until one with -1, idle threads stay awake for longer. It is for a stream of
  * small batches, such as a GPU's tiles bring. */

@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/job.h"
 
 enum {
     GROUP_ITEMS = 256,
@@ -50,6 +51,22 @@ static int64_t pixels_a_launch(const vp_gpu_launch *launch)
     return (int64_t)(operations / fmax(1, launch->task->cost) / launch->task->components);
 }
 
+/* What is queued cannot be cancelled, so that is kept to a few of the longest launches. */
+static vp_status start_paced(const vp_gpu_launch *launch)
+{
+    vp_gpu *gpu = launch->gpu;
+    vp_status status = VP_OK;
+    if (gpu->backlog >= 1) {
+        status = vp_queue_await(gpu, VP_COMPUTE, gpu->paced);
+        gpu->paced = gpu->queues[VP_COMPUTE].issued;
+        gpu->backlog = 0;
+    }
+    if (status == VP_OK && vp_job_cancelled(launch->task->job)) return vp_fail_cancelled();
+    gpu->backlog +=
+        (double)vp_region_pixels(&launch->region) / fmax(1, (double)pixels_a_launch(launch));
+    return status == VP_OK ? vp_gpu_launch_start(launch) : status;
+}
+
 /* `shape` sets the work-items for a launch's region. */
 static vp_status start_in_parts(vp_gpu_launch launch, void (*shape)(vp_gpu_launch *launch))
 {
@@ -60,7 +77,7 @@ static vp_status start_in_parts(vp_gpu_launch launch, void (*shape)(vp_gpu_launc
     for (size_t i = 0; i < vp_region_tile_count(&region, part) && status == VP_OK; i++) {
         launch.region = vp_region_tile(&region, part, i);
         shape(&launch);
-        status = vp_gpu_launch_start(&launch);
+        status = start_paced(&launch);
     }
     return status;
 }
@@ -75,7 +92,7 @@ static vp_status run_flat(vp_gpu_launch launch)
                                            4 * (int64_t)launch.steps);
     launch.group[0] = GROUP_ITEMS;
     launch.items[1] = launch.items[2] = launch.group[1] = 1;
-    return vp_gpu_launch_start(&launch);
+    return start_paced(&launch);
 }
 
 static void shape_grid(vp_gpu_launch *launch)
@@ -105,7 +122,7 @@ static vp_status reduce_into(vp_gpu_launch launch, char *to, size_t bytes)
     launch.group[0] = VP_REDUCE_LANES;
     launch.group[1] = 1;
     launch.exact_group = true;
-    if (status == VP_OK) status = vp_gpu_launch_start(&launch);
+    if (status == VP_OK) status = start_paced(&launch);
     if (status == VP_OK) {
         vp_command command = {VP_COMPUTE, {cells.memory}};
         vp_command_begin(gpu, &command);

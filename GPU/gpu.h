@@ -113,6 +113,9 @@ struct vp_gpu {
     vp_fft_plan *fft_plans; /* the latest first */
     vp_kept_table tables[VP_KEPT_TABLES];
     uint64_t table_uses;
+    /* The engines' work since the command `paced`, in launches of the longest kind. */
+    vp_ticket paced;
+    double backlog;
 };
 
 /* errors.c: fails with the call's name and the code's, unless that is CL_SUCCESS. */

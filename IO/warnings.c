@@ -2,6 +2,7 @@
 #include "IO/warnings.h"
 
 #include "Core/error.h"
+#include "Core/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ void vp_warn_once(vp_warnings *warnings, const char *format, ...)
     char message[VP_MESSAGE_BYTES / 2];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vp_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     vp_warn(warnings->filter, "%s", message);
 }

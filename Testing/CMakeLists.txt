@@ -43,7 +43,7 @@ endfunction()
 
 foreach(folder Core GPU Skeletons Harness Geometry Measure Operators Fourier Flood Label
                Distance Watershed Objects LevelSet Registration Demons Tomography Emission
-               Split Huge IO Authoring Faults Fuzz Command Promises Peers
+               Split Huge IO Runs Authoring Faults Fuzz Command Promises Peers
                Compatibility)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -20,7 +20,7 @@ static const double TABLE_SHARE = 0.125;
 static double spare_bytes(const vp_filter *filter)
 {
     const vp_plan *plan = filter->pipeline->plan;
-    return plan->tiled ? ldexp(TABLE_SHARE * vp_budget_room(plan).host, -plan->squeeze) : INFINITY;
+    return plan->tiled ? ldexp(TABLE_SHARE * vp_budget_host_room(plan), -plan->squeeze) : INFINITY;
 }
 
 /* Takes over the caller's reference. Host memory stays where it is while the image lasts. */

@@ -152,7 +152,7 @@ static vp_status add_spectrum(const vp_convolution *task, vp_device *device,
     if (status == VP_OK && vp_job_is_opencl(task->job))
         status = vp_place_kernel_on_device(task, shape, made->buffer.memory);
     else if (status == VP_OK)
-        vp_place_kernel_on_host(task, shape, made->buffer.memory);
+        status = vp_place_kernel_on_host(task, shape, made->buffer.memory);
     if (status == VP_OK) status = vp_fft_run(task->job, shape, false, made->buffer.memory);
     if (status != VP_OK) drop(list);
     return status;

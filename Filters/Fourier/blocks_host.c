@@ -175,14 +175,30 @@ vp_status vp_blocks_on_host(const vp_convolution *task)
     return status;
 }
 
-void vp_place_kernel_on_host(const vp_convolution *task, const vp_fft_shape *shape, void *array)
+typedef struct placing {
+    const vp_taps *kernel;
+    const vp_fft_shape *shape;
+    char *array;
+} placing;
+
+static vp_status place_slice(void *user, size_t item, int worker)
 {
-    const vp_taps *kernel = &task->convolver->kernel;
-    const int64_t *size = kernel->size;
-    ptrdiff_t row_bytes = 2 * vp_fft_width(shape) * (ptrdiff_t)vp_type_size(shape->type);
-    memset(array, 0, vp_fft_bytes(shape));
-    for (int64_t row = 0; row < size[1] * size[2]; row++)
+    (void)worker;
+    const placing *all = user;
+    const vp_fft_shape *shape = all->shape;
+    const int64_t *size = all->kernel->size, z = (int64_t)item;
+    const ptrdiff_t row_bytes = 2 * vp_fft_width(shape) * (ptrdiff_t)vp_type_size(shape->type);
+    char *slice = all->array + z * shape->size[1] * row_bytes;
+    memset(slice, 0, (size_t)(shape->size[1] * row_bytes));
+    for (int64_t y = 0; y < size[1] && z < size[2]; y++)
         vp_rows_baseline.convert[shape->type][VP_F64](
-            (char *)array + (row / size[1] * shape->size[1] + row % size[1]) * row_bytes,
-            kernel->values + row * size[0], size[0]);
+            slice + y * row_bytes, all->kernel->values + (z * size[1] + y) * size[0], size[0]);
+    return VP_OK;
+}
+
+vp_status vp_place_kernel_on_host(const vp_convolution *task, const vp_fft_shape *shape,
+                                  void *array)
+{
+    return vp_share_out(task->job, VP_ALL_WORKERS, (size_t)shape->size[2], place_slice,
+                        &(placing){&task->convolver->kernel, shape, array});
 }

@@ -147,7 +147,8 @@ vp_status vp_direct_on_device(const vp_convolution *task);
 vp_status vp_blocks_on_host(const vp_convolution *task);
 vp_status vp_blocks_on_device(const vp_convolution *task);
 /* These put the kernel in the corner of a real array of zeros. */
-void vp_place_kernel_on_host(const vp_convolution *task, const vp_fft_shape *shape, void *array);
+vp_status vp_place_kernel_on_host(const vp_convolution *task, const vp_fft_shape *shape,
+                                  void *array);
 vp_status vp_place_kernel_on_device(const vp_convolution *task, const vp_fft_shape *shape,
                                     vp_scratch *array);
 

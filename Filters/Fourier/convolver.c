@@ -76,10 +76,12 @@ static vp_status read_kernel(vp_job *job, vp_taps *kernel)
     memcpy(kernel->size, size, sizeof kernel->size);
     kernel->values = malloc((size_t)vp_taps_count(kernel) * sizeof(double));
     if (!kernel->values) return vp_fail_memory();
-    for (int64_t row = 0; row < size[1] * size[2]; row++)
+    for (int64_t row = 0; row < size[1] * size[2]; row++) {
+        if (vp_job_cancelled(job)) return vp_fail_cancelled();
         memcpy(kernel->values + row * size[0],
                vp_view_at(&view, 0, row % size[1], row / size[1], 0),
                (size_t)size[0] * sizeof(double));
+    }
     return VP_OK;
 }
 
@@ -100,6 +102,7 @@ static vp_status study_kernel(vp_job *job, vp_convolver *convolver)
     if (status == VP_OK)
         status =
             vp_taps_separate(kernel, convolver->work, convolver->stages, &convolver->stage_count);
+    if (status == VP_OK && vp_job_cancelled(job)) status = vp_fail_cancelled();
     if (status != VP_OK) {
         vp_convolver_finish(job->filter);
         return status;

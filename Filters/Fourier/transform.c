@@ -28,7 +28,7 @@ vp_status vp_share_out(vp_job *job, int worker, size_t count, vp_work_callback *
     if (worker == VP_ALL_WORKERS) return vp_job_parallel(job, count, work, user);
     vp_status status = VP_OK;
     for (size_t item = 0; item < count && status == VP_OK; item++)
-        status = work(user, item, worker);
+        status = vp_job_cancelled(job) ? vp_fail_cancelled() : work(user, item, worker);
     return status;
 }
 

@@ -20,8 +20,7 @@ static const vp_parameter parameters[] = {
      VP_PARAMETER_OWN_GRID},
     {"interpolation", VP_PARAMETER_CHOICE, "linear", "nearest keeps the type and suits labels",
      .choices = "linear|nearest|cubic"},
-    {"outside", VP_PARAMETER_NUMBER, "0", "the value beyond the input's edges", 0, -INFINITY,
-     INFINITY},
+    {"outside", VP_PARAMETER_NUMBER, "0", "the value beyond the input's edges", 0, NAN, NAN},
     {0},
 };
 

@@ -4,8 +4,7 @@
 
 static const vp_parameter parameters[] = {
     {"with", VP_PARAMETER_INPUT, NULL, "the mask, on the input's grid", VP_PARAMETER_REQUIRED},
-    {"outside", VP_PARAMETER_NUMBER, "0", "the result where the mask is 0", .min = -INFINITY,
-     .max = INFINITY},
+    {"outside", VP_PARAMETER_NUMBER, "0", "the result where the mask is 0", .min = NAN, .max = NAN},
     {0},
 };
 

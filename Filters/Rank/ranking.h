@@ -41,7 +41,8 @@ typedef struct vp_sorted_tile {
     /* For each word, one for each x, then each y and each z of the results: the samples that the
      * windows with that coordinate span. */
     const uint64_t *masks;
-    uint32_t *places; /* gets each result's place in the order, with x fastest */
+    uint32_t *places;  /* gets each result's place in the order, with x fastest */
+    const vp_job *job; /* if it is cancelled, some places may be left unset */
 } vp_sorted_tile;
 
 typedef struct vp_ranking {

@@ -138,9 +138,11 @@ static void select_tile(const vp_sorted_tile *tile)
 {
     const int *size = tile->size, *window = tile->window;
     const ptrdiff_t pitch = size[0] + window[0] - 1, plane = pitch * (size[1] + window[1] - 1);
+    const bool is_large = (int64_t)window[0] * window[1] * window[2] > 1000;
     pivots row = {0};
     for (int z = 0, y = 0, step = 1; z < size[2]; z++, step = -step) {
         for (int i = 1;; i++, y += step) {
+            if (is_large && vp_job_cancelled(tile->job)) return;
             select_row(tile, &row, y, z);
             if (i == size[1]) break;
             const int32_t *low = tile->word_of + z * plane + (step > 0 ? y : y - 1) * pitch;

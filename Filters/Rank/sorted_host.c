@@ -151,9 +151,11 @@ VP_INLINE void select_component(const sorter *all, const vp_sorted_tile *tile, c
     uint64_t *pair[2] = {(void *)(memory + at->entries), (void *)(memory + at->other_entries)};
     ptrdiff_t step = all->keys.pixel_bytes;
     sort_keys(pair, memory + start, at->samples, step, bytes);
+    if (vp_job_cancelled(tile->job)) return;
     make_masks(tile, pair[0], at->samples, (void *)(memory + at->word_of),
                (void *)(memory + at->masks));
     all->loops->select(tile);
+    if (vp_job_cancelled(tile->job)) return;
     const uint64_t *entries = pair[0];
     const uint32_t *places = tile->places;
     char *results = memory + at->results + start;
@@ -173,7 +175,8 @@ static vp_status run_tile(const void *user, const vp_region *region, char *memor
     vp_sorted_tile tile = {.rank = all->selection->rank,
                            .word_of = (void *)(memory + at.word_of),
                            .masks = (void *)(memory + at.masks),
-                           .places = (void *)(memory + at.places)};
+                           .places = (void *)(memory + at.places),
+                           .job = keys->job};
     for (int axis = 0; axis < 3; axis++) {
         tile.size[axis] = (int)size[axis];
         tile.window[axis] = 2 * radius[axis] + 1;
@@ -192,6 +195,7 @@ static vp_status run_tile(const void *user, const vp_region *region, char *memor
         case 4: select_component(all, &tile, &at, memory, start, 4); break;
         default: select_component(all, &tile, &at, memory, start, 8);
         }
+        if (vp_keys_check(keys) != VP_OK) return VP_ERR_CANCELLED;
     }
     row = memory + at.results;
     for (int64_t z = 0; z < size[2]; z++)

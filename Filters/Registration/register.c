@@ -34,8 +34,8 @@ static const vp_parameter parameters[] = {
     {"save", VP_PARAMETER_TEXT, NULL, "an ITK .tfm file to write the transform to"},
     {"interpolation", VP_PARAMETER_CHOICE, "linear", "for the result, as in resample",
      .choices = "linear|nearest|cubic"},
-    {"outside", VP_PARAMETER_NUMBER, "0", "the result's value beyond the input's edges", 0,
-     -INFINITY, INFINITY},
+    {"outside", VP_PARAMETER_NUMBER, "0", "the result's value beyond the input's edges", 0, NAN,
+     NAN},
     {0},
 };
 

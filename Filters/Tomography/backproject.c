@@ -15,6 +15,7 @@ static const double NEAREST = 0.01, FARTHEST_PIXEL = 1e12;
 typedef struct state {
     vp_ct_scan scan; /* first, for the shared hooks */
     vp_info volume;
+    atomic_bool has_warned; /* in this execution */
 } state;
 
 vp_ct_form vp_backprojection_matrix(const vp_backprojection *what, int64_t view,
@@ -96,9 +97,10 @@ static void request(const vp_filter *filter, int input, const vp_region *region,
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
-    const state *self = vp_filter_state(filter);
+    state *self = vp_filter_state(filter);
+    atomic_bool overflows = false;
     vp_backprojection what = {&self->scan, &self->volume, self->volume.type == VP_F16,
-                              vp_get_number(filter, "interpolation") == 1};
+                              vp_get_number(filter, "interpolation") == 1, &overflows};
     vp_ct_scan centered = {0};
     vp_status status = VP_OK;
     if (self->scan.center_is_auto) {
@@ -112,7 +114,15 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
         status = vp_job_is_opencl(job) ? vp_backproject_on_device(job, &what, region)
                                        : vp_backproject_on_host(job, &what, region);
     vp_ct_scan_clear(&centered);
+    if (overflows && !atomic_exchange(&self->has_warned, true))
+        vp_warn(filter, "some voxels are infinite, as precision=half holds only up to 65504: use "
+                        "precision=float, or scale the projections down");
     return status;
+}
+
+static void finish(vp_filter *filter)
+{
+    ((state *)vp_filter_state(filter))->has_warned = false;
 }
 
 static const vp_parameter parameters[] = {
@@ -131,7 +141,7 @@ static const vp_parameter part_parameters[] = {
                      .summary = "Smears projections back along their rays into a volume",          \
                      .tolerance = 1e-2, .state_size = sizeof(state), .inform = inform,             \
                      .request = request, .generate = generate, .changed = vp_ct_file_changed,      \
-                     .clear = vp_ct_clear_state
+                     .finish = finish, .clear = vp_ct_clear_state
 
 const vp_filter_class vp_backproject_class = {
     BACKPROJECT_CLASS,
@@ -139,7 +149,8 @@ const vp_filter_class vp_backproject_class = {
             "linearly and zero outside the detector. For a cone that is weighted by the square of "
             "the axis's distance from the source over the voxel's; all other weights are those of "
             "ramp_filter. The result is f32, or f16 with precision=half, which holds up to 65504 "
-            "and loses digits under 6e-5. A pixel that is NaN or infinite spoils the voxels that "
+            "(more is infinite, with a warning) and loses digits under 6e-5. A pixel that is NaN "
+            "or infinite spoils the voxels that "
             "land within a pixel of it. A volume that reaches the source is refused. "
             "The tolerance is that of interpolation=hardware, where in each view a GPU may be off "
             "by 1/256 of the step between neighbouring pixels. Otherwise devices differ only by "

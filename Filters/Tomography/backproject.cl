@@ -262,9 +262,10 @@ VP_INLINE int3 own_voxel(vp_ct_batch batch)
     return (int3)(x, y, get_global_id(2) * DEPTH);
 }
 
-/* Between batches the sums wait in `out`, or in `kept` if that is half. */
+/* Between batches the sums wait in `out`, or in `kept` if that is half. peak[1] is set if a finite
+ * sum is too large for half. */
 VP_INLINE void sum_batch(VOLUME, __global float *kept, TEXELS texels,
-                         __constant vp_ct_landing *views, float scale, vp_ct_batch batch)
+                         __constant vp_ct_landing *views, __global uint *peak, vp_ct_batch batch)
 {
     const int3 own = own_voxel(batch);
     if (own.x >= batch.size[0] || own.y >= batch.size[1]) return;
@@ -286,8 +287,11 @@ VP_INLINE void sum_batch(VOLUME, __global float *kept, TEXELS texels,
     for (int layer = 0; layer < batch.count; layer++)
         add_view(sums, texels, batch, layer, views[layer], at, own.z);
 
+    const float scale = scale_for(peak, -1);
     VP_UNROLL
     for (int k = 0; k < DEPTH; k++) {
+        if (HALF && k < slices && batch.ends && fabs(scale * sums[k]) >= 65520 && isfinite(sums[k]))
+            atomic_or(peak + 1, 1);
         if (k < slices && batch.ends)
             out[k * out_box.stride[2]] = VP_CONVERT(VP_TYPE_out, f32)(scale * sums[k]);
         if (k < slices && !batch.ends) kept[k * step] = sums[k];
@@ -296,16 +300,16 @@ VP_INLINE void sum_batch(VOLUME, __global float *kept, TEXELS texels,
 
 #if IMAGE
 __kernel void sum_image(VP_INPUT(in), VP_OUTPUT(out), __read_only image2d_array_t texels,
-                        __constant vp_ct_landing *views, __global const uint *peak,
-                        vp_ct_batch batch, __global float *kept)
+                        __constant vp_ct_landing *views, __global uint *peak, vp_ct_batch batch,
+                        __global float *kept)
 {
-    sum_batch(out, out_box, kept, texels, views, scale_for(peak, -1), batch);
+    sum_batch(out, out_box, kept, texels, views, peak, batch);
 }
 #else
 __kernel void sum_buffer(VP_INPUT(in), VP_OUTPUT(out), __global const float *restrict texels,
-                         __constant vp_ct_landing *views, __global const uint *peak,
-                         vp_ct_batch batch, __global float *kept)
+                         __constant vp_ct_landing *views, __global uint *peak, vp_ct_batch batch,
+                         __global float *kept)
 {
-    sum_batch(out, out_box, kept, texels, views, scale_for(peak, -1), batch);
+    sum_batch(out, out_box, kept, texels, views, peak, batch);
 }
 #endif

@@ -5,6 +5,7 @@
 
 #include "backproject_form.h"
 #include "scan.h"
+#include <stdatomic.h>
 
 #define VP_BACKPROJECT_NAMES "precision interpolation"
 
@@ -25,6 +26,7 @@ typedef struct vp_backprojection {
     const vp_ct_scan *scan;
     const vp_info *volume;
     bool is_half, is_hardware;
+    atomic_bool *overflows; /* is set if a finite sum is too large for f16 */
 } vp_backprojection;
 
 /* In pixels. A place that is this near to a row is on it, and so small a slope is none. */

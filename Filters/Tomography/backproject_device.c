@@ -38,7 +38,7 @@ static vp_status prepare(work *all)
     if (all->text.failed || !all->landings) return vp_fail_memory();
 
     const size_t views = (size_t)layout->views;
-    vp_status status = vp_scratch_new(all->job, sizeof(uint32_t), &all->peak);
+    vp_status status = vp_scratch_new(all->job, 2 * sizeof(uint32_t), &all->peak);
     if (status == VP_OK) status = vp_scratch_new(all->job, layout->kept_bytes, &all->kept);
     for (int i = 0; i < VP_CT_TABLES && status == VP_OK; i++)
         status = vp_scratch_new(all->job, views * sizeof *all->landings, &all->tables[i]);
@@ -54,7 +54,8 @@ static vp_status find_peak(work *all, const vp_view *stack, const vp_region *par
 {
     const vp_argument arguments[] = {
         VP_BIND_INPUT("in", 0), VP_BIND_OUTPUT("out"), VP_BIND_SCRATCH("peak", all->peak), {0}};
-    vp_status status = vp_scratch_write(all->job, all->peak, 0, &(uint32_t){0}, sizeof(uint32_t));
+    vp_status status =
+        vp_scratch_write(all->job, all->peak, 0, (uint32_t[2]){0}, 2 * sizeof(uint32_t));
     if (status != VP_OK) return status;
     return launch(all, (vp_opencl_launch){.name = "find_peak",
                                           .arguments = arguments,
@@ -139,6 +140,10 @@ vp_status vp_backproject_on_device(vp_job *job, const vp_backprojection *what,
         status = run_block(&all, &block, (int)(i % components), (double)i / (double)count,
                            1 / (double)count);
     }
+    uint32_t overflows = 0;
+    if (status == VP_OK && what->is_half)
+        status = vp_scratch_read(job, &overflows, all.peak, sizeof overflows, sizeof overflows);
+    if (overflows) *what->overflows = true;
     vp_layers_free(all.gpu, &all.image);
     vp_ct_layout_clear(&all.layout);
     free(all.landings);

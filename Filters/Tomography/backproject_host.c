@@ -24,6 +24,7 @@ typedef struct work {
     const vp_backproject_loops *loops;
     vp_view in, out;
     vp_convert_function *load, *store;
+    atomic_bool *overflows;
     vp_ct_form form;
     double middle[3];
     mapping *views;
@@ -239,6 +240,14 @@ static void add_all_views(const work *all, const vp_region *box, const vp_ct_blo
     all->loops->add_views(block, patches, count);
 }
 
+/* From 65520 on, a value rounds to infinity. */
+static bool overflows_half(const float *row, int count)
+{
+    int any = 0;
+    for (int x = 0; x < count; x++) any |= (fabsf(row[x]) >= 65520) & (fabsf(row[x]) < INFINITY);
+    return any;
+}
+
 static void store_block(const work *all, const vp_region *box, const vp_ct_block *block,
                         size_t sample_offset)
 {
@@ -248,6 +257,8 @@ static void store_block(const work *all, const vp_region *box, const vp_ct_block
         for (int y = 0; y < block->size[1]; y++) {
             char *to = (char *)vp_view_at(&all->out, at[0], at[1] + y, at[2] + z, at[3]);
             all->loops->copy_row(block, y, z, row);
+            if (all->out.type == VP_F16 && overflows_half(row, block->size[0]))
+                *all->overflows = true;
             if (all->out.components == 1) all->store(to, row, block->size[0]);
             for (int x = 0; x < block->size[0] && all->out.components > 1; x++)
                 all->store(to + sample_offset + x * all->out.stride_bytes[0], row + x, 1);
@@ -330,7 +341,8 @@ static vp_status run_blocks(vp_job *job, work *all, const vp_backprojection *wha
 vp_status vp_backproject_on_host(vp_job *job, const vp_backprojection *what,
                                  const vp_region *region)
 {
-    work all = {job, VP_FOR_JOB(vp_backproject_loops, job), .count = what->scan->count};
+    work all = {job, VP_FOR_JOB(vp_backproject_loops, job), .overflows = what->overflows,
+                .count = what->scan->count};
     vp_status status = vp_job_input(job, 0, VP_TYPE_NONE, &all.in);
     if (status == VP_OK) status = vp_job_output(job, &all.out);
     if (status != VP_OK) return status;

@@ -4,6 +4,7 @@
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/text.h"
 #include "scan_parameters.h"
 
 #include <stdio.h>
@@ -136,12 +137,13 @@ static vp_status judge(const vp_filter *filter, const state *found, vp_ct_axis a
         vp_warn(filter, "the scan seems to turn the other way: negate the arc or the angles");
     if (axis.confidence >= DOUBTFUL) return VP_OK;
     char text[400];
-    snprintf(text, sizeof text,
-             "the axis may be at column %.2f, but the confidence is only %.2f. Rows %d to %d were "
-             "searched: check that the object is in them (center_row), and that the geometry, the "
-             "angles and their direction are right",
-             axis.center, axis.confidence, (int)found->bands[BANDS - 1].from,
-             (int)found->bands[BANDS - 1].to - 1);
+    vp_snprintf(
+        text, sizeof text,
+        "the axis may be at column %.2f, but the confidence is only %.2f. Rows %d to %d were "
+        "searched: check that the object is in them (center_row), and that the geometry, the "
+        "angles and their direction are right",
+        axis.center, axis.confidence, (int)found->bands[BANDS - 1].from,
+        (int)found->bands[BANDS - 1].to - 1);
     const bool only_measures =
         strcmp(vp_filter_kind(vp_filter_whole(filter)), vp_find_center_class.name) == 0;
     if (axis.confidence < HOPELESS && !only_measures)

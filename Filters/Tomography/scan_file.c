@@ -62,6 +62,18 @@ static void make_plain(char *text)
                 memcpy(at, changes[i][1], strlen(changes[i][0]));
 }
 
+/* NumPy prints a list's items as np.float64(1.5). The closing bracket is a separator. */
+static void unwrap_scalars(char *text)
+{
+    for (char *at = text; (at = strstr(at, "np.")); at++) {
+        const size_t name = strncmp(at + 3, "float", 5) == 0 ? 8
+                            : strncmp(at + 3, "int", 3) == 0 ? 6
+                                                             : 0;
+        const size_t length = name + strspn(at + name, "0123456789");
+        if (name > 0 && at[length] == '(') memset(at, ' ', length + 1);
+    }
+}
+
 static vp_status read_text(const char *path, struct stat *stamp, char **text)
 {
     vp_file file;
@@ -78,6 +90,7 @@ static vp_status read_text(const char *path, struct stat *stamp, char **text)
     if (status == VP_OK && strlen(*text) < bytes) status = from_utf16(text, &bytes);
     if (status == VP_OK && strlen(*text) < bytes) return vp_fail(VP_ERR_FORMAT, "it is not text");
     make_plain(*text);
+    unwrap_scalars(*text);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/text.h"
 #include "IO/DICOM/dicom.h"
 #include "IO/space.h"
 
@@ -14,8 +15,8 @@ static const double SAME_PLACE_MM = 1e-4, WARNED_SHARE = 0.02, REFUSED_SHARE = 0
 static vp_long_text place_text(const double position[3])
 {
     vp_long_text out;
-    snprintf(out.text, sizeof out.text, "(%.6g, %.6g, %.6g)", position[0], position[1],
-             position[2]);
+    vp_snprintf(out.text, sizeof out.text, "(%.6g, %.6g, %.6g)", position[0], position[1],
+                position[2]);
     return out;
 }
 

@@ -74,6 +74,7 @@ static vp_status start(vp_dicom_client *client)
         if (error) close(ends[0]);
     }
     client->socket = ends[0];
+    client->owner = getpid();
     if (error) {
         client->process = 0;
         vp_fail_system(error);
@@ -88,9 +89,10 @@ static int stop(vp_dicom_client *client)
 {
     int outcome = 0;
     if (!client->process) return outcome;
-    shutdown(client->socket, SHUT_RDWR);
+    const bool is_ours = client->owner == getpid();
+    if (is_ours) shutdown(client->socket, SHUT_RDWR);
     close(client->socket);
-    while (waitpid(client->process, &outcome, 0) < 0 && errno == EINTR) continue;
+    while (is_ours && waitpid(client->process, &outcome, 0) < 0 && errno == EINTR) continue;
     client->process = 0;
     return outcome;
 }
@@ -129,6 +131,7 @@ static vp_status fail_lost(vp_dicom_client *client)
 
 vp_status vp_dicom_ask(vp_dicom_client *client, const char *path, int64_t frame)
 {
+    if (client->owner != getpid()) stop(client);
     vp_status status = client->process ? VP_OK : start(client);
     if (status != VP_OK) return status;
     vp_dicom_request request = {frame, strlen(path)};

@@ -10,6 +10,7 @@
 /* Start from {0}. For one thread at a time. */
 typedef struct vp_dicom_client {
     pid_t process; /* 0 if none is running */
+    pid_t owner;   /* who started it: a child of fork() needs one of its own */
     int socket;
     /* The latest answer, followed by a zero. */
     char *answer;

@@ -35,7 +35,7 @@ static void tear_down(void)
 }
 
 /* Asks in a child, because a driver does not survive the fork that starts each test. */
-static bool has_opencl(void)
+bool has_opencl(void)
 {
     int status = 1;
     pid_t child = fork();

@@ -136,6 +136,28 @@ START_TEST(a_result_that_misses_the_input_is_warned_of)
 }
 END_TEST
 
+static const char *const with_nan[] = {WITH_FILE, WITH_FILE " interpolation=nearest",
+                                       WITH_FILE " interpolation=cubic",
+                                       "expr x<18 name=m ! @in ! mask with=@m"};
+
+START_TEST(outside_may_be_nan)
+{
+    write_file(SHIFT("3 0 0"));
+    vp_filter *last = steps(with_nan[_i / 2]);
+    assert_ok(vp_set_device(last, _i % 2 && (getenv("CI") || has_opencl()) ? "opencl" : "cpu"));
+    assert_ok(vp_set(last, "outside", "nan"));
+    assert_ok(vp_update(last));
+    for (int x = 0; x < NX; x++)
+        ck_assert_int_eq(isnan(pixel(vp_output(last), x, 4, 2)) != 0, x >= 18);
+    assert_ok(vp_set_number(last, "outside", NAN));
+    assert_ok(vp_update(last));
+    ck_assert_int_eq(vp_filter_counter(last, "executions"), 1);
+    assert_ok(vp_set(last, "type", "i32"));
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(pixel(vp_output(last), NX - 1, 4, 2), 0);
+}
+END_TEST
+
 /* With nowhere to spill to, only streaming can fit 16 MiB into 6. */
 START_TEST(a_stack_streams)
 {
@@ -189,6 +211,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, like_gives_only_its_grid);
     tcase_add_test(tests, units_are_converted);
     tcase_add_loop_test(tests, a_result_that_misses_the_input_is_warned_of, 0, 2);
+    tcase_add_loop_test(tests, outside_may_be_nan, 0, 2 * ROWS(with_nan));
     tcase_add_loop_test(tests, a_stack_streams, 0, 5);
     tcase_add_test(tests, large_results_come_back_unchanged);
     tcase_add_test(tests, constructors);

@@ -35,6 +35,7 @@ INPUTS = {
     "ball": "@noisy ! expr 'hypot(hypot(x-M,y-M),z-M)<M/2' type=u8",
     "start": "@noisy ! expr hypot(hypot(x-M,y-M),z-M)-M/2",
     "moved": "@noisy ! crop index=3,2,1",
+    "field": "@noisy ! gradient",
     "psf": "phantom size=31,31,31 ! add 1",
     "views": "@noisy ! expr 0.5+a/1000",
     "flat": "constant size=N,N,8 value=1",
@@ -66,7 +67,8 @@ histogram bins=1000000 percentiles=1,50,99; inner_product with=@speed; preview o
 divide 3; minimum 1; maximum 1; expr {"+".join(["pow(sin(a),1.5)"] * 100)}; clamp lower=0
 rescale percentiles=1,99; normalize; threshold lower=1; otsu; mask with=@ball
 @spectrum ! channel 1; compose with=@speed
-gaussian sigma=5px; gaussian sigma=100px; gaussian sigma=50px order=2; @picture ! gaussian sigma=999px
+gaussian sigma=5px; gaussian sigma=100px; gaussian sigma=50px order=2
+@picture ! gaussian sigma=999px
 discrete_gaussian sigma=20px; recursive_gaussian sigma=50px; mean radius=100; blur width=101
 sharpen width=101; median radius=2; median radius=15; @picture ! median radius=200
 @short ! rank radius=30 percentile=20; dilate radius=50; erode radius=200 shape=box
@@ -84,6 +86,7 @@ region_grow seeds=M,M,M lower=-5; @specks ! distance signed=true; @ball ! distan
 @speed ! fast_marching seeds=M,M,M; maxima radius=20; maxima height=10
 watershed markers=@peaks; @specks ! watershed markers=@peaks; @labels ! relabel
 @labels ! measure intensity=@noisy path=out.csv
+demons fixed=@speed iterations=1000; @field ! jacobian
 @start ! level_set feature=@noisy method=threshold lower=-50 upper=90 iterations=100000
 @moved ! register fixed=@noisy model=affine iterations=1000 samples=1000000
 @views ! flat_field flat=@flat; remove_outliers radius=3 difference=5; @views ! minus_log
@@ -184,7 +187,9 @@ def main() -> int:
             if case.startswith("kernel") and options.device == "cpu":
                 continue
             try:
-                wait, moment = survey.worst(case if case.startswith(SOURCES) else f"@noisy ! {case}")
+                wait, moment = survey.worst(
+                    case if case.startswith(SOURCES) else f"@noisy ! {case}"
+                )
             except RuntimeError as error:
                 faults.append(f"{case[:70]}: {error}")
                 print(faults[-1], flush=True)

@@ -35,7 +35,7 @@ class Library:
             function = getattr(self.handle, f"vp_{name}")
             function.restype, function.argtypes = result, arguments
 
-    def call(self, name: str, *arguments: int | str | None) -> Any:  # noqa: ANN401
+    def call(self, name: str, *arguments: int | str | None) -> Any:
         given = (each.encode() if isinstance(each, str) else each for each in arguments)
         return getattr(self.handle, f"vp_{name}")(*given)
 

@@ -203,6 +203,29 @@ START_TEST(only_voxels_near_a_pixel_see_it)
 }
 END_TEST
 
+static void count_overflow(void *user, const char *message)
+{
+    *(int *)user += strstr(message, "holds only up to 65504") != NULL;
+}
+
+/* Ten views of one value add up to ten times it. An infinite pixel is not half's fault. */
+START_TEST(half_warns_when_it_overflows)
+{
+    static const char *const values[] = {"6500", "6600", "-6600", "inf"};
+    int warnings = 0;
+    vp_pipeline_on_warning(pipeline, count_overflow, &warnings);
+    vp_filter *last = vp_parse(pipeline, "constant size=32,4,10 name=views ! backproject" HALF);
+    assert_ok(vp_set_device(last, _i ? "opencl" : "cpu"));
+    for (int i = 0; i < ROWS(values); i++) {
+        warnings = 0;
+        assert_ok(vp_set(named("views"), "value", values[i]));
+        assert_ok(vp_update(last));
+        ck_assert_int_eq(isfinite(pixel(vp_output(last), 16, 16, 2)) != 0, i == 0);
+        ck_assert_int_eq(warnings, i == 1 || i == 2);
+    }
+}
+END_TEST
+
 static void cancel_once_begun(void *user, const vp_filter *filter, double progress)
 {
     (void)user, (void)filter, (void)progress;
@@ -230,5 +253,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, any_shape_matches_the_cpu, 0, ROWS(shapes));
     tcase_add_loop_test(tests, half_follows_float_at_any_scale, 0, 2 * ROWS(ranges));
     tcase_add_loop_test(tests, only_voxels_near_a_pixel_see_it, 0, ROWS(beams));
+    tcase_add_loop_test(tests, half_warns_when_it_overflows, 0, 2);
     tcase_add_test(tests, a_long_job_stops_between_launches);
 }

@@ -41,6 +41,8 @@ static const struct {
     {TEXT("\xef\xbb\xbf"
           "0.0\r\n-2.25e+01\r\n\r\n-45\r\n-67.5\r\n")},
     {TEXT("0, -22.5, -45, -67.5,")},
+    {TEXT("[np.float64(0.0), np.float64(-22.5), np.float64(-45.0), np.float64(-67.5)]\n")},
+    {TEXT("np.int64(0)\nnp.float32(-22.5)\nnp.int64(-45)\nnp.float32(-67.5)\n")},
     {TEXT("0,-22.5,-45,-67.5")},
     {TEXT("angles = [0. -22.5\n -45. -67.5]\n")},
     {TEXT("# 4 views\n0 # first\n-22.5\n% half\n-45\n-67.5 // last\n")},

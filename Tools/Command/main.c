@@ -5,6 +5,7 @@
 #include "spelling.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -45,6 +46,8 @@ static outcome dispatch(size_t count, const char **words)
 
 int main(int argc, char **argv)
 {
+    /* JSON needs a decimal point, even if a plugin or a driver sets the process's locale. */
+    uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
     /* Passing a file size limit is then an error that a writer reports and cleans up after. */
     signal(SIGXFSZ, SIG_IGN);
     outcome result = dispatch(argc > 0 ? (size_t)argc - 1 : 0, (const char **)argv + 1);

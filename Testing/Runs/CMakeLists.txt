@@ -1,0 +1,12 @@
+add_library(test_outcome STATIC outcome.c)
+target_link_libraries(test_outcome PUBLIC test_fixture Threads::Threads)
+
+foreach(suite threads limits)
+  vp_add_suite(${suite} SOURCES ${suite}.c LIBRARIES test_outcome)
+endforeach()
+vp_add_suite(fork SOURCES fork.c LIBRARIES test_outcome test_io_support)
+vp_add_suite(locale SOURCES locale.c LIBRARIES test_outcome)
+target_compile_definitions(test_locale PRIVATE COMMAND="$<TARGET_FILE:voxpipe_command>")
+add_dependencies(test_locale voxpipe_command)
+vp_add_suite(cancel SOURCES cancel.c LIBRARIES test_outcome OpenCL::OpenCL ${CMAKE_DL_LIBS})
+vp_add_suite(long_run SOURCES long_run.c INTERNAL LIBRARIES test_outcome)
