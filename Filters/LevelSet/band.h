@@ -166,11 +166,17 @@ VP_INLINE bool vp_band_is_close(vp_i16 level)
     return vp_band_depth(level) < 3 * VP_BAND_HALF;
 }
 
-/* The level if it is active or absent, and otherwise far. */
+/* The level if it is active or absent, and otherwise that depth on its side. */
+VP_INLINE vp_i16 vp_band_deepen(vp_i16 level, vp_i16 depth)
+{
+    vp_i16 deep = (vp_i16)(depth ^ (level >> 15));
+    bool stays = (int)vp_band_is_active(level) | (level == VP_BAND_ABSENT);
+    return (vp_i16)(stays ? level : deep);
+}
+
 VP_INLINE vp_i16 vp_band_clear(vp_i16 level)
 {
-    vp_i16 far = (vp_i16)(VP_BAND_FAR ^ (level >> 15));
-    return vp_band_is_active(level) | (level == VP_BAND_ABSENT) ? level : far;
+    return vp_band_deepen(level, VP_BAND_FAR);
 }
 
 /* Folds a face neighbour into the nearest so far, which starts as 65535. In this unsigned form, one
@@ -184,9 +190,8 @@ VP_INLINE vp_u16 vp_band_nearer(vp_u16 nearest, vp_i16 level, vp_i16 neighbour)
 VP_INLINE vp_i16 vp_band_spread(vp_i16 level, vp_u16 nearest)
 {
     vp_i16 further = (vp_i16)(nearest - VP_BAND_FAR + VP_BAND_ONE);
-    vp_i16 depth = nearest < VP_BAND_FAR + 3 * VP_BAND_HALF ? further : (vp_i16)VP_BAND_FAR;
-    vp_i16 spread = (vp_i16)(depth ^ (level >> 15));
-    return vp_band_is_active(level) | (level == VP_BAND_ABSENT) ? level : spread;
+    bool is_near = nearest < VP_BAND_FAR + 3 * VP_BAND_HALF;
+    return vp_band_deepen(level, (vp_i16)(is_near ? further : (vp_i16)VP_BAND_FAR));
 }
 
 VP_INLINE vp_u32 vp_band_sign(vp_i16 level)
@@ -229,7 +234,7 @@ VP_INLINE float vp_band_tame(float value)
     return vp_band_max(vp_band_min(value, 1e37f), -1e37f);
 }
 
-VP_INLINE bool vp_band_differs(float a, float b)
+VP_INLINE int vp_band_differs(float a, float b)
 {
     return ((a < 0) != (b < 0)) | ((a > 0) != (b > 0));
 }
@@ -242,7 +247,8 @@ VP_INLINE vp_i16 vp_band_plant(const vp_band *band, float start, const float aro
     int active = 0;
     VP_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float before = vp_band_tame(around[2 * axis]), after = vp_band_tame(around[2 * axis + 1]);
+        float before = vp_band_tame(around[axis + axis]),
+              after = vp_band_tame(around[2 * axis + 1]);
         active |= vp_band_differs(here, before) & (size < vp_band_abs(before));
         active |= vp_band_differs(here, after) & (size <= vp_band_abs(after));
         float rise = vp_band_max(vp_band_abs(here - before), vp_band_abs(after - here));

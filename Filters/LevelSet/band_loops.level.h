@@ -358,7 +358,7 @@ static uint8_t spread_tile(const vp_band_field *field, uint32_t tile, const int1
         VP_UNROLL
         for (int face = 0; face < 6; face++) {
             int16_t a = within[face][pixel], b = beyond[face][pixel];
-            nearest = vp_band_nearer(nearest, level, faces & 1 << face ? b : a);
+            nearest = vp_band_nearer(nearest, level, (int16_t)(faces & 1 << face ? b : a));
         }
         int16_t spread = vp_band_spread(level, nearest);
         to[pixel] = spread;

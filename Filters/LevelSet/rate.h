@@ -54,7 +54,7 @@ VP_INLINE void vp_band_gather_levels(const vp_band *band, VP_BAND_GLOBAL const v
     VP_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         const int a = (axis + 1) % 3, b = (axis + 2) % 3;
-        batch->faces[2 * axis][lane] = levels[hop[axis][0]];
+        batch->faces[axis + axis][lane] = levels[hop[axis][0]];
         batch->faces[2 * axis + 1][lane] = levels[hop[axis][1]];
         batch->twist[axis][lane] = levels[hop[a][0] + hop[b][0]] + levels[hop[a][1] + hop[b][1]] -
                                    levels[hop[a][0] + hop[b][1]] - levels[hop[a][1] + hop[b][0]];
@@ -71,7 +71,7 @@ VP_INLINE float vp_band_rise(const vp_band_batch *batch, int lane, int axis, int
 /* The difference on the side where the surface is, if it is on just one, or else the greater. */
 VP_INLINE float vp_band_towards_surface(const vp_band_batch *batch, int lane, int axis)
 {
-    vp_i32 before = batch->faces[2 * axis][lane], after = batch->faces[2 * axis + 1][lane];
+    vp_i32 before = batch->faces[axis + axis][lane], after = batch->faces[2 * axis + 1][lane];
     float in = vp_band_rise(batch, lane, axis, 0), out = vp_band_rise(batch, lane, axis, 1);
     float crossed = after * batch->level[lane] < 0 ? out : in;
     float greater = vp_band_abs(out) > vp_band_abs(in) ? out : in;

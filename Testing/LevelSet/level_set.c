@@ -314,7 +314,7 @@ static void close_devices(void)
 void add_tests(TCase *tests)
 {
     share_process(true);
-    tcase_add_checked_fixture(tests, open_devices, close_devices);
+    tcase_add_unchecked_fixture(tests, open_devices, close_devices);
     tcase_add_loop_test(tests, a_ball_grows_and_shrinks_at_the_speed, 0, ROWS(grids));
     tcase_add_loop_test(tests, balls_shrink_by_their_curvature, 0, ROWS(grids));
     tcase_add_loop_test(tests, curvature_balances_growth, 0, ROWS(grids));

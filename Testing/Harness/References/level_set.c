@@ -111,7 +111,7 @@ static void convolve(const field *all, double *values, int axis, const double *w
 static void smooth(const field *all, double *values, int axis, double variance)
 {
     double sigma = sqrt(variance < 0.33 ? 0.5 / log((2 - 2 * variance) / variance) : variance);
-    double weights[33], sum = 0;
+    double weights[33] = {0}, sum = 0;
     int radius = (int)fmin(4 * sigma + 0.5, 16);
     for (int k = -radius; k <= radius; k++)
         sum += weights[radius + k] = exp(-0.5 * k * k / (sigma * sigma));

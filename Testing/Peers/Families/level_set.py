@@ -20,7 +20,6 @@ class Problem:
     spacing: tuple[float, ...]  # x first
     method: str
     settings: dict[str, float]
-    itk_iterations: int = 0  # if not as many as ours: its Chan-Vese can jump
 
     def steps(self) -> str:
         """Like ITK's run, it takes all its iterations."""
@@ -35,8 +34,7 @@ class Problem:
             for image in (self.start, self.feature)
         )
         get = self.settings.get
-        iterations = self.itk_iterations or int(self.settings["iterations"])
-        common = {"maximumRMSError": 0, "numberOfIterations": iterations}
+        common = {"maximumRMSError": 0, "numberOfIterations": int(self.settings["iterations"])}
         if self.method == "chan_vese":
             return partial(
                 sitk.ScalarChanAndVeseDenseLevelSet,
@@ -129,7 +127,7 @@ class LevelSets(Conformance):
                 self.check(
                     Problem(start, feature, spacing, method, weights | {"iterations": count})
                 )
-            self.check(Problem(start, image, spacing, "chan_vese", {"iterations": 50}, 20))
+            self.check(Problem(start, image, spacing, "chan_vese", {"iterations": 40}))
 
     def test_a_real_scan(self) -> None:
         """A ball grows in the brain."""
@@ -145,7 +143,7 @@ class LevelSets(Conformance):
 
 
 def benchmarks(volume: Array) -> Iterator[Problem]:
-    """A ball grows in the phantom's brain, round the ventricles; in Chan-Vese, until it rests."""
+    """A ball grows in the phantom's brain, round the ventricles."""
     from scipy import ndimage
 
     side, spacing = len(volume), (1.0, 1.0, 1.0)
@@ -155,7 +153,10 @@ def benchmarks(volume: Array) -> Iterator[Problem]:
     yield Problem(start, speed, spacing, "geodesic", {"advection": 4, "iterations": 100})
     bounds = {"lower": 20.0, "upper": 100, "curvature": 5}
     yield Problem(start, smooth, spacing, "threshold", bounds | {"iterations": 100})
-    yield Problem(start, np.minimum(smooth, 40), spacing, "chan_vese", {"iterations": side // 2}, 5)
+    # ITK's Chan-Vese is dense and slow, so this start is an ellipsoid a little inside the head.
+    axes = zip(places(volume.shape, spacing), (0.69, 0.92, 0.81), strict=True)
+    start = 0.8 * ball([along / length for along, length in axes], 0.45 * side, 0, 0, 0)
+    yield Problem(start, np.minimum(smooth, 40), spacing, "chan_vese", {"iterations": 12})
 
 
 def cpu(volume: Array) -> Iterator[Case]:
