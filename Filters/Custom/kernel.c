@@ -31,7 +31,16 @@ static const vp_parameter parameters[] = {
     {0},
 };
 
-/* The text starts with a line that makes the compiler's messages name the file. */
+/* A line that makes the compiler's messages name the file, without what could pass for code. */
+static int write_preface(const char *path, char *text)
+{
+    char name[200];
+    snprintf(name, sizeof name, "%.199s", strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    for (char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || strchr("\"\\?(){}#", *at)) *at = '_';
+    return snprintf(text, PREFACE_BYTES, "#line 1 \"%s\"\n", name);
+}
+
 static vp_status load(const char *path, kernel_state *state)
 {
     if (stat(path, &state->stamp) != 0) return vp_fail(VP_ERR_IO, "%s", strerror(errno));
@@ -40,9 +49,7 @@ static vp_status load(const char *path, kernel_state *state)
     size_t size = (size_t)state->stamp.st_size;
     state->text = calloc(PREFACE_BYTES + size + 1, 1);
     if (!state->text) return vp_fail(VP_ERR_MEMORY, "out of memory");
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    char *body = state->text + snprintf(state->text, PREFACE_BYTES, "#line 1 \"%.*s\"\n",
-                                        (int)fmin(200, (double)strcspn(name, "\"\\\r\n")), name);
+    char *body = state->text + write_preface(path, state->text);
     FILE *file = fopen(path, "rbe");
     if (!file) return vp_fail(VP_ERR_IO, "%s", strerror(errno));
     size_t got = fread(body, 1, size, file);

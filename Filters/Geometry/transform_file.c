@@ -131,6 +131,10 @@ static vp_status finish_transform(reader *all)
             map.offset[row] -= map.matrix[row][column] * centre[column];
     }
     all->whole = vp_affine_after(all->whole, map);
+    for (int i = 0; i < 9; i++)
+        if (!isfinite(all->whole.matrix[i / 3][i % 3]) || !isfinite(all->whole.offset[i % 3]))
+            return vp_fail(VP_ERR_FORMAT, "the numbers of the %s are so large that they overflow",
+                           own->name);
     return VP_OK;
 }
 

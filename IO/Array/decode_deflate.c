@@ -22,18 +22,25 @@ typedef struct flow {
 #ifdef VP_HAVE_ISAL
 #include <isa-l/igzip_lib.h>
 
-typedef struct inflate_state engine;
+/* isal_inflate() would read a gzip header too, but forgets its flags if it comes in pieces. */
+typedef struct engine {
+    struct inflate_state state;
+    struct isal_gzip_header header;
+    bool in_header;
+} engine;
 
 static bool engine_start(engine *self)
 {
-    isal_inflate_init(self);
+    isal_inflate_init(&self->state);
     return true;
 }
 
 static void engine_reset(engine *self, bool gzip)
 {
-    isal_inflate_reset(self);
-    self->crc_flag = gzip ? ISAL_GZIP : ISAL_ZLIB;
+    isal_inflate_reset(&self->state);
+    self->state.crc_flag = gzip ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB;
+    self->header = (struct isal_gzip_header){0};
+    self->in_header = gzip;
 }
 
 static bool engine_copy(engine *to, engine *from)
@@ -44,19 +51,23 @@ static bool engine_copy(engine *to, engine *from)
 
 static outcome engine_step(engine *self, flow *left)
 {
-    self->next_in = left->in, self->avail_in = left->in_bytes;
-    self->next_out = left->out, self->avail_out = left->out_bytes;
-    int result = isal_inflate(self);
-    *left = (flow){self->next_in, self->next_out, self->avail_in, self->avail_out};
+    struct inflate_state *state = &self->state;
+    state->next_in = left->in, state->avail_in = left->in_bytes;
+    state->next_out = left->out, state->avail_out = left->out_bytes;
+    int result = self->in_header ? isal_read_gzip_header(state, &self->header) : ISAL_DECOMP_OK;
+    self->in_header = result == ISAL_END_INPUT;
+    if (result == ISAL_DECOMP_OK) result = isal_inflate(state);
+    *left = (flow){state->next_in, state->next_out, state->avail_in, state->avail_out};
+    if (self->in_header) return GOES_ON;
     if (result != ISAL_DECOMP_OK)
         return result == ISAL_INCORRECT_CHECKSUM ? BAD_CHECKSUM : BAD_DATA;
-    return self->block_state == ISAL_BLOCK_FINISH ? ENDS : GOES_ON;
+    return state->block_state == ISAL_BLOCK_FINISH ? ENDS : GOES_ON;
 }
 
 /* The bytes that were taken from beyond the end of the stream. */
 static unsigned engine_surplus(const engine *self)
 {
-    return (unsigned)self->read_in_length / 8;
+    return (unsigned)self->state.read_in_length / 8;
 }
 
 static void engine_end(engine *self)
@@ -154,7 +165,7 @@ static vp_status refill(inflater *self, const vp_file *file)
 /* Anything but a further member after the first is ignored, as gzip ignores it. */
 static vp_status begin_member(inflater *self, const vp_file *file)
 {
-    /* ISA-L is best given a member's header in one piece. */
+    /* The start of a member's header must come in one piece. */
     vp_status status = self->held - self->taken < INPUT_BYTES / 2 ? refill(self, file) : VP_OK;
     if (status != VP_OK) return status;
     bool gzip = vp_is_gzip(self->input + self->taken, self->held - self->taken);

@@ -19,6 +19,7 @@ typedef struct vp_png_session {
     png_infop chunks;
     const vp_file *file;
     uint64_t position;
+    uint64_t allocated_bytes; /* so far, freed or not */
     bool writing, out_of_memory;
     vp_status status;
 } vp_png_session;

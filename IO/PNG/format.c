@@ -1,4 +1,5 @@
 /* The PNG format's table, and libpng's connection to our files and errors. */
+#include "Core/checked.h"
 #include "Core/error.h"
 #include "IO/PNG/codec.h"
 
@@ -6,6 +7,9 @@
 #include <string.h>
 
 enum { REPORT_BYTES = 1 << 20 };
+
+/* What one compressed chunk of text may grow to, and all that a session allocates for such. */
+enum { MOST_TEXT_BYTES = 8000000, MOST_TEXTS_BYTES = 32 << 20 };
 
 static void on_error(png_structp png, png_const_charp message)
 {
@@ -19,16 +23,19 @@ static void on_error(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-/* Warnings are about chunks that we do not use, such as colour profiles. */
+/* Most are about chunks that we do not use, such as colour profiles. But libpng also only warns of
+ * what zlib finds after the last row, which is where the pixels' checksum may be. */
 static void on_warning(png_structp png, png_const_charp message)
 {
-    (void)png, (void)message;
+    if (strncmp(message, "IDAT:", 5) == 0 && strstr(message, "check")) on_error(png, message);
 }
 
 static png_voidp allocate(png_structp png, png_alloc_size_t bytes)
 {
+    vp_png_session *session = png_get_mem_ptr(png);
     void *memory = malloc(bytes);
-    if (!memory) ((vp_png_session *)png_get_mem_ptr(png))->out_of_memory = true;
+    session->out_of_memory |= !memory;
+    session->allocated_bytes += bytes;
     return memory;
 }
 
@@ -36,6 +43,17 @@ static void release(png_structp png, png_voidp memory)
 {
     (void)png;
     free(memory);
+}
+
+/* libpng takes the memory for some chunks before it tries to read them. Its own limit is for each
+ * chunk alone, so a small file could fill gigabytes with compressed texts. Those past ours are
+ * dropped. */
+static vp_status admit_chunk(const vp_png_session *session, uint32_t bytes)
+{
+    const int64_t left = MOST_TEXTS_BYTES - (int64_t)session->allocated_bytes;
+    const int64_t limit = vp_most((int64_t)bytes + 1, vp_least(left, MOST_TEXT_BYTES));
+    png_set_chunk_malloc_max(session->png, (png_alloc_size_t)limit);
+    return vp_file_check_range(session->file, session->position, bytes);
 }
 
 static void transfer(png_structp png, png_bytep data, size_t bytes)
@@ -47,10 +65,8 @@ static void transfer(png_structp png, png_bytep data, size_t bytes)
                           ? vp_file_write(session->file, session->position, data, bytes)
                           : vp_file_read(session->file, session->position, data, bytes);
     session->position += bytes;
-    /* libpng takes the memory for some chunks before it tries to read them. */
     if (session->status == VP_OK && png_get_io_state(png) == (PNG_IO_READING | PNG_IO_CHUNK_HDR))
-        session->status =
-            vp_file_check_range(session->file, session->position, png_get_uint_32(data));
+        session->status = admit_chunk(session, png_get_uint_32(data));
     if (session->status != VP_OK) png_longjmp(png, 1);
 }
 

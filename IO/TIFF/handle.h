@@ -22,6 +22,9 @@ typedef struct vp_tiff_handle {
     unsigned char ahead[4096];
 } vp_tiff_handle;
 
+/* libtiff reads no more directories than this from one file. */
+enum { VP_TIFF_MOST_PAGES = TIFFLIB_VERSION >= 20221213 /* 4.5 */ ? 1 << 20 : 65535 };
+
 /* Without mapping, which would turn a shrinking file into a crash, and with strips as stored. */
 #define VP_TIFF_READ_MODE "rmc"
 

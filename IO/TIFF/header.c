@@ -125,6 +125,11 @@ vp_status vp_tiff_read_pages(const vp_inspection *found, const vp_file *file,
     if (status != VP_OK) return status;
     status = add_page(found, &handle, header);
     while (status == VP_OK && !TIFFLastDirectory(handle.tiff)) {
+        if (header->page_count == VP_TIFF_MOST_PAGES) {
+            status = vp_fail(VP_ERR_UNSUPPORTED, "it has more than the %d pages that libtiff reads",
+                             VP_TIFF_MOST_PAGES);
+            break;
+        }
         vp_tiff_enter(&handle, false);
         status = vp_tiff_leave(&handle, TIFFReadDirectory(handle.tiff));
         if (status == VP_OK) status = add_page(found, &handle, header);

@@ -116,7 +116,9 @@ static vp_status render_chunk(worker *self, const vp_tiff_page *page, const chun
     char reason[1024];
     vp_tiff_enter(&self->handle, true);
     if (!TIFFRGBAImageBegin(&image, self->handle.tiff, 1, reason)) {
-        vp_tiff_leave(&self->handle, true);
+        self->handle.strict = false;
+        status = vp_tiff_leave(&self->handle, true);
+        if (status != VP_OK) return status;
         return vp_fail(VP_ERR_UNSUPPORTED, "libtiff cannot make RGB of its YCbCr: %s", reason);
     }
     image.req_orientation = image.orientation;
@@ -216,6 +218,17 @@ static vp_status read_layer(const reading *run, worker *self, const band *rows, 
     return VP_OK;
 }
 
+/* It has as many colours as the directory's bits say now, whatever they were when it was checked.
+ */
+static vp_status find_palette(TIFF *tiff, vp_tiff_conversion *conversion)
+{
+    uint16_t bits = 0;
+    const bool found = TIFFGetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &bits) &&
+                       TIFFGetField(tiff, TIFFTAG_COLORMAP, &conversion->palette[0],
+                                    &conversion->palette[1], &conversion->palette[2]);
+    return found && bits == conversion->page->bits ? VP_OK : vp_fail_changed();
+}
+
 static vp_status read_band(const reading *run, worker *self, const band *rows)
 {
     const vp_tiff_page *page = rows->page;
@@ -230,9 +243,7 @@ static vp_status read_band(const reading *run, worker *self, const band *rows)
     size_t sample_bytes = vp_type_size(run->pixels->type);
     vp_tiff_conversion conversion = {page, sample_bytes,
                                      sample_bytes * (size_t)run->pixels->components};
-    if (status == VP_OK && colours)
-        TIFFGetField(self->handle.tiff, TIFFTAG_COLORMAP, &conversion.palette[0],
-                     &conversion.palette[1], &conversion.palette[2]);
+    if (status == VP_OK && colours) status = find_palette(self->handle.tiff, &conversion);
     for (int layer = 0; status == VP_OK && layer < vp_tiff_page_layers(page); layer++) {
         conversion.invert = as_displayed && page->photometric == PHOTOMETRIC_MINISWHITE &&
                             is_unsigned && layer == 0;

@@ -6,6 +6,7 @@
 #include "IO/TIFF/writer.h"
 #include "IO/path.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -100,6 +101,12 @@ vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan)
     if (info->size[0] > UINT32_MAX || info->size[1] > UINT32_MAX)
         return vp_fail(VP_ERR_UNSUPPORTED, "%s pixels is too wide or too high for TIFF",
                        vp_size_text(info->size).text);
+    const int64_t pages = count_channels(info) * info->size[2] * info->size[3];
+    if (pages > VP_TIFF_MOST_PAGES)
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "it would have %" PRId64
+                       " pages, and libtiff reads at most %d; write a .nrrd file instead",
+                       pages, VP_TIFF_MOST_PAGES);
     if (is_ome(plan->path) && !vp_tiff_ome_type(info->type))
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "OME-TIFF cannot hold %s; give type=%s, or leave \".ome\" out of the name",

@@ -1,8 +1,9 @@
-# The fuzzers are built by Clang, whichever compiler the project has, from their own copy of IO/
-# with AddressSanitizer and UndefinedBehaviorSanitizer.
+# The fuzzers are built by Clang, whichever compiler the project has, from their own copy of the
+# parsers with AddressSanitizer and UndefinedBehaviorSanitizer.
 
 # The project's compiler and the lint see them too.
-add_library(fuzz_sources OBJECT description.c dicom.c format.c fuzz.c names.c png.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(fuzz_sources OBJECT ${sources})
 target_include_directories(fuzz_sources PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(fuzz_sources PRIVATE FORMAT=vp_format_tiff)
 
@@ -27,7 +28,7 @@ if(NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize")
 endif()
 
 set(options -std=c11 -D_GNU_SOURCE -O1 -gline-tables-only -fno-omit-frame-pointer ${sanitizers}
-            -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include)
+            -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${VP_GENERATED})
 foreach(folder ${TIFF_INCLUDE_DIRS} ${PNG_INCLUDE_DIRS})
   list(APPEND options -idirafter ${folder})
 endforeach()
@@ -47,11 +48,27 @@ function(vp_fuzz_object name source)
   set(objects ${objects} ${object} PARENT_SCOPE)
 endfunction()
 
+# Links `objects` with the library `rest` and the further arguments, and adds a test of so many runs.
+function(vp_fuzzer target runs rest)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fuzz_${target})
+  add_custom_command(OUTPUT ${program} DEPENDS ${objects} ${rest} VERBATIM
+                     COMMAND ${VOXPIPE_FUZZ_COMPILER} ${sanitizers} ${objects} $<TARGET_FILE:${rest}>
+                             ${ARGN} ${libraries} -o ${program}
+                     COMMENT "Linking fuzz_${target}")
+  set(programs ${programs} ${program} PARENT_SCOPE)
+  # Comparisons see addresses, which would make each run try other inputs.
+  add_test(NAME fuzz_${target}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=${runs}
+                   -use_cmp=0 -reload=0)
+endfunction()
+
+# ---- Images ----
+
 # What these call beyond one another is public, and comes from the library.
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c)
 list(REMOVE_ITEM sources IO/read.c IO/write.c)
 foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Core/unnamed.c
-               Testing/Fuzz/fuzz.c)
+               Testing/Fuzz/fuzz.c Testing/Fuzz/support.c)
   string(MAKE_C_IDENTIFIER ${source} name)
   vp_fuzz_object(${name} ${PROJECT_SOURCE_DIR}/${source})
 endforeach()
@@ -66,16 +83,33 @@ foreach(target nifti nrrd meta png tiff description dicom names)
   else()
     vp_fuzz_object(${target} ${CMAKE_CURRENT_SOURCE_DIR}/format.c -DFORMAT=vp_format_${target})
   endif()
-  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fuzz_${target})
-  add_custom_command(OUTPUT ${program} DEPENDS ${objects} voxpipe VERBATIM
-                     COMMAND ${VOXPIPE_FUZZ_COMPILER} ${sanitizers} ${objects} $<TARGET_FILE:voxpipe>
-                             ${libraries} -Wl,--wrap=vp_path_beside
-                             -Wl,-rpath,$<TARGET_FILE_DIR:voxpipe> -o ${program}
-                     COMMENT "Linking fuzz_${target}")
-  list(APPEND programs ${program})
-  # Comparisons see addresses, which would make each run try other inputs.
-  add_test(NAME fuzz_${target}
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -seed=1 -runs=10000
-                   -use_cmp=0 -reload=0)
+  vp_fuzzer(${target} 10000 voxpipe -Wl,--wrap=vp_path_beside -Wl,-rpath,$<TARGET_FILE_DIR:voxpipe>)
+endforeach()
+
+# ---- Texts, and the filters' own files ----
+
+# The linker takes from this archive only the files of which a fuzzer has no copy.
+add_library(fuzz_rest STATIC $<TARGET_OBJECTS:voxpipe_objects>)
+set_target_properties(fuzz_rest PROPERTIES LINKER_LANGUAGE C)
+add_dependencies(fuzz_rest voxpipe_lines)
+list(FILTER shared_objects INCLUDE REGEX "/(Core_[a-z]+|IO_file|IO_header|Testing_Fuzz_support)_c.o$")
+set(objects ${shared_objects})
+foreach(source Core/parameter.c Core/parse.c Core/settings.c Core/getters.c Core/inform.c
+               Filters/Expression/parse.c Filters/Expression/translate.c Filters/Geometry/affine.c
+               Filters/Geometry/transform_file.c Filters/Geometry/resample.c Filters/Geometry/warp.c
+               Filters/Tomography/scan.c Filters/Tomography/scan_file.c Filters/Emission/list_mode.c
+               Filters/Emission/native.c Filters/Emission/volume.c Testing/Fuzz/steps.c)
+  string(MAKE_C_IDENTIFIER ${source} name)
+  vp_fuzz_object(${name} ${PROJECT_SOURCE_DIR}/${source})
+endforeach()
+set(shared_objects ${objects})
+if(LIBDEFLATE_INCLUDE_DIR AND LIBDEFLATE_LIBRARY)
+  list(APPEND libraries ${LIBDEFLATE_LIBRARY})
+endif()
+
+foreach(target pipeline expression transform angles events)
+  set(objects ${shared_objects})
+  vp_fuzz_object(${target} ${CMAKE_CURRENT_SOURCE_DIR}/${target}.c)
+  vp_fuzzer(${target} 3000 fuzz_rest $<TARGET_FILE:voxpipe_lines> $<TARGET_FILE:OpenCL::OpenCL>)
 endforeach()
 add_custom_target(fuzzers ALL DEPENDS ${programs})

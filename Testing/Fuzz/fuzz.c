@@ -5,7 +5,6 @@
 #include "IO/path.h"
 #include "IO/source.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_BYTES = 1 << 20 };
@@ -25,13 +24,6 @@ char *confined_path(const char *path, const char *name)
 {
     (void)path;
     return strdup(vp_path_name(name));
-}
-
-void require(bool holds, const char *claim)
-{
-    if (holds) return;
-    fprintf(stderr, "it is not so that %s; the last error is \"%s\"\n", claim, vp_last_error());
-    abort();
 }
 
 /* The caller frees the view's data, which is NULL if the read failed. */
@@ -69,10 +61,7 @@ static void read_pixels(const vp_source *source, const vp_info *info)
 
 void read_as(const vp_format *format, const void *data, size_t bytes)
 {
-    remove("input");
-    FILE *file = fopen("input", "wb");
-    require(file && fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0,
-            "the input is saved");
+    save_input(data, bytes);
     vp_inputs inputs = {0};
     vp_metadata metadata = {0};
     vp_inspection found = {.inputs = &inputs, .metadata = &metadata};

@@ -10,4 +10,5 @@ foreach(suite tiff_storage tiff_description png nifti text_headers arrays series
   vp_add_suite(io_${suite} SOURCES ${suite}.c LIBRARIES test_io_support)
 endforeach()
 vp_add_suite(io_formats SOURCES formats.c INTERNAL LIBRARIES test_io_support)
+vp_add_suite(io_libraries SOURCES libraries.c INTERNAL LIBRARIES test_io_support)
 vp_add_suite(io_doubts SOURCES doubts.c LIBRARIES test_io_support)

@@ -1,2 +1,8 @@
 vp_add_suite(promise_commits SOURCES commits.c tracer.c LIBRARIES test_io_support)
 vp_add_suite(promise_strangers SOURCES strangers.c LIBRARIES test_io_support)
+vp_add_suite(promise_side_files SOURCES side_files.c tracer.c LIBRARIES test_io_support)
+vp_add_suite(promise_extents SOURCES extents.c LIBRARIES test_io_support)
+vp_add_suite(promise_homes SOURCES homes.c LIBRARIES test_io_support)
+vp_add_suite(promise_programs SOURCES programs.c LIBRARIES test_io_support ${CMAKE_DL_LIBS})
+target_compile_definitions(test_promise_programs PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_include_directories(test_promise_programs SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
