@@ -28,7 +28,9 @@ static const vp_parameter parameters[] = {
      "the most resolutions to use; by default, down to about 20 pixels", 0, 1, VP_DEMONS_LEVELS},
     {"method", VP_PARAMETER_CHOICE, "diffeomorphic", "whether steps are composed or added",
      .choices = "diffeomorphic|classic"},
-    {"match_contrast", VP_PARAMETER_BOOLEAN, "true", "map the input's values to those of fixed"},
+    {"contrast", VP_PARAMETER_CHOICE, "auto",
+     "what to compare: the values as they are, or through a fitted curve, or the edges",
+     .choices = "auto|same|curve|edges"},
     {"tolerance", VP_PARAMETER_NUMBER, "0.0005",
      "a level ends when an iteration lowers the metric by less than this share; 0 never ends it "
      "early",
@@ -117,7 +119,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (status == VP_OK) status = lay_out(filter, plan, fixed);
     if (status != VP_OK) return status;
     plan->composes = vp_get_number(filter, "method") == 0;
-    plan->matches = vp_get_number(filter, "match_contrast") != 0;
+    plan->contrast = (vp_demons_contrast)vp_get_number(filter, "contrast");
     plan->tolerance = vp_get_number(filter, "tolerance");
     describe_field(plan, fixed, moving, outline->info);
     return VP_OK;
@@ -196,20 +198,22 @@ const vp_filter_class vp_demons_class = {
         "and lower both for a more detailed one. diffeomorphic composes steps of at most a pixel, "
         "which follow both images' gradients, and smooths a field that folds until its Jacobian is "
         "positive. classic adds steps along the gradient of fixed, and may fold.\n\n"
-        "match_contrast fits a curve from the input's values to those of fixed, every five "
-        "iterations. That covers another scale or an inverted contrast, but not shading, nor two "
-        "tissues that only fixed tells apart. Strong edges count the most, so clamp a CT to the "
-        "tissue of interest. Pixels that are NaN or infinite, or that lead outside the input, do "
-        "not pull, and the field there follows its surroundings.\n\n"
-        "metric_before and metric are the mean squared difference between fixed and the warped, "
-        "mapped input, over the share of fixed that overlap gives. min_jacobian leaves initial "
-        "out, "
-        "iterations counts all levels, and converged is 0 if the finest ran out of them. Over time "
+        "contrast=curve fits a curve from the input's values to those of fixed, every five "
+        "iterations. That covers another scale or an inverted contrast, and is the most exact. "
+        "edges compares the lengths of the gradients through such a curve, which also suits "
+        "shading, or T1 with T2. auto tries both on the coarse levels, and takes edges if they do "
+        "clearly better. Strong edges count the most, so clamp a CT to the tissue of interest. "
+        "Pixels that are NaN or infinite, or that lead outside the input, do not pull, and the "
+        "field there follows its surroundings.\n\n"
+        "metric_before and metric are the mean squared difference between the values of fixed and "
+        "of the warped, mapped input, over the share of fixed that overlap gives. min_jacobian "
+        "leaves initial out, iterations counts all levels, converged is 0 if the finest ran out of "
+        "them, and edges is 1 if edges were compared. Over time "
         "points, the metrics are means and the others are the worst. Images that do not overlap "
         "are an error. A warning says if they hardly overlap or hardly match, if it has not "
         "converged, or if an image is constant, which gives initial alone.\n\n"
         "It computes in f32, and needs both images whole and about 75 bytes for each pixel of "
-        "fixed, or 90 on OpenCL. A time point must have under 2^31 pixels.",
+        "fixed, or 90 on OpenCL, and 10 more for edges. A time point must have under 2^31 pixels.",
     .itk_difference =
         "The fields are alike but not equal. ITK has one level, one grid and one contrast. It "
         "divides each pixel's force by its own gradient, where here forces and divisors are "

@@ -22,6 +22,13 @@ vp_demons_stage vp_demons_stage_at(const vp_demons_solver *own, int level, int k
     return stage;
 }
 
+vp_status vp_demons_provide(vp_demons_solver *own, vp_demons_buffer **buffer, vp_demons_grid grid,
+                            int channels)
+{
+    const size_t floats = (size_t)vp_demons_plane(grid) * (size_t)channels;
+    return *buffer ? VP_OK : own->engine.calls->allocate(&own->engine, floats, buffer);
+}
+
 /* A window that is too narrow for its inverse to be a float is widened. */
 double vp_demons_width(const vp_demons_solver *own, int input)
 {
@@ -46,25 +53,24 @@ double vp_demons_mean_square(const vp_demons_solver *own)
 vp_status vp_demons_take_tally(vp_demons_solver *own, int level)
 {
     const vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_PROBE);
-    const vp_demons_sources from = {own->field, own->moving[own->plan->levels[level].moving],
-                                    own->table, own->fixed[level]};
+    const vp_demons_sources from = {own->field,
+                                    own->compared->moving[own->plan->levels[level].moving],
+                                    own->table, own->compared->fixed[level]};
     return own->engine.calls->tally(&own->engine, &own->tally, &stage, from);
 }
 
 vp_status vp_demons_renew_table(vp_demons_solver *own)
 {
-    if (!own->plan->matches || vp_demons_pixels_tallied(own) == 0) return VP_OK;
-    const double core =
-        own->windows[VP_DEMONS_MOVING].core / vp_demons_width(own, VP_DEMONS_MOVING);
+    if (own->plan->contrast == VP_DEMONS_SAME || vp_demons_pixels_tallied(own) == 0) return VP_OK;
     float table[VP_DEMONS_BINS + 1];
-    vp_demons_fit_table(&own->tally, core, table);
+    vp_demons_fit_table(&own->tally, own->compared->core, table);
     return own->engine.calls->write(&own->engine, own->table, table, VP_COUNT(table));
 }
 
 vp_status vp_demons_take_fitted_tally(vp_demons_solver *own, int level)
 {
     vp_status status = vp_demons_take_tally(own, level);
-    if (status != VP_OK || !own->plan->matches) return status;
+    if (status != VP_OK || own->plan->contrast == VP_DEMONS_SAME) return status;
     status = vp_demons_renew_table(own);
     return status == VP_OK ? vp_demons_take_tally(own, level) : status;
 }
@@ -76,33 +82,37 @@ static vp_status reset_table(vp_demons_solver *own)
     return own->engine.calls->write(&own->engine, own->table, table, VP_COUNT(table));
 }
 
-/* Tallies the fixed image against itself, a pixel further on along each axis. */
+/* Tallies the fixed image against itself, a pixel further on along each axis. It leaves
+ * `idle` clear. */
 static vp_status measure_roughness(vp_demons_solver *own, int level)
 {
     vp_demons_engine *engine = &own->engine;
     vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_ZERO);
-    vp_status status =
-        engine->calls->make(engine, own->field, &stage, (vp_demons_sources){0}, NULL);
+    vp_status status = reset_table(own);
+    if (status == VP_OK)
+        status = engine->calls->make(engine, own->idle, &stage, (vp_demons_sources){0}, NULL);
     vp_affine shift = VP_AFFINE_IDENTITY;
     for (int axis = 0; axis < 3; axis++) shift.offset[axis] = stage.grid.size[axis] > 1;
     vp_demons_narrow(stage.map, shift);
     stage.kind = VP_DEMONS_PROBE;
     stage.from = stage.grid;
-    const vp_demons_sources from = {own->field, own->fixed[level], own->table, own->fixed[level]};
+    vp_demons_buffer *image = own->compared->fixed[level];
+    const vp_demons_sources from = {own->idle, image, own->table, image};
     if (status == VP_OK) status = engine->calls->tally(engine, &own->tally, &stage, from);
-    own->roughness[level] = vp_demons_mean_square(own);
+    own->compared->roughness[level] = vp_demons_mean_square(own);
     return status;
 }
 
 /* ---- Pyramids ---- */
 
-static vp_status take_in(vp_demons_solver *own, int input, vp_demons_buffer *to,
+static vp_status take_in(vp_demons_solver *own, int input, vp_demons_buffer **to,
                          vp_demons_grid grid, int64_t time)
 {
     vp_demons_engine *engine = &own->engine;
     if (vp_filter_input_info(own->part, input)->size[3] == 1) time = 0;
-    vp_status status = engine->calls->take_in(engine, to, grid, input, time);
-    if (status == VP_OK) status = engine->calls->extremes(engine, &own->extremes, to, grid);
+    vp_status status = vp_demons_provide(own, to, grid, 1);
+    if (status == VP_OK) status = engine->calls->take_in(engine, *to, grid, input, time);
+    if (status == VP_OK) status = engine->calls->extremes(engine, &own->extremes, *to, grid);
     if (status != VP_OK) return status;
     own->windows[input] = vp_demons_choose_window(&own->extremes);
     if (own->windows[input].low <= own->windows[input].high) return VP_OK;
@@ -118,13 +128,41 @@ static vp_status normalise(vp_demons_solver *own, int input, vp_demons_buffer *i
     return own->engine.calls->make(&own->engine, image, &stage, (vp_demons_sources){image}, NULL);
 }
 
+/* Runs a stage that makes one image from another. */
+static vp_status derive(vp_demons_solver *own, vp_demons_buffer **to, vp_demons_stage stage,
+                        vp_demons_buffer *from)
+{
+    vp_status status = vp_demons_provide(own, to, stage.grid, 1);
+    if (status != VP_OK) return status;
+    return own->engine.calls->make(&own->engine, *to, &stage, (vp_demons_sources){from}, NULL);
+}
+
 /* Makes the second of a pair from the first. */
 static vp_status halve(vp_demons_solver *own, vp_demons_buffer **pair, vp_demons_grid from,
                        vp_demons_grid to)
 {
-    const vp_demons_stage stage = {VP_DEMONS_HALVE, own->plan->axes, to, from};
-    return own->engine.calls->make(&own->engine, pair[1], &stage, (vp_demons_sources){pair[0]},
-                                   NULL);
+    return derive(own, &pair[1], (vp_demons_stage){VP_DEMONS_HALVE, own->plan->axes, to, from},
+                  pair[0]);
+}
+
+static vp_status find_edges(vp_demons_solver *own, vp_demons_buffer **to, vp_demons_buffer *from,
+                            const vp_demons_scale *scale)
+{
+    const vp_demons_stage stage = {VP_DEMONS_EDGES, own->plan->axes, scale->grid,
+                                   .k = {scale->weight[0], scale->weight[1], scale->weight[2]}};
+    return derive(own, to, stage, from);
+}
+
+vp_status vp_demons_turn_to_edges(vp_demons_solver *own, int level)
+{
+    const vp_demons_level *at = &own->plan->levels[level];
+    vp_demons_pyramids *edges = own->compared = &own->edges;
+    edges->core = sqrt(own->values.core);
+    vp_status status = find_edges(own, &edges->fixed[level], own->values.fixed[level], &at->fixed);
+    if (status == VP_OK)
+        status = find_edges(own, &edges->moving[at->moving], own->values.moving[at->moving],
+                            &own->plan->moving[at->moving]);
+    return status == VP_OK ? measure_roughness(own, level) : status;
 }
 
 vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
@@ -132,8 +170,9 @@ vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
     const vp_demons_plan *plan = own->plan;
     const vp_demons_grid fixed = plan->levels[0].fixed.grid, moving = plan->moving[0].grid;
     vp_demons_window *windows = own->windows;
-    vp_status status = take_in(own, VP_DEMONS_FIXED, own->fixed[0], fixed, time);
-    if (status == VP_OK) status = take_in(own, VP_DEMONS_MOVING, own->moving[0], moving, time);
+    vp_demons_pyramids *values = own->compared = &own->values;
+    vp_status status = take_in(own, VP_DEMONS_FIXED, &values->fixed[0], fixed, time);
+    if (status == VP_OK) status = take_in(own, VP_DEMONS_MOVING, &values->moving[0], moving, time);
     if (status != VP_OK) return status;
     *flat = false;
     for (int input = 0; input < 2; input++) {
@@ -142,19 +181,22 @@ vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
                 roles[input]);
         *flat = true;
     }
-    if (!plan->matches) {
+    if (plan->contrast == VP_DEMONS_SAME) {
         windows[0].low = windows[1].low = fmin(windows[0].low, windows[1].low);
         windows[0].high = windows[1].high = fmax(windows[0].high, windows[1].high);
     }
-    status = normalise(own, VP_DEMONS_FIXED, own->fixed[0], fixed);
-    if (status == VP_OK) status = normalise(own, VP_DEMONS_MOVING, own->moving[0], moving);
+    values->core = windows[VP_DEMONS_MOVING].core / vp_demons_width(own, VP_DEMONS_MOVING);
+    status = normalise(own, VP_DEMONS_FIXED, values->fixed[0], fixed);
+    if (status == VP_OK) status = normalise(own, VP_DEMONS_MOVING, values->moving[0], moving);
     for (int i = 1; i < plan->level_count && status == VP_OK; i++)
-        status = halve(own, &own->fixed[i - 1], plan->levels[i - 1].fixed.grid,
+        status = halve(own, &values->fixed[i - 1], plan->levels[i - 1].fixed.grid,
                        plan->levels[i].fixed.grid);
     for (int i = 1; i < plan->moving_count && status == VP_OK; i++)
-        status = halve(own, &own->moving[i - 1], plan->moving[i - 1].grid, plan->moving[i].grid);
-    if (status == VP_OK) status = reset_table(own);
+        status = halve(own, &values->moving[i - 1], plan->moving[i - 1].grid, plan->moving[i].grid);
     for (int level = plan->level_count - 1; level >= 0 && status == VP_OK; level--)
         status = measure_roughness(own, level);
+    vp_demons_buffer *clear = own->idle;
+    own->idle = own->field;
+    own->field = clear;
     return status;
 }

@@ -8,6 +8,7 @@ typedef int ints;
 #define columns(x) ((float)(x))
 #define whole(value) ((int)(value))
 #define round_down floor
+#define root sqrt
 #define choose(a, b, c, d) ((a) < (b) ? (c) : (d))
 #define load(from) (*(from))
 #define gather(from, index) ((from)[index])

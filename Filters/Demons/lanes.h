@@ -32,6 +32,12 @@ VP_INLINE ints whole(floats value)
     return __builtin_convertvector(value, ints);
 }
 
+VP_INLINE floats root(floats value)
+{
+    for (int i = 0; i < LANES; i++) value[i] = sqrtf(value[i]);
+    return value;
+}
+
 VP_INLINE floats gather(const float *from, ints index)
 {
 #if VP_VECTOR_BYTES == 64

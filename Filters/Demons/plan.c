@@ -87,14 +87,13 @@ static void pair_with_moving(vp_demons_plan *plan, vp_demons_level *level, vp_af
     }
 }
 
-static void weigh_axes(vp_demons_level *level, const vp_info *fixed)
+static void weigh_axes(vp_demons_scale *scale, const vp_info *image)
 {
-    const double finest = finest_spacing(&level->fixed, fixed, 2);
+    const double finest = finest_spacing(scale, image, 2);
     for (int axis = 0; axis < 3; axis++) {
-        const double ratio = finest / (fixed->spacing[axis] * level->fixed.factor[axis]);
+        const double ratio = finest / (image->spacing[axis] * scale->factor[axis]);
         /* The floor keeps forces from being denormal. */
-        level->weight[axis] =
-            level->fixed.grid.size[axis] > 1 ? (float)fmax(ratio * ratio, 1e-6) : 0;
+        scale->weight[axis] = scale->grid.size[axis] > 1 ? (float)fmax(ratio * ratio, 1e-6) : 0;
     }
 }
 
@@ -127,10 +126,11 @@ vp_status vp_demons_lay_out(vp_demons_plan *plan, const vp_info *fixed, const vp
         const int *size = scale.grid.size;
         level->fixed = scale;
         pair_with_moving(plan, level, between);
-        weigh_axes(level, fixed);
+        weigh_axes(&level->fixed, fixed);
         more = levels ? plan->level_count < levels
                       : vp_most(size[0], vp_most(size[1], size[2])) > COARSE_ENOUGH;
         more = more && plan->level_count < VP_DEMONS_LEVELS && coarsen_fixed(&scale, fixed);
     }
+    for (int i = 0; i < plan->moving_count; i++) weigh_axes(&plan->moving[i], moving);
     return VP_OK;
 }

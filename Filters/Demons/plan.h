@@ -14,16 +14,24 @@ enum {
 /* An image at one resolution. */
 typedef struct vp_demons_scale {
     vp_demons_grid grid;
-    int factor[3]; /* its pixel, in those of the image itself */
+    int factor[3];   /* its pixel, in those of the image itself */
+    float weight[3]; /* the square of the finest spacing, over that of each axis's */
 } vp_demons_scale;
 
 typedef struct vp_demons_level {
     vp_demons_scale fixed;
-    int moving;      /* which of the plan's */
-    vp_affine map;   /* from the fixed scale's pixels to the moving one's, by `initial` */
-    float weight[3]; /* the square of the finest spacing, over that of each axis's */
-    int iterations;  /* at most */
+    int moving;     /* which of the plan's */
+    vp_affine map;  /* from the fixed scale's pixels to the moving one's, by `initial` */
+    int iterations; /* at most */
 } vp_demons_level;
+
+/* In the order of the parameter's choices. */
+typedef enum vp_demons_contrast {
+    VP_DEMONS_AUTO,
+    VP_DEMONS_SAME,
+    VP_DEMONS_BY_CURVE,
+    VP_DEMONS_BY_EDGES
+} vp_demons_contrast;
 
 typedef struct vp_demons_plan {
     int axes, level_count, moving_count;
@@ -33,7 +41,8 @@ typedef struct vp_demons_plan {
     /* The physical displacement is `gain` of the field's vector, plus `drift` of its pixel. */
     vp_affine gain, drift;
 
-    bool composes, matches;
+    bool composes;
+    vp_demons_contrast contrast;
     double sigma[3], update_sigma[3]; /* in the fixed image's pixels */
     double tolerance;
 } vp_demons_plan;

@@ -1,9 +1,11 @@
-/* The iterations of `demons`, on either engine.
+/* `demons` for each time point: what to compare, the levels in turn, and the numbers.
  *
- * An iteration warps the moving image, finds the force, smooths it, advances the field and smooths
- * that. The force's numerator and divisor are smoothed apart and divided afterwards, so each pixel
- * counts by the strength of its edge, and noise in flat regions does not pull as hard as an edge.
- * Every few iterations a tally gives the metric and renews the table of intensities. */
+ * A curve from one image's values to the other's is the most exact way to compare them, but fails
+ * where no curve exists, as between T1 and T2: there the blend of two tissues at their border has
+ * the value of a third. The metric does not show that. Edges suit any contrasts. So the coarse
+ * levels, which cost little, are run both ways, and both fields are judged both ways. Each wins its
+ * own test, so what counts is by how much. A wrong comparison also crushes tissue to be satisfied,
+ * so a small Jacobian counts against a field. */
 #include "solver.h"
 
 #include "Core/checked.h"
@@ -11,23 +13,18 @@
 
 #include <voxpipe/opencl.h>
 
-enum { BETWEEN_TALLIES = 5, MOST_REPAIRS = 100 };
-
-/* The share of a force that goes into the next. As it is smoothed again each time, broad motion
- * gathers speed, and crosses regions without edges. */
-static const float MOMENTUM = 0.9F;
-/* The share of the roughness that is added to each divisor. Without it, flat regions oscillate. */
-static const double DAMPING = 0.5;
-/* A Gaussian's radius, in sigmas. */
-static const double TRUNCATE = 2.5;
+/* The most samples in a level that is run both ways, unless it is the coarsest. */
+enum { TRIAL_SAMPLES = 1 << 18 };
+/* Edges win only if the curve's fault is more than this many times theirs. */
+static const double CLEAR_WIN = 1.5;
 
 typedef vp_demons_solver solver;
 
 /* What a time point came to. */
 typedef struct outcome {
-    double metric_before, metric, overlap, explained, min_jacobian;
-    int64_t iterations;
-    bool converged;
+    double metric_before, metric, overlap, explained;
+    vp_demons_course course;
+    bool by_edges;
 } outcome;
 
 static vp_status allocate_all(solver *own)
@@ -47,145 +44,66 @@ static vp_status allocate_all(solver *own)
     vp_status status = VP_OK;
     for (size_t i = 0; i < VP_COUNT(buffers) && status == VP_OK; i++)
         status = engine->calls->allocate(engine, buffers[i].floats, buffers[i].buffer);
-    for (int i = 0; i < plan->level_count && status == VP_OK; i++)
-        status = engine->calls->allocate(
-            engine, (size_t)vp_demons_plane(plan->levels[i].fixed.grid), &own->fixed[i]);
-    for (int i = 0; i < plan->moving_count && status == VP_OK; i++)
-        status = engine->calls->allocate(engine, (size_t)vp_demons_plane(plan->moving[i].grid),
-                                         &own->moving[i]);
     return status;
 }
 
-static vp_status make(solver *own, vp_demons_buffer *to, vp_demons_stage stage,
-                      vp_demons_sources from, const vp_demons_blur *blur)
+/* ---- Curve or edges ---- */
+
+/* The finest level that is run both ways; `level_count` if none is. */
+static int trial_level(const vp_demons_plan *plan)
 {
-    const bool blurs = blur && blur->radius[0] + blur->radius[1] + blur->radius[2] > 0;
-    return own->engine.calls->make(&own->engine, to, &stage, from, blurs ? blur : NULL);
+    if (plan->contrast != VP_DEMONS_AUTO) return plan->level_count;
+    int level = plan->level_count - 1;
+    while (level > 0 && vp_demons_samples(plan->levels[level - 1].fixed.grid) <= TRIAL_SAMPLES)
+        level--;
+    return level;
 }
 
-/* Replaces the field or the force, which may be among the sources. */
-static vp_status renew(solver *own, vp_demons_buffer **buffer, vp_demons_stage stage,
-                       vp_demons_sources from, const vp_demons_blur *blur)
+static vp_status run_levels(solver *own, int coarsest, int finest, outcome *result)
 {
-    vp_demons_buffer *old = *buffer;
-    *buffer = own->idle;
-    own->idle = old;
-    return make(own, *buffer, stage, from, blur);
-}
-
-/* ---- A level ---- */
-
-/* A sigma grows with the level's pixels. Along an axis that has been halved less often than the
- * others, it grows in pixels instead, but no further than the greatest of them. */
-static vp_status set_blur(solver *own, vp_demons_blur *blur, int level, const double pixels[3])
-{
-    const vp_demons_scale *scale = &own->plan->levels[level].fixed;
-    const double growth =
-        (double)vp_most(scale->factor[0], vp_most(scale->factor[1], scale->factor[2]));
-    const double greatest = fmax(pixels[0], fmax(pixels[1], pixels[2]));
-    for (int axis = 0; axis < 3; axis++) {
-        const double sigma = fmin(pixels[axis] * growth / scale->factor[axis], greatest);
-        const int radius = blur->radius[axis] =
-            scale->grid.size[axis] > 1 ? (int)lround(TRUNCATE * sigma) : 0;
-        double weights[VP_DEMONS_REACH + 1] = {1}, sum = 1;
-        for (int k = 1; k <= radius; k++) {
-            weights[k] = exp(-0.5 * k * k / (sigma * sigma));
-            sum += 2 * weights[k];
-        }
-        for (int k = 0; k <= VP_DEMONS_REACH; k++)
-            blur->weights[axis][k] = (float)(weights[k] / sum);
+    vp_status status = VP_OK;
+    own->compared = &own->values;
+    for (int level = coarsest; level >= finest && status == VP_OK; level--) {
+        if (result->by_edges) status = vp_demons_turn_to_edges(own, level);
+        if (status == VP_OK) status = vp_demons_run_level(own, level, &result->course);
     }
-    return own->engine.calls->write(&own->engine, blur->copy, (const float *)blur->weights,
-                                    sizeof blur->weights / sizeof(float));
+    return status;
 }
 
-/* The coarsest level starts from 0, and the others from the one before. */
-static vp_status start_field(solver *own, int level)
+/* Runs the levels down to `finest`, whose edges must be there by then, and marks the field. */
+static vp_status try_out(solver *own, int finest, outcome *result, double *fault)
 {
-    const vp_demons_level *at = &own->plan->levels[level];
-    vp_demons_stage stage = {VP_DEMONS_ZERO, own->plan->axes, at->fixed.grid};
-    if (level + 1 < own->plan->level_count) {
-        const vp_demons_scale *fine = &at->fixed, *coarse = &at[1].fixed;
-        stage.kind = VP_DEMONS_ENLARGE;
-        stage.from = coarse->grid;
-        vp_demons_narrow(stage.map,
-                         vp_affine_after(vp_demons_to_scale(coarse), vp_demons_from_scale(fine)));
-        for (int axis = 0; axis < 3; axis++)
-            stage.k[axis] = (float)coarse->factor[axis] / (float)fine->factor[axis];
+    vp_status status = run_levels(own, own->plan->level_count - 1, finest, result);
+    *fault = 1 / sqrt(fmax(result->course.min_jacobian, 0.02));
+    for (int way = 0; way < 2 && status == VP_OK; way++) {
+        own->compared = way ? &own->edges : &own->values;
+        status = vp_demons_take_fitted_tally(own, finest);
+        *fault *= vp_demons_mean_square(own);
     }
-    return renew(own, &own->field, stage, (vp_demons_sources){own->field}, NULL);
+    return status;
 }
 
-static vp_status iterate(solver *own, int level, bool first)
+static vp_status copy_field(solver *own, int level, vp_demons_buffer *to, vp_demons_buffer *from)
 {
-    const vp_demons_level *at = &own->plan->levels[level];
-    const bool composes = own->plan->composes;
-    const vp_demons_stage force = {VP_DEMONS_FORCE, own->plan->axes, at->fixed.grid,
-                                   .k = {at->weight[0], at->weight[1], at->weight[2],
-                                         composes ? 0.5F : 0, composes && !first ? MOMENTUM : 0}};
-    const vp_demons_stage advance = {composes ? VP_DEMONS_COMPOSE : VP_DEMONS_ADD, own->plan->axes,
-                                     at->fixed.grid,
-                                     .k = {(float)(DAMPING * own->roughness[level] + 1e-10)}};
-    vp_status status =
-        make(own, own->warped, vp_demons_stage_at(own, level, VP_DEMONS_WARP),
-             (vp_demons_sources){own->field, own->moving[at->moving], own->table}, NULL);
-    if (status == VP_OK)
-        status =
-            renew(own, &own->force, force,
-                  (vp_demons_sources){own->fixed[level], own->warped, own->force}, &own->of_force);
-    if (status == VP_OK)
-        status = renew(own, &own->field, advance, (vp_demons_sources){own->field, own->force},
-                       &own->of_field);
-    own->work += (double)vp_demons_samples(at->fixed.grid);
-    return status == VP_OK ? vp_job_progress(own->engine.job, own->work / own->all_work) : status;
+    const vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_COPY);
+    return own->engine.calls->make(&own->engine, to, &stage, (vp_demons_sources){from}, NULL);
 }
 
-/* Finds the least Jacobian. A diffeomorphic field that folds is smoothed until it does not. */
-static vp_status unfold(solver *own, int level, double *least)
-{
-    const vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_JACOBIAN);
-    for (int repairs = 0;; repairs++) {
-        vp_status status = make(own, own->warped, stage, (vp_demons_sources){own->field}, NULL);
-        if (status == VP_OK)
-            status =
-                own->engine.calls->extremes(&own->engine, &own->extremes, own->warped, stage.grid);
-        if (status != VP_OK) return status;
-        *least = INFINITY;
-        for (int i = 0; i < VP_DEMONS_STRANDS; i++)
-            if (own->extremes.least[i] < *least) *least = own->extremes.least[i];
-        /* The margin is for the rounding of the result. */
-        if (*least > 0.01 || !own->plan->composes || repairs == MOST_REPAIRS) return VP_OK;
-        const double sigma = 0.5 + repairs / 8.0;
-        status = set_blur(own, &own->of_field, level, (const double[]){sigma, sigma, sigma});
-        if (status == VP_OK)
-            status = renew(own, &own->field, vp_demons_stage_at(own, level, VP_DEMONS_COPY),
-                           (vp_demons_sources){own->field}, &own->of_field);
-        if (status != VP_OK) return status;
-    }
-}
-
-static vp_status run_level(solver *own, int level, outcome *result)
+/* Leaves the winner's field and outcome. */
+static vp_status hold_trial(solver *own, int level, outcome *result)
 {
     const vp_demons_plan *plan = own->plan;
-    const vp_demons_level *at = &plan->levels[level];
-    vp_status status = start_field(own, level);
-    if (status == VP_OK) status = set_blur(own, &own->of_field, level, plan->sigma);
-    if (status == VP_OK) status = set_blur(own, &own->of_force, level, plan->update_sigma);
-    if (status == VP_OK) status = vp_demons_take_fitted_tally(own, level);
-    int done = 0;
-    for (bool settled = false; done < at->iterations && !settled && status == VP_OK;) {
-        const double before = vp_demons_mean_square(own);
-        const int count = (int)vp_least(BETWEEN_TALLIES, at->iterations - done);
-        if (done > 0) status = vp_demons_renew_table(own);
-        for (int i = 0; i < count && status == VP_OK; i++)
-            status = iterate(own, level, done++ == 0);
-        if (status == VP_OK) status = vp_demons_take_tally(own, level);
-        result->converged = before - vp_demons_mean_square(own) <= plan->tolerance * count * before;
-        settled = result->converged && plan->tolerance > 0;
-    }
-    result->iterations += done;
-    own->work += (double)(at->iterations - done) * (double)vp_demons_samples(at->fixed.grid);
-    return status == VP_OK ? unfold(own, level, &result->min_jacobian) : status;
+    outcome rival = *result;
+    rival.by_edges = true;
+    double of_edges = 0, of_curve = 0;
+    vp_status status =
+        vp_demons_provide(own, &own->rival, plan->levels[level].fixed.grid, plan->axes);
+    if (status == VP_OK) status = try_out(own, level, &rival, &of_edges);
+    if (status == VP_OK) status = copy_field(own, level, own->rival, own->field);
+    if (status == VP_OK) status = try_out(own, level, result, &of_curve);
+    if (status != VP_OK || CLEAR_WIN * of_edges >= of_curve) return status;
+    *result = rival;
+    return copy_field(own, level, own->field, own->rival);
 }
 
 /* ---- A time point ---- */
@@ -194,6 +112,7 @@ static vp_status compare_images(solver *own, outcome *result)
 {
     const int *size = own->plan->levels[0].fixed.grid.size;
     const double width = vp_demons_width(own, VP_DEMONS_FIXED);
+    own->compared = &own->values;
     vp_status status = vp_demons_take_fitted_tally(own, 0);
     if (status != VP_OK) return status;
     result->overlap = vp_demons_pixels_tallied(own) / ((double)size[0] * size[1] * size[2]);
@@ -210,13 +129,15 @@ static vp_status solve_at(solver *own, int64_t time, outcome *result)
 {
     const vp_demons_plan *plan = own->plan;
     bool flat = false;
-    *result = (outcome){.explained = 1, .min_jacobian = 1, .converged = true};
+    *result = (outcome){.explained = 1, .course = {.min_jacobian = 1, .converged = true}};
     vp_status status = vp_demons_prepare(own, time, &flat);
     if (status == VP_OK) status = compare_images(own, result);
     result->metric_before = result->metric;
-    if (!flat && result->metric > 0) {
-        for (int level = plan->level_count - 1; level >= 0 && status == VP_OK; level--)
-            status = run_level(own, level, result);
+    if (status == VP_OK && !flat && result->metric > 0) {
+        const int tried = trial_level(plan);
+        result->by_edges = plan->contrast == VP_DEMONS_BY_EDGES;
+        if (tried < plan->level_count) status = hold_trial(own, tried, result);
+        if (status == VP_OK) status = run_levels(own, tried - 1, 0, result);
         if (status == VP_OK) status = compare_images(own, result);
         if (status == VP_OK) result->explained = vp_demons_explained(&own->tally);
     }
@@ -224,7 +145,8 @@ static vp_status solve_at(solver *own, int64_t time, outcome *result)
     vp_demons_narrow(total.map, plan->gain);
     vp_demons_narrow(total.drift, plan->drift);
     if (status == VP_OK)
-        status = make(own, own->idle, total, (vp_demons_sources){own->field}, NULL);
+        status = own->engine.calls->make(&own->engine, own->idle, &total,
+                                         (vp_demons_sources){own->field}, NULL);
     return status == VP_OK ? own->engine.calls->hand_out(&own->engine, own->idle, total.grid, time)
                            : status;
 }
@@ -237,9 +159,10 @@ static vp_status publish(vp_filter *part, const vp_demons_plan *plan, const outc
     } numbers[] = {{"metric_before", all->metric_before},
                    {"metric", all->metric},
                    {"overlap", all->overlap},
-                   {"min_jacobian", all->min_jacobian},
-                   {"iterations", (double)all->iterations},
-                   {"converged", all->converged}};
+                   {"min_jacobian", all->course.min_jacobian},
+                   {"iterations", (double)all->course.iterations},
+                   {"converged", all->course.converged},
+                   {"edges", all->by_edges}};
     if (all->overlap < 0.25)
         vp_warn(part, "the input overlaps only %.2g%% of 'fixed'; the rest of the field is a guess",
                 100 * all->overlap);
@@ -248,12 +171,12 @@ static vp_status publish(vp_filter *part, const vp_demons_plan *plan, const outc
                 "the images hardly match: the input explains %.0f%% of the variance of 'fixed'; "
                 "if they start far apart, align them with register first",
                 100 * all->explained);
-    if (!all->converged && plan->tolerance > 0)
+    if (!all->course.converged && plan->tolerance > 0)
         vp_warn(part, "it has not converged: the metric was still falling; raise iterations, or "
                       "align the images with register first");
-    if (all->min_jacobian <= 0)
+    if (all->course.min_jacobian <= 0)
         vp_warn(part, "the field folds: its least Jacobian is %.3g; raise sigma",
-                all->min_jacobian);
+                all->course.min_jacobian);
     vp_status status = VP_OK;
     for (size_t i = 0; i < VP_COUNT(numbers) && status == VP_OK; i++)
         status = vp_filter_set_result(part, numbers[i].name, numbers[i].value);
@@ -269,12 +192,17 @@ vp_status vp_demons_solve(vp_job *job, vp_filter *part, const vp_demons_plan *pl
     solver *own = memory;
     *own = (solver){
         {vp_job_is_opencl(job) ? &vp_demons_on_device : &vp_demons_on_host, job}, plan, part};
-    for (const vp_demons_level *at = plan->levels; at < plan->levels + plan->level_count; at++)
-        own->all_work += (double)times * at->iterations * (double)vp_demons_samples(at->fixed.grid);
+    for (int level = 0; level < plan->level_count; level++)
+        own->all_work += (level < trial_level(plan) ? 1.0 : 2.0) * (double)times *
+                         plan->levels[level].iterations *
+                         (double)vp_demons_samples(plan->levels[level].fixed.grid);
     status = vp_job_progress(job, 0);
     if (status == VP_OK) status = allocate_all(own);
 
-    outcome all = {.overlap = 1, .explained = 1, .min_jacobian = INFINITY, .converged = true}, one;
+    outcome all = {.overlap = 1,
+                   .explained = 1,
+                   .course = {.min_jacobian = INFINITY, .converged = true}},
+            one;
     for (int64_t time = 0; time < times && status == VP_OK; time++) {
         status = solve_at(own, time, &one);
         if (status == VP_ERR_ARGUMENT && times > 1)
@@ -283,9 +211,10 @@ vp_status vp_demons_solve(vp_job *job, vp_filter *part, const vp_demons_plan *pl
         all.metric += one.metric / (double)times;
         all.overlap = fmin(all.overlap, one.overlap);
         all.explained = fmin(all.explained, one.explained);
-        all.min_jacobian = fmin(all.min_jacobian, one.min_jacobian);
-        all.iterations = vp_most(all.iterations, one.iterations);
-        all.converged &= one.converged;
+        all.course.min_jacobian = fmin(all.course.min_jacobian, one.course.min_jacobian);
+        all.course.iterations = vp_most(all.course.iterations, one.course.iterations);
+        all.course.converged &= one.course.converged;
+        all.by_edges |= one.by_edges;
     }
     return status == VP_OK ? publish(part, plan, &all) : status;
 }

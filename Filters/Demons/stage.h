@@ -19,8 +19,9 @@ enum {
     VP_DEMONS_ZERO,      /* a field of zeros */
     VP_DEMONS_NORMALISE, /* image a, from (a - k[0]) * k[1] = 0 to 1, moved to between 1 and 2 */
     VP_DEMONS_HALVE,     /* image a, on the grid `from`, reduced along the axes that are shorter */
-    VP_DEMONS_ENLARGE,   /* field a, on the grid `from`, at `map`, with axis i scaled by k[i] */
-    VP_DEMONS_WARP,      /* image b, on the grid `from`, at `map` after field a, through table c */
+    VP_DEMONS_EDGES, /* the root of the length of image a's gradient; axis i has the weight k[i] */
+    VP_DEMONS_ENLARGE, /* field a, on the grid `from`, at `map`, with axis i scaled by k[i] */
+    VP_DEMONS_WARP,    /* image b, on the grid `from`, at `map` after field a, through table c */
     /* Image a less image b, times their gradient, and in a last channel what that is to be divided
      * by. Axis i has the weight k[i], and b's gradient the share k[3]. The earlier force c is
      * added, times k[4]. */
@@ -63,6 +64,7 @@ VP_INLINE int vp_demons_channels(int kind, int axes)
     switch (kind) {
     case VP_DEMONS_NORMALISE:
     case VP_DEMONS_HALVE:
+    case VP_DEMONS_EDGES:
     case VP_DEMONS_WARP:
     case VP_DEMONS_JACOBIAN: return 1;
     case VP_DEMONS_FORCE: return axes + 1;

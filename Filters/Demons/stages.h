@@ -165,6 +165,29 @@ VP_INLINE floats halve(const vp_demons_stage *stage, const sources *in, const si
     return choose(splat(0.5F * all), found, sum / found + 1.0F, splat(NAN));
 }
 
+/* The gradient is Sobel's. The root keeps faint edges from counting for nothing. */
+VP_INLINE floats edges(const vp_demons_stage *stage, const sources *in, const site *at)
+{
+    floats slope[3] = {splat(0), splat(0), splat(0)};
+    for (int k = -1; k <= 1; k++) {
+        for (int j = -1; j <= 1; j++) {
+            const int down = j < 0 ? at->before[1] : j * at->after[1],
+                      deep = k < 0 ? at->before[2] : k * at->after[2];
+            VP_BUFFER from = in->a + at->offset + (down + deep);
+            const floats left = load_left(from, at->x),
+                         right = load_right(from, at->x, stage->grid.size[0]);
+            const floats along = (left + right) + 2.0F * load(from);
+            slope[0] += (float)((2 - j * j) * (2 - k * k)) * (right - left);
+            slope[1] += (float)(j * (2 - k * k)) * along;
+            slope[2] += (float)(k * (2 - j * j)) * along;
+        }
+    }
+    floats square = splat(0);
+    VP_UNROLL
+    for (int axis = 0; axis < 3; axis++) square += stage->k[axis] * slope[axis] * slope[axis];
+    return root(root(square) * (1.0F / 32)) + 1.0F;
+}
+
 VP_INLINE void enlarge(const vp_demons_stage *stage, const sources *in, const site *at,
                        floats out[4])
 {
@@ -291,6 +314,7 @@ VP_INLINE void run_stage(int kind, const vp_demons_stage *stage, const sources *
     switch (kind) {
     case VP_DEMONS_NORMALISE: out[0] = normalise(stage, in, at); break;
     case VP_DEMONS_HALVE: out[0] = halve(stage, in, at); break;
+    case VP_DEMONS_EDGES: out[0] = edges(stage, in, at); break;
     case VP_DEMONS_ENLARGE: enlarge(stage, in, at, out); break;
     case VP_DEMONS_WARP: out[0] = look_up(in->c, sample_moving(stage, in, at)); break;
     case VP_DEMONS_FORCE: force(stage, in, at, out); break;

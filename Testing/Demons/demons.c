@@ -3,6 +3,7 @@
 #include "Testing/support.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct grid {
     int size[4];
@@ -20,7 +21,7 @@ static const struct row {
     const char *settings;
     double most_error; /* the mean, in mm; the deformation's is about 2 */
 } rows[] = {
-    {{{64, 64, 1}, {1, 1, 1}}, {{64, 64, 1}, {1, 1, 1}}, SAME, 0, "match_contrast=false", 0.1},
+    {{{64, 64, 1}, {1, 1, 1}}, {{64, 64, 1}, {1, 1, 1}}, SAME, 0, "contrast=same", 0.1},
     {{{64, 64, 1}, {1, 1, 1}}, {{64, 64, 1}, {1, 1, 1}}, SAME, 0, "method=classic", 0.1},
     {{{64, 64, 1}, {1, 1, 1}}, {{64, 64, 1}, {1, 1, 1}}, FOLDED, 0, "", 0.12},
     {{{64, 64, 1}, {1, 1, 1}}, {{64, 64, 1}, {1, 1, 1}}, SPOILT, 0, "", 0.12},
@@ -205,9 +206,54 @@ START_TEST(recovers_the_deformation)
 START_TEST(an_inverted_contrast_needs_matching)
 {
     vp_pipeline *pipeline = new_pipeline(NULL);
-    vp_filter *demons = register_row(pipeline, &rows[6], "match_contrast=false device=cpu");
+    vp_filter *demons = register_row(pipeline, &rows[6], "contrast=same device=cpu");
     assert_ok(vp_update(demons));
     ck_assert_double_gt(mean_error(&rows[6], vp_output(demons)), 1);
+    vp_pipeline_free(pipeline);
+}
+
+/* A slice of the phantom, in which each tissue has the value that `formula` gives it. */
+static void add_tissues(vp_pipeline *pipeline, const char *formula, const char *then)
+{
+    char text[512];
+    snprintf(text, sizeof text, "@head ! expr '%s' b=@p ! gaussian 0.8px ! %s", formula, then);
+    ck_assert_ptr_nonnull(vp_parse(pipeline, text));
+}
+
+#define T1 "b > 0.5 ? 200 : b > 0.25 ? 150 : b > 0.15 ? 110 : 40 * a"
+
+static const struct {
+    const char *moving;
+    bool by_edges;
+} contrasts[] = {
+    {"300 - (" T1 ")", false},
+    {"b > 0.5 ? 60 : b > 0.25 ? 140 : b > 0.15 ? 100 : 180 * a", true},
+    {"(" T1 ") * (0.4 + x / 100)", true},
+};
+
+/* The deformation is judged by the tissues that it carries over. */
+START_TEST(chooses_between_curve_and_edges)
+{
+    vp_pipeline *pipeline = new_pipeline(NULL);
+    vp_parse(
+        pipeline,
+        "phantom 128,128 name=g ! expr 3*sin(y/15) name=u ! @g ! expr 3*cos(x/17) "
+        "name=v ! @u ! compose with=@v name=truth ! phantom 112,112 ! pad before=8 after=8 name=p "
+        "! threshold lower=0.5 ! fill_holes name=head");
+    add_tissues(pipeline, T1, "copy name=clean ! resample field=@truth name=bent ! noise 3 name=f");
+    add_tissues(pipeline, contrasts[_i].moving, "noise 3 seed=2 ! demons fixed=@f name=d");
+    vp_filter *before = vp_parse(pipeline, "@clean ! compare with=@bent");
+    vp_filter *after = vp_parse(pipeline, "@clean ! resample field=@d ! compare with=@bent");
+    assert_ok(vp_update(before));
+    assert_ok(vp_update(after));
+    ck_assert_double_eq(vp_result_number(vp_find(pipeline, "d"), "edges"), contrasts[_i].by_edges);
+    ck_assert_double_lt(vp_result_number(after, "rmse"), vp_result_number(before, "rmse") / 2);
+    if (contrasts[_i].by_edges) {
+        const double chosen = vp_result_number(after, "rmse");
+        vp_set(vp_find(pipeline, "d"), "contrast", "curve");
+        assert_ok(vp_update(after));
+        ck_assert_double_gt(vp_result_number(after, "rmse"), 2 * chosen);
+    }
     vp_pipeline_free(pipeline);
 }
 
@@ -290,6 +336,58 @@ START_TEST(only_classic_folds)
     vp_context_free(context);
 }
 
+START_TEST(starts_from_an_earlier_register)
+{
+    const struct row row = {
+        {{64, 64, 1}, {1, 1, 1}}, {{96, 96, 1}, {1, 1, 1}, 0.3}, INVERTED, 0.3, ""};
+    vp_pipeline *pipeline = new_pipeline(NULL);
+    register_row(pipeline, &row, "");
+    vp_filter *linked =
+        vp_parse(pipeline, "@m ! register fixed=@f initial=twist.tfm save=found.tfm name=r "
+                           "! @m ! demons fixed=@f initial=@r name=linked keep=true");
+    assert_ok(vp_update(linked));
+    ck_assert_double_lt(mean_error(&row, vp_output(linked)), 0.1);
+    vp_filter *compare =
+        vp_parse(pipeline, "@m ! demons fixed=@f initial=found.tfm ! compare with=@linked");
+    assert_ok(vp_update(compare));
+    ck_assert_double_eq(vp_result_number(compare, "differing"), 0);
+    vp_pipeline_free(pipeline);
+}
+
+/* Both images go up once and the field comes down once, however many iterations there are. In
+ * between, only tallies come back, whose size does not depend on the images'. */
+START_TEST(stays_on_the_device_and_repeats_exactly)
+{
+    const struct row *row = &rows[ROWS(rows) - 1];
+    vp_context *context = on_device("opencl");
+    if (!getenv("CI") && !vp_context_device(context, 1)) {
+        fputs("NOT TESTED, as this machine lacks it: opencl\n", stderr);
+        vp_context_free(context);
+        return;
+    }
+    vp_pipeline *pipeline = new_pipeline(context), *native = new_pipeline(NULL);
+    vp_filter *demons = register_row(pipeline, row, "iterations=7 tolerance=0");
+    assert_ok(vp_update(demons));
+    ck_assert_int_eq(vp_context_counter(context, "uploads"), 2);
+    ck_assert_int_eq(vp_context_counter(context, "downloads"), 0);
+    ck_assert_int_lt(vp_context_counter(context, "reduction_bytes"), 500000);
+    const void *bits = vp_image_map(vp_output(demons), NULL, VP_READ, (ptrdiff_t[4]){0});
+    const int *size = row->fixed.size, bytes = size[0] * size[1] * size[2] * 12;
+    ck_assert_int_eq(vp_context_counter(context, "downloads"), 1);
+    ck_assert_int_eq(vp_context_counter(context, "download_bytes"), bytes);
+
+    vp_filter *again = register_row(native, row, "iterations=7 tolerance=0 device=cpu");
+    assert_ok(vp_update(again));
+    ck_assert_mem_eq(vp_image_map(vp_output(again), NULL, VP_READ, (ptrdiff_t[4]){0}), bits,
+                     (size_t)bytes);
+    ck_assert_double_eq(vp_result_number(again, "metric"), vp_result_number(demons, "metric"));
+    vp_image_unmap(vp_output(again));
+    vp_image_unmap(vp_output(demons));
+    vp_pipeline_free(native);
+    vp_pipeline_free(pipeline);
+    vp_context_free(context);
+}
+
 static void cancel_midway(void *user, const vp_filter *running, double fraction)
 {
     (void)fraction;
@@ -312,5 +410,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_inverted_contrast_needs_matching);
     tcase_add_loop_test(tests, says_what_is_wrong, 0, ROWS(diagnoses));
     tcase_add_loop_test(tests, only_classic_folds, 0, 2);
+    tcase_add_loop_test(tests, chooses_between_curve_and_edges, 0, ROWS(contrasts));
+    tcase_add_test(tests, starts_from_an_earlier_register);
+    tcase_add_test(tests, stays_on_the_device_and_repeats_exactly);
     tcase_add_test(tests, can_be_cancelled);
 }

@@ -20,7 +20,7 @@ import SimpleITK as sitk
 from command import Array, Voxpipe
 from scipy import ndimage
 
-VOLUMES = ("mr_head", "ct_head_phantom")
+VOLUMES = ("mr_head.nii.gz", "nuclei.tif", "ct_head_phantom.nii.gz")
 # SimpleITK's sigmas for the field and for the update, in pixels.
 SMOOTHINGS = ((1.0, 0.0), (1.5, 0.0), (2.0, 0.0), (0.7, 2.0), (1.0, 2.0))
 
@@ -116,6 +116,13 @@ def itk_demons(
     return field
 
 
+def best_of_itk(trial: Trial) -> tuple[float, tuple[float, float]]:
+    """The least error, and the sigmas that give it."""
+    return min(
+        (trial.error(itk_demons(trial.fixed, trial.moving, pair)), pair) for pair in SMOOTHINGS
+    )
+
+
 @dataclass
 class Result:
     field: Any
@@ -144,10 +151,7 @@ def show_accuracy(voxpipe: Voxpipe, volumes: Sequence[Path], seeds: int, devices
             trial = make_trial(sitk.ReadImage(str(path)), seed)
             ours = our_demons(voxpipe, trial, devices=devices)
             before, error = trial.error(ours.field - ours.field), trial.error(ours.field)
-            best, sigmas = min(
-                (trial.error(itk_demons(trial.fixed, trial.moving, pair)), pair)
-                for pair in SMOOTHINGS
-            )
+            best, sigmas = best_of_itk(trial)
             passed &= error <= best and ours.least_jacobian > 0
             print(
                 f"| {path.name} | {seed} | {before:.2f} | {error:.3f} | {ours.least_jacobian:.2f} "
@@ -167,7 +171,7 @@ def main() -> None:
     given = parser.parse_args()
     if not given.images:
         parser.error("name the folder of real images with --images or VOXPIPE_IMAGES")
-    volumes = [given.images / "real" / f"{name}.nii.gz" for name in given.volumes.split(",")]
+    volumes = [given.images / "real" / name for name in given.volumes.split(",")]
     with tempfile.TemporaryDirectory() as folder:
         voxpipe = Voxpipe(given.voxpipe, Path(folder))
         if not show_accuracy(voxpipe, volumes, given.seeds, given.devices):

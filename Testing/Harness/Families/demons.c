@@ -1,12 +1,12 @@
-/* The cases for the filters in Filters/Demons/. The reference for demons covers one level without
- * match_contrast; with more, the ways must only agree. Testing/Demons/ checks what those recover.
+/* The cases for the filters in Filters/Demons/. The reference for demons covers one level with
+ * contrast=same; with more, the ways must only agree. Testing/Demons/ checks what those recover.
  */
 #include "Testing/Harness/families.h"
 
 reference expect_demons, expect_jacobian;
 void prepare_demons(scene *stage);
 
-#define PLAIN "levels=1 match_contrast=false tolerance=0 "
+#define PLAIN "levels=1 contrast=same tolerance=0 "
 
 static const variant solvers[] = {
     {PLAIN "iterations=3 sigma=0.8px update_sigma=2px", WITH_SECOND | SMALL_ONLY},
@@ -51,7 +51,11 @@ static const test_case large[] = {
      {50, 37, 14},
      .skewed = true,
      .content = CONTENT_SPECIAL},
-    {"demons", "iterations=2,1", {VP_F32, .second = VP_F32}, {530, 40}, .content = CONTENT_EDGES},
+    {"demons",
+     "iterations=2,1 contrast=edges",
+     {VP_F32, .second = VP_F32},
+     {530, 40},
+     .content = CONTENT_EDGES},
     {"jacobian", "", {VP_F32}, {300, 21, 6}, 3, .skewed = true},
     {0},
 };
