@@ -11,7 +11,7 @@ target_compile_definitions(test_command_support PUBLIC
 add_dependencies(test_command_support voxpipe_command filter_reference example_edges example_frames
                  test_probe_driver)
 
-foreach(suite usage json_output interactive opencl examples real_images plugins filter_examples
+foreach(suite usage json_output interactive opencl examples alignment real_images plugins filter_examples
               install nuclei)
   vp_add_suite(command_${suite} SOURCES ${suite}.c LIBRARIES test_command_support)
 endforeach()
