@@ -300,4 +300,5 @@ void expect_demons(const scene *stage, expectation *result)
     add_number(result, "min_jacobian", covered ? jacobian : 1, result->tolerance);
     add_number(result, "iterations", iterations, result->tolerance);
     add_number(result, "converged", 0.5, 0.5);
+    add_number(result, "edges", 0, covered ? 0 : 1);
 }
