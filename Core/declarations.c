@@ -184,6 +184,7 @@ static bool skip_qualifiers(scanner *text, vp_c_parameter *into)
         if (!(constant || local || kernel || other)) return is_kernel;
         into->is_const |= constant && !into->is_pointer;
         into->is_local |= local;
+        into->is_constant |= constant && !is(text, "const");
         into->is_global |= is(text, "__global") || is(text, "global");
         is_kernel |= kernel;
     }

@@ -25,7 +25,7 @@ typedef struct vp_c_type {
 typedef struct vp_c_parameter {
     char name[VP_NAME_BYTES];
     vp_c_type type; /* for one like VP_INPUT(name), the macro's name */
-    bool is_macro, is_pointer, is_const, is_local, is_global;
+    bool is_macro, is_pointer, is_const, is_local, is_global, is_constant;
 } vp_c_parameter;
 
 /* What a function's body names, itself or through the functions that it calls. */

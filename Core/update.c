@@ -242,7 +242,8 @@ static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
     *next = (vp_plan){.spared = plan->spared};
     for (int i = 0; i < plan->automatic->count; i++) {
         const vp_device *device = plan->automatic->devices[i];
-        if (!vp_device_is_host(device) && (atomic_load(&device->lost) || status == VP_ERR_MEMORY))
+        if (!vp_device_is_host(device) &&
+            (atomic_load(&device->lost) || status == VP_ERR_MEMORY || status == VP_ERR_UNSUPPORTED))
             next->spared |= (uint64_t)1 << (device->info - device->context->survey->devices);
     }
     if (next->spared == plan->spared) return false;

@@ -85,18 +85,6 @@ static void close_device(vp_device *device)
     free(gpu);
 }
 
-static vp_status read_limits(vp_gpu *gpu)
-{
-    cl_device_id id = gpu->model->id;
-    size_t items[16] = {0};
-    cl_int code = clGetDeviceInfo(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof gpu->local_bytes,
-                                  &gpu->local_bytes, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items, NULL);
-    for (int i = 0; i < 3; i++) gpu->most_items[i] = items[i];
-    return vp_gpu_check(gpu, "clGetDeviceInfo", code);
-}
-
 static vp_status open_device(vp_context *context, const vp_survey *survey, size_t index,
                              vp_device **device)
 {
@@ -125,7 +113,7 @@ static vp_status open_device(vp_context *context, const vp_survey *survey, size_
             gpu->context, model->id, kind == VP_DOWN ? 0 : CL_QUEUE_PROFILING_ENABLE, &code);
         status = vp_gpu_check(gpu, "clCreateCommandQueue", code);
     }
-    if (status == VP_OK) status = read_limits(gpu);
+    if (status == VP_OK) status = vp_gpu_read_limits(gpu);
     if (status == VP_OK)
         *device = &gpu->base;
     else

@@ -19,7 +19,7 @@ typedef struct vp_gpu_model {
 typedef struct vp_gpu_survey {
     vp_survey base;
     vp_gpu_model *models;
-    char advice[768];
+    char left_out[320], advice[1024];
 } vp_gpu_survey;
 
 /* Pinned host memory, which a device can reach by DMA. */
@@ -78,7 +78,8 @@ typedef struct vp_entry {
     struct vp_entry *next;
     const char *name;
     cl_kernel kernel;
-    size_t most_items; /* in a work-group */
+    size_t most_items;    /* in a work-group */
+    cl_ulong local_bytes; /* that the kernel itself declares */
     vp_raw_key key;
 } vp_entry;
 
@@ -97,8 +98,9 @@ struct vp_gpu {
     vp_device base;
     const vp_gpu_model *model;
     cl_context context;
-    cl_ulong local_bytes;
-    size_t most_items[3];
+    cl_ulong local_bytes, constant_bytes;
+    size_t most_items[3], argument_bytes;
+    cl_bool has_images;
 
     vp_queue queues[VP_QUEUES];
     pthread_mutex_t order;
@@ -129,6 +131,15 @@ static inline vp_status vp_gpu_check(const vp_gpu *gpu, const char *call, cl_int
 /* survey.c */
 vp_status vp_gpu_survey_new(vp_survey **survey);
 void vp_gpu_survey_free(vp_survey *survey);
+
+/* limits.c */
+vp_status vp_gpu_read_limits(vp_gpu *gpu);
+bool vp_gpu_group_fits(const vp_gpu *gpu, const vp_entry *entry, const size_t group[3]);
+/* Drivers answer a launch that is past their limits with a bare code, or by crashing. */
+vp_status vp_gpu_check_group(const vp_gpu *gpu, const vp_entry *entry, const size_t group[3],
+                             size_t local_bytes);
+/* Fails, with a message that names `what`, if `bytes` is over `most`. */
+vp_status vp_gpu_check_bytes(const vp_gpu *gpu, const char *what, uint64_t bytes, uint64_t most);
 
 /* The rest are called under the lock of the queue that they use. */
 

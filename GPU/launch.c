@@ -12,6 +12,9 @@
 
 enum { MOST_FIXED_RADIUS = 2, ENGINE_BUFFERS = VP_MAX_INPUTS + 3 };
 
+_Static_assert(sizeof(vp_frame) + sizeof(double) * (VP_ARG_COUNT + ENGINE_BUFFERS + 2) <= 1024,
+               "OpenCL promises no more room than this for a kernel's arguments");
+
 static const vp_view *input_of(const vp_gpu_launch *launch, int input)
 {
     const vp_view *view = &launch->task->in[input];
@@ -111,17 +114,12 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
     return frame;
 }
 
-static bool group_fits(const vp_gpu *gpu, const vp_program *program, const size_t group[3])
-{
-    return group[0] * group[1] <= program->entries->most_items && group[0] <= gpu->most_items[0] &&
-           group[1] <= gpu->most_items[1];
-}
-
 vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits)
 {
     vp_program *program = NULL;
     vp_status status = find_program(launch, &program);
-    *fits = status == VP_OK && group_fits(launch->gpu, program, launch->group);
+    *fits = status == VP_OK && vp_gpu_group_fits(launch->gpu, program->entries,
+                                                 (size_t[]){launch->group[0], launch->group[1], 1});
     return status;
 }
 
@@ -152,12 +150,11 @@ static vp_status enqueue(const vp_gpu_launch *launch, vp_gpu_buffer *check)
     vp_status status = find_program(launch, &program);
     if (status != VP_OK) return status;
     size_t group[3] = {launch->group[0], launch->group[1], 1}, items[3];
-    while (!group_fits(gpu, program, group)) {
-        if (launch->exact_group || group[0] * group[1] == 1)
-            return vp_fail(VP_ERR_UNSUPPORTED, "%s cannot run work-groups of %zu",
-                           gpu->model->label, group[0] * group[1]);
+    while (!launch->exact_group && group[0] * group[1] > 1 &&
+           !vp_gpu_group_fits(gpu, program->entries, group))
         group[group[1] > 1] /= 2;
-    }
+    status = vp_gpu_check_group(gpu, program->entries, group, launch->local_bytes);
+    if (status != VP_OK) return status;
     for (int i = 0; i < 3; i++)
         items[i] = (size_t)vp_round_up((int64_t)launch->items[i], (int64_t)group[i]);
     vp_command command = {

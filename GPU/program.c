@@ -39,11 +39,16 @@ static vp_status fail_build(const vp_gpu *gpu, const char *text, cl_program prog
     clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
     if (log) clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    /* The likely fault is the text's, and not the device's. */
+    const bool wants_doubles = !gpu->base.info->has_f64 && log &&
+                               (strstr(log, "double") || strstr(log, "f64") || strstr(log, "fp64"));
+    /* Otherwise the likely fault is the text's, and not the device's. */
     vp_status status =
-        code == CL_BUILD_PROGRAM_FAILURE
-            ? vp_fail(VP_ERR_ARGUMENT, "%s cannot compile the kernel:", gpu->model->label)
-            : vp_gpu_check(gpu, "clBuildProgram", code);
+        code != CL_BUILD_PROGRAM_FAILURE ? vp_gpu_check(gpu, "clBuildProgram", code)
+        : wants_doubles
+            ? vp_fail(
+                  VP_ERR_UNSUPPORTED,
+                  "%s lacks double precision, and cannot compile the kernel:", gpu->model->label)
+            : vp_fail(VP_ERR_ARGUMENT, "%s cannot compile the kernel:", gpu->model->label);
     vp_string told = {0};
     vp_add_build_log(&told, text, log ? log : "");
     vp_fail(status, "%s\n%s", vp_last_error(), told.text ? told.text : "");
@@ -127,6 +132,9 @@ static vp_status find_entry(const vp_gpu *gpu, vp_program *program, const char *
     if (code == CL_SUCCESS)
         code = clGetKernelWorkGroupInfo(entry->kernel, gpu->model->id, CL_KERNEL_WORK_GROUP_SIZE,
                                         sizeof entry->most_items, &entry->most_items, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(entry->kernel, gpu->model->id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                        sizeof entry->local_bytes, &entry->local_bytes, NULL);
     if (code == CL_SUCCESS) {
         *found = program->entries = entry;
         return VP_OK;

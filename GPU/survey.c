@@ -21,14 +21,30 @@ static bool is_trouble(trouble *latest, const char *call, cl_int code)
     return true;
 }
 
-static bool describe(vp_gpu_model *model, vp_device_info *info, trouble *latest)
+/* What the kernels take for granted and the device lacks, or NULL. */
+static const char *shortfall(const char *version, const char *profile, const char *extensions,
+                             bool is_little_endian)
 {
-    cl_bool available = CL_FALSE, compiler = CL_FALSE;
+    if (strncmp(version, "OpenCL 1.0", 10) == 0 || strncmp(version, "OpenCL 1.1", 10) == 0)
+        return "OpenCL 1.2";
+    if (strcmp(profile, "EMBEDDED_PROFILE") == 0 && !strstr(extensions, "cles_khr_int64"))
+        return "64-bit integers";
+    return is_little_endian == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+               ? NULL
+               : "the host's byte order";
+}
+
+static bool describe(vp_gpu_survey *survey, size_t place, trouble *latest)
+{
+    vp_gpu_model *model = &survey->models[place];
+    vp_device_info *info = &survey->base.devices[place];
+    cl_bool available = CL_FALSE, compiler = CL_FALSE, is_little_endian = CL_TRUE;
     cl_uint units = 0;
     cl_ulong memory = 0, buffer = 0;
     cl_device_fp_config doubles = 0;
     const cl_device_fp_config exact = CL_FP_DENORM | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    char platform[200] = "", version[200] = "";
+    char platform[200] = "", version[200] = "", standard[200] = "", profile[32] = "";
+    char extensions[8192] = "";
     const struct {
         cl_device_info name;
         size_t bytes;
@@ -37,6 +53,10 @@ static bool describe(vp_gpu_model *model, vp_device_info *info, trouble *latest)
         {CL_DEVICE_TYPE, sizeof model->type, &model->type},
         {CL_DEVICE_NAME, sizeof model->name - 1, model->name},
         {CL_DRIVER_VERSION, sizeof version - 1, version},
+        {CL_DEVICE_VERSION, sizeof standard - 1, standard},
+        {CL_DEVICE_PROFILE, sizeof profile - 1, profile},
+        {CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions},
+        {CL_DEVICE_ENDIAN_LITTLE, sizeof is_little_endian, &is_little_endian},
         {CL_DEVICE_AVAILABLE, sizeof available, &available},
         {CL_DEVICE_COMPILER_AVAILABLE, sizeof compiler, &compiler},
         {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units},
@@ -68,7 +88,12 @@ static bool describe(vp_gpu_model *model, vp_device_info *info, trouble *latest)
                              (model->floats & exact) == exact,
                              memory,
                              buffer};
-    return available && compiler && memory > 0 && buffer > 0;
+    const char *lacks =
+        compiler ? shortfall(standard, profile, extensions, is_little_endian) : "a compiler";
+    if (lacks && available)
+        snprintf(survey->left_out, sizeof survey->left_out, " %s is left out, as it lacks %s.",
+                 model->name, lacks);
+    return available && !lacks && memory > 0 && buffer > 0;
 }
 
 static void add_devices(vp_gpu_survey *survey, cl_platform_id platform, bool gpus, trouble *latest)
@@ -84,8 +109,7 @@ static void add_devices(vp_gpu_survey *survey, cl_platform_id platform, bool gpu
         vp_gpu_model *model = &survey->models[place];
         *model = (vp_gpu_model){.platform = platform, .id = ids[i]};
         snprintf(model->label, sizeof model->label, "opencl:%zu", place);
-        if (describe(model, &survey->base.devices[place], latest) &&
-            ((model->type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
+        if (describe(survey, place, latest) && ((model->type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
             survey->base.count++;
     }
 }
@@ -103,8 +127,9 @@ static void advise(vp_gpu_survey *survey, cl_uint platforms)
               "nvidia-opencl-icd, intel-opencl-icd or, for AMD, rocm-opencl-icd or "
               "mesa-opencl-icd.";
     snprintf(survey->advice, sizeof survey->advice,
-             "%s %s%s Every built-in filter also runs as native code, on the device 'cpu'.",
-             platforms == 0 ? "No OpenCL platform is installed." : "OpenCL finds no GPU.", driver,
+             "%s%s %s%s Every built-in filter also runs as native code, on the device 'cpu'.",
+             platforms == 0 ? "No OpenCL platform is installed." : "OpenCL finds no GPU.",
+             survey->left_out, driver,
              survey->base.count == 0 ? " To try OpenCL without one, install pocl-opencl-icd." : "");
 }
 

@@ -9,6 +9,11 @@
 
 enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
 
+static int64_t stage_bytes(const vp_gpu *gpu)
+{
+    return vp_least(STAGE_BYTES, (int64_t)(gpu->base.info->max_buffer_bytes / 8));
+}
+
 static vp_status pin(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *pinned, size_t bytes)
 {
     cl_int code = CL_SUCCESS;
@@ -32,7 +37,7 @@ static void unpin(vp_gpu *gpu, vp_queue_kind kind, const vp_pinned *pinned)
 static vp_status prepare_stage(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage)
 {
     return stage->mapped ? vp_queue_await(gpu, kind, stage->busy)
-                         : pin(gpu, kind, stage, STAGE_BYTES);
+                         : pin(gpu, kind, stage, (size_t)stage_bytes(gpu));
 }
 
 vp_status vp_gpu_prepare_slots(vp_gpu *gpu)
@@ -137,9 +142,10 @@ static vp_status start(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage, place 
     return status;
 }
 
-static size_t plan_chunks(const vp_view *remote, const vp_region *region, int64_t shape[4])
+static size_t plan_chunks(const vp_gpu *gpu, const vp_view *remote, const vp_region *region,
+                          int64_t shape[4])
 {
-    vp_region_run_shape(region, STAGE_BYTES / remote->stride_bytes[0], shape);
+    vp_region_run_shape(region, stage_bytes(gpu) / remote->stride_bytes[0], shape);
     /* OpenCL's boxes have three dimensions. */
     if (!vp_region_is_run(region, &remote->region)) shape[3] = 1;
     return vp_region_tile_count(region, shape);
@@ -150,7 +156,7 @@ vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
 {
     _Atomic int64_t *spent = &gpu->base.context->counters.transfer_ns;
     int64_t shape[4];
-    size_t count = plan_chunks(to, region, shape);
+    size_t count = plan_chunks(gpu, to, region, shape);
     vp_status status = VP_OK;
     int64_t began = vp_nanoseconds();
     for (size_t i = 0; i < count && status == VP_OK; i++) {
@@ -173,7 +179,7 @@ vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
 {
     vp_pinned *stages = gpu->down.stages;
     int64_t shape[4];
-    size_t count = plan_chunks(from, region, shape), started = 0;
+    size_t count = plan_chunks(gpu, from, region, shape), started = 0;
     vp_status status = VP_OK;
     for (size_t i = 0; i < count && i < VP_RING_BUFFERS && status == VP_OK; i++)
         status = prepare_stage(gpu, VP_DOWN, &stages[i]);

@@ -41,11 +41,8 @@ function(vp_skip_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(folder Core GPU Skeletons Harness Geometry Measure Operators Fourier Flood Label
-               Distance Watershed Objects LevelSet Registration Demons Tomography Emission
-               Split Huge IO Runs Authoring Faults Fuzz Command Promises Peers
-               Compatibility)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
 endforeach()

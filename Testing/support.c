@@ -68,6 +68,20 @@ const char *images_folder(void)
     return folder;
 }
 
+bool example_steps(const vp_filter_class *filter, const char *size, char *steps, size_t capacity)
+{
+    const char *example = filter->example ? filter->example : "";
+    const bool takes_labels =
+        strcmp(filter->name, "relabel") == 0 || strcmp(filter->name, "measure") == 0;
+    char second[128] = "";
+    if (strstr(example, "@b"))
+        snprintf(second, sizeof second, "phantom %s ! noise 0.05 seed=1 name=b ! ", size);
+    snprintf(steps, capacity, "%s%sphantom %s ! noise 0.05 %s! %s %s", second,
+             strstr(example, "@kernel") ? "constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " : "",
+             size, takes_labels ? "! threshold lower=0.1 " : "", filter->name, example);
+    return !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER | VP_FILTER_OPENCL));
+}
+
 int64_t bytes_read(void)
 {
     char line[64] = "";
@@ -94,6 +108,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 int main(int argc, char **argv)
 {
     (void)argc;
+    /* A sanitizer or a simulator is for this program, and not for the linker that PoCL starts. */
+    unsetenv("LD_PRELOAD");
     const char *slash = strrchr(argv[0], '/'), *temporary = getenv("TMPDIR");
     Suite *suite = suite_create(slash ? slash + 1 : argv[0]);
     TCase *tests = tcase_create("all");

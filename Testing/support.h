@@ -23,6 +23,10 @@ _Noreturn void skip_suite(const char *reason);
 /* The folder of real images. Without it, the suite is skipped; so call it first in add_tests(). */
 const char *images_folder(void);
 
+/* Writes the steps of a pipeline that ends with the filter and its example settings, on a phantom
+ * of `size`. False for a source, a writer and `kernel`, which need more than that. */
+bool example_steps(const vp_filter_class *filter, const char *size, char *steps, size_t capacity);
+
 /* How much this process has read from files so far. */
 int64_t bytes_read(void);
 

@@ -65,9 +65,9 @@ static vp_status bind_data(vp_job *job, const vp_c_parameter *parameter,
     if (each > 0 && (parameter->is_pointer ? bytes % each != 0 : bytes != each))
         return vp_fail(VP_ERR_ARGUMENT, "'%s' is given %zu bytes, but its type %s takes %zu",
                        argument->name, bytes, parameter->type.name, each);
+    bound->bytes = bytes;
     if (!parameter->is_pointer) {
         bound->value = argument->pointer;
-        bound->bytes = bytes;
         return VP_OK;
     }
     vp_scratch *copy = NULL;

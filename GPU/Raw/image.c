@@ -51,6 +51,10 @@ vp_status vp_bind_image(vp_job *job, int input, vp_bound *bound)
 {
     vp_gpu *gpu = (vp_gpu *)job->device;
     const vp_i64 *extent = bound->box.size;
+    if (!gpu->has_images)
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "%s has no OpenCL images; use VP_INPUT, or another device",
+                       gpu->model->label);
     if (bound->box.components > 4)
         return vp_fail(VP_ERR_UNSUPPORTED, "an OpenCL image has up to 4 components, not %d",
                        (int)bound->box.components);

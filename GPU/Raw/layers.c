@@ -32,10 +32,8 @@ bool vp_layers_limits(const vp_gpu *gpu, vp_layers_format *format, int64_t most[
 {
     static const cl_device_info names[] = {
         CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE};
+    if (!gpu->has_images) return false;
     /* What a driver will not tell stays 0. */
-    cl_bool has_images = CL_FALSE;
-    clGetDeviceInfo(gpu->model->id, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);
-    if (!has_images) return false;
     for (int axis = 0; axis < 3; axis++) {
         size_t limit = 0;
         clGetDeviceInfo(gpu->model->id, names[axis], sizeof limit, &limit, NULL);

@@ -74,8 +74,8 @@ static vp_status set_arguments(const vp_gpu *gpu, cl_kernel entry, int count,
     return vp_gpu_check(gpu, "clSetKernelArg", code);
 }
 
-static vp_status choose_items(const vp_job *job, const vp_opencl_launch *launch, size_t most,
-                              size_t items[3], size_t group[3])
+static void choose_items(const vp_job *job, const vp_opencl_launch *launch, const vp_entry *entry,
+                         size_t items[3], size_t group[3])
 {
     const vp_gpu *gpu = (const vp_gpu *)job->device;
     const int64_t *size = job->region.size;
@@ -87,15 +87,29 @@ static vp_status choose_items(const vp_job *job, const vp_opencl_launch *launch,
     if (!launch->group[0]) {
         group[0] = items[1] == 1 ? 256 : 64;
         group[1] = 256 / group[0];
-        while (group[0] * group[1] > most || group[0] > gpu->most_items[0])
+        while (group[0] * group[1] > 1 && !vp_gpu_group_fits(gpu, entry, group))
             group[group[1] > 1] /= 2;
     }
-    if (group[0] * group[1] * group[2] > most)
-        return vp_fail(VP_ERR_UNSUPPORTED, "%s can run it in work-groups of up to %zu, not %zu",
-                       gpu->model->label, most, group[0] * group[1] * group[2]);
     for (int axis = 0; axis < 3; axis++)
         items[axis] = (size_t)vp_round_up((int64_t)items[axis], (int64_t)group[axis]);
-    return VP_OK;
+}
+
+static vp_status check_limits(const vp_gpu *gpu, const vp_entry *entry, const vp_bound bound[],
+                              const size_t group[3])
+{
+    const vp_c_function *kernel = entry->key.kernel;
+    size_t local = 0, arguments = 0, constant = 0;
+    for (int i = 0; i < kernel->count; i++) {
+        if (kernel->parameters[i].is_local) local += bound[i].bytes;
+        if (kernel->parameters[i].is_constant && bound[i].bytes > constant)
+            constant = bound[i].bytes;
+        arguments += bound[i].value ? bound[i].bytes : sizeof(cl_mem);
+        if (bound[i].type) arguments += sizeof(vp_box);
+    }
+    vp_status status = vp_gpu_check_bytes(gpu, "arguments", arguments, gpu->argument_bytes);
+    if (status == VP_OK)
+        status = vp_gpu_check_bytes(gpu, "constant memory", constant, gpu->constant_bytes);
+    return status != VP_OK ? status : vp_gpu_check_group(gpu, entry, group, local);
 }
 
 static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_source *source,
@@ -107,9 +121,14 @@ static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_s
     vp_entry *entry = vp_gpu_raw_entry(gpu, source, &key);
     vp_command command = {VP_COMPUTE, .pending.nanoseconds = &job->filter->nanoseconds};
     size_t items[3], group[3];
-    vp_status status = entry ? VP_OK : add_entry(gpu, source, &key, &entry);
+    bool doubles = key.work == VP_F64;
+    for (int i = 0; i < kernel->count; i++) doubles |= bound[i].type == VP_F64;
+    vp_status status = doubles ? vp_job_need_doubles(job) : VP_OK;
+    if (status == VP_OK && !entry) status = add_entry(gpu, source, &key, &entry);
+    if (status != VP_OK) return status;
+    choose_items(job, launch, entry, items, group);
+    status = check_limits(gpu, entry, bound, group);
     if (status == VP_OK) status = set_arguments(gpu, entry->kernel, kernel->count, bound, &command);
-    if (status == VP_OK) status = choose_items(job, launch, entry->most_items, items, group);
     if (status != VP_OK) return status;
     vp_command_begin(gpu, &command);
     cl_int code = clEnqueueNDRangeKernel(command.queue, entry->kernel, 3, NULL, items, group,

@@ -27,17 +27,9 @@ static void sweep_and_count(const scenario *plan, fault_kind kind)
 
 static void sweep_filter(const vp_filter_class *filter, const char *devices, fault_kind kind)
 {
-    const char *example = filter->example ? filter->example : "";
-    if (filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER) ||
-        strcmp(filter->name, "kernel") == 0)
-        return;
-    const bool takes_labels =
-        strcmp(filter->name, "relabel") == 0 || strcmp(filter->name, "measure") == 0;
-    char steps[512];
-    snprintf(steps, sizeof steps, "%s%s" VOLUME "%s ! %s %s ! write out/a.raw",
-             strstr(example, "@b") ? VOLUME " seed=1 name=b ! " : "",
-             strstr(example, "@kernel") ? "constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " : "",
-             takes_labels ? " ! threshold lower=0.5" : "", filter->name, example);
+    char example[400], steps[512];
+    if (!example_steps(filter, "20,18,12", example, sizeof example)) return;
+    snprintf(steps, sizeof steps, "%s ! write out/a.raw", example);
     sweep_and_count(&(scenario){steps, devices}, kind);
 }
 

@@ -193,6 +193,32 @@ START_TEST(a_device_without_doubles_says_so)
 }
 END_TEST
 
+START_TEST(a_device_that_cannot_run_the_kernels_is_left_out)
+{
+    driver = (struct driver){.version = _i ? "OpenCL 1.1 Mesa" : NULL, .is_big_endian = !_i};
+    ck_assert_int_eq(vp_update(steps("add value=1")), VP_ERR_DEVICE);
+    assert_contains(vp_pipeline_error(pipeline), _i ? "it lacks OpenCL 1.2" : "byte order");
+}
+END_TEST
+
+START_TEST(auto_leaves_a_device_whose_work_groups_are_too_small)
+{
+    driver = (struct driver){.kind = AS_GPU, .most_items = 8};
+    add_costly();
+    assert_ok(vp_context_set(context, "devices", "auto"));
+    assert_ok(vp_context_set(context, "threads", "1"));
+    assert_ok(vp_context_set(context, "simd", "baseline"));
+    int warnings = 0;
+    vp_pipeline_on_warning(pipeline, count_warning, &warnings);
+    vp_filter *last =
+        vp_inner_product(vp_parse(pipeline, LONG_JOB), vp_parse(pipeline, "constant 72 value=2"));
+    assert_ok(vp_update(last));
+    ck_assert_int_gt(warnings, 0);
+    ck_assert_str_eq(vp_filter_devices(last), "cpu");
+    ck_assert_double_eq(vp_result_number(last, vp_result_name(last, 0)), 72 * 72 * 72 * 6);
+}
+END_TEST
+
 START_TEST(small_work_groups_give_the_same_bits)
 {
     driver.most_items = 32;
@@ -263,6 +289,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_loop_test(tests, so_is_a_launch_that_finds_no_memory, 0, 2);
     tcase_add_test(tests, a_device_without_doubles_says_so);
+    tcase_add_loop_test(tests, a_device_that_cannot_run_the_kernels_is_left_out, 0, 2);
+    tcase_add_test(tests, auto_leaves_a_device_whose_work_groups_are_too_small);
     tcase_add_test(tests, small_work_groups_give_the_same_bits);
     tcase_add_test(tests, a_costly_stencil_takes_several_launches);
     tcase_add_test(tests, a_costly_separable_pass_does_too);
