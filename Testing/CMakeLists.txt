@@ -24,6 +24,11 @@ set(test_environment VOXPIPE_IMAGES=${VOXPIPE_IMAGES} VOXPIPE_CACHE=${PROJECT_BI
 # try to vectorise across work-items.
 list(APPEND test_environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops)
 
+list(APPEND test_environment
+     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0
+     ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+     TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/races.txt:allocator_may_return_null=1)
+
 # vp_add_suite(NAME SOURCES file... [INTERNAL] [LIBRARIES library...])
 # A Check suite. It sees the shared library as a user does, unless it is INTERNAL.
 function(vp_add_suite name)
@@ -46,3 +51,8 @@ foreach(list IN LISTS lists)
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+option(VOXPIPE_SANITIZED_SHARE "Run a share of the suites under the sanitizers too" OFF)
+if(VOXPIPE_SANITIZED_SHARE)
+  include(Sanitized.cmake)
+endif()

@@ -5,6 +5,9 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+folder=build
+# shellcheck disable=SC2034
+test_options=(-DVOXPIPE_TESTS=ON -DVOXPIPE_SANITIZED_SHARE=ON ${CI:+-DVOXPIPE_WERROR=ON})
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -74,9 +77,9 @@ configure() {
     local generator=${CMAKE_GENERATOR:-}
     if [[ -z $generator ]] && command -v ninja >/dev/null; then generator=Ninja; fi
     # Unlike -G, the variable lets a folder that has been configured keep its generator.
-    env ${generator:+CMAKE_GENERATOR="$generator"} cmake -S . -B build --log-level=WARNING "$@"
+    env ${generator:+CMAKE_GENERATOR="$generator"} cmake -S . -B "$folder" --log-level=WARNING "$@"
 }
 
 build() {
-    cmake --build build --parallel "$jobs" --target "$1"
+    cmake --build "$folder" --parallel "$jobs" --target "$1"
 }
