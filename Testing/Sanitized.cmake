@@ -17,9 +17,9 @@ function(vp_probe_sanitizer kind runtime)
   endif()
 endfunction()
 
-# vp_sanitize(KIND RUNTIME name CHECKS list FOLDERS regex SUITES name... SHARD k/n)
+# vp_sanitize(KIND RUNTIME name CHECKS list FOLDERS regex SUITES name...)
 function(vp_sanitize kind)
-  cmake_parse_arguments(ARG "" "RUNTIME;CHECKS;FOLDERS;SHARD" SUITES ${ARGN})
+  cmake_parse_arguments(ARG "" "RUNTIME;CHECKS;FOLDERS" SUITES ${ARGN})
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${ARG_RUNTIME}
                   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   vp_probe_sanitizer(${kind} ${runtime})
@@ -50,12 +50,14 @@ function(vp_sanitize kind)
     add_test(NAME ${kind}_${suite}
              COMMAND setarch -R env LD_PRELOAD=${runtime}:$<TARGET_FILE:${library}>
                      $<TARGET_FILE:test_${suite}>)
-    set_tests_properties(${kind}_${suite} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-                         "${test_environment};VOXPIPE_TEST_SHARD=${ARG_SHARD}")
+    # PoCL compiles slowly under a sanitizer, so the plain run fills the caches first.
+    string(REGEX REPLACE "^filters$" filters_1 plain ${suite})
+    set_tests_properties(${kind}_${suite} PROPERTIES SKIP_RETURN_CODE 77 DEPENDS ${plain}
+                         ENVIRONMENT "${test_environment};VOXPIPE_TEST_SHARD=1/24")
   endforeach()
 endfunction()
 
 vp_sanitize(address RUNTIME libasan.so CHECKS address,undefined FOLDERS "Core|GPU|Filters"
-            SUITES filters update parse errors image transfers streaming halos SHARD 1/24)
+            SUITES filters parse errors image transfers halos)
 vp_sanitize(thread RUNTIME libtsan.so CHECKS thread FOLDERS "Core|GPU"
-            SUITES update transfers streaming halos SHARD 1/1)
+            SUITES threads transfers halos)

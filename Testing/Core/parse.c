@@ -38,7 +38,7 @@ static const struct {
     {"@in ! median radius=1.5", "whole pixels"},
     {"@in ! add with=5", "value="},
     {"@in ! gaussian variance=2", "it takes sigma, order"},
-    {"@in ! watershed", "`voxpipe filters` lists them"},
+    {"@in ! skeletonise", "`voxpipe filters` lists them"},
     {"@in ! write pth=a.tif", "did you mean 'path'"},
     {"@in ! gaussian 4! statistics", "space on each side"},
     {"read \u201cmy file.tif\u201d", "curly quote"},

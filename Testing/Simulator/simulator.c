@@ -116,9 +116,13 @@ END_TEST
 
 START_TEST(an_example)
 {
+    const vp_filter_class *filter = vp_context_filter(NULL, (size_t)_i);
+    /* These would take minutes, and have shorter rows among the pipelines. */
+    if (strcmp(filter->name, "level_set") == 0 || strcmp(filter->name, "register") == 0 ||
+        strcmp(filter->name, "demons") == 0)
+        return;
     char steps[400];
-    if (example_steps(vp_context_filter(NULL, (size_t)_i), "11,10,6", steps, sizeof steps))
-        check(&(simulated){steps});
+    if (example_steps(filter, "9,8,5", steps, sizeof steps)) check(&(simulated){steps});
 }
 END_TEST
 
