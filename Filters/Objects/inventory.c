@@ -59,7 +59,9 @@ vp_status vp_inventory_start(vp_inventory *inventory, int detail, const struct v
 {
     static const size_t record_bytes[] = {
         sizeof(vp_object), (offsetof(vp_measured, levels) + 15) / 16 * 16, sizeof(vp_measured)};
+    const size_t most_found = inventory->most_found;
     vp_inventory_free(inventory);
+    inventory->most_found = most_found;
     shard *shards = aligned_alloc(_Alignof(shard), SHARDS * sizeof *shards);
     if (!shards) return vp_fail_memory();
     memset(shards, 0, SHARDS * sizeof *shards);

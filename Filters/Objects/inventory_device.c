@@ -192,7 +192,9 @@ static vp_status take_frame(void *user, const vp_region *frame, const vp_device_
     all->shifts = shifts;
     all->plan.slice = shifts->slice;
     if (!all->memory) {
-        const int64_t usual = vp_least(USUAL_SLOT_BITS, bits_for(vp_region_pixels(frame)) - 3L);
+        /* A slot for every 1024 pixels costs less to clear than they do to read. */
+        const int64_t pixel_bits = bits_for(vp_region_pixels(frame));
+        const int64_t usual = vp_least(vp_most(USUAL_SLOT_BITS, pixel_bits - 10), pixel_bits - 3);
         const int64_t seen = bits_for((int64_t)all->inventory->most_found * 3);
         const vp_status status = make_table(all, affordable(all, vp_most(usual, seen)));
         if (status != VP_OK) return status;
