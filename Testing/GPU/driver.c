@@ -5,8 +5,6 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct driver driver;
 
@@ -49,58 +47,6 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         if (param_name == limits[axis] && driver.most_texels[axis])
             *(size_t *)param_value = driver.most_texels[axis];
     return code;
-}
-
-static cl_program rewritten(cl_context context, cl_program program, cl_int *code)
-{
-    cl_device_id device = NULL;
-    size_t bytes = 0;
-    if (clBuildProgram(program, 0, NULL, "-cl-std=CL1.2 -w", NULL, NULL) != CL_SUCCESS)
-        return program;
-    clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, NULL);
-    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL);
-    unsigned char *binary = malloc(bytes + 1);
-    clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
-    const unsigned char *other = driver.rewrite(binary, &bytes);
-    clReleaseProgram(program);
-    free(binary);
-    return clCreateProgramWithBinary(context, 1, &device, &bytes, &other, NULL, code);
-}
-
-static struct {
-    cl_program program;
-    char *text;
-} sources[1024];
-
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
-                                     const size_t *lengths, cl_int *errcode_ret)
-{
-    REAL(clCreateProgramWithSource);
-    if (count != 1 || lengths) return real(context, count, strings, lengths, errcode_ret);
-    /* The compiler lacks what the device does. */
-    const char *parts[] = {
-        driver.no_doubles ? "#undef cl_khr_fp64\n#define double no_double\n" : "\n",
-        driver.no_images ? "#undef __IMAGE_SUPPORT__\n#define sampler_t no_sampler\n" : "\n",
-        *strings};
-    const cl_uint first = driver.no_doubles || driver.no_images ? 0 : 2;
-    cl_program program = real(context, 3 - first, parts + first, NULL, errcode_ret);
-    if (driver.rewrite) program = rewritten(context, program, errcode_ret);
-    for (size_t i = 0; driver.on_kernel && i < sizeof sources / sizeof *sources; i++) {
-        if (sources[i].program && sources[i].program != program) continue;
-        free(sources[i].text);
-        sources[i].program = program;
-        sources[i].text = strdup(*strings);
-        break;
-    }
-    return program;
-}
-
-cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
-{
-    REAL(clCreateKernel);
-    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++)
-        if (sources[i].program == program) driver.on_kernel(sources[i].text, kernel_name);
-    return real(program, kernel_name, errcode_ret);
 }
 
 cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,

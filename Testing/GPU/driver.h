@@ -21,10 +21,6 @@ extern struct driver {
     int images;            /* how many have been made */
     const char *version;   /* of OpenCL; NULL leaves it alone */
     bool is_big_endian;
-    /* Unless NULL, this is told of each kernel that is made from source. */
-    void (*on_kernel)(const char *source, const char *name);
-    /* Unless NULL, this gives what is to run in place of each compiled program. */
-    const unsigned char *(*rewrite)(const unsigned char *binary, size_t *bytes);
 } driver;
 
 #endif

@@ -13,7 +13,7 @@ foreach(file IN LISTS files)
 endforeach()
 vp_generate(${CMAKE_CURRENT_BINARY_DIR}/all_kernels.h "${rows}")
 
-add_executable(test_simulator simulator.c pipelines.c simplify.c ../GPU/driver.c)
+add_executable(test_simulator simulator.c pipelines.c simplify.c adapter.c)
 target_include_directories(test_simulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(test_simulator PRIVATE test_support voxpipe_objects ${CMAKE_DL_LIBS})
 

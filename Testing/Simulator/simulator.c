@@ -5,9 +5,8 @@
  * The last two may refuse a pipeline, if they say why. VOXPIPE_TEST_ALL=1 takes every kernel, and
  * VOXPIPE_TEST_FILTER the pipelines that hold a word. */
 #include "Core/context.h"
-#include "Testing/GPU/driver.h"
+#include "Testing/Simulator/adapter.h"
 #include "Testing/Simulator/pipelines.h"
-#include "Testing/Simulator/simplify.h"
 #include "Testing/support.h"
 
 #include <stdio.h>
@@ -194,11 +193,9 @@ static void start_simulator(void)
         {"OCLGRIND_CONSTANT_MEM_SIZE", "65536"},
     };
     for (int i = 0; i < ROWS(settings); i++) setenv(settings[i][0], settings[i][1], 1);
-    driver = (struct driver){
-        .no_doubles = device == PLAIN, .no_images = device == PLAIN, .on_kernel = note_kernel};
+    adapter = (struct adapter){device == PLAIN, note_kernel};
     simulator = vp_context_new();
     vp_context_set(simulator, "devices", "opencl:0");
-    driver.rewrite = simplify_bitcode;
     const vp_device_info *info = vp_context_device(simulator, 1);
     if (!complaints || !info || !strstr(info->name, "Oclgrind")) skip_suite("run it with oclgrind");
 }
