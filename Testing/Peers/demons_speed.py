@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=256)
     parser.add_argument("--devices", default="cpu")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--iterations", default="40,40,20,10", help="for both, coarsest first")
+    parser.add_argument("--iterations", default="40,20,10,5", help="for both, coarsest first")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         voxpipe = Voxpipe(given.voxpipe, Path(folder))
