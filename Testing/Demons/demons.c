@@ -354,6 +354,20 @@ START_TEST(starts_from_an_earlier_register)
     vp_pipeline_free(pipeline);
 }
 
+/* That the field needs a third component shows only once the transform has been found. */
+START_TEST(follows_register_out_of_the_plane)
+{
+    vp_pipeline *pipeline = new_pipeline(NULL);
+    vp_filter *vectors =
+        vp_parse(pipeline, "phantom 48,40,40 name=p ! crop 0,0,18 size=48,40,1 name=f "
+                           "! @p ! crop 0,0,21 size=48,40,1 name=m ! register fixed=@f name=r "
+                           "! @m ! demons fixed=@f initial=@r ! statistics");
+    assert_ok(vp_update(vectors));
+    ck_assert_double_eq(vp_result_number(vectors, "count"), 3 * 48 * 40);
+    ck_assert_double_eq_tol(vp_result_number(vectors, "max"), 3, 1e-4);
+    vp_pipeline_free(pipeline);
+}
+
 /* Both images go up once and the field comes down once, however many iterations there are. In
  * between, only tallies come back, whose size does not depend on the images'. */
 START_TEST(stays_on_the_device_and_repeats_exactly)
@@ -412,6 +426,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_classic_folds, 0, 2);
     tcase_add_loop_test(tests, chooses_between_curve_and_edges, 0, ROWS(contrasts));
     tcase_add_test(tests, starts_from_an_earlier_register);
+    tcase_add_test(tests, follows_register_out_of_the_plane);
     tcase_add_test(tests, stays_on_the_device_and_repeats_exactly);
     tcase_add_test(tests, can_be_cancelled);
 }
