@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const char SIZE[] = "20,18,12";
+
 static _Atomic uint64_t digest;
 static atomic_bool has_marker;
 
@@ -62,19 +64,11 @@ static uint64_t programs_of(const char *steps, const vp_filter_class *respelt)
     return digest;
 }
 
-#define VOLUME "phantom 20,18,12 ! noise 0.05"
-
 START_TEST(a_spelling_changes_no_program)
 {
     const vp_filter_class *filter = vp_context_filter(NULL, (size_t)_i);
-    const char *example = filter->example ? filter->example : "";
-    const bool takes_labels =
-        strcmp(filter->name, "relabel") == 0 || strcmp(filter->name, "measure") == 0;
     char steps[512];
-    snprintf(steps, sizeof steps,
-             VOLUME " seed=1 name=b ! constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " VOLUME
-                    "%s ! %s %s",
-             takes_labels ? " ! threshold lower=0.5" : "", filter->name, example);
+    example_steps(filter, SIZE, steps, sizeof steps);
     const uint64_t plain = programs_of(steps, NULL);
     ck_assert_msg(programs_of(steps, filter) == plain, "%s", filter->name);
     if (getenv("VOXPIPE_TEST_ALL")) printf("%s: %s\n", filter->name, plain ? "same" : "no program");
@@ -112,11 +106,13 @@ END_TEST
 void add_tests(TCase *tests)
 {
     share_process(true);
+    const char *only = getenv("VOXPIPE_TEST_FILTER");
+    if (!only && !getenv("VOXPIPE_TEST_ALL")) only = "threshold";
     const vp_filter_class *filter;
     for (int i = 0; (filter = vp_context_filter(NULL, (size_t)i)); i++) {
-        const bool suits = !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER)) &&
-                           strcmp(filter->name, "kernel") != 0;
-        if (getenv("VOXPIPE_TEST_ALL") ? suits : strcmp(filter->name, "threshold") == 0)
+        char steps[512];
+        const bool suits = example_steps(filter, SIZE, steps, sizeof steps);
+        if (suits && (!only || strcmp(filter->name, only) == 0))
             tcase_add_loop_test(tests, a_spelling_changes_no_program, i, i + 1);
     }
     tcase_add_test(tests, an_expression_gives_only_its_form);
