@@ -73,12 +73,14 @@ bool example_steps(const vp_filter_class *filter, const char *size, char *steps,
     const char *example = filter->example ? filter->example : "";
     const bool takes_labels =
         strcmp(filter->name, "relabel") == 0 || strcmp(filter->name, "measure") == 0;
+    const bool takes_field = strcmp(filter->name, "jacobian") == 0;
+    const char *before = takes_labels ? "! threshold lower=0.1 " : takes_field ? "! gradient " : "";
     char second[128] = "";
     if (strstr(example, "@b"))
         snprintf(second, sizeof second, "phantom %s ! noise 0.05 seed=1 name=b ! ", size);
     snprintf(steps, capacity, "%s%sphantom %s ! noise 0.05 %s! %s %s", second,
              strstr(example, "@kernel") ? "constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " : "",
-             size, takes_labels ? "! threshold lower=0.1 " : "", filter->name, example);
+             size, before, filter->name, example);
     return !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER | VP_FILTER_OPENCL));
 }
 
