@@ -152,12 +152,16 @@ static vp_status name_the_part(vp_status status, const write_state *state, const
 }
 
 /* A header that cannot name another data file must not take over somebody else's. */
-static vp_status check_data(const write_state *state, const part *own)
+static vp_status check_data(const vp_filter *filter, const part *own)
 {
+    const write_state *state = vp_filter_state(filter);
     bool exists = false;
     vp_status status = vp_replacement_check(own->data_path);
     if (status == VP_OK && !state->format->names_data) status = find_file(own->data_path, &exists);
-    if (status == VP_OK && exists && access(own->path, F_OK) != 0)
+    /* The header may only be out of its place for another write. */
+    const bool is_alone = status == VP_OK && exists && access(own->path, F_OK) != 0;
+    if (is_alone) status = vp_recover_file(own->path, filter->pipeline);
+    if (status == VP_OK && is_alone && access(own->path, F_OK) != 0)
         status = vp_fail(VP_ERR_IO, "it exists without this header, so it may hold another image; "
                                     "remove it or choose another name");
     return vp_blame_file(status, "its data file", own->data_path);
@@ -172,7 +176,7 @@ static vp_status check_parts(const vp_filter *filter)
     for (int64_t number = 0; number < count && status == VP_OK; number++) {
         status = plan_part(filter, number, &own);
         if (status == VP_OK) status = name_the_part(vp_replacement_check(own.path), state, &own);
-        if (status == VP_OK && own.data_path) status = check_data(state, &own);
+        if (status == VP_OK && own.data_path) status = check_data(filter, &own);
         if (status == VP_OK && number == 0) status = state->format->check(filter, &own.plan);
     }
     const int64_t *size = state->info.size;

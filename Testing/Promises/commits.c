@@ -381,6 +381,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_reader_that_may_not_mend_refuses_half_a_series);
     tcase_add_loop_test(tests, a_write_that_may_be_alive_elsewhere_is_left_until_it_is_old, 0, 2);
     tcase_add_loop_test(tests, two_writes_and_a_read_may_overlap_anywhere, 0, all ? 8 : 1);
+    if (!all) tcase_add_loop_test(tests, two_writes_and_a_read_may_overlap_anywhere, 4, 6);
     tcase_add_test(tests, a_kill_while_pixels_are_written_leaves_nothing);
     tcase_add_loop_test(tests, sync_puts_each_step_on_the_disk_before_the_next, 0, 4);
     tcase_add_loop_test(tests, links_in_a_stage_are_never_followed, 0, 4);
