@@ -3,7 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
-#include "Core/job.h"
+#include "GPU/Raw/raw.h"
 
 enum {
     GROUP_ITEMS = 256,
@@ -45,9 +45,14 @@ static bool can_run_flat(const vp_task *task)
 }
 
 /* A display's watchdog ends a launch that takes seconds, so costly work takes several. */
+double vp_launch_operations(const vp_device *device)
+{
+    return OPERATIONS_A_UNIT * device->info->compute_units;
+}
+
 static int64_t pixels_a_launch(const vp_gpu_launch *launch)
 {
-    double operations = OPERATIONS_A_UNIT * launch->gpu->base.info->compute_units;
+    double operations = vp_launch_operations(&launch->gpu->base);
     return (int64_t)(operations / fmax(1, launch->task->cost) / launch->task->components);
 }
 

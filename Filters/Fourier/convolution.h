@@ -89,7 +89,8 @@ vp_status vp_convolution_run(const vp_convolution *task);
 /* Sets `factors` to kernels along z, y and x, leaving out the axes of size 1, and `count` to how
  * many there are; it is 0 unless their product is the kernel to the precision of `work`. The caller
  * frees their values whatever happens. */
-vp_status vp_taps_separate(const vp_taps *kernel, vp_type work, vp_taps factors[3], int *count);
+vp_status vp_taps_separate(const vp_job *job, const vp_taps *kernel, vp_type work,
+                           vp_taps factors[3], int *count);
 
 /* The direct method adds its products in one order on every device: a column at a time, the columns
  * along x, and then along the remaining axis. A group of columns is summed by itself before it

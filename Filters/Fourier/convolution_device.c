@@ -188,6 +188,29 @@ static vp_status run_stage(const vp_convolution *task, const vp_taps *stage)
             .group = {VP_TILE_WIDTH, VP_TILE_STRANDS}});
 }
 
+static vp_status run_stage_in_parts(const vp_convolution *task, const vp_taps *stage)
+{
+    const double a_pixel = (double)vp_taps_count(stage) * task->channels;
+    int64_t shape[4];
+    vp_region_run_shape(&task->region, (int64_t)(vp_launch_operations(task->job->device) / a_pixel),
+                        shape);
+    /* Whole tiles waste no work-items. */
+    for (int axis = 1; axis < 3; axis++) {
+        const int64_t grain = shape[axis] >= tile_height(1) ? tile_height(1) : VP_TILE_RUN;
+        if (shape[axis] > grain && shape[axis] < task->region.size[axis])
+            shape[axis] -= shape[axis] % grain;
+    }
+    const size_t count = vp_region_tile_count(&task->region, shape);
+    vp_status status = VP_OK;
+    for (size_t i = 0; i < count && status == VP_OK; i++) {
+        vp_convolution part = *task;
+        part.region = vp_region_tile(&task->region, shape, i);
+        if (count > 1) status = vp_job_pace(task->job);
+        if (status == VP_OK) status = run_stage(&part, stage);
+    }
+    return status;
+}
+
 /* Each stage but the last makes the halo that those after it need, so only the first sees the
  * border. */
 vp_status vp_direct_on_device(const vp_convolution *task)
@@ -210,7 +233,7 @@ vp_status vp_direct_on_device(const vp_convolution *task)
             status = vp_job_temporary(task->job, task->job->device, &pass.region, convolver->work,
                                       task->channels, &pass.target);
         }
-        if (status == VP_OK) status = run_stage(&pass, &convolver->stages[i]);
+        if (status == VP_OK) status = run_stage_in_parts(&pass, &convolver->stages[i]);
         source = pass.target;
     }
     return status;

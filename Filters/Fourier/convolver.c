@@ -100,8 +100,8 @@ static vp_status study_kernel(vp_job *job, vp_convolver *convolver)
     convolver->work = vp_filter_real_type(filter);
     vp_status status = read_kernel(job, &convolver->kernel);
     if (status == VP_OK)
-        status =
-            vp_taps_separate(kernel, convolver->work, convolver->stages, &convolver->stage_count);
+        status = vp_taps_separate(job, kernel, convolver->work, convolver->stages,
+                                  &convolver->stage_count);
     if (status == VP_OK && vp_job_cancelled(job)) status = vp_fail_cancelled();
     if (status != VP_OK) {
         vp_convolver_finish(job->filter);

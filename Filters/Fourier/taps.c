@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* A kernel may be as large as the image. After a cancel no factors are found. */
+enum { TAPS_A_CHECK = 1 << 16 };
+
 /* A number to divide a factor by. If that can leave small whole numbers it does, so that a kernel
  * of whole numbers still gives exact sums. */
 static double unit_of(const vp_taps *factor, double peak)
@@ -24,12 +27,14 @@ static int sign_of(double value)
 }
 
 /* The zeros and signs must match too, as they decide where NaN and infinity go. */
-static bool is_product(const vp_taps *kernel, const double *const lines[3], double precision)
+static bool is_product(const vp_job *job, const vp_taps *kernel, const double *const lines[3],
+                       double precision)
 {
     const double *weight = kernel->values;
     double error = 0, total = 0;
     for (int64_t z = 0; z < kernel->size[2]; z++) {
         for (int64_t y = 0; y < kernel->size[1]; y++) {
+            if (vp_job_cancelled(job)) return false;
             for (int64_t x = 0; x < kernel->size[0]; x++, weight++) {
                 double product = lines[0][x] * lines[1][y] * lines[2][z];
                 if (sign_of(product) != sign_of(*weight)) return false;
@@ -41,7 +46,8 @@ static bool is_product(const vp_taps *kernel, const double *const lines[3], doub
     return error <= precision * total;
 }
 
-vp_status vp_taps_separate(const vp_taps *kernel, vp_type work, vp_taps factors[3], int *count)
+vp_status vp_taps_separate(const vp_job *job, const vp_taps *kernel, vp_type work,
+                           vp_taps factors[3], int *count)
 {
     static const double one = 1;
     const int64_t *size = kernel->size, stride[3] = {1, size[0], size[0] * size[1]};
@@ -49,7 +55,7 @@ vp_status vp_taps_separate(const vp_taps *kernel, vp_type work, vp_taps factors[
     int64_t pivot = 0;
     *count = 0;
     for (int64_t i = 0; i < vp_taps_count(kernel); i++) {
-        if (!isfinite(values[i])) return VP_OK;
+        if (!isfinite(values[i]) || (i % TAPS_A_CHECK == 0 && vp_job_cancelled(job))) return VP_OK;
         if (fabs(values[i]) > fabs(values[pivot])) pivot = i;
     }
     int axes = (size[0] > 1) + (size[1] > 1) + (size[2] > 1), made = 0;
@@ -71,7 +77,7 @@ vp_status vp_taps_separate(const vp_taps *kernel, vp_type work, vp_taps factors[
         scale *= values[pivot] / unit;
         lines[axis] = factor->values;
     }
-    if (is_product(kernel, lines, work == VP_F64 ? 1e-14 : 1e-6)) *count = axes;
+    if (is_product(job, kernel, lines, work == VP_F64 ? 1e-14 : 1e-6)) *count = axes;
     return VP_OK;
 }
 

@@ -116,7 +116,8 @@ static int compare_values(const void *a, const void *b)
 }
 
 /* From an even sample of what is shown, or its whole range if that sample is nearly flat. */
-static vp_status find_window(const layout *own, const vp_view slices[], window *found)
+static vp_status find_window(const vp_job *job, const layout *own, const vp_view slices[],
+                             window *found)
 {
     int64_t total = 0, seen = 0;
     for (int i = 0; i < own->count; i++)
@@ -130,6 +131,8 @@ static vp_status find_window(const layout *own, const vp_view slices[], window *
     for (int i = 0; i < own->count; i++) {
         const panel *shown = &own->panels[i];
         for (int64_t pixel = 0; pixel < shown->size[0] * shown->size[1]; pixel++) {
+            if (pixel % MOST_SORTED == 0 && vp_job_cancelled(job))
+                break; /* the first row reports it */
             double values[3];
             look(own, shown, &slices[i], pixel % shown->size[0], pixel / shown->size[0], values);
             for (int c = 0; c < own->channels; c++) {
@@ -147,7 +150,8 @@ static vp_status find_window(const layout *own, const vp_view slices[], window *
     return VP_OK;
 }
 
-static vp_status choose_window(const vp_filter *filter, const vp_view slices[], window *chosen)
+static vp_status choose_window(const vp_job *job, const vp_filter *filter, const vp_view slices[],
+                               window *chosen)
 {
     const layout *own = vp_filter_state(filter);
     double lower = vp_get_number(vp_filter_whole(filter), "lower");
@@ -155,8 +159,9 @@ static vp_status choose_window(const vp_filter *filter, const vp_view slices[], 
     *chosen = (window){0, UINT8_MAX};
     bool as_it_is =
         own->style == VP_PICTURE_LABELS || (own->style == VP_PICTURE_RGB && slices->type == VP_U8);
-    vp_status status =
-        as_it_is || (isfinite(lower) && isfinite(upper)) ? VP_OK : find_window(own, slices, chosen);
+    vp_status status = as_it_is || (isfinite(lower) && isfinite(upper))
+                           ? VP_OK
+                           : find_window(job, own, slices, chosen);
     /* A flat image is white, unless it is 0 or less. */
     if (!(chosen->lower < chosen->upper)) chosen->lower = fmin(0, chosen->lower);
     if (isfinite(lower)) chosen->lower = lower;
@@ -206,7 +211,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     vp_status status = vp_job_output(job, &out);
     for (int i = 0; i < own->count && status == VP_OK; i++)
         status = vp_job_input(job, i, VP_TYPE_NONE, &slices[i]);
-    if (status == VP_OK) status = choose_window(filter, slices, &ends);
+    if (status == VP_OK) status = choose_window(job, filter, slices, &ends);
     for (int64_t y = 0; y < region->size[1] && status == VP_OK; y++) {
         memset(vp_view_at(&out, 0, y, 0, 0), GAP_GREY, (size_t)(region->size[0] * own->channels));
         for (int i = 0; i < own->count; i++) {

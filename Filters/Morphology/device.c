@@ -2,8 +2,7 @@
 #include "stage.h"
 
 #include "Core/checked.h"
-#include "Core/job.h"
-#include "GPU/Raw/box.h"
+#include "GPU/Raw/raw.h"
 #include "morphology_text.h"
 
 #include <stdlib.h>
@@ -12,7 +11,7 @@
 
 /* The first three are as in morphology.cl. */
 enum { GROUP_BITS = 8, GROUP = 1 << GROUP_BITS, COLUMNS = 8, LEAST_TEAM_BITS = 4 };
-enum { MOST_RADIUS_IN_ROWS = GROUP * COLUMNS / 4 };
+enum { MOST_RADIUS_IN_ROWS = GROUP * COLUMNS / 4, OPERATIONS_A_CHORD = 4 };
 
 typedef struct teams {
     int bits;
@@ -81,15 +80,25 @@ static vp_status run_chords(vp_job *job, const vp_stage_plan *stage, const vp_re
     const int32_t shift[4] = {vp_stage_shift(stage, 0), vp_stage_shift(stage, 1),
                               vp_stage_shift(stage, 2)};
     teams chosen = choose_teams(region->size[0], needed->size[0], radius[0], true);
-    const vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
-                                     VP_BIND_OUTPUT("out"),
-                                     VP_BIND_DATA("list", list, count * sizeof *list),
-                                     VP_BIND_DATA("shift", shift, sizeof shift),
-                                     VP_BIND_INTEGER("team_bits", chosen.bits),
-                                     VP_BIND_INTEGER("width", chosen.width),
-                                     VP_BIND_INTEGER("erodes", stage->erodes),
-                                     {0}};
-    vp_status status = run_teams(job, "chords", arguments, region->size, chosen);
+    const int64_t *size = region->size, slices = size[2] * size[3];
+    const double a_slice = OPERATIONS_A_CHORD * (double)count * (double)(size[0] * size[1]) *
+                           job->filter->info.components;
+    const int64_t batch = vp_most(1, (int64_t)(vp_launch_operations(job->device) / a_slice));
+    vp_status status = VP_OK;
+    for (int64_t first = 0; first < slices && status == VP_OK; first += batch) {
+        const vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
+                                         VP_BIND_OUTPUT("out"),
+                                         VP_BIND_DATA("list", list, count * sizeof *list),
+                                         VP_BIND_DATA("shift", shift, sizeof shift),
+                                         VP_BIND_INTEGER("team_bits", chosen.bits),
+                                         VP_BIND_INTEGER("width", chosen.width),
+                                         VP_BIND_INTEGER("erodes", stage->erodes),
+                                         VP_BIND_INTEGER("first_slice", first),
+                                         {0}};
+        const int64_t part[4] = {size[0], size[1], vp_least(batch, slices - first), 1};
+        if (batch < slices) status = vp_job_pace(job);
+        if (status == VP_OK) status = run_teams(job, "chords", arguments, part, chosen);
+    }
     free(list);
     return status;
 }

@@ -10,27 +10,27 @@
 #define FLIP (erodes ? ~(WORD)0 : 0)
 #define BATCH 4
 
-/* The first pixel that this work-item's team makes. */
-VP_INLINE long4 team_pixel(vp_box to, int team_bits, int width, int *component)
+/* The first pixel that this work-item's team makes. Slices are counted through time. */
+VP_INLINE long4 team_pixel(vp_box to, uint slice, int team_bits, int width, int *component)
 {
     uint stretch = (uint)get_group_id(0) / (uint)to.components;
-    uint t = (uint)get_group_id(2) / (uint)to.size[2];
+    uint t = slice / (uint)to.size[2];
     *component = (uint)get_group_id(0) - stretch * (uint)to.components;
     return VP_FOUR(to.first) + (long4)((long)stretch * width,
                                        (get_group_id(1) * GROUP + get_local_id(0)) >> team_bits,
-                                       get_group_id(2) - t * to.size[2], t);
+                                       slice - t * to.size[2], t);
 }
 
 /* Any shape, as chords along x: (dy, dz, reach), from the longest to a last one of reach -1. The
  * extremum of all rows whose chords reach dx or further is what the shape sees at dx and -dx. */
 __kernel void chords(VP_INPUT(in), VP_OUTPUT(out), __global const int4 *list, int4 shift,
-                     int team_bits, int width, int erodes)
+                     int team_bits, int width, int erodes, uint first_slice)
 {
     __local WORD cells[GROUP * (COLUMNS + 1)];
     int team = 1 << team_bits, member = get_local_id(0) & (team - 1), span = team * COLUMNS;
     __local WORD *own = cells + (get_local_id(0) >> team_bits) * (span + 1);
     int component, components = vp_channels(in), radius = list[0].z;
-    long4 first = team_pixel(out_box, team_bits, width, &component);
+    long4 first = team_pixel(out_box, first_slice + get_group_id(2), team_bits, width, &component);
     long4 centre = first + convert_long4(shift), within = centre - vp_first(in);
     int count = min((long)width, vp_first(out).x + vp_extent(out).x - first.x);
     /* From here on, x counts from the team's first pixel. */
@@ -87,7 +87,7 @@ __kernel void rows(VP_INPUT(in), VP_OUTPUT(out), __global uchar *between, vp_box
     __local WORD *own = cells + (get_local_id(0) >> team_bits) * span;
     vp_box to = writes_between ? between_box : out_box;
     int component, components = vp_channels(in);
-    long4 first = team_pixel(to, team_bits, width, &component);
+    long4 first = team_pixel(to, get_group_id(2), team_bits, width, &component);
     long4 left = first + (long4)(shift - radius, 0, 0, 0);
     bool works = first.y < to.first[1] + to.size[1];
     int count = works ? min((long)width, to.first[0] + to.size[0] - first.x) : 0;

@@ -1,6 +1,6 @@
 /* Chooses the tiles that a device sorts, and launches them. */
 #include "Core/checked.h"
-#include "Core/job.h"
+#include "GPU/Raw/raw.h"
 #include "selection.h"
 #include "sorted_global_text.h"
 #include "sorted_text.h"
@@ -111,11 +111,14 @@ vp_status vp_sorted_on_device(vp_job *job, const vp_selection *selection)
                                          VP_BIND_INTEGER("border", selection->border),
                                          VP_BIND_INTEGER("outside", selection->outside),
                                          {0}};
-        status = vp_run_opencl(
-            job, &(vp_opencl_launch){
-                     VP_OPENCL_LAUNCH(is_local ? vp_sorted_text : vp_sorted_global_text),
-                     .arguments = arguments,
-                     .items = {(size_t)vp_least(groups, tiles - first) * GROUP}, .group = {GROUP}});
+        if (first > 0) status = vp_job_pace(job);
+        if (status == VP_OK)
+            status = vp_run_opencl(
+                job,
+                &(vp_opencl_launch){
+                    VP_OPENCL_LAUNCH(is_local ? vp_sorted_text : vp_sorted_global_text),
+                    .arguments = arguments,
+                    .items = {(size_t)vp_least(groups, tiles - first) * GROUP}, .group = {GROUP}});
     }
     return status;
 }

@@ -30,6 +30,17 @@ vp_status vp_job_gpu(vp_job *job, vp_gpu **gpu)
     return vp_queue_check(*gpu);
 }
 
+vp_status vp_job_pace(vp_job *job)
+{
+    vp_gpu *gpu = NULL;
+    vp_status status = vp_job_gpu(job, &gpu);
+    if (status != VP_OK) return status;
+    vp_lock(&gpu->order);
+    const vp_ticket latest = gpu->queues[VP_COMPUTE].issued;
+    pthread_mutex_unlock(&gpu->order);
+    return latest > 0 ? vp_queue_await(gpu, VP_COMPUTE, latest - 1) : VP_OK;
+}
+
 vp_status vp_scratch_new(vp_job *job, size_t bytes, vp_scratch **scratch)
 {
     vp_gpu *gpu = NULL;

@@ -3,7 +3,7 @@
     cancel.py build/bin/voxpipe [--device gpu] [--size 512] [--last 4] [--only TEXT]
 
 It fails if any wait is over a second, or a filter has no case. A trial in which an OpenCL program
-was built is repeated, because no driver lets a build be interrupted.
+was built is repeated, because no driver lets a build be interrupted, nor its own start.
 """
 
 import argparse
@@ -179,6 +179,9 @@ def main() -> int:
     listed = json.loads(subprocess.check_output([options.program, "filters", "--json"]))
     covered = {case.split("! ")[-1].split()[0] for case in cases}
     faults = [f"{each['name']} has no case" for each in listed if each["name"] not in covered]
+    if options.device != "cpu":
+        with survey.pipeline("constant size=1", options.device) as start:
+            start.update()
     shard, shards = map(int, options.shard.split("/"))
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -60,7 +60,7 @@ END_TEST
 enum { LAUNCHES_TO_CANCEL = 12 };
 
 static struct {
-    bool is_on;
+    bool is_on, seems_slow;
     cl_event events[LAUNCHES_TO_CANCEL];
     int launches, most_unfinished;
 } queued;
@@ -88,6 +88,18 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     return code;
 }
 
+/* With no compute units to speak of, any work is cut into the smallest launches. */
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
+{
+    __typeof__(clGetDeviceInfo) *real;
+    *(void **)&real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
+    const cl_int code =
+        real(device, param_name, param_value_size, param_value, param_value_size_ret);
+    if (queued.seems_slow && param_name == CL_DEVICE_MAX_COMPUTE_UNITS) *(cl_uint *)param_value = 0;
+    return code;
+}
+
 /* Each pixel is said to be so costly that it takes a launch. */
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
@@ -107,18 +119,42 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     return vp_run_point(job, &(vp_launch){VP_LAUNCH_SOURCE(text)});
 }
 
+static void assert_stops(vp_filter *last)
+{
+    queued.launches = queued.most_unfinished = 0;
+    queued.is_on = true;
+    const vp_status status = vp_update(last);
+    queued.is_on = false;
+    ck_assert_msg(status == VP_ERR_CANCELLED, "%s", vp_last_error());
+    ck_assert_int_eq(queued.launches, LAUNCHES_TO_CANCEL);
+    ck_assert_int_le(queued.most_unfinished, 2);
+    for (int i = 0; i < LAUNCHES_TO_CANCEL; i++) clReleaseEvent(queued.events[i]);
+}
+
 START_TEST(little_costly_work_is_queued_on_a_device)
 {
     static const vp_filter_class costly = {VP_FILTER_CLASS,         .name = "costly",
                                            .summary = "Takes long", .flags = VP_FILTER_OPENCL,
                                            .inform = inform,        .generate = generate};
     assert_ok(vp_context_add_filter(context, &costly));
-    queued.is_on = true;
-    ck_assert_int_eq(vp_update(steps("costly")), VP_ERR_CANCELLED);
-    queued.is_on = false;
-    ck_assert_int_eq(queued.launches, LAUNCHES_TO_CANCEL);
-    ck_assert_int_le(queued.most_unfinished, 2);
-    for (int i = 0; i < LAUNCHES_TO_CANCEL; i++) clReleaseEvent(queued.events[i]);
+    assert_stops(steps("costly"));
+}
+END_TEST
+
+static const char *const raw_kernels[] = {
+    "pad after=0,0,9,1 border=wrap device=cpu ! dilate radius=3",
+    "crop size=3,3,3 device=cpu name=k ! @in ! crop size=9,5,4 device=cpu ! convolve kernel=@k "
+    "method=direct",
+};
+
+START_TEST(so_it_is_with_whole_kernels)
+{
+    queued.seems_slow = true;
+    vp_filter *last = steps(raw_kernels[_i]);
+    assert_stops(last);
+    queued.seems_slow = false;
+    const uint64_t hash = update_hash(last);
+    ck_assert(hash && hash == steps_hash(context, ramp, "@in ! %s device=cpu", raw_kernels[_i]));
 }
 END_TEST
 
@@ -161,5 +197,6 @@ void add_tests(TCase *tests)
     use_fixture(tests, "opencl");
     tcase_add_loop_test(tests, iterations_stop_within_one, 0, ROWS(iterations) + 2);
     tcase_add_test(tests, little_costly_work_is_queued_on_a_device);
+    tcase_add_loop_test(tests, so_it_is_with_whole_kernels, 0, ROWS(raw_kernels));
     tcase_add_loop_test(tests, a_cancel_at_any_report_spoils_nothing, 0, ROWS(wholes));
 }

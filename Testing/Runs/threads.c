@@ -117,7 +117,7 @@ START_TEST(each_thread_gets_its_own_results)
         ck_assert_msg(!*runners[n].fault, "thread %d: %s", n, runners[n].fault);
         refusals += runners[n].refusals;
     }
-    ck_assert_int_lt(refusals, THREADS * ROUNDS * ROWS(chains));
+    ck_assert_int_lt(refusals, (intmax_t)THREADS * ROUNDS * ROWS(chains));
     if (settings[_i].devices && strstr(settings[_i].devices, "opencl"))
         ck_assert_int_gt(counter("launches"), 0);
     assert_ramp(ramp, 1, 0);
