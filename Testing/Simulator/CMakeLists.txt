@@ -1,6 +1,6 @@
 # Lists every kernel of the library as {file, name}, so that the suite can tell if it has missed one.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/Filters/*.cl
-     ${PROJECT_SOURCE_DIR}/Filters/*.kernel.h)
+     ${PROJECT_SOURCE_DIR}/Filters/*.kernel.h ${PROJECT_SOURCE_DIR}/GPU/Skeletons/*.cl)
 set(rows "")
 foreach(file IN LISTS files)
   file(READ ${file} text)
@@ -13,7 +13,7 @@ foreach(file IN LISTS files)
 endforeach()
 vp_generate(${CMAKE_CURRENT_BINARY_DIR}/all_kernels.h "${rows}")
 
-add_executable(test_simulator simulator.c pipelines.c simplify.c adapter.c)
+add_executable(test_simulator simulator.c pipelines.c skeletons.c complaints.c simplify.c adapter.c)
 target_include_directories(test_simulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(test_simulator PRIVATE test_support voxpipe_objects ${CMAKE_DL_LIBS})
 

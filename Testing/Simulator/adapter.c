@@ -56,6 +56,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     /* The compiler lacks what the device does. */
     const char *parts[] = {adapter.is_plain ? "#undef cl_khr_fp64\n#define double no_double\n"
                                               "#undef __IMAGE_SUPPORT__\n"
+                                              "#undef cl_khr_int64_base_atomics\n"
+                                              "#undef cl_khr_int64_extended_atomics\n"
                                             : "\n",
                            *strings};
     cl_program program = real(context, 2, parts, NULL, errcode_ret);
@@ -78,11 +80,28 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
     return real(program, kernel_name, errcode_ret);
 }
 
+static struct released {
+    cl_mem buffer;
+    struct released *next;
+} * released;
+
 /* Oclgrind would give the next buffer this one's record of defined bytes. */
 cl_int clReleaseMemObject(cl_mem memobj)
 {
-    (void)memobj;
+    struct released *own = malloc(sizeof *own);
+    if (!own) return CL_OUT_OF_HOST_MEMORY;
+    *own = (struct released){memobj, released};
+    released = own;
     return CL_SUCCESS;
+}
+
+void release_buffers(void)
+{
+    REAL(clReleaseMemObject);
+    for (struct released *own; (own = released); free(own)) {
+        released = own->next;
+        real(own->buffer);
+    }
 }
 
 /* After a write from the host, Oclgrind forgets the rest of the buffer. So a kernel does it. */
@@ -96,6 +115,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
         "__kernel void put(__global uchar *to, __global uchar *from, ulong at, ulong n)"
         "{ for (ulong i = 0; i < n; i++) to[at + i] = from[i]; }";
     static cl_kernel put;
+    static cl_context owner;
     cl_context context = NULL;
     size_t whole = 0;
     clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
@@ -103,10 +123,13 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
     if (size == whole)
         return real(command_queue, buffer, blocking_write, offset, size, ptr,
                     num_events_in_wait_list, event_wait_list, event);
-    if (!put) {
+    if (context != owner) {
+        if (put) clReleaseKernel(put);
+        owner = context;
         cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
         clBuildProgram(program, 0, NULL, "", NULL, NULL);
         put = clCreateKernel(program, "put", NULL);
+        clReleaseProgram(program);
     }
     cl_mem from = clCreateBuffer(context, CL_MEM_READ_ONLY, size, NULL, NULL);
     real(command_queue, from, CL_TRUE, 0, size, ptr, 0, NULL, NULL);
@@ -114,6 +137,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
     clSetKernelArg(put, 1, sizeof(cl_mem), &from);
     clSetKernelArg(put, 2, sizeof(cl_ulong), &(cl_ulong){offset});
     clSetKernelArg(put, 3, sizeof(cl_ulong), &(cl_ulong){size});
+    clReleaseMemObject(from);
     return clEnqueueNDRangeKernel(command_queue, put, 1, NULL, &(size_t){1}, NULL,
                                   num_events_in_wait_list, event_wait_list, event);
 }

@@ -5,8 +5,11 @@
 #include <stdbool.h>
 
 extern struct adapter {
-    bool is_plain; /* the device has neither doubles nor images */
+    bool is_plain; /* the device has no doubles, images or 64-bit atomics */
     void (*on_kernel)(const char *source, const char *name);
 } adapter;
+
+/* Frees the buffers that the library has released. Their context must not be used again. */
+void release_buffers(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 typedef void *handle;
+enum { VECTOR_KIND = 13 }; /* LLVMVectorTypeKind */
 
 static void (*find(const char *name))(void)
 {
@@ -41,10 +42,29 @@ static handle funnel_shift(handle builder, handle call, bool left)
     return BUILD(Or, high, low);
 }
 
+/* Oclgrind divides the store of a vector into one of an undefined vector, and then one for each
+ * lane. With zeros in that, its alignment is still checked. */
+static void define_lanes(handle store)
+{
+    handle value = operand(store, 0), type = GET(TypeOf, value), lanes[16];
+    const bool in_part = GET(IsAConstantVector, value);
+    if (LLVM(GetTypeKind, int, handle)(type) != VECTOR_KIND ||
+        !(in_part || GET(IsAUndefValue, value)))
+        return;
+    const unsigned count = LLVM(GetVectorSize, unsigned, handle)(type);
+    for (unsigned i = 0; i < count; i++)
+        lanes[i] = in_part && !GET(IsAUndefValue, operand(value, i))
+                       ? operand(value, i)
+                       : GET(ConstNull, GET(GetElementType, type));
+    LLVM(SetOperand, void, handle, unsigned, handle)
+    (store, 0, LLVM(ConstVector, handle, handle *, unsigned)(lanes, count));
+}
+
 static void simplify_block(handle builder, handle block)
 {
     for (handle each = GET(GetFirstInstruction, block), next; each; each = next) {
         next = GET(GetNextInstruction, each);
+        if (GET(IsAStoreInst, each)) define_lanes(each);
         const char *callee =
             GET(IsACallInst, each) ? GET(GetValueName, GET(GetCalledValue, each)) : "";
         handle other = GET(IsAFreezeInst, each)     ? operand(each, 0)

@@ -1,22 +1,21 @@
 /* Runs kernels in Oclgrind, against the CPU. $VOXPIPE_TEST_DEVICE chooses what it simulates:
  *   checked  the least that current GPUs offer, watched for races, undefined values and bad calls
  *   small    tiny work-groups and local memory
- *   plain    no doubles and no images
+ *   plain    no doubles, images or 64-bit atomics
  * The last two may refuse a pipeline, if they say why. VOXPIPE_TEST_ALL=1 takes every kernel, and
  * VOXPIPE_TEST_FILTER the pipelines that hold a word. */
-#include "Core/context.h"
 #include "Testing/Simulator/adapter.h"
+#include "Testing/Simulator/complaints.h"
 #include "Testing/Simulator/pipelines.h"
 #include "Testing/support.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <voxpipe/opencl.h>
 
 static enum { CHECKED, SMALL, PLAIN } device;
 static vp_context *simulator;
-static FILE *complaints;
 
 static struct {
     const char *file, *name;
@@ -37,17 +36,19 @@ static void note_kernel(const char *source, const char *name)
     }
 }
 
-/* What Oclgrind has printed since the last call, but for its compiler's counts. */
-static const char *new_complaints(void)
+/* Each test has a context of its own. A buffer that is used again would count as defined, and each
+ * launch costs Oclgrind time for all the buffers that there have been. */
+static void open_simulator(void)
 {
-    static char text[1000];
-    char line[200];
-    size_t length = 0;
-    clearerr(complaints);
-    for (*text = '\0'; fgets(line, sizeof line, complaints);)
-        if (!strstr(line, " generated.") && length + sizeof line < sizeof text)
-            length += (size_t)snprintf(text + length, sizeof line, "%s", line);
-    return text;
+    simulator = vp_context_new();
+    vp_context_set(simulator, "devices", "opencl:0");
+}
+
+static void close_simulator(void)
+{
+    vp_context_free(simulator);
+    simulator = NULL;
+    release_buffers();
 }
 
 static void assert_close(double found, double expected, double peak, const char *steps)
@@ -64,19 +65,36 @@ static void assert_same(vp_filter *found, vp_filter *expected, const char *steps
     for (size_t i = 0; (name = vp_result_name(expected, i)); i++)
         assert_close(vp_result_number(found, name), vp_result_number(expected, name),
                      fabs(vp_result_number(expected, name)), steps);
-    vp_pipeline *judge = vp_pipeline_new(NULL);
-    vp_filter *right = vp_statistics(vp_input(judge, vp_output(expected)));
-    vp_filter *both = vp_compare(vp_input(judge, vp_output(found)), right);
-    assert_ok(vp_update(both));
-    assert_close(vp_result_number(both, "max_abs"), 0,
-                 fmax(vp_result_number(right, "max"), -vp_result_number(right, "min")), steps);
-    vp_pipeline_free(judge);
+    const vp_info *info = vp_image_info(vp_output(expected));
+    const int64_t *size = info->size;
+    ck_assert_mem_eq(vp_image_info(vp_output(found))->size, size, sizeof info->size);
+    double peak = 0, own = 0, right = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (int64_t i = 0; i < size[0] * size[1] * size[2] * size[3] * info->components; i++) {
+            const int64_t x = i / info->components, y = x / size[0], z = y / size[1];
+            const int component = (int)(i % info->components);
+            if (vp_image_get_pixel(vp_output(pass ? found : expected), x % size[0], y % size[1],
+                                   z % size[2], z / size[2], component, &own) ||
+                vp_image_get_pixel(vp_output(expected), x % size[0], y % size[1], z % size[2],
+                                   z / size[2], component, &right))
+                ck_abort_msg("%s: %s", steps, vp_last_error());
+            if (isfinite(right)) peak = fmax(peak, fabs(right));
+            assert_close(own, right, peak, steps);
+        }
+}
+
+static bool names_a_limit(const char *error)
+{
+    if (device == SMALL) return strstr(error, " allows ") || strstr(error, "VkFFT");
+    return device == PLAIN && strstr(error, " lacks");
 }
 
 static void check(const simulated *row)
 {
     const char *only = getenv("VOXPIPE_TEST_FILTER");
     if (only && !strstr(row->steps, only)) return;
+    if (row->is_split) assert_ok(vp_context_set(simulator, "devices", "opencl:0,opencl:0"));
+    assert_ok(vp_context_set(simulator, "device_memory", row->device_memory));
     vp_pipeline *native = vp_pipeline_new(NULL), *pipeline = vp_pipeline_new(simulator);
     if (row->before) assert_ok(vp_update(vp_parse(native, row->before)));
     vp_filter *expected = vp_parse(native, row->steps), *found = vp_parse(pipeline, row->steps);
@@ -88,24 +106,26 @@ static void check(const simulated *row)
             vp_set_device(step, "cpu");
             vp_set_device(vp_pipeline_filter(pipeline, i - 1), "cpu");
         }
-    /* A buffer that is used again would count as defined. */
-    if (simulator->opened) vp_pool_empty(&simulator->opened->pool);
+    if (row->skeleton) found = row->skeleton(vp_find(pipeline, "a"));
     const vp_status status = vp_update(found);
     const char *error = vp_pipeline_error(pipeline), *logged = new_complaints();
-    printf("%s\n", row->steps);
+    printf("%s%s\n", row->skeleton ? "a skeleton for " : "", row->steps);
+    const bool is_refused = status == VP_ERR_UNSUPPORTED && names_a_limit(error);
+    if (is_refused) printf("    refused: %.100s\n", error);
     fflush(stdout);
-    const bool is_clear = device == SMALL ? strstr(error, " allows ") || strstr(error, "VkFFT")
-                                          : device == PLAIN && strstr(error, "double precision");
-    if (status == VP_ERR_UNSUPPORTED && is_clear) {
-        printf("    refused: %.100s\n", error);
-    } else {
-        ck_assert_msg(!*logged, "%s: %s", row->steps, logged);
-        ck_assert_msg(status == VP_OK, "%s: %.1500s", row->steps, error);
-        assert_same(found, expected, row->steps);
-    }
+    ck_assert_msg(is_refused || status == VP_OK, "%s: %.1500s%s", row->steps, error, logged);
+    ck_assert_msg(!*logged, "%s: %s", row->steps, logged);
+    if (!is_refused) assert_same(found, expected, row->steps);
+    if (!is_refused && row->device_memory) ck_assert_int_gt(vp_filter_counter(found, "tiles"), 1);
     vp_pipeline_free(pipeline);
     vp_pipeline_free(native);
 }
+
+START_TEST(a_skeleton)
+{
+    check(&skeletons[_i]);
+}
+END_TEST
 
 START_TEST(a_pipeline)
 {
@@ -116,10 +136,7 @@ END_TEST
 START_TEST(an_example)
 {
     const vp_filter_class *filter = vp_context_filter(NULL, (size_t)_i);
-    /* These would take minutes, and have shorter rows among the pipelines. */
-    if (strcmp(filter->name, "level_set") == 0 || strcmp(filter->name, "register") == 0 ||
-        strcmp(filter->name, "demons") == 0)
-        return;
+    if (has_shorter_pipeline(filter->name)) return;
     char steps[400];
     if (example_steps(filter, "9,8,5", steps, sizeof steps)) check(&(simulated){steps});
 }
@@ -131,7 +148,7 @@ START_TEST(no_kernel_was_missed)
     for (int i = 0; i < ROWS(kernels); i++)
         if (!kernels[i].has_run)
             missed += printf("not run: %s of %s\n", kernels[i].name, kernels[i].file) > 0;
-    ck_assert_int_eq(missed, 0);
+    ck_assert_int_eq(missed + report_unseen_races(), 0);
     printf("%d kernels have run\n", ROWS(kernels));
 }
 END_TEST
@@ -161,7 +178,7 @@ START_TEST(a_fault_is_noticed)
                                            .parameters = which,
                                            .flags = VP_FILTER_OPENCL,
                                            .generate = run_faulty};
-    if (_i == 0) assert_ok(vp_context_add_filter(simulator, &faulty));
+    assert_ok(vp_context_add_filter(simulator, &faulty));
     vp_pipeline *pipeline = vp_pipeline_new(simulator);
     vp_filter *last = vp_parse(pipeline, "constant 2,1,1 device=cpu ! faulty");
     vp_set_number(last, "which", _i);
@@ -175,16 +192,14 @@ END_TEST
 /* Oclgrind reads these as it starts. */
 static void start_simulator(void)
 {
-    char log[] = "/tmp/voxpipe-simulator-XXXXXX";
-    const int written = mkstemp(log);
-    complaints = fopen(log, "r");
-    unlink(log);
-    dup2(written, STDERR_FILENO);
+    const bool collects = collect_complaints();
     const char *const settings[][2] = {
         {"VOXPIPE_CACHE", "off"},
         {"VOXPIPE_DEVICES", "cpu"},
-        {"OCLGRIND_MAX_ERRORS", "20000"},
+        {"OCLGRIND_MAX_ERRORS", "1000000"},
         {"OCLGRIND_CHECK_API", "1"},
+        /* With more, it takes some values that are defined for undefined. */
+        {"OCLGRIND_NUM_THREADS", "1"},
         {"OCLGRIND_DATA_RACES", device == CHECKED ? "1" : "0"},
         {"OCLGRIND_UNINITIALIZED", device == CHECKED ? "1" : "0"},
         {"OCLGRIND_MAX_WGSIZE", device == SMALL ? "32" : "256"},
@@ -194,10 +209,10 @@ static void start_simulator(void)
     };
     for (int i = 0; i < ROWS(settings); i++) setenv(settings[i][0], settings[i][1], 1);
     adapter = (struct adapter){device == PLAIN, note_kernel};
-    simulator = vp_context_new();
-    vp_context_set(simulator, "devices", "opencl:0");
+    open_simulator();
     const vp_device_info *info = vp_context_device(simulator, 1);
-    if (!complaints || !info || !strstr(info->name, "Oclgrind")) skip_suite("run it with oclgrind");
+    if (!collects || !info || !strstr(info->name, "Oclgrind")) skip_suite("run it with oclgrind");
+    close_simulator();
 }
 
 void add_tests(TCase *tests)
@@ -210,8 +225,10 @@ void add_tests(TCase *tests)
     const bool all = getenv("VOXPIPE_TEST_ALL");
     start_simulator();
     share_process(true);
+    tcase_add_checked_fixture(tests, open_simulator, close_simulator);
     if (device == CHECKED) tcase_add_loop_test(tests, a_fault_is_noticed, 0, 2);
     tcase_add_loop_test(tests, a_pipeline, 0, all ? pipeline_count : QUICK_PIPELINES);
+    if (all) tcase_add_loop_test(tests, a_skeleton, 0, skeleton_count);
     int filters = 0;
     while (vp_context_filter(NULL, (size_t)filters)) filters++;
     if (all) tcase_add_loop_test(tests, an_example, 0, filters);
