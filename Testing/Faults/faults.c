@@ -14,7 +14,7 @@ static bool does_all(void)
 
 static void sweep_and_count(const scenario *plan, fault_kind kind)
 {
-    static const char *const kinds[] = {"memory", "file", "opencl", "late"};
+    static const char *const kinds[] = {"memory", "file", "opencl", "late", "refusal"};
     const char *only = getenv("VOXPIPE_TEST_FILTER");
     if (only && !strstr(plan->steps, only)) return;
     const long runs = sweep(plan, kind, does_all() || kind == FAULT_LATE ? 1 : QUICK_STRIDE);
@@ -30,7 +30,7 @@ static void sweep_filter(const vp_filter_class *filter, const char *devices, fau
     char example[400], steps[512];
     if (!example_steps(filter, "20,18,12", example, sizeof example)) return;
     snprintf(steps, sizeof steps, "%s ! write out/a.raw", example);
-    sweep_and_count(&(scenario){steps, devices}, kind);
+    sweep_and_count(&(scenario){steps, devices, .thins = devices}, kind);
 }
 
 START_TEST(each_filter_on_the_cpu)
@@ -42,7 +42,7 @@ END_TEST
 START_TEST(each_filter_on_opencl)
 {
     sweep_filter(vp_context_filter(NULL, (size_t)_i), "opencl", FAULT_MEMORY);
-    sweep_filter(vp_context_filter(NULL, (size_t)_i), "opencl", FAULT_OPENCL);
+    sweep_filter(vp_context_filter(NULL, (size_t)_i), "opencl", FAULT_REFUSAL);
 }
 END_TEST
 

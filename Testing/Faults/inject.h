@@ -11,6 +11,9 @@ typedef enum fault_kind {
     FAULT_FILE,
     FAULT_OPENCL, /* a call that returns an error */
     FAULT_LATE,   /* a command that is accepted, does nothing, and fails its event */
+    /* As FAULT_OPENCL, but only those after which a device is still of use. Loading the programs
+     * for a new one takes far longer than a run. */
+    FAULT_REFUSAL,
     FAULT_KINDS
 } fault_kind;
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 64 };
+enum { MOST_FILES = 64, UNTHINNED = 150 };
 
 typedef struct trial {
     const scenario *plan;
@@ -199,7 +199,8 @@ long sweep(const scenario *plan, fault_kind kind, int stride)
     const int files = open_files();
     long runs = 0;
     for (int lasts = 0; lasts < (kind == FAULT_LATE ? 1 : 2); lasts++) {
-        for (long n = 1 + (lasts + (long)strlen(plan->steps)) % stride;; n += stride, runs++) {
+        for (long n = 1 + (lasts + (long)strlen(plan->steps)) % stride;;
+             n += stride + (plan->thins && n > UNTHINNED ? n / 10 : 0), runs++) {
             /* So that programs are built outside the count, which would otherwise jump. */
             if (!all.context && !plan->is_cold) try_fault(&all, 0, false);
             if (!try_fault(&all, n, lasts)) break;

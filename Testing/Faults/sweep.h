@@ -11,6 +11,7 @@ typedef struct scenario {
     const char *memory, *device_memory;
     const char *before; /* steps that make the input files, or NULL */
     bool is_cold;       /* each run makes its own context, and so starts its devices */
+    bool thins; /* past 150 calls, ever fewer are failed, as iterations make thousands alike */
 } scenario;
 
 /* Asserts, for every `stride`th n, with a fault that passes and with one that lasts: that the run

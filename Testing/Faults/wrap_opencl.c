@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdint.h>
+#include <string.h>
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -12,6 +13,8 @@
 static cl_int refusal(const char *call)
 {
     static _Atomic unsigned turn;
+    const bool would_lose = strstr(call, "Event") || strstr(call, "Flush");
+    if (!would_lose && inject_fails(FAULT_REFUSAL, call)) return CL_OUT_OF_HOST_MEMORY;
     if (!inject_fails(FAULT_OPENCL, call)) return CL_SUCCESS;
     return turn++ % 2 ? CL_OUT_OF_RESOURCES : CL_OUT_OF_HOST_MEMORY;
 }
