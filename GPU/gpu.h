@@ -100,6 +100,7 @@ struct vp_gpu {
     cl_context context;
     cl_ulong local_bytes, constant_bytes;
     size_t most_items[3], argument_bytes;
+    cl_uint most_constants; /* among a kernel's parameters */
     cl_bool has_images;
 
     vp_queue queues[VP_QUEUES];

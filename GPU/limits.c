@@ -16,6 +16,7 @@ vp_status vp_gpu_read_limits(vp_gpu *gpu)
     } queries[] = {
         {CL_DEVICE_LOCAL_MEM_SIZE, sizeof gpu->local_bytes, &gpu->local_bytes},
         {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, sizeof gpu->constant_bytes, &gpu->constant_bytes},
+        {CL_DEVICE_MAX_CONSTANT_ARGS, sizeof gpu->most_constants, &gpu->most_constants},
         {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof gpu->argument_bytes, &gpu->argument_bytes},
         {CL_DEVICE_IMAGE_SUPPORT, sizeof gpu->has_images, &gpu->has_images},
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items},

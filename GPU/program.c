@@ -33,22 +33,27 @@ static void to_cache(cl_program program, const char *key)
     free(binary);
 }
 
+/* What the device lacks, if a failed build's log speaks of that. */
+static const char *lacked_by(const vp_gpu *gpu, const char *log)
+{
+    if (strstr(log, "needs cl_khr_int64_extended_atomics")) return "64-bit atomics";
+    const bool wants_doubles = strstr(log, "double") || strstr(log, "f64") || strstr(log, "fp64");
+    return wants_doubles && !gpu->base.info->has_f64 ? "double precision" : NULL;
+}
+
 static vp_status fail_build(const vp_gpu *gpu, const char *text, cl_program program, cl_int code)
 {
     size_t bytes = 0;
     clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
     if (log) clGetProgramBuildInfo(program, gpu->model->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    const bool wants_doubles = !gpu->base.info->has_f64 && log &&
-                               (strstr(log, "double") || strstr(log, "f64") || strstr(log, "fp64"));
+    const char *lacked = log ? lacked_by(gpu, log) : NULL;
     /* Otherwise the likely fault is the text's, and not the device's. */
     vp_status status =
         code != CL_BUILD_PROGRAM_FAILURE ? vp_gpu_check(gpu, "clBuildProgram", code)
-        : wants_doubles
-            ? vp_fail(
-                  VP_ERR_UNSUPPORTED,
-                  "%s lacks double precision, and cannot compile the kernel:", gpu->model->label)
-            : vp_fail(VP_ERR_ARGUMENT, "%s cannot compile the kernel:", gpu->model->label);
+        : lacked                         ? vp_fail(VP_ERR_UNSUPPORTED,
+                                                   "%s lacks %s, and cannot compile the kernel:", gpu->model->label, lacked)
+                 : vp_fail(VP_ERR_ARGUMENT, "%s cannot compile the kernel:", gpu->model->label);
     vp_string told = {0};
     vp_add_build_log(&told, text, log ? log : "");
     vp_fail(status, "%s\n%s", vp_last_error(), told.text ? told.text : "");

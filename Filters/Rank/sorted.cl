@@ -3,7 +3,9 @@
  * masks take the room of the keys once those are in order. */
 
 #define GROUP 256
+#ifndef LOCAL_ENTRIES
 #define LOCAL_ENTRIES 4096
+#endif
 /* Without these gaps, work-items that hold neighbouring entries would meet in the same banks. */
 #define SPREAD(i) ((i) + ((i) >> 4))
 

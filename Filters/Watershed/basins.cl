@@ -4,6 +4,8 @@
 #ifdef VP_NARROW_LEVELS
 #define lower_level atomic_min
 #define raise_level atomic_max
+#elif !defined cl_khr_int64_extended_atomics
+#error "a level of 64 bits needs cl_khr_int64_extended_atomics"
 #else
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #define lower_level atom_min

@@ -43,6 +43,9 @@ static vp_status add_entry(vp_gpu *gpu, const vp_source *source, const vp_raw_ke
     vp_string text = {0};
     vp_string_add(&text, "#define VP_WORK %s\n%s VP_CONTRACTS\n", vp_type_name(key->work),
                   key->contracts ? "#define" : "#undef");
+    /* A kernel that only moves or compares wide integers needs no vp_real, and so no doubles. */
+    const bool lacks_real = key->work == VP_F64 && !gpu->base.info->has_f64;
+    if (lacks_real) vp_string_add(&text, "#define VOXPIPE_KERNEL_MATHS_H\n");
     define_pixels(&text, key->kernel, key->types);
     for (const vp_c_function *other = source->functions; other < end; other++)
         if (!other->is_kernel) define_pixels(&text, other, NULL);
@@ -55,7 +58,10 @@ static vp_status add_entry(vp_gpu *gpu, const vp_source *source, const vp_raw_ke
                           gpu, &(vp_raw_recipe){text.text, needed, vp_opencl_raw_prelude, source},
                           key, entry);
     free(text.text);
-    return status;
+    if (status != VP_ERR_ARGUMENT || !lacks_real) return status;
+    return vp_fail(VP_ERR_UNSUPPORTED,
+                   "vp_real would be double precision, which %s lacks; use device=cpu. %s",
+                   gpu->model->label, vp_last_error());
 }
 
 static vp_status set_arguments(const vp_gpu *gpu, cl_kernel entry, int count,
@@ -98,14 +104,20 @@ static vp_status check_limits(const vp_gpu *gpu, const vp_entry *entry, const vp
                               const size_t group[3])
 {
     const vp_c_function *kernel = entry->key.kernel;
-    size_t local = 0, arguments = 0, constant = 0;
+    size_t local = 0, arguments = 0, constant = 0, constants = 0;
     for (int i = 0; i < kernel->count; i++) {
         if (kernel->parameters[i].is_local) local += bound[i].bytes;
         if (kernel->parameters[i].is_constant && bound[i].bytes > constant)
             constant = bound[i].bytes;
+        constants += kernel->parameters[i].is_constant;
         arguments += bound[i].value ? bound[i].bytes : sizeof(cl_mem);
         if (bound[i].type) arguments += sizeof(vp_box);
     }
+    if (constants > gpu->most_constants)
+        return vp_fail(
+            VP_ERR_UNSUPPORTED,
+            "the kernel has %zu __constant parameters, but %s allows %u; use __global const",
+            constants, gpu->model->label, gpu->most_constants);
     vp_status status = vp_gpu_check_bytes(gpu, "arguments", arguments, gpu->argument_bytes);
     if (status == VP_OK)
         status = vp_gpu_check_bytes(gpu, "constant memory", constant, gpu->constant_bytes);
@@ -121,7 +133,7 @@ static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_s
     vp_entry *entry = vp_gpu_raw_entry(gpu, source, &key);
     vp_command command = {VP_COMPUTE, .pending.nanoseconds = &job->filter->nanoseconds};
     size_t items[3], group[3];
-    bool doubles = key.work == VP_F64;
+    bool doubles = false;
     for (int i = 0; i < kernel->count; i++) doubles |= bound[i].type == VP_F64;
     vp_status status = doubles ? vp_job_need_doubles(job) : VP_OK;
     if (status == VP_OK && !entry) status = add_entry(gpu, source, &key, &entry);
