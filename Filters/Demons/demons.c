@@ -3,6 +3,7 @@
 #include "plan.h"
 
 #include "Core/geometry.h"
+#include "Filters/Geometry/motions.h"
 
 #include <float.h>
 
@@ -118,6 +119,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     vp_status status = check_images(fixed, moving);
     if (status == VP_OK) status = lay_out(filter, plan, fixed);
     if (status != VP_OK) return status;
+    vp_check_motions(filter, 0);
     plan->composes = vp_get_number(filter, "method") == 0;
     plan->contrast = (vp_demons_contrast)vp_get_number(filter, "contrast");
     plan->tolerance = vp_get_number(filter, "tolerance");

@@ -49,12 +49,32 @@ static void sow(vp_device_runs *runs, const vp_info *words, const vp_seeds *seed
                                                 .group = {32}});
 }
 
+/* Whether any of the seeds lies in the mask. The first usually does, so this reads one word. */
+static bool has_taken_root(vp_device_runs *runs, const vp_seeds *seeds)
+{
+    const uint32_t *shape = runs->shape;
+    const size_t volume = (size_t)shape[0] * shape[1] * shape[2];
+    for (size_t first = 0; first < shape[3]; first += volume)
+        for (size_t i = 0; i < seeds->count && runs->status == VP_OK; i++) {
+            const int64_t *at = seeds->at[i];
+            const size_t index =
+                first + (size_t)((at[2] * shape[1] + at[1]) * shape[0] + at[0] / VP_WORD_PIXELS);
+            uint32_t word[2] = {0};
+            runs->status =
+                vp_scratch_read(runs->job, word, runs->words, index * sizeof word, sizeof word);
+            if (word[0] >> at[0] % VP_WORD_PIXELS & 1) return true;
+        }
+    return false;
+}
+
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
     if (!vp_unites_on_device(part)) return vp_run_point(job, NULL);
     const vp_flood_rule *rule = rule_of(part);
     vp_device_runs runs = vp_device_runs_plant(job, &part->info, vp_flood_text);
+    if (rule->seeds.count && !has_taken_root(&runs, &rule->seeds) && runs.status == VP_OK)
+        vp_warn_of_barren_seeds(part);
     sow(&runs, &part->info, &rule->seeds);
     vp_device_runs_unite(&runs, rule->full, rule->per_slice);
     vp_device_runs_launch(&runs, "harvest",

@@ -159,23 +159,30 @@ void vp_runs_free(vp_runs *runs)
     *runs = (vp_runs){0};
 }
 
-static void sow(const vp_view *words, const vp_seeds *seeds)
+/* Returns whether any of the seeds lies in the mask. */
+static bool sow(const vp_view *words, const vp_seeds *seeds)
 {
+    uint64_t sown = 0;
     for (int64_t t = 0; t < words->region.size[3]; t++) {
         for (size_t i = 0; i < seeds->count; i++) {
             const int64_t *at = seeds->at[i];
             uint64_t *word = vp_view_at(words, at[0] / VP_WORD_PIXELS, at[1], at[2], t);
-            for (int c = 0; c < words->components; c++)
-                word[c] |= (word[c] & (uint64_t)1 << at[0] % VP_WORD_PIXELS) << VP_WORD_PIXELS;
+            for (int c = 0; c < words->components; c++) {
+                const uint64_t bit = word[c] & (uint64_t)1 << at[0] % VP_WORD_PIXELS;
+                word[c] |= bit << VP_WORD_PIXELS;
+                sown |= bit;
+            }
         }
     }
+    return sown != 0;
 }
 
 vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, const vp_flood_rule *rule)
 {
     vp_runs runs = {filter, rule->full, rule->per_slice};
     vp_status status = vp_runs_unite(&runs, words, VP_WRITE);
-    if (status == VP_OK) sow(&runs.words, &rule->seeds);
+    if (status == VP_OK && rule->seeds.count && !sow(&runs.words, &rule->seeds))
+        vp_warn_of_barren_seeds(filter);
     if (status == VP_OK) status = run_stage(&runs, runs.loops->join_seeds);
     if (status == VP_OK) status = run_stage(&runs, runs.loops->harvest);
     vp_runs_free(&runs);

@@ -37,6 +37,12 @@ typedef struct vp_flood_rule {
     vp_seeds seeds; /* besides those in the words; in every component and time point */
 } vp_flood_rule;
 
+static inline void vp_warn_of_barren_seeds(const vp_filter *part)
+{
+    vp_warn(part, "no seed's own value is within the bounds, so the mask is empty; "
+                  "'crop index=X,Y,Z size=1,1,1 ! statistics' shows a pixel's value");
+}
+
 /* runs.c: floods a whole image of words in host memory, between two of the filter's passes. */
 vp_status vp_flood_on_host(vp_filter *filter, vp_image *words, const vp_flood_rule *rule);
 

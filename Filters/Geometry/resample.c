@@ -1,6 +1,7 @@
 /* The image on another grid: which grid that is, and the transform that leads from it to the input.
  */
 #include "axes.h"
+#include "motions.h"
 #include "warp.h"
 
 #include "Core/geometry.h"
@@ -156,6 +157,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (warp->method == VP_NEAREST)
         outline->info->type = casts_first(filter) ? vp_filter_cast_type(filter) : input->type;
     check_spacing(filter, input, outline->info);
+    if (vp_get_number(filter, "invert") == 0) vp_check_motions(filter, FIELD);
     if (!field && !vp_warp_may_overlap(warp, input))
         vp_warn(filter, "the whole result lies outside the input:\n  input: %s\n  result: %s",
                 vp_grid_text(input).text, vp_grid_text(outline->info).text);

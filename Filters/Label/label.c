@@ -4,6 +4,7 @@
 #include "Core/nested.h"
 #include "Filters/Flood/device_runs.h"
 #include "Filters/Flood/flood.h"
+#include "Filters/origin.h"
 #include "host.h"
 
 #include <inttypes.h>
@@ -99,6 +100,13 @@ static const vp_filter_class runs_class = {
     .finish = finish,
 };
 
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    (void)outline;
+    vp_warn_of_level_set(filter);
+    return VP_OK;
+}
+
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
@@ -126,6 +134,7 @@ const vp_filter_class vp_label_class = {
     .itk_name = "ConnectedComponent",
     .parameters = parameters,
     .output = VP_OUTPUT_LABELS,
+    .inform = inform,
     .expand = expand,
 };
 

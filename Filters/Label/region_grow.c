@@ -35,9 +35,10 @@ const vp_filter_class vp_region_grow_class = {
     .name = "region_grow",
     .summary = "A mask of the pixels from lower to upper that are connected to seeds",
     .example = "seeds=0,0,0 upper=0.5",
-    .help = "Both bounds are included, and NaN is outside them. A seed whose own value is outside "
-            "them grows nothing, so the mask may be empty. Each component and time point grows on "
-            "its own, from the same seeds.",
+    .help =
+        "Both bounds are included, and NaN is outside them. A seed whose own value is outside "
+        "them grows nothing, and a warning says if all are. Each component and time point grows on "
+        "its own, from the same seeds.",
     .itk_name = "ConnectedThreshold",
     .itk_difference = "A seed outside the image is an error, where ITK ignores it.",
     .parameters = parameters,

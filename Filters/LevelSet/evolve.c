@@ -13,10 +13,13 @@ enum {
     PIXEL_BITS = 35
 };
 
+/* Speeds are meant to end at 1. Beyond this, the feature is likely to be the image itself. */
+static const float MOST_LIKELY_SPEED = 10;
+
 /* Over all time points, the greatest. */
 typedef struct vp_evolve_results {
     double iterations, change, band;
-    bool has_vanished;
+    bool has_vanished, is_cut_short, is_too_fast;
 } vp_evolve_results;
 
 double vp_evolve_unit(const vp_info *info)
@@ -143,7 +146,14 @@ bool vp_evolution_ends(vp_evolution *run, const vp_band_tally *tally)
 {
     run->last = *tally;
     run->results->band = fmax(run->results->band, (double)tally->listed * VP_BAND_TILE);
-    return ++run->steps == run->most_steps || vp_band_has_settled(&run->band, tally);
+    const vp_band *band = &run->band;
+    run->results->is_too_fast |=
+        band->method == VP_BAND_GEODESIC &&
+        vp_f32_of_bits(tally->peaks[0]) > MOST_LIKELY_SPEED * fabsf(band->propagation);
+    const bool is_last = ++run->steps == run->most_steps,
+               has_settled = vp_band_has_settled(band, tally);
+    run->results->is_cut_short |= is_last && !has_settled;
+    return is_last || has_settled;
 }
 
 vp_status vp_evolution_progress(const vp_evolution *run)
@@ -193,6 +203,25 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
     return publish(part);
 }
 
+static void judge(const vp_filter *filter, const vp_evolve_results *results)
+{
+    if (results->is_too_fast)
+        vp_warn(filter,
+                "'feature' goes far above 1, but method=geodesic takes it as a speed: near 1 "
+                "in regions and near 0 at edges. For the image itself, use method=threshold "
+                "or chan_vese");
+    if (results->has_vanished)
+        vp_warn(filter, "the surface has vanished, so all pixels are on one side. If they are "
+                        "outside, check that the start lies in the object, or try less curvature. "
+                        "If they are inside, nothing in the feature has stopped it");
+    /* Any other limit may have been chosen to stop the surface. */
+    else if (results->is_cut_short && results->iterations == VP_LEVEL_SET_ITERATIONS)
+        vp_warn(filter,
+                "the surface was still moving after %d iterations; check the result for a "
+                "leak, and allow more or start nearer",
+                VP_LEVEL_SET_ITERATIONS);
+}
+
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     const vp_filter *filter = vp_filter_whole(part);
@@ -203,10 +232,7 @@ static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *r
     double period = round(1 / tolerance_of(filter)) * steps_an_iteration(&run.band);
     run.period = period < (double)run.most_steps ? (int64_t)period : 0;
     vp_status status = vp_job_is_opencl(job) ? vp_evolve_on_device(&run) : vp_evolve_on_host(&run);
-    if (status == VP_OK && run.results->has_vanished)
-        vp_warn(filter, "the surface has vanished, so all pixels are on one side. If they are "
-                        "outside, check that the start lies in the object, or try less curvature. "
-                        "If they are inside, nothing in the feature has stopped it");
+    if (status == VP_OK) judge(filter, run.results);
     return status;
 }
 

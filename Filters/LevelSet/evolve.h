@@ -6,6 +6,8 @@
 
 #include <voxpipe/filter.h>
 
+enum { VP_LEVEL_SET_ITERATIONS = 1000 }; /* the parameter's default */
+
 enum { VP_EVOLVE_START, VP_EVOLVE_FEATURE, VP_EVOLVE_SMOOTH }; /* the part's inputs, all f32 */
 
 typedef struct vp_evolution {

@@ -155,11 +155,13 @@ static vp_status step(host *own, vp_band_tally *tally)
     relist(own);
     vp_band_means(&field->band, tally->count, tally->sum, field->means);
     vp_status status = each_share(own, own->loops->rate);
-    field->pace = vp_band_pace(&field->band, collect(own).tally.peaks);
+    const vp_band_tally rated = collect(own).tally;
+    field->pace = vp_band_pace(&field->band, rated.peaks);
     bool inspects = vp_evolution_inspects(own->run, 0);
     if (status == VP_OK && inspects) status = each_share(own, own->loops->inspect);
     if (status == VP_OK) status = each_share(own, own->loops->move);
     vp_band_tally found = collect(own).tally;
+    memcpy(found.peaks, rated.peaks, sizeof found.peaks);
     found.listed = (uint32_t)field->listed;
     found.inspected = inspects;
     found.count += tally->count;

@@ -4,6 +4,7 @@
 #include "Filters/Objects/columns.h"
 #include "Filters/Objects/csv.h"
 #include "Filters/Objects/lookup.h"
+#include "Filters/origin.h"
 #include "IO/claims.h"
 #include "IO/outputs.h"
 #include "IO/path.h"
@@ -37,6 +38,23 @@ static int detail_of(const vp_filter *filter)
     return vp_has(filter, "intensity") ? VP_DETAIL_LEVELS : VP_DETAIL_MOMENTS;
 }
 
+static bool gives(const vp_filter *step, vp_output_rule kind)
+{
+    return step && step->descriptor->output == kind;
+}
+
+static void check_origins(const vp_filter *filter)
+{
+    const vp_filter *labels = vp_origin(filter, 0), *intensity = vp_origin(filter, 1);
+    vp_warn_of_level_set(filter);
+    if (gives(intensity, VP_OUTPUT_LABELS) && !gives(labels, VP_OUTPUT_LABELS) &&
+        !gives(labels, VP_OUTPUT_MASK))
+        vp_warn(filter,
+                "'intensity' is the labels of %s, and each value of the input is taken as "
+                "an object; are the two swapped?",
+                intensity->descriptor->name);
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     const vp_info *intensity = vp_filter_input_info(filter, 1);
@@ -45,6 +63,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                        "the intensity must have one component, but it has %d; pick one with "
                        "channel, and measure each in a step of its own",
                        intensity->components);
+    check_origins(filter);
     outline->cost = intensity ? 30 : 10;
     const vp_status status = vp_inventory_check(filter, detail_of(filter));
     const char *path = vp_get_text(filter, "path");

@@ -6,6 +6,7 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/job.h"
+#include "Filters/origin.h"
 #include "relabel_text.h"
 
 #include <stdlib.h>
@@ -32,6 +33,12 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                  most = vp_get_number(filter, "max_size");
     if (least > most)
         return vp_fail(VP_ERR_ARGUMENT, "min_size, %.0f, is above max_size, %.0f", least, most);
+    const vp_filter *origin = vp_origin(filter, 0);
+    if (origin && origin->descriptor->output == VP_OUTPUT_MASK)
+        vp_warn(filter,
+                "the result of %s is a mask, so all of it is one object; put 'label' after "
+                "it to number its pieces",
+                origin->descriptor->name);
     outline->passes = 2;
     outline->cost = 20;
     return vp_inventory_check(filter, VP_DETAIL_BOX);

@@ -76,6 +76,9 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     vp_status status = vp_census_next(&own->census, pass, VP_PASS_LAST, kind);
     own->scans = *kind == VP_PASS_MEASURE;
     if (status != VP_OK || own->scans) return status;
+    if (!(own->census.least < own->census.most))
+        vp_warn(filter,
+                "no two finite values of the input differ, so there is nothing to separate");
     status = find_threshold(&own->census, &own->threshold);
     return status != VP_OK ? status : vp_filter_set_result(filter, "threshold", own->threshold);
 }
@@ -101,7 +104,8 @@ const vp_filter_class vp_otsu_class = {
     .name = "otsu",
     .summary = "A mask of the pixels above Otsu's threshold",
     .help = "It also gives the number threshold, which is scikit-image's for the samples as "
-            "doubles: the centre of a bin. A flat image gives its value, and an empty mask. All "
+            "doubles: the centre of a bin. A flat image gives its value, an empty mask and a "
+            "warning. All "
             "components and time points are measured together, without NaNs and infinities. NaN is "
             "outside the mask, and infinity inside.",
     .itk_name = "OtsuThreshold",

@@ -3,6 +3,7 @@
 
 #include "Core/geometry.h"
 #include "Core/vector.h"
+#include "Filters/Geometry/motions.h"
 #include "Filters/Geometry/position.h"
 #include "IO/replace.h"
 #include "IO/support.h"
@@ -239,6 +240,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     if (vp_get_number(filter, "interpolation") == VP_NEAREST)
         outline->info->type = vp_filter_input_info(filter, MOVING)->type;
+    vp_check_motions(filter, 0);
     return check_images(filter);
 }
 

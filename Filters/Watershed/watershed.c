@@ -1,6 +1,7 @@
 /* The watershed from markers. Whether those are a mask may depend on their values, so their pieces
  * are labelled by a part wherever it might, and the flood then chooses between the two. */
 #include "watershed.h"
+#include "Filters/origin.h"
 
 #include <voxpipe/opencl.h>
 
@@ -78,8 +79,26 @@ static const vp_filter_class flood_class = {
 
 /* ---- The whole ---- */
 
+static void check_peaks(const vp_filter *filter)
+{
+    const vp_filter *input = vp_origin(filter, 0),
+                    *markers = vp_origin(filter, VP_WATERSHED_MARKERS);
+    const bool inverts = vp_get_number(filter, "invert") != 0;
+    if (vp_origin_is(vp_origin(filter, VP_WATERSHED_MASK), "maxima"))
+        vp_warn(filter, "'mask' is the result of maxima, so only those pixels are flooded; are "
+                        "markers and mask swapped?");
+    if (!vp_origin_is(markers, "maxima")) return;
+    if (input == markers && inverts)
+        vp_warn(filter, "its input is the markers themselves; go back to the image that they are "
+                        "the maxima of, as in '! @NAME ! watershed'");
+    else if (input == vp_origin(markers, 0) && !inverts)
+        vp_warn(filter, "the markers are the input's maxima, but floods rise from low values; to "
+                        "flood from the peaks down, set invert=true");
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
+    check_peaks(filter);
     outline->info->type = result_type(filter);
     return vp_terrain_init(vp_filter_state(filter), vp_filter_input_info(filter, 0),
                            (const bool[]){true, true, true}, is_full(filter),
