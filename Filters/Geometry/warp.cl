@@ -9,8 +9,9 @@ typedef VP_SAMPLE(out) result;
 
 VP_INLINE vp_real linear_at(source from, int4 stride, int4 size, const long position[3])
 {
-    const int4 cell = max(
-        (int4)(vp_cell_of(position[0]), vp_cell_of(position[1]), vp_cell_of(position[2]), 0), 0);
+    const int4 cell =
+        max((int4)(vp_cell_of(position[0]), vp_cell_of(position[1]), vp_cell_of(position[2]), 0),
+            (int4)0);
     const vp_real x = vp_fraction_of(VP_LINEAR, position[0], size.x),
                   y = vp_fraction_of(VP_LINEAR, position[1], size.y),
                   z = vp_fraction_of(VP_LINEAR, position[2], size.z);

@@ -101,7 +101,7 @@ __kernel void vp_spread(__global const uchar *vp_a, long vp_a_at, __global const
         vp_values[vp_k] =
             vp_k < vp_own ? VP_COMBINE(vp_values[vp_k - 1], vp_next) : vp_values[vp_k - 1];
     }
-    VP_SUM(vp_item) = vp_values[VP_EACH - 1];
+    if (vp_own > 0) VP_SUM(vp_item) = vp_values[VP_EACH - 1];
     barrier(CLK_LOCAL_MEM_FENCE);
     if (vp_item * 16 < vp_busy) {
         VP_T vp_total = vp_sums[vp_item * 17];
@@ -135,8 +135,9 @@ __kernel void vp_spread(__global const uchar *vp_a, long vp_a_at, __global const
     }
     VP_UNROLL
     for (int vp_k = 0; vp_k < VP_EACH; vp_k++)
-        vp_tile[VP_SLOT(vp_item * VP_EACH) + vp_k] =
-            vp_any && vp_k < vp_own ? VP_COMBINE(vp_before, vp_values[vp_k]) : vp_values[vp_k];
+        if (vp_k < vp_own)
+            vp_tile[VP_SLOT(vp_item * VP_EACH) + vp_k] =
+                vp_any ? VP_COMBINE(vp_before, vp_values[vp_k]) : vp_values[vp_k];
     /* The levels above the first work in place. */
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     VP_UNROLL

@@ -8,14 +8,18 @@ foreach(file IN LISTS files)
   string(REGEX MATCHALL "\n(__kernel[^;{]*void[ \n]|VP_[A-Z]+_KERNEL\\()[a-z0-9_]+" kernels "${text}")
   foreach(kernel IN LISTS kernels)
     string(REGEX MATCH "[a-z0-9_]+$" kernel "${kernel}")
-    string(APPEND rows "{\"${name}\", \"${kernel}\"},\n")
+    if(NOT kernel MATCHES "^(expr|live_response)$") # only the CPU runs these
+      string(APPEND rows "{\"${name}\", \"${kernel}\"},\n")
+    endif()
   endforeach()
 endforeach()
 vp_generate(${CMAKE_CURRENT_BINARY_DIR}/all_kernels.h "${rows}")
 
-add_executable(test_simulator simulator.c pipelines.c skeletons.c complaints.c simplify.c adapter.c)
+add_executable(test_simulator simulator.c pipelines.c skeletons.c raw.c complaints.c simplify.c
+               adapter.c)
 target_include_directories(test_simulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(test_simulator PRIVATE test_support voxpipe_objects ${CMAKE_DL_LIBS})
+target_link_options(test_simulator PRIVATE LINKER:--wrap=pthread_create)
 
 find_program(VOXPIPE_OCLGRIND oclgrind)
 foreach(device checked small plain)

@@ -6,6 +6,8 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +16,17 @@ struct adapter adapter;
 #define REAL(name)                                                                                 \
     __typeof__(name) *real;                                                                        \
     *(void **)&real = dlsym(RTLD_NEXT, #name)
+
+/* Oclgrind is not safe for threads, so the library gets none and does all its work in turn. */
+int no_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+              void *argument) __asm__("__wrap_pthread_create");
+/* NOLINTNEXTLINE(readability-non-const-parameter): it has pthread_create()'s signature */
+int no_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+              void *argument)
+{
+    (void)thread, (void)attributes, (void)start, (void)argument;
+    return EAGAIN;
+}
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
                        void *param_value, size_t *param_value_size_ret)
@@ -24,6 +37,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     if (adapter.is_plain && param_value &&
         (param_name == CL_DEVICE_DOUBLE_FP_CONFIG || param_name == CL_DEVICE_IMAGE_SUPPORT))
         memset(param_value, 0, param_value_size);
+    if (param_name == CL_DEVICE_MAX_CONSTANT_ARGS && param_value) *(cl_uint *)param_value = 8;
     return code;
 }
 
@@ -104,25 +118,30 @@ void release_buffers(void)
     }
 }
 
-/* After a write from the host, Oclgrind forgets the rest of the buffer. So a kernel does it. */
-cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
-                            size_t offset, size_t size, const void *ptr,
-                            cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                            cl_event *event)
+/* After a write or a copy, Oclgrind forgets the rest of the buffer. So a kernel makes them. */
+cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                               const size_t *src_origin, const size_t *dst_origin,
+                               const size_t *region, size_t src_row_pitch, size_t src_slice_pitch,
+                               size_t dst_row_pitch, size_t dst_slice_pitch,
+                               cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                               cl_event *event)
 {
-    REAL(clEnqueueWriteBuffer);
     static const char *text =
-        "__kernel void put(__global uchar *to, __global uchar *from, ulong at, ulong n)"
-        "{ for (ulong i = 0; i < n; i++) to[at + i] = from[i]; }";
+        "#define ROW(walk) (walk.x + get_global_id(0) * walk.y + get_global_id(1) * walk.z)\n"
+        "__kernel void put(__global uchar *to, __global uchar *from, ulong4 a, ulong4 b)"
+        "{ to += ROW(a), from += ROW(b); for (ulong i = 0; i < a.w; i++) to[i] = from[i]; }";
     static cl_kernel put;
     static cl_context owner;
-    cl_context context = NULL;
-    size_t whole = 0;
-    clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
-    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof whole, &whole, NULL);
-    if (size == whole)
-        return real(command_queue, buffer, blocking_write, offset, size, ptr,
+    REAL(clEnqueueCopyBufferRect);
+    cl_mem_object_type type = 0;
+    clGetMemObjectInfo(dst_buffer, CL_MEM_TYPE, sizeof type, &type, NULL);
+    /* Oclgrind itself calls this to fill an image. */
+    if (type != CL_MEM_OBJECT_BUFFER)
+        return real(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region,
+                    src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch,
                     num_events_in_wait_list, event_wait_list, event);
+    cl_context context = NULL;
+    clGetMemObjectInfo(dst_buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
     if (context != owner) {
         if (put) clReleaseKernel(put);
         owner = context;
@@ -131,15 +150,74 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
         put = clCreateKernel(program, "put", NULL);
         clReleaseProgram(program);
     }
-    cl_mem from = clCreateBuffer(context, CL_MEM_READ_ONLY, size, NULL, NULL);
-    real(command_queue, from, CL_TRUE, 0, size, ptr, 0, NULL, NULL);
-    clSetKernelArg(put, 0, sizeof(cl_mem), &buffer);
-    clSetKernelArg(put, 1, sizeof(cl_mem), &from);
-    clSetKernelArg(put, 2, sizeof(cl_ulong), &(cl_ulong){offset});
-    clSetKernelArg(put, 3, sizeof(cl_ulong), &(cl_ulong){size});
-    clReleaseMemObject(from);
-    return clEnqueueNDRangeKernel(command_queue, put, 1, NULL, &(size_t){1}, NULL,
+    const cl_ulong walks[2][4] = {
+        {dst_origin[0] + dst_origin[1] * dst_row_pitch + dst_origin[2] * dst_slice_pitch,
+         dst_row_pitch, dst_slice_pitch, region[0]},
+        {src_origin[0] + src_origin[1] * src_row_pitch + src_origin[2] * src_slice_pitch,
+         src_row_pitch, src_slice_pitch}};
+    clSetKernelArg(put, 0, sizeof(cl_mem), &dst_buffer);
+    clSetKernelArg(put, 1, sizeof(cl_mem), &src_buffer);
+    clSetKernelArg(put, 2, sizeof *walks, walks[0]);
+    clSetKernelArg(put, 3, sizeof *walks, walks[1]);
+    return clEnqueueNDRangeKernel(command_queue, put, 2, NULL, region + 1, NULL,
                                   num_events_in_wait_list, event_wait_list, event);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                           size_t src_offset, size_t dst_offset, size_t size,
+                           cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                           cl_event *event)
+{
+    return clEnqueueCopyBufferRect(command_queue, src_buffer, dst_buffer, (size_t[3]){src_offset},
+                                   (size_t[3]){dst_offset}, (size_t[3]){size, 1, 1}, 0, 0, 0, 0,
+                                   num_events_in_wait_list, event_wait_list, event);
+}
+
+/* A new buffer with these bytes, which lasts until release_buffers(). */
+static cl_mem staged(cl_command_queue queue, const void *from, size_t bytes)
+{
+    REAL(clEnqueueWriteBuffer);
+    cl_context context = NULL;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
+    real(queue, buffer, CL_TRUE, 0, bytes, from, 0, NULL, NULL);
+    clReleaseMemObject(buffer);
+    return buffer;
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
+                            size_t offset, size_t size, const void *ptr,
+                            cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                            cl_event *event)
+{
+    REAL(clEnqueueWriteBuffer);
+    size_t whole = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof whole, &whole, NULL);
+    if (size == whole)
+        return real(command_queue, buffer, blocking_write, offset, size, ptr,
+                    num_events_in_wait_list, event_wait_list, event);
+    return clEnqueueCopyBuffer(command_queue, staged(command_queue, ptr, size), buffer, 0, offset,
+                               size, num_events_in_wait_list, event_wait_list, event);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
+                                cl_bool blocking_write, const size_t *buffer_origin,
+                                const size_t *host_origin, const size_t *region,
+                                size_t buffer_row_pitch, size_t buffer_slice_pitch,
+                                size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
+                                cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                cl_event *event)
+{
+    (void)blocking_write;
+    /* A pitch of 0 means no gaps. */
+    const size_t row = host_row_pitch ? host_row_pitch : region[0];
+    const size_t slice = host_slice_pitch ? host_slice_pitch : row * region[1];
+    const size_t bytes = host_origin[0] + region[0] + (host_origin[1] + region[1] - 1) * row +
+                         (host_origin[2] + region[2] - 1) * slice;
+    return clEnqueueCopyBufferRect(command_queue, staged(command_queue, ptr, bytes), buffer,
+                                   host_origin, buffer_origin, region, row, slice, buffer_row_pitch,
+                                   buffer_slice_pitch, num_events_in_wait_list, event_wait_list,
+                                   event);
 }
 
 /* That kernel must be able to write any of them. */

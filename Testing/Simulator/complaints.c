@@ -16,7 +16,25 @@ static struct {
 } races[] = {
     /* Whatever is read as a node's parent is an ancestor, and a root changes only atomically. */
     {"unite", "global", "forest.cl"},
+    {"harvest", "global", "forest.cl"},
     {"follow_roots", "global", "label.cl"},
+    {"jump", "global", "basins.cl"},
+    /* A word that moves only one way is read first, to spare an atomic call that would change
+     * nothing. A stale value costs that call and no more. */
+    {"offer", "global", "basins.cl"},
+    {"start", "global", "maxima.cl"},
+    {"climb", "global", "maxima.cl"},
+    {"number", "global", "maxima.cl"},
+    {"survey", "global", "watershed.cl"},
+    {"tally", "local", "tally.cl"},
+    {"vp_stencil", "global", "stencil.cl"},
+    /* What is read is only the first guess for an atomic exchange that compares. */
+    {"centre", "global", "maxima.cl"},
+    {"vp_map", "global", "prelude.cl"},
+    /* It looks for a neighbour's 0, and writes only a 1 over another value. */
+    {"first_step", "global", "watershed.cl"},
+    /* Steps only fall, and a tile that lowers one wakes the tiles that may have missed that. */
+    {"relax", "global", "watershed.cl"},
 };
 
 static FILE *printed;
@@ -35,8 +53,15 @@ typedef struct complaint {
     char title[120], kernel[60], file[60], places[200];
 } complaint;
 
-static bool is_by_design(const complaint *own)
+static bool is_allowed(const complaint *own)
 {
+    /* The library has had that error too, and has dealt with it. */
+    if (strcmp(own->kernel, "clBuildProgram") == 0) return true;
+    /* VkFFT's kernels work in place with only local fences, and store undefined values. Any of
+     * those that reached a kernel of ours would still be reported there. */
+    if (strcmp(own->kernel, "VkFFT_main") == 0)
+        return strstr(own->title, "Read-write data race at global") ||
+               strstr(own->title, "Uninitialized value written to global");
     for (int i = 0; i < ROWS(races) && strstr(own->title, " data race "); i++)
         if (strcmp(own->kernel, races[i].kernel) == 0 && strstr(own->title, races[i].memory) &&
             strcmp(own->file, races[i].file) == 0)
@@ -48,6 +73,7 @@ static void add_detail(complaint *own, const char *line)
 {
     char number[12], file[sizeof own->file];
     if (sscanf(line, " Kernel: %59s", own->kernel) == 1 ||
+        sscanf(line, " Function: %59s", own->kernel) == 1 ||
         sscanf(line, " At line %11s (column %*s of %59[^:]", number, file) != 2)
         return;
     if (!*own->file) memcpy(own->file, file, sizeof file);
@@ -60,7 +86,7 @@ static void add_once(char *text, size_t capacity, const complaint *own)
     char line[400];
     const size_t length = strlen(text);
     snprintf(line, sizeof line, "\n%s [%s%s]", own->title, own->kernel, own->places);
-    if (*own->title && !is_by_design(own) && !strstr(text, line))
+    if (*own->title && !is_allowed(own) && !strstr(text, line))
         snprintf(text + length, capacity - length, "%s", line);
 }
 

@@ -4,55 +4,67 @@
 #include <string.h>
 
 #define ON_CPU(size) "phantom " size " device=cpu ! noise 0.05 device=cpu"
-#define VOLUME ON_CPU("11,9,6") " ! "
+#define VOLUME ON_CPU("9,5,4") " ! "
 #define PICTURE ON_CPU("19,14,1") " ! "
-#define SCAN "phantom_projections 6 detector=12,5 geometry=cone sod=60 sdd=90 ! "
+#define MASK(size) ON_CPU(size) " ! threshold lower=0.02 device=cpu ! "
+#define CONE " geometry=cone sod=60 sdd=90"
+#define SCAN "phantom_projections 4 detector=8,3" CONE " device=cpu ! "
+#define PAIR ON_CPU("20,18,1") " name=f ! add 0.01 device=cpu ! "
 
 const simulated pipelines[] = {
     {PICTURE "gaussian 1 ! gradient_magnitude ! add 1"},
     {PICTURE "multiply 100 type=u8 name=a ! inner_product with=@a"},
-    {VOLUME "threshold lower=0.1 device=cpu ! label"},
+    {MASK("40,5,4") "label connectivity=full"},
 
-    {VOLUME "gaussian 1 ! laplacian ! add 1 ! statistics", .is_split = true},
-    {ON_CPU("16,16,24") " ! gaussian 1px ! laplacian ! add 1", .device_memory = "48K"},
-    {"phantom 11,9,6 ! noise 0.05"},
+    {ON_CPU("6,4,6") " ! gaussian 0.5px ! laplacian ! add 1 ! statistics", .is_split = true},
+    {ON_CPU("16,8,16") " ! laplacian ! add 1", .device_memory = "14K"},
+    {"phantom 7,5,4 ! noise 0.05"},
     {"constant 5,4,3 value=2"},
-    {VOLUME "gaussian 1 type=f64"},
+    {PICTURE "gaussian 0.5px type=f64"},
     {PICTURE "multiply 100 type=u8 name=a ! add 1 type=u8 ! compare with=@a"},
     {PICTURE "canny sigma=1 lower=0.01 upper=0.05"},
     {PICTURE "sobel"},
     {PICTURE "curvature_flow 2"},
     {PICTURE "anisotropic_diffusion 2"},
     {PICTURE "anisotropic_diffusion 2 method=curvature"},
-    {VOLUME "anisotropic_diffusion 2 method=curvature"},
-    {PICTURE "median 1"},
+    {VOLUME "anisotropic_diffusion 1 method=curvature"},
     {PICTURE "median 4"},
-    {ON_CPU("730,91,1") " ! median 1,0"},
+    {ON_CPU("256,256,1") " ! median 0,1"},
     {ON_CPU("70,66,1") " ! mean 20"},
-    {ON_CPU("70,66,1") " ! dilate 20 shape=box"},
-    {ON_CPU("11,9,6") " name=a ! constant 3,3,3 value=1 ! noise 0.1 name=k ! @a ! convolve @k "
-                      "method=fft"},
-    {VOLUME "permute 2,1,0"},
+    {ON_CPU("44,45,1") " ! dilate 20 shape=box"},
+    {ON_CPU("5,4,1") " name=a ! constant 3,3,1 value=1 ! noise 0.1 name=k ! @a ! convolve @k "
+                     "method=fft"},
     {VOLUME "collapse x"},
     {VOLUME "collapse x op=sum"},
     {VOLUME "collapse z op=sum"},
     {VOLUME "collapse z op=median"},
     {VOLUME "resample spacing=0.7 interpolation=nearest"},
-    {VOLUME "resample spacing=0.7 interpolation=cubic"},
-    {VOLUME "prefix_sum x"},
-    {VOLUME "prefix_sum z"},
-    {VOLUME "threshold lower=0.1 ! distance signed=true"},
-    {VOLUME "maxima 1 height=0.05"},
-    {ON_CPU("9,9,5") " name=f ! subtract 0.1 device=cpu ! level_set feature=@f iterations=2"},
-    {PICTURE "copy name=f ! subtract 0.1 ! level_set feature=@f method=chan_vese iterations=2"},
-    {ON_CPU("20,18,1") " name=f ! register fixed=@f levels=2 iterations=1"},
-    {ON_CPU("20,18,1") " name=f ! flip x ! demons fixed=@f levels=2 iterations=2,2"},
-    {SCAN "fbp geometry=cone sod=60 sdd=90"},
-    {SCAN "fbp geometry=cone sod=60 sdd=90 precision=half interpolation=hardware"},
-    {SCAN "cgls iterations=1 geometry=cone sod=60 sdd=90 size=6,6,3"},
-    {SCAN "sirt iterations=1 geometry=cone sod=60 sdd=90 size=6,6,3"},
-    {"osem events.bin subsets=2 iterations=1 size=8,8,4 spacing=4",
-     "phantom 8,8,4 spacing=4mm ! maximum value=0 ! simulate_events events.bin decays=300"},
+    {PICTURE "resample size=5,4,1 interpolation=cubic"},
+    {ON_CPU("2100,1,1") " ! prefix_sum x"},
+    {ON_CPU("3,2,40") " ! prefix_sum z"},
+    {PICTURE "copy name=a ! compose with=@a ! poisson weight=1 iterations=1"},
+    {MASK("32,20,2") "distance signed=true"},
+    {MASK("40,9,1") "fill_holes"},
+    {ON_CPU("36,4,1") " ! add 0.5 device=cpu ! fast_marching seeds=0,0,0"},
+    {VOLUME "histogram percentiles=10,50"},
+    {PICTURE "multiply 10 type=u8 ! maxima 1 height=1"},
+    {ON_CPU(
+        "40,36,1") " name=a ! threshold lower=1.05 name=b ! @a ! multiply 5 type=u8 ! watershed "
+                   "markers=@b marker_kind=mask"},
+    {MASK("19,14,1") "label device=cpu ! measure"},
+    {ON_CPU("6,6,3") " name=f ! subtract 0.1 device=cpu ! level_set feature=@f iterations=1"},
+    {PICTURE
+     "copy name=f ! subtract 0.1 ! level_set feature=@f method=chan_vese iterations=2 tolerance=1"},
+    {PAIR "register fixed=@f levels=2 iterations=1 samples=2048 initial=start.tfm",
+     PAIR "register fixed=@f levels=1 iterations=1 save=start.tfm"},
+    {PAIR "flip x ! demons fixed=@f levels=2 iterations=1,1"},
+    {"phantom_projections 4 detector=8,3" CONE},
+    {SCAN "fbp tilt=2" CONE},
+    {SCAN "backproject precision=half interpolation=hardware" CONE},
+    {SCAN "cgls iterations=1 size=4,4,2" CONE},
+    {SCAN "sirt iterations=1 size=4,4,2" CONE},
+    {"osem events.bin subsets=2 iterations=1 size=6,6,2 spacing=4",
+     "phantom 6,6,2 spacing=4mm ! maximum value=0 ! simulate_events events.bin decays=300"},
 };
 
 const int pipeline_count = sizeof pipelines / sizeof *pipelines;

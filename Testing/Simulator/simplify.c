@@ -71,7 +71,7 @@ static void simplify_block(handle builder, handle block)
                        : strstr(callee, "llvm.fsh") ? funnel_shift(builder, each, callee[8] == 'l')
                                                     : NULL;
         if (other) LLVM(ReplaceAllUsesWith, void, handle, handle)(each, other);
-        if (other || strstr(callee, "noalias.scope"))
+        if (other || strstr(callee, "noalias.scope") || strstr(callee, "llvm.dbg."))
             LLVM(InstructionEraseFromParent, void, handle)(each);
     }
 }
@@ -85,8 +85,8 @@ const unsigned char *simplify_bitcode(const unsigned char *bitcode, size_t *byte
     ck_assert(
         !LLVM(ParseBitcodeInContext2, int, handle, handle, handle *)(context, given, &module));
     handle options = LLVM(CreatePassBuilderOptions, handle, void)();
-    ck_assert(!LLVM(RunPasses, handle, handle, const char *, handle, handle)(module, "scalarizer",
-                                                                             NULL, options));
+    ck_assert(!LLVM(RunPasses, handle, handle, const char *, handle,
+                    handle)(module, "scalarizer,early-cse,dce", NULL, options));
     handle builder = GET(CreateBuilderInContext, context);
     for (handle code = GET(GetFirstFunction, module); code; code = GET(GetNextFunction, code))
         for (handle block = GET(GetFirstBasicBlock, code); block;

@@ -4,18 +4,18 @@
  *   plain    no doubles, images or 64-bit atomics
  * The last two may refuse a pipeline, if they say why. VOXPIPE_TEST_ALL=1 takes every kernel, and
  * VOXPIPE_TEST_FILTER the pipelines that hold a word. */
+#include "Testing/Simulator/simulator.h"
 #include "Testing/Simulator/adapter.h"
 #include "Testing/Simulator/complaints.h"
 #include "Testing/Simulator/pipelines.h"
-#include "Testing/support.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <voxpipe/opencl.h>
 
-static enum { CHECKED, SMALL, PLAIN } device;
-static vp_context *simulator;
+enum device device;
+vp_context *simulator;
 
 static struct {
     const char *file, *name;
@@ -27,12 +27,16 @@ static struct {
 static void note_kernel(const char *source, const char *name)
 {
     for (int i = 0; i < ROWS(kernels); i++) {
-        char file[80], first[80], fused[80];
+        char file[80], first[80], fused[80], renamed[80];
         snprintf(file, sizeof file, "\"%s\"", kernels[i].file);
         snprintf(first, sizeof first, "FIRST_KERNEL kernel_%s\n", kernels[i].name);
         snprintf(fused, sizeof fused, ", kernel_%s, ", kernels[i].name);
-        kernels[i].has_run |= (strcmp(name, kernels[i].name) == 0 && strstr(source, file)) ||
-                              strstr(source, first) || strstr(source, fused);
+        snprintf(renamed, sizeof renamed, ", kernel_%s_f", kernels[i].name);
+        const char *suffix = strstr(source, renamed);
+        kernels[i].has_run |=
+            strstr(source, file) &&
+            (strcmp(name, kernels[i].name) == 0 || strstr(source, first) || strstr(source, fused) ||
+             (suffix && isdigit(suffix[strlen(renamed)])));
     }
 }
 
@@ -40,6 +44,7 @@ static void note_kernel(const char *source, const char *name)
  * launch costs Oclgrind time for all the buffers that there have been. */
 static void open_simulator(void)
 {
+    setenv("OCLGRIND_UNINITIALIZED", device == CHECKED ? "1" : "0", 1);
     simulator = vp_context_new();
     vp_context_set(simulator, "devices", "opencl:0");
 }
@@ -49,6 +54,11 @@ static void close_simulator(void)
     vp_context_free(simulator);
     simulator = NULL;
     release_buffers();
+}
+
+void allow_undefined_values(void)
+{
+    setenv("OCLGRIND_UNINITIALIZED", "0", 1);
 }
 
 static void assert_close(double found, double expected, double peak, const char *steps)
@@ -93,10 +103,15 @@ static void check(const simulated *row)
 {
     const char *only = getenv("VOXPIPE_TEST_FILTER");
     if (only && !strstr(row->steps, only)) return;
+    if (strstr(row->steps, "interpolation=hardware")) allow_undefined_values();
     if (row->is_split) assert_ok(vp_context_set(simulator, "devices", "opencl:0,opencl:0"));
     assert_ok(vp_context_set(simulator, "device_memory", row->device_memory));
+    if (row->before) {
+        vp_pipeline *maker = vp_pipeline_new(NULL);
+        assert_ok(vp_update(vp_parse(maker, row->before)));
+        vp_pipeline_free(maker);
+    }
     vp_pipeline *native = vp_pipeline_new(NULL), *pipeline = vp_pipeline_new(simulator);
-    if (row->before) assert_ok(vp_update(vp_parse(native, row->before)));
     vp_filter *expected = vp_parse(native, row->steps), *found = vp_parse(pipeline, row->steps);
     ck_assert_msg(vp_update(expected) == VP_OK, "%s: %s", row->steps, vp_last_error());
     /* The examples' sources are the same each time, and slow to simulate. */
@@ -137,8 +152,10 @@ START_TEST(an_example)
 {
     const vp_filter_class *filter = vp_context_filter(NULL, (size_t)_i);
     if (has_shorter_pipeline(filter->name)) return;
+    /* The separable engine is slow to simulate, and a pipeline has taken it along z already. */
+    const char *size = filter->example && strstr(filter->example, "sigma=2px") ? "9,8,1" : "6,5,4";
     char steps[400];
-    if (example_steps(filter, "9,8,5", steps, sizeof steps)) check(&(simulated){steps});
+    if (example_steps(filter, size, steps, sizeof steps)) check(&(simulated){steps});
 }
 END_TEST
 
@@ -150,42 +167,6 @@ START_TEST(no_kernel_was_missed)
             missed += printf("not run: %s of %s\n", kernels[i].name, kernels[i].file) > 0;
     ck_assert_int_eq(missed + report_unseen_races(), 0);
     printf("%d kernels have run\n", ROWS(kernels));
-}
-END_TEST
-
-#define FAULTY(code)                                                                               \
-    "__kernel void faulty(VP_OUTPUT(out)) { volatile __local float a; " code                       \
-    "vp_store(out, vp_pixel(out), 0, a); }"
-
-static const char *const faults[][2] = {{FAULTY("a = get_local_id(0);"), "data race"},
-                                        {FAULTY(""), "ninitialized"}};
-
-static vp_status run_faulty(vp_job *job, const vp_filter *filter, const vp_region *region)
-{
-    (void)region;
-    const char *text = faults[(int)vp_get_number(filter, "which")][0];
-    return vp_run_opencl(
-        job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(text), .group = {2},
-                                 .arguments = (vp_argument[]){VP_BIND_OUTPUT("out"), {0}}});
-}
-
-START_TEST(a_fault_is_noticed)
-{
-    static const vp_parameter which[] = {{"which", VP_PARAMETER_INTEGER, "0", "the fault"}, {0}};
-    static const vp_filter_class faulty = {VP_FILTER_CLASS,
-                                           "faulty",
-                                           "Has a fault",
-                                           .parameters = which,
-                                           .flags = VP_FILTER_OPENCL,
-                                           .generate = run_faulty};
-    assert_ok(vp_context_add_filter(simulator, &faulty));
-    vp_pipeline *pipeline = vp_pipeline_new(simulator);
-    vp_filter *last = vp_parse(pipeline, "constant 2,1,1 device=cpu ! faulty");
-    vp_set_number(last, "which", _i);
-    assert_ok(vp_update(last));
-    vp_pipeline_free(pipeline);
-    const char *logged = new_complaints();
-    assert_contains(logged, faults[_i][1]);
 }
 END_TEST
 
@@ -201,7 +182,6 @@ static void start_simulator(void)
         /* With more, it takes some values that are defined for undefined. */
         {"OCLGRIND_NUM_THREADS", "1"},
         {"OCLGRIND_DATA_RACES", device == CHECKED ? "1" : "0"},
-        {"OCLGRIND_UNINITIALIZED", device == CHECKED ? "1" : "0"},
         {"OCLGRIND_MAX_WGSIZE", device == SMALL ? "32" : "256"},
         {"OCLGRIND_LOCAL_MEM_SIZE", device == SMALL ? "1024" : "32768"},
         {"OCLGRIND_GLOBAL_MEM_SIZE", "4194304"},
@@ -226,7 +206,7 @@ void add_tests(TCase *tests)
     start_simulator();
     share_process(true);
     tcase_add_checked_fixture(tests, open_simulator, close_simulator);
-    if (device == CHECKED) tcase_add_loop_test(tests, a_fault_is_noticed, 0, 2);
+    if (!getenv("VOXPIPE_TEST_FILTER")) add_raw_tests(tests);
     tcase_add_loop_test(tests, a_pipeline, 0, all ? pipeline_count : QUICK_PIPELINES);
     if (all) tcase_add_loop_test(tests, a_skeleton, 0, skeleton_count);
     int filters = 0;

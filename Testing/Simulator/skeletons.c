@@ -52,9 +52,10 @@ static vp_filter *map_into(vp_filter *input)
 }
 
 /* A pixel gets the total of its row and that of its column. */
-#define TOTALS                                                                                     \
-    "collapse x op=sum ! resample like=@a interpolation=nearest name=rows ! @a ! "                 \
-    "collapse y op=sum ! resample like=@a interpolation=nearest ! add with=@rows"
+#define TOTALS(size, radius)                                                                       \
+    INPUT(#size "," #size ",1")                                                                    \
+    "mean " #radius ",0 border=wrap name=rows ! @a ! mean 0," #radius                              \
+    " border=wrap ! add with=@rows ! multiply " #size
 
 const simulated skeletons[] = {
     {INPUT("1100,1,1") "multiply with=@a", .skeleton = zip},
@@ -62,8 +63,8 @@ const simulated skeletons[] = {
     {INPUT("4500,1,1") "prefix_sum x", .skeleton = scan},
     {INPUT("300,1,1") "prefix_sum x", .skeleton = scan, .is_split = true},
     {INPUT("7,6,1") "dilate 2 shape=box", .skeleton = stencil},
-    {INPUT("5,5,1") TOTALS, .skeleton = allpairs},
-    {INPUT("18,18,1") TOTALS, .skeleton = allpairs_zip_reduce},
+    {TOTALS(5, 2), .skeleton = allpairs},
+    {TOTALS(19, 9), .skeleton = allpairs_zip_reduce},
     {INPUT("40,1,1") "collapse x op=sum", .skeleton = map_into},
 };
 
