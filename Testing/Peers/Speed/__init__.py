@@ -1,0 +1,1 @@
+"""The comparison with SimpleITK, OpenCV and CuPy; see benchmark.py."""
