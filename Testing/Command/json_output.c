@@ -128,6 +128,7 @@ START_TEST(bench_times_every_filter_beside_copy)
     for (size_t i = 0; (filter = vp_context_filter(NULL, i)); i++) {
         if (filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER | VP_FILTER_OPENCL)) continue;
         int row = bench_row(text, filter->name);
+        ck_assert_double_gt(bench_number(text, row, "ms"), 0);
         double rate = bench_number(text, row, "bytes") / bench_number(text, row, "ms") / 1e6;
         ck_assert_double_eq_tol(bench_number(text, row, "gb_per_second") / rate, 1, 1e-12);
         ck_assert_double_eq_tol(bench_number(text, row, "copy_share") *
@@ -139,6 +140,15 @@ START_TEST(bench_times_every_filter_beside_copy)
     for (int i = 0; i < ROWS(traffic); i++)
         ck_assert_double_eq(bench_number(text, bench_row(text, traffic[i].filter), "bytes"),
                             1000.0 * traffic[i].bytes);
+}
+
+START_TEST(bench_times_the_named_filters_in_the_given_type)
+{
+    const char *text =
+        shell_output("voxpipe bench --json --devices cpu --size 40,25 --type u16 median add");
+    assert_json(text, "{'type': 'u16', 'results': [{'filter': 'copy', 'bytes': 4000}, "
+                      "{'filter': 'add', 'bytes': 8000}, {'filter': 'median', 'bytes': 4000}]}");
+    ck_assert_double_eq(json_number_at(text, "0.results.#"), 3);
 }
 
 /* Only a driver can put such text into the command's JSON, so the writer is called directly. */
@@ -196,6 +206,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, filters_lists_the_whole_catalogue);
     tcase_add_test(tests, a_table_that_has_a_file_or_is_huge_is_not_printed);
     tcase_add_test(tests, bench_times_every_filter_beside_copy);
+    tcase_add_test(tests, bench_times_the_named_filters_in_the_given_type);
     tcase_add_loop_test(tests, text_is_escaped, 0, ROWS(texts));
     tcase_add_loop_test(tests, number_reads_back_exactly, 0, ROWS(numbers));
 }

@@ -48,6 +48,11 @@ static const expectation commands[] = {
      "direction   1,0,0,0,1,0,0,0,1\nunit        um\n"},
     {"voxpipe bench --devices cpu --size 8", 0, "\ngaussian sigma=2px "},
     {"voxpipe bench --size 0", 2, NULL, "--size: "},
+    {"voxpipe bench --type u7", 2, NULL, "--type: "},
+    {"voxpipe bench gausian", 2, NULL, "did you mean 'gaussian'?"},
+    {"voxpipe bench add read", 2, NULL, "bench does not time 'read'"},
+    {"voxpipe bench --devices cpu --size 1 register", 0, "\nregister ",
+     "not timed on cpu: register"},
     {"voxpipe bench --devices cuda", 2, NULL, "'cuda' is not a device"},
 
     {"voxpipe help ConstantPad", 2, NULL, "ITK's filter of that name is 'pad'"},

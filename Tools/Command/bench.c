@@ -8,14 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEVICES, THREADS, SIZE, JSON, PLUGIN };
+enum { DEVICES, THREADS, SIZE, TYPE, JSON, PLUGIN };
 enum { MOST_DEVICES = 64, STEP_COLUMNS = 36 };
 
 /* A row for each filter, `copy` first, and a column for each device. */
 typedef struct row {
     const vp_filter_class *filter;
-    bool from_plugin;
-    trial trials[MOST_DEVICES]; /* NaN where a plugin's filter could not run */
+    bool is_built_in;
+    trial trials[MOST_DEVICES]; /* NaN where the filter could not run */
 } row;
 
 typedef struct table {
@@ -72,7 +72,28 @@ static outcome choose_devices(table *results, const char *list)
     return result;
 }
 
-static outcome choose_filters(table *results, size_t built_in)
+static outcome check_names(const arguments *given)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        const vp_filter_class *filter = vp_context_find_filter(NULL, given->words[i]);
+        if (!filter) return complain(WRONG_USAGE, "%s", vp_last_error());
+        if (!trial_suits(filter))
+            return complain(WRONG_USAGE,
+                            "bench does not time '%s', which needs a file or takes no image; try "
+                            "'voxpipe run --repeat'",
+                            filter->name);
+    }
+    return SUCCESS;
+}
+
+static bool is_chosen(const vp_filter_class *filter, const arguments *given)
+{
+    for (size_t i = 0; i < given->count; i++)
+        if (strcmp(given->words[i], filter->name) == 0) return true;
+    return given->count == 0 && trial_suits(filter);
+}
+
+static outcome choose_filters(table *results, const arguments *given)
 {
     size_t count = 0;
     while (vp_context_filter(NULL, count)) count++;
@@ -82,20 +103,23 @@ static outcome choose_filters(table *results, size_t built_in)
     results->rows[results->row_count++].filter = copy;
     for (size_t i = 0; i < count; i++) {
         const vp_filter_class *filter = vp_context_filter(NULL, i);
-        if (filter != copy && trial_suits(filter))
-            results->rows[results->row_count++] = (row){filter, i >= built_in};
+        if (filter != copy && is_chosen(filter, given))
+            results->rows[results->row_count++] = (row){filter, i < given->built_in_filters};
     }
     return SUCCESS;
 }
 
-static outcome check_size(const char *size, vp_info *info)
+static outcome check_input(const char *size, const char *type, vp_info *info)
 {
     vp_pipeline *pipeline = vp_pipeline_new(NULL);
     vp_filter *phantom = vp_filter_new(pipeline, "phantom");
     vp_set(phantom, "size", size);
     outcome result = SUCCESS;
-    if (vp_update_info(phantom, info) != VP_OK)
+    if (vp_update_info(phantom, NULL) != VP_OK)
         result = complain(WRONG_USAGE, "--size: %s", vp_pipeline_error(pipeline));
+    vp_set(phantom, "type", type);
+    if (result == SUCCESS && vp_update_info(phantom, info) != VP_OK)
+        result = complain(WRONG_USAGE, "--type: %s", vp_pipeline_error(pipeline));
     vp_pipeline_free(pipeline);
     return result;
 }
@@ -105,15 +129,17 @@ static outcome fill_column(const table *results, size_t column, const char *size
     const char *id = results->devices[column]->id;
     vp_image *inputs[TRIAL_INPUTS] = {0};
     vp_status status = vp_context_set(NULL, "devices", id);
-    if (status == VP_OK) status = trial_make_inputs(size, inputs);
+    if (status == VP_OK)
+        status = trial_make_inputs(size, vp_type_name(results->input.type), inputs);
     for (size_t i = 0; i < results->row_count && status == VP_OK; i++) {
         row *timed = &results->rows[i];
         progress_show(timed->filter->name,
                       ((double)column + (double)i / (double)results->row_count) /
                           (double)results->device_count);
         status = trial_time(timed->filter, inputs, &timed->trials[column]);
-        if (status == VP_OK || !timed->from_plugin) continue;
-        /* It may have a parameter without a default, or need another device. */
+        /* A filter may refuse this size or type. A plugin's may also need another device. */
+        bool may_fail = status == VP_ERR_ARGUMENT || !timed->is_built_in;
+        if (status == VP_OK || i == 0 || !may_fail) continue;
         complain(SUCCESS, "not timed on %s: %s", id, vp_last_error());
         timed->trials[column] = (trial){NAN, NAN};
         status = VP_OK;
@@ -139,9 +165,10 @@ static void print_text(const table *results)
 {
     const int64_t *size = results->input.size;
     print_wrapped(stdout, "", 0,
-                  "A noisy phantom of %lld x %lld x %lld f32, on the device. Each "
+                  "A noisy phantom of %lld x %lld x %lld %s, on the device. Each "
                   "time is the fastest of several. Bandwidth counts bytes read plus bytes written.",
-                  (long long)size[0], (long long)size[1], (long long)size[2]);
+                  (long long)size[0], (long long)size[1], (long long)size[2],
+                  vp_type_name(results->input.type));
     putchar('\n');
     for (size_t d = 0; d < results->device_count; d++) {
         const vp_device_info *device = results->devices[d];
@@ -197,10 +224,11 @@ static outcome execute(const arguments *given)
 {
     const char *size = given->values[SIZE] ? given->values[SIZE] : "256";
     table results = {.input = vp_info_make(VP_F32, 1, 1, 1)};
-    outcome result = check_size(size, &results.input);
+    outcome result = check_input(size, given->values[TYPE], &results.input);
+    if (result == SUCCESS) result = check_names(given);
     if (result == SUCCESS)
         result = choose_devices(&results, given->values[DEVICES] ? given->values[DEVICES] : "auto");
-    if (result == SUCCESS) result = choose_filters(&results, given->built_in_filters);
+    if (result == SUCCESS) result = choose_filters(&results, given);
     progress_start();
     for (size_t column = 0; column < results.device_count && result == SUCCESS; column++)
         result = fill_column(&results, column, size);
@@ -212,6 +240,8 @@ static outcome execute(const arguments *given)
 
 const command bench_command = {
     .name = "bench",
+    .operands = "[FILTER ...]",
+    .most_words = SIZE_MAX,
     .summary = "Times each filter on each device, beside a plain copy",
     .options =
         {
@@ -222,6 +252,7 @@ const command bench_command = {
                          "threads"},
             [SIZE] = {"--size", "X,Y,Z",
                       "the image's size; one number gives a cube, by default 256"},
+            [TYPE] = {"--type", "TYPE", "the image's pixel type, such as u16; by default f32"},
             [JSON] = {"--json", NULL, "print JSON"},
             [PLUGIN] = PLUGIN_OPTION,
         },
