@@ -58,7 +58,11 @@ __kernel void move_rows(VP_INPUT(in), VP_OUTPUT(out), long4 from, long4 start, l
 __kernel void move_turned(VP_INPUT(in), VP_OUTPUT(out), long4 from, long4 start, long4 step,
                           long4 order)
 {
-    __local VP_SAMPLE(in) square[MOVE_SIDE][MOVE_SIDE + 1];
+    /* A gap after each row spreads a column over the banks. With samples of 8 bytes that would not
+     * fit 32 KiB, so each row has an order of its own instead. */
+    enum { IS_WIDE = sizeof(VP_SAMPLE(in)) == 8 };
+    __local VP_SAMPLE(in) square[MOVE_SIDE][MOVE_SIDE + !IS_WIDE];
+#define MOVE_CELL(y, x) square[y][IS_WIDE ? (x) ^ (y) : (x)]
     const long4 stride = reordered(VP_FOUR(in_box.stride), from);
     const long4 reads = reordered(stride * step, order);
     const long4 writes = reordered(VP_FOUR(out_box.stride), order);
@@ -84,12 +88,12 @@ __kernel void move_turned(VP_INPUT(in), VP_OUTPUT(out), long4 from, long4 start,
             values[k] = in[read + min(row + k * MOVE_GROUP_ROWS, width - 1) * reads.x + component];
         VP_UNROLL
         for (int k = 0; k < MOVE_SIDE / MOVE_GROUP_ROWS; k++)
-            square[row + k * MOVE_GROUP_ROWS][lane] = values[k];
+            MOVE_CELL(row + k * MOVE_GROUP_ROWS, lane) = values[k];
         barrier(CLK_LOCAL_MEM_FENCE);
         __global VP_SAMPLE(out) *to = out + write + component;
         VP_UNROLL
         for (int k = 0; k < MOVE_SIDE; k += MOVE_GROUP_ROWS, to += MOVE_GROUP_ROWS * writes.y)
-            if (row + k < height && lane < width) *to = square[lane][row + k];
+            if (row + k < height && lane < width) *to = MOVE_CELL(lane, row + k);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

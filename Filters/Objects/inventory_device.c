@@ -209,8 +209,6 @@ static vp_status take_frame(void *user, const vp_region *frame, const vp_device_
 vp_status vp_inventory_on_device(vp_job *job, vp_inventory *inventory, const vp_region *region)
 {
     static const uint32_t words[] = {VP_BOX_WORDS, VP_MOMENT_WORDS, VP_LEVEL_WORDS};
-    if (vp_filter_real_type(job->filter) == VP_F64 && !job->device->info->has_f64)
-        return vp_job_need_doubles(job);
     work all = {job, inventory,
                 .plan = {.detail = (uint32_t)inventory->detail, .words = words[inventory->detail]}};
     /* The inputs take their memory first, and the tables make do with what is left. */

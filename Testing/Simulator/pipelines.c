@@ -14,7 +14,7 @@
 const simulated pipelines[] = {
     {PICTURE "gaussian 1 ! gradient_magnitude ! add 1"},
     {PICTURE "multiply 100 type=u8 name=a ! inner_product with=@a"},
-    {MASK("40,5,4") "label connectivity=full"},
+    {MASK("40,5,4") "label connectivity=full", .needs_no_doubles = true},
 
     {ON_CPU("6,4,6") " ! gaussian 0.5px ! laplacian ! add 1 ! statistics", .is_split = true},
     {ON_CPU("16,8,16") " ! laplacian ! add 1", .device_memory = "14K"},
@@ -34,6 +34,9 @@ const simulated pipelines[] = {
     {ON_CPU("44,45,1") " ! dilate 20 shape=box"},
     {ON_CPU("5,4,1") " name=a ! constant 3,3,1 value=1 ! noise 0.1 name=k ! @a ! convolve @k "
                      "method=fft"},
+    {PICTURE "multiply 1e9 type=u64 device=cpu ! maxima 1"},
+    {PICTURE "cast type=f64 device=cpu ! permute y,x"},
+    {ON_CPU("70,3,1") " ! cast type=f64 device=cpu ! mean 20,0 ! prefix_sum x"},
     {VOLUME "collapse x"},
     {VOLUME "collapse x op=sum"},
     {VOLUME "collapse z op=sum"},
@@ -51,7 +54,7 @@ const simulated pipelines[] = {
     {ON_CPU(
         "40,36,1") " name=a ! threshold lower=1.05 name=b ! @a ! multiply 5 type=u8 ! watershed "
                    "markers=@b marker_kind=mask"},
-    {MASK("19,14,1") "label device=cpu ! measure"},
+    {MASK("19,14,1") "label ! relabel ! measure", .needs_no_doubles = true},
     {ON_CPU("6,6,3") " name=f ! subtract 0.1 device=cpu ! level_set feature=@f iterations=1"},
     {PICTURE
      "copy name=f ! subtract 0.1 ! level_set feature=@f method=chan_vese iterations=2 tolerance=1"},

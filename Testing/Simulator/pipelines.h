@@ -10,6 +10,7 @@ typedef struct simulated {
     const char *before; /* steps that make its files, or NULL */
     /* Unless it is NULL, this takes the place of the steps after the one that is named `a`. */
     vp_filter *(*skeleton)(vp_filter *input);
+    bool needs_no_doubles;     /* so that `plain` must not refuse it */
     bool is_split;             /* between two devices */
     const char *device_memory; /* so little that it is tiled, or NULL */
 } simulated;

@@ -125,7 +125,8 @@ static void check(const simulated *row)
     const vp_status status = vp_update(found);
     const char *error = vp_pipeline_error(pipeline), *logged = new_complaints();
     printf("%s%s\n", row->skeleton ? "a skeleton for " : "", row->steps);
-    const bool is_refused = status == VP_ERR_UNSUPPORTED && names_a_limit(error);
+    const bool is_refused = status == VP_ERR_UNSUPPORTED && names_a_limit(error) &&
+                            !(device == PLAIN && row->needs_no_doubles);
     if (is_refused) printf("    refused: %.100s\n", error);
     fflush(stdout);
     ck_assert_msg(is_refused || status == VP_OK, "%s: %.1500s%s", row->steps, error, logged);
