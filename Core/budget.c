@@ -118,6 +118,9 @@ vp_load vp_budget_working(const vp_plan *plan, const vp_step *step, const vp_reg
     if (between.device > 0 && !vp_region_equal(&halo, &requested)) load.host += real;
     if (between.device == 0 && (radius[0] || radius[1] || radius[2]))
         load.host += extra_scratch(plan, filter, &halo);
+    vp_load scratch = load_on(step->team, filter->scratch_bytes);
+    scratch.buffer = 0; /* it is made of several */
+    load = vp_load_plus(load, scratch);
     vp_type cast = vp_filter_cast_type(filter);
     if (cast && filter->descriptor->flags & VP_FILTER_HOST)
         load.host += bytes_of(filter, tile, vp_filter_passes_on(filter) ? cast : filter->own_type);

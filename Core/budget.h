@@ -16,7 +16,7 @@ vp_short_text vp_budget_text(double bytes);
 /* The most that is held at once while the steps that are `in_tile` make their `tile`s. */
 vp_load vp_budget_need(vp_plan *plan);
 /* What a step needs only while it runs: the images between its passes, on a device those between
- * a separable filter's, and a host hook's conversions. */
+ * a separable filter's, a global filter's scratch memory, and a host hook's conversions. */
 vp_load vp_budget_working(const vp_plan *plan, const vp_step *step, const vp_region *tile);
 
 static inline vp_load vp_load_plus(vp_load a, vp_load b)

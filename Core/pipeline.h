@@ -73,6 +73,8 @@ struct vp_filter {
     vp_type own_type; /* before the `type` parameter */
     vp_outline outline;
     vp_border border;
+    /* For a VP_FILTER_GLOBAL: about the most memory that it takes beside its images. */
+    double scratch_bytes;
     /* What a VP_PASS_STEP makes, if not floating-point pixels like the result's. */
     vp_type step_type;
     int step_components;

@@ -23,7 +23,12 @@ static void print_paragraph(const char *text)
     int column = 0;
     putchar('\n');
     while (*(text += strspn(text, " "))) {
-        int length = (int)strcspn(text, " ");
+        if (*text == '\n') {
+            putchar(*text++);
+            column = 0;
+            continue;
+        }
+        int length = (int)strcspn(text, " \n");
         if (column > 0) {
             bool fits = column + 1 + length <= LINE_COLUMNS;
             putchar(fits ? ' ' : '\n');

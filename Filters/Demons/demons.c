@@ -3,7 +3,9 @@
 #include "plan.h"
 
 #include "Core/geometry.h"
+#include "Core/pipeline.h"
 #include "Filters/Geometry/motions.h"
+#include "Filters/parts.h"
 
 #include <float.h>
 
@@ -138,12 +140,19 @@ static vp_status get_sigma(const vp_filter *part, const char *name, double pixel
     return status;
 }
 
+static double volume_pixels(const vp_info *info)
+{
+    return (double)info->size[0] * (double)info->size[1] * (double)info->size[2];
+}
+
 static vp_status inform_part(vp_filter *part, vp_outline *outline)
 {
     vp_demons_plan *plan = vp_filter_state(part);
     *plan = *(const vp_demons_plan *)vp_filter_state(vp_filter_whole(part));
     describe_field(plan, vp_filter_input_info(part, VP_DEMONS_FIXED),
                    vp_filter_input_info(part, VP_DEMONS_MOVING), outline->info);
+    part->scratch_bytes = 90 * volume_pixels(vp_filter_input_info(part, VP_DEMONS_FIXED)) +
+                          10 * volume_pixels(vp_filter_input_info(part, VP_DEMONS_MOVING));
     outline->cost = 4000;
     vp_status status = get_sigma(part, "sigma", plan->sigma);
     return status == VP_OK ? get_sigma(part, "update_sigma", plan->update_sigma) : status;
@@ -167,17 +176,12 @@ static const vp_filter_class solver_class = {
     .generate = generate,
 };
 
-static vp_filter *as_floats(const vp_filter *filter, int input)
-{
-    vp_filter *image = vp_filter_input(filter, input);
-    return vp_filter_input_info(filter, input)->type == VP_F32 ? image : vp_cast(image, VP_F32);
-}
-
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    vp_filter *moving = as_floats(filter, 0);
-    vp_filter *part = moving ? vp_part_new(filter, &solver_class, as_floats(filter, FIXED)) : NULL;
+    vp_filter *moving = vp_part_floats(filter, 0);
+    vp_filter *part =
+        moving ? vp_part_new(filter, &solver_class, vp_part_floats(filter, FIXED)) : NULL;
     vp_set_input(part, "moving", moving);
     /* With a type of its own, it gets a cast after it, and one program serves all types. */
     vp_set(part, "type", "f32");

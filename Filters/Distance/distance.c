@@ -124,7 +124,7 @@ const vp_filter_class vp_distance_class = {
             "and positive outside; an empty mask gives infinity, and a full one minus infinity. "
             "It computes in f32, to a few parts in ten million, unless the result is f64 or an "
             "axis has over 2,097,152 pixels. OpenCL takes up to 2^30 pixels along an axis.",
-    .itk_name = "SignedMaurerDistanceMapImageFilter",
+    .itk_name = "SignedMaurerDistanceMap",
     .itk_difference = "That is signed=true, with the spacing used and the distances not squared. "
                       "Where there is no outline, ITK gives a large finite number.",
     .parameters = parameters,

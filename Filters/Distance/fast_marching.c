@@ -1,6 +1,8 @@
 /* The filter `fast_marching`; marching.h has the method. */
 #include "marching.h"
 
+#include "Filters/parts.h"
+
 #include <float.h>
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
@@ -40,8 +42,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     vp_marching *own = vp_filter_state(filter);
     vp_eikonal *grid = &own->grid;
-    vp_info *info = outline->info;
-    info->type = VP_F32;
+    const vp_info *info = outline->info;
     for (int axis = 0; axis < 3; axis++) {
         if (info->size[axis] == 1) continue;
         grid->rates[axis] = (float)(1 / info->spacing[axis]);
@@ -62,9 +63,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    vp_filter *speed = vp_filter_input(filter, 0);
-    if (vp_filter_input_info(filter, 0)->type != VP_F32) speed = vp_cast(speed, VP_F32);
-    return vp_part_new(filter, &part_class, speed);
+    vp_filter *part = vp_part_new(filter, &part_class, vp_part_floats(filter, 0));
+    vp_set(part, "type", "f32");
+    return part;
 }
 
 static void clear(vp_filter *filter)
@@ -90,11 +91,10 @@ const vp_filter_class vp_fast_marching_class = {
             "that comes after `stop` get infinity; an early stop saves the work for those. Each "
             "component and time point starts from the same seeds. It computes in f32, and needs "
             "the whole image in memory.",
-    .itk_name = "FastMarchingImageFilter",
+    .itk_name = "FastMarching",
     .itk_difference = "ITK gives a large finite number where the front has not come, leaves "
                       "provisional times just beyond the stop, and ignores the sign of a speed.",
     .example = "seeds=0,0,0",
-    .result = "an f32 image",
     .parameters = parameters,
     .state_size = sizeof(vp_marching),
     .inform = inform,

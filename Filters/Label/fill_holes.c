@@ -33,5 +33,5 @@ const vp_filter_class vp_fill_holes_class = {
 
 vp_filter *vp_fill_holes(vp_filter *mask)
 {
-    return vp_filter_checked(vp_filter_after(mask, "fill_holes"));
+    return vp_filter_after(mask, "fill_holes");
 }

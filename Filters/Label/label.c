@@ -4,6 +4,7 @@
 #include "Core/nested.h"
 #include "Filters/Flood/device_runs.h"
 #include "Filters/Flood/flood.h"
+#include "Filters/labels.h"
 #include "Filters/origin.h"
 #include "host.h"
 
@@ -29,24 +30,9 @@ static bool is_full(const vp_filter *part)
     return vp_connectivity_of(vp_filter_whole(part)) == VP_FLOOD_FULL;
 }
 
-/* How far the type can count, up to the end of u32, in which labels are made. */
-static uint64_t most_labels(vp_type type)
-{
-    switch (type) {
-    case VP_U8: return UINT8_MAX;
-    case VP_I8: return INT8_MAX;
-    case VP_U16: return UINT16_MAX;
-    case VP_I16: return INT16_MAX;
-    case VP_I32: return INT32_MAX;
-    case VP_F16: return 1 << 11;
-    case VP_F32: return 1 << 24;
-    default: return UINT32_MAX;
-    }
-}
-
 static vp_status publish(vp_filter *part, vp_object_count count)
 {
-    uint64_t found = count.most_in_a_volume, most = most_labels(part->info.type);
+    uint64_t found = count.most_in_a_volume, most = vp_greatest_label(part->info.type);
     if (found <= most) return vp_filter_set_result(part, "count", (double)count.total);
     if (found > UINT32_MAX)
         return vp_fail(VP_ERR_UNSUPPORTED,
@@ -140,5 +126,5 @@ const vp_filter_class vp_label_class = {
 
 vp_filter *vp_label(vp_filter *mask)
 {
-    return vp_filter_checked(vp_filter_after(mask, "label"));
+    return vp_filter_after(mask, "label");
 }

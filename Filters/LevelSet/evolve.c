@@ -2,6 +2,7 @@
 #include "evolve.h"
 
 #include "Core/checked.h"
+#include "Core/pipeline.h"
 
 #include <voxpipe/opencl.h>
 
@@ -181,6 +182,8 @@ static vp_status inform(vp_filter *part, vp_outline *outline)
         return vp_fail(VP_ERR_UNSUPPORTED, "it takes up to 2^%d pixels, and 2^30 along an axis",
                        PIXEL_BITS);
     outline->info->type = VP_F32;
+    const vp_band band = describe(vp_filter_whole(part), outline->info);
+    part->scratch_bytes = 9.0 * VP_BAND_TILE * band.tiles[0] * band.tiles[1] * band.tiles[2];
     /* About a pixel in a hundred is active, and few runs take more steps than this. */
     outline->cost = 20 + 5 * fmin(vp_get_number(vp_filter_whole(part), "iterations"), 500);
     return VP_OK;

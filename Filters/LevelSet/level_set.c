@@ -2,9 +2,11 @@
  * advection, and evolve. */
 #include "evolve.h"
 
+#include "Filters/parts.h"
+
 #include <stdio.h>
 
-enum { WIDEST_DEFAULT_SIGMA_PX = 4 };
+enum { WIDEST_DEFAULT_SIGMA_PX = 4, WIDEST_SIGMA_PX = VP_MAX_RADIUS / 4 };
 
 static const vp_parameter parameters[] = {
     {"feature", VP_PARAMETER_INPUT, NULL,
@@ -68,9 +70,13 @@ static vp_status choose_sigma(vp_filter *filter, const vp_info *info)
     double sigma[3], usual = fmin(1, WIDEST_DEFAULT_SIGMA_PX * vp_evolve_unit(info));
     for (int axis = 0; axis < 3; axis++)
         sigma[axis] = info->size[axis] > 1 ? usual / info->spacing[axis] : 0;
-    vp_status status = vp_has(filter, "sigma") ? vp_get_axes(filter, "sigma", sigma) : VP_OK;
-    for (int axis = 0; axis < 3; axis++)
+    vp_status status = vp_has(filter, "sigma") ? vp_get_sigma(filter, "sigma", sigma) : VP_OK;
+    for (int axis = 0; axis < 3 && status == VP_OK; axis++) {
+        if (sigma[axis] > WIDEST_SIGMA_PX)
+            return vp_fail(VP_ERR_ARGUMENT, "sigma=%s is %g pixels along %c, over the limit of %d",
+                           vp_get_text(filter, "sigma"), sigma[axis], "xyz"[axis], WIDEST_SIGMA_PX);
         divide_gaussian(sigma[axis], &own->sigma[axis], &own->blur[axis]);
+    }
     return status;
 }
 
@@ -89,18 +95,12 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     return advects ? choose_sigma(filter, outline->info) : VP_OK;
 }
 
-static vp_filter *as_floats(const vp_filter *filter, int input)
-{
-    vp_filter *source = vp_filter_input(filter, input);
-    return vp_filter_input_info(filter, input)->type == VP_F32 ? source : vp_cast(source, VP_F32);
-}
-
 /* The surface of a mask lies between its pixels and the others. It is put a little nearer to the
  * others, which are then the active ones: an active pixel with no lower neighbour could not grow.
  */
 static vp_filter *as_start(const vp_filter *filter)
 {
-    if (!vp_level_set_starts_from_mask(filter)) return as_floats(filter, 0);
+    if (!vp_level_set_starts_from_mask(filter)) return vp_part_floats(filter, 0);
     vp_filter *signs = vp_threshold(vp_filter_input(filter, 0), 0, 0);
     vp_set_number(signs, "outside", -1 - 0x1p-10);
     vp_set(signs, "type", "f32");
@@ -123,7 +123,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
     const vp_level_set_state *own = vp_filter_state(filter);
-    vp_filter *feature = as_floats(filter, 1), *smooth = smoothed(feature, own->sigma);
+    vp_filter *feature = vp_part_floats(filter, 1), *smooth = smoothed(feature, own->sigma);
     vp_filter *evolve = vp_part_new(filter, &vp_evolve_class, as_start(filter));
     vp_set_input(evolve, "feature", feature);
     vp_set_input(evolve, "smooth", smooth);
@@ -148,8 +148,8 @@ const vp_filter_class vp_level_set_class = {
         "The surface can split and merge, but no new one appears away from it. "
         "It publishes iterations; change, the root mean square of the last one's movement in "
         "pixels of the least spacing; and band, the most pixels that any worked on. It stops early "
-        "when change is below tolerance, or when in 1 "
-        "/ tolerance iterations no part of the surface has gone further than about a pixel. "
+        "when change is below tolerance, or when in 1 / tolerance iterations no part of the "
+        "surface has gone further than about a pixel. "
         "A NaN in the start is outside. The surface stands still where it meets a NaN or an "
         "infinity in the feature. Each time point evolves on its own, and the greatest of their "
         "numbers are published. The whole image must fit in memory.",

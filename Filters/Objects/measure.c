@@ -203,8 +203,7 @@ const vp_filter_class vp_measure_class = {
         "that floating-point samples which are not all multiples of 2^-40 below 2^23 take a second "
         "scan, and are cut to 2^-61 of their object's greatest magnitude. The CSV has a line of "
         "names, then numbers that read back exactly; it appears only when the whole update has "
-        "succeeded. Beyond the memory budget, it takes about 500 bytes for each object. The input "
-        "is passed on.",
+        "succeeded. Beyond the memory budget, it takes about 500 bytes for each object.",
     .itk_name = "LabelShapeStatistics, LabelIntensityStatistics",
     .itk_difference =
         "A length is the root of 20 times ITK's principal moment, or of 16 times in a plane, as in "

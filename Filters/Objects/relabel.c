@@ -6,6 +6,7 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/job.h"
+#include "Filters/labels.h"
 #include "Filters/origin.h"
 #include "relabel_text.h"
 
@@ -69,15 +70,6 @@ static size_t choose(const vp_filter *filter, const vp_inventory *inventory, vp_
     return count;
 }
 
-/* Up to where both the type and a u32 hold every whole number. */
-static uint64_t greatest_label(vp_type type)
-{
-    static const uint32_t limits[VP_TYPE_COUNT] = {
-        [VP_U8] = UINT8_MAX,  [VP_I8] = INT8_MAX, [VP_U16] = UINT16_MAX, [VP_I16] = INT16_MAX,
-        [VP_I32] = INT32_MAX, [VP_F16] = 1 << 11, [VP_F32] = 1 << 24};
-    return limits[type] ? limits[type] : UINT32_MAX;
-}
-
 static vp_status give_numbers(const vp_filter *filter, const vp_listed *sorted, size_t count)
 {
     uint64_t number = 0, greatest = 0;
@@ -87,12 +79,12 @@ static vp_status give_numbers(const vp_filter *filter, const vp_listed *sorted, 
         if (number > greatest) greatest = number;
     }
     const vp_type type = vp_filter_cast_type(filter) ? vp_filter_cast_type(filter) : VP_U32;
-    if (greatest <= greatest_label(type)) return VP_OK;
+    if (greatest <= vp_greatest_label(type)) return VP_OK;
     return vp_fail(VP_ERR_ARGUMENT,
                    "there are %llu objects, but labels of type %s end at %llu; choose a wider type "
                    "or drop more objects",
                    (unsigned long long)greatest, vp_type_name(type),
-                   (unsigned long long)greatest_label(type));
+                   (unsigned long long)vp_greatest_label(type));
 }
 
 static vp_status renumber(vp_filter *filter, state *own)

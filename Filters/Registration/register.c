@@ -2,6 +2,7 @@
 #include "solver.h"
 
 #include "Core/geometry.h"
+#include "Core/pipeline.h"
 #include "Core/vector.h"
 #include "Filters/Geometry/motions.h"
 #include "Filters/Geometry/position.h"
@@ -157,6 +158,12 @@ static vp_status inform_solver(vp_filter *filter, vp_outline *outline)
                           .samples = (int)vp_get_number(filter, "samples"),
                           .searches = !vp_has(filter, "initial"),
                           .initial = vp_affine_of_rows(matrix)};
+    /* The pyramids, of which one that halves a single axis is the largest, and the samples. */
+    filter->scratch_bytes = 48.0 * task->samples + (4 << 20);
+    for (int input = MOVING; input <= FIXED; input++) {
+        const int64_t *size = vp_filter_input_info(filter, input)->size;
+        filter->scratch_bytes += 8.0 * (double)(size[0] * size[1] * size[2]);
+    }
     outline->cost = 100;
     if (!vp_affine_invert((vp_affine[]){task->initial}))
         return vp_fail(VP_ERR_ARGUMENT, "the transform \"%s\" is singular",

@@ -1,6 +1,7 @@
 /* Local maxima: the descriptor, which turns the settings into levels. */
 #include "maxima.h"
 
+#include "Core/pipeline.h"
 #include "Filters/bounds.h"
 
 #include <float.h>
@@ -67,6 +68,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
             (uint32_t)fmin(fmax(radius[axis], joins[axis]), (double)info->size[axis] - 1);
     terrain->peak_limit = peak_limit(terrain, vp_get_number(filter, "lower"));
     set_height(terrain, info->type, vp_get_number(filter, "height"));
+    filter->scratch_bytes = (vp_terrain_is_wide(terrain) ? 40.0 : 28.0) * terrain->cells;
     outline->cost = terrain->drains ? 200 : 600;
     return VP_OK;
 }
@@ -103,7 +105,7 @@ const vp_filter_class vp_maxima_class = {
         "reaches the neighbours, except that radius=4,4,0 takes each slice on its own. Pixels "
         "outside the mask, and NaNs, are neither peaks nor in a peak's way, so a slope that the "
         "mask or the border cuts ends in a peak. It runs on one device and does not stream. Beside "
-        "its images it needs 13 to 36 bytes for each pixel of a volume, which must have under "
+        "its images it needs 13 to 40 bytes for each pixel of a volume, which must have under "
         "2^32.",
     .itk_name = "RegionalMaxima, HMaxima",
     .itk_difference = "Those mark a plateau whole, and have no radius.",

@@ -1,6 +1,8 @@
 /* The watershed from markers. Whether those are a mask may depend on their values, so their pieces
  * are labelled by a part wherever it might, and the flood then chooses between the two. */
 #include "watershed.h"
+
+#include "Core/pipeline.h"
 #include "Filters/origin.h"
 
 #include <voxpipe/opencl.h>
@@ -45,6 +47,8 @@ vp_status vp_watershed_choose(const vp_filter *part, const uint32_t seen[VP_SEEN
 static vp_status inform_flood(vp_filter *part, vp_outline *outline)
 {
     const vp_filter *whole = vp_filter_whole(part);
+    const vp_terrain *terrain = vp_filter_state(whole);
+    part->scratch_bytes = (vp_terrain_is_wide(terrain) ? 32.0 : 28.0) * terrain->cells;
     outline->info->type = result_type(whole);
     outline->cost = is_full(whole) ? 1500 : 1000;
     return VP_OK;
@@ -119,7 +123,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     vp_set_input(flood, "markers", kind == KIND_MASK ? pieces : markers);
     if (mask) vp_set_input(flood, "mask", mask);
     if (kind == KIND_AUTO) vp_set_input(flood, "pieces", pieces);
-    return flood;
+    return vp_watershed_guard(filter, flood, result_type(filter));
 }
 
 static const vp_parameter parameters[] = {
@@ -148,11 +152,11 @@ const vp_filter_class vp_watershed_class = {
         "a basin without a marker, is split by the steps across it, and every region is connected "
         "to its marker. A NaN counts as outside the mask. Pixels outside it are 0, even markers, "
         "and so are those that no marker reaches. Markers whose non-zero pixels all have one "
-        "value, such as 1 or "
-        "255, are a mask, unless their type is a 32- or 64-bit integer. Any others are labels, "
-        "which must be whole and not negative, and are kept. It runs on one device and does not "
-        "stream. Beside its images it needs 13 to 25 bytes for each pixel of a volume, which must "
-        "have under 2^32.",
+        "value, such as 1 or 255, are a mask, unless their type is a 32- or 64-bit integer. Any "
+        "others are labels, which must be whole and not negative, and are kept. A `type` that "
+        "cannot hold every label is an error. It runs on one device and does not stream. Beside "
+        "its images it needs 13 to 32 bytes for each pixel of a volume, which must have under "
+        "2^32.",
     .itk_name = "MorphologicalWatershedFromMarkers",
     .itk_difference = "It draws no lines between regions, as with MarkWatershedLine off. ITK's "
                       "ties follow the order of its queue.",

@@ -15,10 +15,14 @@
 enum { VP_WATERSHED_MARKERS = 1, VP_WATERSHED_MASK, VP_WATERSHED_PIECES };
 
 /* Chooses the input that has the labels, from what was seen of the markers. */
-vp_status vp_watershed_choose(const vp_filter *part, const uint32_t seen[VP_SEEN_WORDS], int *input);
+vp_status vp_watershed_choose(const vp_filter *part, const uint32_t seen[VP_SEEN_WORDS],
+                              int *input);
 
 vp_status vp_watershed_on_host(vp_job *job, const vp_filter *part, const vp_terrain *terrain);
 vp_status vp_watershed_on_device(vp_job *job, const vp_filter *part, const vp_terrain *terrain,
                                  bool full);
+
+/* For `expand`: the part `labels`, of that type, or one after it if the filter's is narrower. */
+vp_filter *vp_watershed_guard(vp_filter *filter, vp_filter *labels, vp_type type);
 
 #endif

@@ -93,7 +93,7 @@ VP_INLINE void vp_atomic_add(volatile __global float *total, float value)
 
 /* Whole numbers add up to the same in any order. Without the extension, each half is added on its
  * own, with the carry, so the total is right only once the kernel has ended. */
-VP_INLINE void vp_atomic_add_halves(volatile __global ulong *total, ulong value)
+VP_INLINE void vp_private_add_halves(volatile __global ulong *total, ulong value)
 {
     int low = as_uint2((ulong)1).y;
     volatile __global uint *halves = (volatile __global uint *)total;
@@ -110,6 +110,6 @@ VP_INLINE void vp_atomic_add_ulong(volatile __global ulong *total, ulong value)
 #ifdef cl_khr_int64_base_atomics
     atom_add(total, value);
 #else
-    vp_atomic_add_halves(total, value);
+    vp_private_add_halves(total, value);
 #endif
 }

@@ -117,6 +117,19 @@ END_TEST
 
 /* ---- The constructor, and mistakes ---- */
 
+START_TEST(times_from_doubles_are_doubles)
+{
+    vp_pipeline *pipeline = vp_pipeline_new(NULL);
+    vp_filter *times = vp_parse(pipeline, "constant 9,3 value=2 type=f64 ! fast_marching 0,1");
+    assert_ok(vp_update(times));
+    ck_assert_int_eq(vp_image_info(vp_output(times))->type, VP_F64);
+    double time = 0;
+    assert_ok(vp_image_get_pixel(vp_output(times), 8, 1, 0, 0, 0, &time));
+    ck_assert(time == 4);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
 START_TEST(a_new_stop_is_heeded)
 {
     vp_pipeline *pipeline = vp_pipeline_new(NULL);
@@ -156,6 +169,7 @@ void add_tests(TCase *tests)
     share_process(true);
     tcase_add_loop_test(tests, the_result_is_the_least_cost_as_rounded, 0, 2 * ROWS(wide_spacings));
     tcase_add_loop_test(tests, it_gives_what_a_formula_does, 0, 2 * ROWS(formulas));
+    tcase_add_test(tests, times_from_doubles_are_doubles);
     tcase_add_test(tests, a_new_stop_is_heeded);
     tcase_add_loop_test(tests, a_mistake_is_named, 0, ROWS(mistakes));
 }

@@ -68,7 +68,7 @@ START_TEST(whole_numbers_add_up_exactly)
     vp_filter *sums = vp_map_into(container(VP_I32, 1, EVENTS, 1, 1), container(VP_U64, 1, 2, 1, 1),
                                   "void f(int event, __global ulong *sums) { "
                                   "vp_atomic_add_ulong(sums, event * 0x1f0000001ul); "
-                                  "vp_atomic_add_halves(sums + 1, event * 0x1f0000001ul); }",
+                                  "vp_private_add_halves(sums + 1, event * 0x1f0000001ul); }",
                                   "ulong f(ulong a, ulong b) { return a + b; }");
     uint64_t expected = 0;
     for (int i = 0; i < EVENTS; i++) expected += (uint64_t)sample_at(i) * 0x1f0000001;

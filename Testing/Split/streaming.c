@@ -191,6 +191,29 @@ START_TEST(a_budget_that_is_too_small_names_a_better_one)
 }
 END_TEST
 
+static const char *const whole_steps[] = {
+    "maxima radius=2",
+    "threshold lower=40 name=m ! @file ! watershed markers=@m",
+    "threshold lower=40 ! level_set feature=@file iterations=1",
+    "register fixed=@file model=translation",
+    "gaussian 1px ! demons fixed=@file iterations=1",
+};
+
+START_TEST(the_advice_allows_for_scratch_memory)
+{
+    prepare("96,96,64", "none");
+    char text[200], budget[32] = "";
+    snprintf(text, sizeof text, "read in.tif name=file ! %s ! write out.tif", whole_steps[_i]);
+    ck_assert(vp_parse(pipeline, text));
+    ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_MEMORY);
+    const char *advice = strstr(vp_pipeline_error(pipeline), "memory=");
+    ck_assert_msg(advice && sscanf(advice, "memory=%31s", budget) == 1, "%s",
+                  vp_pipeline_error(pipeline));
+    assert_ok(vp_context_set(context, "memory", budget));
+    assert_ok(vp_pipeline_run(pipeline));
+}
+END_TEST
+
 START_TEST(a_spill_is_explained_and_worked_through_in_tiles)
 {
     prepare(VOLUME, "none");
@@ -358,6 +381,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, crops_far_apart_skip_what_lies_between);
     tcase_add_loop_test(tests, branches_with_other_regions_share_their_input_too, 0, 2);
     tcase_add_loop_test(tests, a_budget_that_is_too_small_names_a_better_one, 0, 2);
+    tcase_add_loop_test(tests, the_advice_allows_for_scratch_memory, 0, ROWS(whole_steps));
     tcase_add_test(tests, a_spill_is_explained_and_worked_through_in_tiles);
     tcase_add_test(tests, reading_goes_on_while_a_writer_is_busy);
     tcase_add_test(tests, sinks_share_one_sweep);

@@ -45,7 +45,10 @@ static const row rows[] = {
     {"watershed markers=@m", "0000000000", "G000000001", "GGGGG11111", VP_U32},
     {"watershed markers=@m", "0000000000", "G00000000f", "GGGGGfffff", VP_F64},
     {"watershed markers=@m", "0000000000", "H00000000G", "HHHHHGGGGG", VP_I64},
+    {"watershed markers=@m type=u8", "0000000000", "f000000001", "fffff11111", VP_U32},
     /* These are refused. */
+    {"watershed markers=@m type=i8", "0000000000", "f000000001", NULL, VP_U32},
+    {"watershed markers=@m type=u32", "0000000000", "H000000001", NULL, VP_I64},
     {"watershed markers=@m", "0000000000", "m000000001", NULL, VP_I32},
     {"watershed markers=@m", "0000000000", "h000000001", NULL, VP_F16},
     {"watershed markers=@m", "0000000000", "n000000001", NULL, VP_F32},
@@ -100,7 +103,9 @@ static void check_row(vp_context *context, const row *own)
     vp_status status = vp_update(last);
     ck_assert_msg(status == (own->expected ? VP_OK : VP_ERR_ARGUMENT), "%s from %s: %s", text,
                   own->second, vp_pipeline_error(pipeline));
-    if (!own->expected) assert_contains(vp_pipeline_error(pipeline), "marker_kind=mask");
+    if (!own->expected)
+        assert_contains(vp_pipeline_error(pipeline),
+                        strstr(text, "type=") ? "a wider type" : "marker_kind=mask");
     for (int64_t x = 0; own->expected && own->expected[x]; x++) {
         double value = NAN;
         assert_ok(vp_image_get_pixel(vp_output(last), x, 0, 0, 0, 0, &value));

@@ -147,7 +147,6 @@ void expect_fast_marching(const scene *stage, expectation *result)
     }
     free(times);
     free(front);
-    if (!stage->recipe.types.cast) result->info.type = VP_F32;
     result->work = VP_F32;
     allow_error(result, 1e-5, 0);
 }

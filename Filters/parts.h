@@ -1,0 +1,14 @@
+/* For `expand` hooks. */
+#ifndef VP_FILTERS_PARTS_H
+#define VP_FILTERS_PARTS_H
+
+#include <voxpipe/filter.h>
+
+/* An input as f32: the step itself, or a part that casts it. */
+static inline vp_filter *vp_part_floats(const vp_filter *filter, int input)
+{
+    vp_filter *source = vp_filter_input(filter, input);
+    return vp_filter_input_info(filter, input)->type == VP_F32 ? source : vp_cast(source, VP_F32);
+}
+
+#endif
