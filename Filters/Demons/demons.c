@@ -81,11 +81,10 @@ static vp_status lay_out(vp_filter *filter, vp_demons_plan *plan, const vp_info 
                        "iterations has %zu values, but levels=%d: give one, or one for each level",
                        listed, levels);
     if (listed > 1) levels = (int)listed;
-    double initial[12];
-    vp_status status = vp_get_transform(filter, "initial", initial);
+    vp_affine initial;
+    vp_status status = vp_affine_get(filter, "initial", fixed->unit, &initial);
     if (status == VP_OK)
-        status = vp_demons_lay_out(plan, fixed, vp_filter_input_info(filter, 0),
-                                   vp_affine_of_rows(initial), levels);
+        status = vp_demons_lay_out(plan, fixed, vp_filter_input_info(filter, 0), initial, levels);
     for (int level = 0; level < plan->level_count && status == VP_OK; level++)
         plan->levels[level].iterations = (int)counts[listed > 1 ? listed - 1 - (size_t)level : 0];
     return status;

@@ -9,7 +9,7 @@
 #ifndef VP_FILTERS_DISTANCE_MARCHING_H
 #define VP_FILTERS_DISTANCE_MARCHING_H
 
-#include "Filters/Label/seeds.h"
+#include "Filters/Flood/seeds.h"
 #include "Filters/level.h"
 #include "marching_grid.h"
 

@@ -4,7 +4,7 @@
 #ifndef VP_FILTERS_FLOOD_WORDS_H
 #define VP_FILTERS_FLOOD_WORDS_H
 
-#include "Filters/Label/seeds.h"
+#include "seeds.h"
 
 enum { VP_WORD_PIXELS = 32 };
 

@@ -26,6 +26,9 @@ vp_status vp_affine_from_mm(const vp_info *grid, vp_affine *map);
 /* transform.c: from and to the form of vp_get_transform(). */
 vp_affine vp_affine_of_rows(const double matrix[12]);
 void vp_affine_to_rows(vp_affine map, double matrix[12]);
+/* vp_get_transform() for points in `unit`. That of a step which makes an image is converted from
+ * the image's unit; any other has none, and is taken as it is. */
+vp_status vp_affine_get(vp_filter *filter, const char *parameter, vp_unit unit, vp_affine *map);
 
 /* transform_file.c: reads an ITK text transform file, as one map. `stamp` is for
  * vp_path_is_unchanged(). */

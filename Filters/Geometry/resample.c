@@ -81,15 +81,13 @@ static vp_status choose_grid(const vp_filter *filter, vp_info *grid)
     return redivides ? redivide(filter, grid) : VP_OK;
 }
 
-static vp_status get_transform(vp_filter *filter, vp_affine *transform)
+static vp_status get_transform(vp_filter *filter, vp_unit unit, vp_affine *transform)
 {
     const bool inverts = vp_get_number(filter, "invert") != 0;
     if (inverts && !vp_has(filter, "transform"))
         return vp_fail(VP_ERR_ARGUMENT, "invert needs a transform=; it does not invert a field");
-    double matrix[12];
-    vp_status status = vp_get_transform(filter, "transform", matrix);
+    const vp_status status = vp_affine_get(filter, "transform", unit, transform);
     if (status != VP_OK) return status;
-    *transform = vp_affine_of_rows(matrix);
     if (inverts && !vp_affine_invert(transform))
         return vp_fail(VP_ERR_ARGUMENT, "the transform \"%s\" is singular, so it has no inverse",
                        vp_get_text(filter, "transform"));
@@ -148,7 +146,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     warp->method = (int)vp_get_number(filter, "interpolation");
     warp->outside = vp_get_number(filter, "outside");
     vp_status status = choose_grid(filter, &warp->grid);
-    if (status == VP_OK) status = get_transform(filter, &transform);
+    if (status == VP_OK) status = get_transform(filter, warp->grid.unit, &transform);
     if (status == VP_OK && field) status = aim_field(own, field, input);
     if (status == VP_OK)
         status = vp_warp_aim(warp, input, transform, field ? field->unit : VP_UNIT_NONE);

@@ -1,6 +1,7 @@
 /* The value of a VP_PARAMETER_TRANSFORM, from a file or another step. */
 #include "affine.h"
 
+#include "Core/geometry.h"
 #include "Core/pipeline.h"
 #include "IO/file.h"
 
@@ -50,5 +51,16 @@ vp_status vp_get_transform(vp_filter *filter, const char *parameter, double matr
         map = vp_affine_of_rows(vp_filter_publisher(filter->transform_source)->transform);
     }
     if (status == VP_OK) vp_affine_to_rows(map, matrix);
+    return status;
+}
+
+vp_status vp_affine_get(vp_filter *filter, const char *parameter, vp_unit unit, vp_affine *map)
+{
+    double matrix[12] = {0};
+    const vp_status status = vp_get_transform(filter, parameter, matrix);
+    *map = vp_affine_of_rows(matrix);
+    const vp_filter *source = filter->transform_source;
+    for (int row = 0; source && !vp_filter_passes_on(source) && row < 3; row++)
+        map->offset[row] *= vp_unit_factor(source->info.unit, unit);
     return status;
 }

@@ -1,7 +1,7 @@
 /* The pixels within two bounds that are connected to seeds. */
 #include "Filters/Flood/flood.h"
+#include "Filters/Flood/seeds.h"
 #include "Filters/bounds.h"
-#include "seeds.h"
 
 #include <stdlib.h>
 

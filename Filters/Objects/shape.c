@@ -1,16 +1,13 @@
 /* The shapes of shape.h. Axes come from the eigenvectors of the covariance, by Jacobi's method. */
 #include "Filters/Objects/shape.h"
 
+#include "Core/vector.h"
+
 #include <float.h>
 
 enum { MOST_SWEEPS = 32 };
 /* Files round their directions, which should not show in a volume as a shear does. */
 static const double LEAST_SHEAR = 1e-5;
-
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 vp_shape_space vp_shape_space_of(const vp_info *info)
 {
@@ -24,11 +21,11 @@ vp_shape_space vp_shape_space_of(const vp_info *info)
         double *own = space.basis[k];
         for (int row = 0; row < 3; row++) own[row] = info->direction[3 * row + axis];
         for (int i = 0; i < k; i++) {
-            const double along = dot(own, space.basis[i]);
+            const double along = vp_dot(own, space.basis[i]);
             for (int row = 0; row < 3; row++) own[row] -= along * space.basis[i][row];
             space.steps[i][k] = along * info->spacing[axis];
         }
-        const double length = sqrt(dot(own, own));
+        const double length = sqrt(vp_dot(own, own));
         for (int row = 0; row < 3; row++) own[row] /= length;
         space.axes[k] = axis;
         space.steps[k][k] = length * info->spacing[axis];
@@ -59,10 +56,10 @@ static void find_covariance(const vp_shape_space *space, const vp_measured *meas
             of_index[a][b] = of_index[b][a] =
                 index_covariance(measured, space->axes[a], space->axes[b]);
     for (int i = 0; i < 3; i++)
-        for (int b = 0; b < 3; b++) half[i][b] = dot(space->steps[i], of_index[b]);
+        for (int b = 0; b < 3; b++) half[i][b] = vp_dot(space->steps[i], of_index[b]);
     for (int i = 0; i < 3; i++)
         for (int j = i; j < 3; j++)
-            covariance[i][j] = covariance[j][i] = dot(half[i], space->steps[j]);
+            covariance[i][j] = covariance[j][i] = vp_dot(half[i], space->steps[j]);
 }
 
 static void turn(double *a, double *b, double cosine, double sine)
@@ -134,7 +131,7 @@ vp_shape vp_shape_of(const vp_shape_space *space, const vp_measured *measured)
     for (int axis = 0; axis < 3; axis++)
         offset[axis] = (double)measured->sums[axis] / count * info->spacing[axis];
     for (size_t row = 0; row < 3; row++)
-        shape.centroid[row] = info->origin[row] + dot(&info->direction[3 * row], offset);
+        shape.centroid[row] = info->origin[row] + vp_dot(&info->direction[3 * row], offset);
     find_axes(space, measured, &shape);
     return shape;
 }

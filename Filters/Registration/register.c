@@ -144,8 +144,9 @@ static vp_status check_save(const char *path)
 
 static vp_status inform_solver(vp_filter *filter, vp_outline *outline)
 {
-    double matrix[12];
-    vp_status status = vp_get_transform(filter, "initial", matrix);
+    vp_affine initial;
+    const vp_status status =
+        vp_affine_get(filter, "initial", vp_filter_input_info(filter, FIXED)->unit, &initial);
     if (status != VP_OK) return status;
     vp_reg_task *task = &((state *)vp_filter_state(filter))->task;
     *task = (vp_reg_task){.inputs = {FIXED, MOVING},
@@ -157,7 +158,7 @@ static vp_status inform_solver(vp_filter *filter, vp_outline *outline)
                           .iterations = (int)vp_get_number(filter, "iterations"),
                           .samples = (int)vp_get_number(filter, "samples"),
                           .searches = !vp_has(filter, "initial"),
-                          .initial = vp_affine_of_rows(matrix)};
+                          .initial = initial};
     /* The pyramids, of which one that halves a single axis is the largest, and the samples. */
     filter->scratch_bytes = 48.0 * task->samples + (4 << 20);
     for (int input = MOVING; input <= FIXED; input++) {

@@ -311,6 +311,16 @@ static void close_devices(void)
     }
 }
 
+START_TEST(a_huge_sigma_is_refused_as_it_was_given)
+{
+    vp_pipeline *own = vp_pipeline_new(NULL);
+    vp_filter *last = vp_parse(own, "constant 9,9 value=1 name=f ! level_set @f sigma=1e30px");
+    ck_assert_int_eq(vp_update_info(last, NULL), VP_ERR_ARGUMENT);
+    assert_contains(vp_pipeline_error(own), "sigma=1e30px is");
+    vp_pipeline_free(own);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     share_process(true);
@@ -321,4 +331,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_method_settles_on_an_edge_from_either_side, 0, ROWS(grids));
     tcase_add_test(tests, work_follows_the_surface);
     tcase_add_loop_test(tests, odd_starts_and_features, 0, ROWS(starts));
+    tcase_add_test(tests, a_huge_sigma_is_refused_as_it_was_given);
 }

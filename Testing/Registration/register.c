@@ -332,11 +332,33 @@ START_TEST(a_mistake_is_named)
 }
 END_TEST
 
+/* The ball is 3 mm further along x in the moving image. */
+START_TEST(a_transform_is_converted_to_the_unit_of_the_step_that_takes_it)
+{
+    static const char *const takers[] = {"resample transform=@r",
+                                         "register fixed=@mm model=translation initial=@r",
+                                         ("demons fixed=@mm initial=@r iterations=0 name=field ! "
+                                          "@moving ! resample field=@field")};
+    char text[600];
+    snprintf(text, sizeof text,
+             "constant 40,40 value=0 spacing=1mm name=grid ! expr 'hypot(x-20,y-20)<8' name=mm ! "
+             "constant 40,40 value=0 spacing=1000um ! expr 'hypot(x-20,y-20)<8' name=um ! "
+             "@grid ! expr 'hypot(x-23,y-20)<8' name=moving ! "
+             "register fixed=@um model=translation name=r ! @moving ! %s ! compare with=@mm",
+             takers[_i]);
+    begin_on("cpu");
+    ck_assert_double_lt(vp_result_number(updated(text), "max_abs"), 0.2);
+    end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     share_process(true);
     tcase_add_loop_test(tests, a_known_motion_is_found_within_a_fifth_of_a_pixel, 0, ROWS(pairs));
     tcase_add_test(tests, every_way_gives_the_same_bits);
+    tcase_add_loop_test(tests, a_transform_is_converted_to_the_unit_of_the_step_that_takes_it, 0,
+                        3);
     tcase_add_loop_test(tests, a_chain_moves_labels_and_keeps_its_images_on_the_device, 0,
                         ROWS(devices));
     tcase_add_test(tests, the_saved_file_gives_the_same_image_and_is_written_again_if_it_goes);

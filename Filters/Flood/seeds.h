@@ -2,8 +2,8 @@
  *
  * Six numbers could be two triples or three pairs, so a picture's seeds have a z too, which is 0.
  * Only a lone seed may leave it out. */
-#ifndef VP_FILTERS_LABEL_SEEDS_H
-#define VP_FILTERS_LABEL_SEEDS_H
+#ifndef VP_FILTERS_FLOOD_SEEDS_H
+#define VP_FILTERS_FLOOD_SEEDS_H
 
 #include <voxpipe/filter.h>
 
