@@ -97,7 +97,8 @@ typedef struct rules {
 static void hook(vp_land *land, void *user, uint32_t basin)
 {
     ((const rules *)user)->judge(land, NULL, basin);
-    uint32_t target = land->states[basin] == VP_BASIN_PEAK ? VP_DRAINED : land->basins[basin].target;
+    uint32_t target =
+        land->states[basin] == VP_BASIN_PEAK ? VP_DRAINED : land->basins[basin].target;
     land->parents[basin] =
         vp_is_basin(target) ? vp_basin_parent(basin, target, land->basins[target].target) : target;
 }

@@ -70,9 +70,10 @@ void vp_field_launch(vp_field *field, const char *kernel, unsigned buffers, uint
     for (int name = 0, count = 2; name < VP_B_COUNT; name++)
         if (buffers >> name & 1)
             arguments[count++] = (vp_argument)VP_BIND_SCRATCH(names[name], field->buffers[name]);
-    field->status = vp_run_opencl(
-        field->job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(field->text), .name = kernel,
-                                        .arguments = arguments, .items = {items}, .group = {group}});
+    field->status =
+        vp_run_opencl(field->job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(field->text), .name = kernel,
+                                                      .arguments = arguments, .items = {items},
+                                                      .group = {group}});
 }
 
 void vp_field_run(vp_field *field, const char *kernel, unsigned buffers, uint32_t turn)
@@ -97,7 +98,8 @@ void vp_field_merge(vp_field *field, void (*hook)(vp_field *field))
     while (vp_field_follow_links(field)) {
         for (uint32_t turn = 0; turn < 2; turn++)
             vp_field_run(field, "offer",
-                         VP_WITH(LEVELS) | VP_WITH(SETS) | VP_WITH(PASSES) | VP_WITH(TARGETS), turn);
+                         VP_WITH(LEVELS) | VP_WITH(SETS) | VP_WITH(PASSES) | VP_WITH(TARGETS),
+                         turn);
         hook(field);
     }
 }

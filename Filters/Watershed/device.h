@@ -6,7 +6,8 @@
 
 #include <voxpipe/opencl.h>
 
-/* A kernel's parameters are `terrain`, `turn` and some of these, under their names in lower case. */
+/* A kernel's parameters are `terrain`, `turn` and some of these, under their names in lower case.
+ */
 /* clang-format off */
 typedef enum vp_buffer_name {
     VP_B_IMAGE, VP_B_MASK, VP_B_MARKERS, VP_B_OUT,

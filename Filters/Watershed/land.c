@@ -20,7 +20,13 @@ vp_status vp_land_open(vp_land *land, vp_job *job, const vp_terrain *terrain, in
     *land = (vp_land){job, *terrain,
                       is_wide ? VP_FOR_JOB(vp_wide_loops, job) : VP_FOR_JOB(vp_narrow_loops, job)};
     size_t cells = terrain->cells, blocks = cells / VP_BLOCK_CELLS;
-    const size_t bytes[] = {cells * (is_wide ? 8 : 4), cells * 4, cells * 4, blocks, blocks * 8, blocks * 8, blocks * 4};
+    const size_t bytes[] = {cells * (is_wide ? 8 : 4),
+                            cells * 4,
+                            cells * 4,
+                            blocks,
+                            blocks * 8,
+                            blocks * 8,
+                            blocks * 4};
     void *arrays[VP_COUNT(bytes)] = {0};
     vp_status status = vp_job_progress(job, 0);
     if (status == VP_OK) status = vp_samples_open(job, 0, &land->terrain.image, &land->image);
@@ -76,7 +82,8 @@ static vp_status visit_rows(void *user, size_t item, int worker)
     (void)worker;
     const tour *way = user;
     const vp_terrain *terrain = &way->land->terrain;
-    size_t cell = terrain->first + item * ITEM_CELLS, end = item_end(cell, ITEM_CELLS, terrain->end);
+    size_t cell = terrain->first + item * ITEM_CELLS,
+           end = item_end(cell, ITEM_CELLS, terrain->end);
     while (cell < end) {
         vp_spot spot = vp_spot_of(terrain, (uint32_t)cell);
         if (vp_spot_is_pixel(terrain, spot))

@@ -166,7 +166,8 @@ static vp_status search_batch(vp_land *land, uint64_t *grounds, vp_room *peaks)
     if (status == VP_OK) status = vp_land_merge(land, judge_basin, mark_tops);
     if (status == VP_OK)
         status = vp_room_reserve(land->job, peaks, (land->basin_count + 1) * sizeof(vp_peak));
-    if (status == VP_OK) status = vp_land_each_basin(land, VP_BASIN_PEAK, clear_peak, peaks->memory);
+    if (status == VP_OK)
+        status = vp_land_each_basin(land, VP_BASIN_PEAK, clear_peak, peaks->memory);
     for (int i = 0; i < 3 && status == VP_OK; i++)
         status = vp_land_each_block(land, VP_BLOCK_MARKED, steps[i], peaks->memory);
     return status != VP_OK ? status : vp_land_progress(land, 1);

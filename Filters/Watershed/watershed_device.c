@@ -41,7 +41,8 @@ static vp_status restart(void *user, size_t item, int worker)
     (void)worker;
     vp_front *front = user;
     size_t blocks = front->terrain->cells / VP_BLOCK_CELLS;
-    for (size_t block = item * ITEM_BLOCKS; block < blocks && block / ITEM_BLOCKS == item; block++) {
+    for (size_t block = item * ITEM_BLOCKS; block < blocks && block / ITEM_BLOCKS == item;
+         block++) {
         uint32_t *steps = front->steps + block * VP_BLOCK_CELLS;
         uint64_t first = 0;
         for (size_t i = 0; i < VP_BLOCK_CELLS; i++) {
