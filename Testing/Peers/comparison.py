@@ -18,7 +18,6 @@ import re
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from library import Library
@@ -43,25 +42,42 @@ def facts_of(library: Library, devices: str, versions: str, threads: int) -> dic
 
 
 def run_case(
-    name: str, rival: Rival, sizes: list[Inputs], results: Results, asked: argparse.Namespace
+    name: str, rival: Rival | None, sizes: list[Inputs], results: Results, asked: argparse.Namespace
 ) -> None:
     contest = CONTESTS[asked.where]
-    theirs = Theirs(rival, compiles=asked.where == "gpu")
+    theirs = Theirs(rival, compiles=asked.where == "gpu") if rival else None
     rows: list[Row] = []
     for inputs in sizes:
-        kind, side = inputs.scene.kind, inputs.scene.shape[0]
-        row = results.rows.get((name, kind, side), Row(name, kind, side, 0, 0, 0, "", 0, ""))
-        growth = (side / rows[-1].side) ** contest.dimensions if rows else 0
+        key = name, inputs.scene.kind, inputs.scene.shape[0]
+        row = results.rows.get(key, Row(*key))
+        growth = (row.side / rows[-1].side) ** contest.dimensions if rows else 0
         in_time = not rows or 0 < rows[-1].peer_ms * growth < contest.longest_ms
-        if not row.ms:
+        if asked.again or not row.ms:
             devices = asked.devices or contest.devices
-            row = measure(row, inputs, devices, theirs if in_time or row.peer_ms else None)
-            results.add(row)
+            compares = row.peer_ms if row.ms else in_time
+            row = measure(row, inputs, devices, theirs if compares else None)
         rows.append(row)
-    cells = (
-        f"{row.ms:10.3f} " + (f"{row.ratio:7.2f}x" if row.peer_ms else " " * 8) for row in rows
-    )
+    for row in rows:
+        results.add(row)
+    ratios = (f"{row.ratio:7.2f}x" if row.peer_ms else " " * 8 for row in rows)
+    cells = (f"{row.ms:10.3f} {ratio}" for row, ratio in zip(rows, ratios, strict=True))
     print(f"{name:22} {rows[0].type:3}", *cells, flush=True)
+
+
+def chosen(rivals: dict[str, Rival], kind: str, asked: argparse.Namespace) -> list[str]:
+    """In 3D, a case that the peer lacks is timed alone, in its last type."""
+    only = set(asked.only.split(",") if asked.only else CASES)
+    if unknown := only - set(CASES):
+        raise SystemExit(f"there is no case of {', '.join(unknown)}")
+    times_alone = CONTESTS[asked.where].dimensions == 3
+    return [
+        name
+        for name, case in CASES.items()
+        if {name, filter_of(name)} & only and kind in case.types
+        if (
+            kind in rivals[name].types if name in rivals else times_alone and kind == case.types[-1]
+        )
+    ]
 
 
 def run(library: Library, folder: Path, results: Results, asked: argparse.Namespace) -> int:
@@ -74,25 +90,18 @@ def run(library: Library, folder: Path, results: Results, asked: argparse.Namesp
         raise SystemExit(f"{asked.data} is from {results.facts['hardware']}; give another file")
     results.facts |= facts
     sides = [int(side) for side in asked.sizes.split(",")] if asked.sizes else contest.sides
-    only = set(asked.only.split(",")) if asked.only else set(CASES)
-    chosen = [name for name in CASES if name in module.RIVALS and {name, filter_of(name)} & only]
-    if not chosen:
-        raise SystemExit(f"{contest.peer} has no case of {asked.only}")
     print(*facts.values(), f"sides of {', '.join(map(str, sides))}", sep="; ")
     for kind in asked.types.split(","):
         scenes = [Scene(library, folder, (side,) * contest.dimensions, kind) for side in sides]
-        sizes = [Inputs(scene, module.PEER) for scene in scenes]
-        for name in chosen:
-            rival, keys = module.RIVALS[name], [(name, kind, side) for side in sides]
-            old = [results.rows[key] for key in keys if key in results.rows]
-            if kind not in CASES[name].types or kind not in rival.types:
-                continue
-            if len(old) == len(keys) and not asked.again:
+        every_size = [Inputs(scene, module.PEER) for scene in scenes]
+        for name in chosen(module.RIVALS, kind, asked):
+            rival = module.RIVALS.get(name)
+            sizes = every_size if rival else every_size[-1:]
+            keys = [(name, kind, inputs.scene.shape[0]) for inputs in sizes]
+            if all(key in results.rows for key in keys) and not asked.again:
                 continue
             if time.monotonic() > end:
                 return status or UNFINISHED
-            for row in old if asked.again else ():
-                results.add(replace(row, ms=0))
             try:
                 run_case(name, rival, sizes, results, asked)
             except Exception as error:

@@ -32,12 +32,12 @@ class Row:
     case: str
     type: str
     side: int
-    ms: float
-    peer_ms: float  # 0 if the peer was left out
-    traffic: float  # the bytes of the inputs and the result, for each pixel
-    result_type: str  # if voxpipe was asked for the peer's, in place of its own
-    error: float  # by the rival's judge
-    checksum: str  # of the result that agreed with the peer's
+    ms: float = 0
+    peer_ms: float = 0  # 0 if the peer was left out
+    traffic: float = 0  # the bytes of the inputs and the result, for each pixel
+    result_type: str = ""  # if voxpipe was asked for the peer's, in place of its own
+    error: float = 0  # by the rival's judge
+    checksum: str = ""  # of the result that agreed with the peer's
 
     @property
     def ratio(self) -> float:

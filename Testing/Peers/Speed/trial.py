@@ -127,7 +127,7 @@ class Theirs:
             if self.compiles or row.peer_ms < ONCE_MS:
                 row.peer_ms = min(row.peer_ms, fastest(partial(self.run, way, inputs)))
         best = min(rows.values(), key=lambda row: row.peer_ms)
-        self.ways = [way for way, row in rows.items() if row.peer_ms < 3 * best.peer_ms]
+        self.ways = [way for way, row in rows.items() if row.peer_ms < 4 * best.peer_ms]
         self.result = None
         inputs.peer.tidy()
         return best

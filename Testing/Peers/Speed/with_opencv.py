@@ -1,5 +1,6 @@
 """The cases in OpenCV, on pictures. Its results go into arrays that are there already."""
 
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -10,6 +11,7 @@ from Speed.rival import Peer, Rival, among, differing, each_number, inside
 
 cv: Any = cv2
 EDGE, REAL = cv.BORDER_REPLICATE, cv.CV_32F
+DEPTHS = {"u8": cv.CV_8U, "u16": cv.CV_16U, "f32": REAL}
 
 PEER = Peer(f"OpenCV {cv.__version__}", lambda array, _: array, np.asarray, cv.setNumThreads)
 
@@ -48,16 +50,21 @@ def mask(s: Any) -> Any:
     return cv.copyTo(s.a, s.inside, out(s))
 
 
-def gaussian(s: Any, sigma: int, into: Any) -> Any:
-    if into.dtype == s.a.dtype:
-        return cv.GaussianBlur(s.a, (8 * sigma + 1,) * 2, sigma, into, borderType=EDGE)
-    return separable(s, sigma, into)
-
-
-def separable(s: Any, sigma: int, into: Any) -> Any:
+def gaussian(image: Any, sigma: int, into: Any) -> Any:
+    if into.dtype == image.dtype:
+        return cv.GaussianBlur(image, (8 * sigma + 1,) * 2, sigma, into, borderType=EDGE)
     weights = cv.getGaussianKernel(8 * sigma + 1, sigma, REAL)
-    depth = REAL if into.dtype == "f4" else -1
-    return cv.sepFilter2D(s.a, depth, weights, weights, into, borderType=EDGE)
+    return cv.sepFilter2D(image, REAL, weights, weights, into, borderType=EDGE)
+
+
+def unsharp(s: Any, image: Any) -> Any:
+    into = out(s, image.dtype)
+    return cv.addWeighted(image, 1.5, gaussian(image, 2, into), -0.5, 0, into)
+
+
+def dog(s: Any, image: Any) -> Any:
+    narrow, wide = (gaussian(image, sigma, out(s, "f4", key=str(sigma))) for sigma in (2, 3))
+    return cv.subtract(narrow, wide, narrow)
 
 
 def box(s: Any, radius: int) -> Any:
@@ -71,25 +78,39 @@ def morphology(s: Any, operation: int, radius: int, shape: str = "ball") -> Any:
     return cv.morphologyEx(s.a, operation, s.once(f"{shape}{radius}", element), out(s))
 
 
-def slope(s: Any, image: Any, width: int, scale: float) -> Any:
+def sobel(s: Any, image: Any) -> Any:
     x, y = (
-        cv.Sobel(image, REAL, *order, out(s, "f4", key=str(order)), width, scale, 0, EDGE)
+        cv.Sobel(image, REAL, *order, out(s, "f4", key=str(order)), borderType=EDGE)
         for order in ((1, 0), (0, 1))
     )
     return cv.magnitude(x, y, x)
 
 
-def edges(s: Any) -> Any:
-    length = slope(s, gaussian(s, 2, out(s, "f4")), 1, 0.5)
+def central_slope(s: Any, image: Any) -> Any:
+    half = s.once("half", lambda: np.array([[-0.5, 0, 0.5]], "f4"))
+    x, y = (
+        cv.filter2D(image, REAL, weights, out(s, "f4", key=key), borderType=EDGE)
+        for key, weights in (("x", half), ("y", half.T))
+    )
+    return cv.magnitude(x, y, x)
+
+
+def edges(s: Any, image: Any) -> Any:
+    length = central_slope(s, gaussian(image, 2, out(s, "f4")))
     return cv.compare(length, float(s.slope), cv.CMP_GE, out(s, "u1"))
 
 
-def convolve(name: str) -> Rival:
-    def work(s: Any) -> Any:
-        flipped = s.once(f"flipped {name}", lambda: getattr(s, name)[::-1, ::-1].copy())
-        return cv.filter2D(s.a, -1, flipped, out(s), borderType=EDGE)
+def either_type(work: Callable[[Any, Any], Any], **checks: Any) -> Rival:
+    """Some of its filters are faster on floats, even with the conversion."""
+    return Rival(lambda s: work(s, s.a), lambda s: work(s, as_type(s, s.a, "f4")), **checks)
 
-    return Rival(work, within=1e-4)
+
+def filtered(name: str, weights: Callable[[Any], Any]) -> Rival:
+    def work(s: Any, image: Any) -> Any:
+        flipped = s.once(f"flipped {name}", lambda: weights(s)[::-1, ::-1].astype("f4"))
+        return cv.filter2D(image, -1, flipped, out(s, image.dtype), borderType=EDGE)
+
+    return either_type(work, within=1e-4)
 
 
 def turned(s: Any) -> Any:
@@ -110,16 +131,25 @@ def exact(*ways: Any) -> Rival:
     return Rival(*ways, within=0)
 
 
-def smoothing(sigma: Any) -> Rival:
+def smoothing(sigma: Callable[[Any], int]) -> Rival:
+    def line(s: Any) -> Any:
+        return cv.getGaussianKernel(8 * sigma(s) + 1, sigma(s), REAL)
+
+    def square(s: Any) -> Any:
+        return s.once(f"square {sigma(s)}", lambda: line(s) * line(s).T)
+
     return Rival(
-        lambda s: gaussian(s, sigma(s), out(s)),
-        lambda s: separable(s, sigma(s), out(s)),
+        *either_type(lambda s, image: gaussian(image, sigma(s), out(s, image.dtype))).ways,
+        lambda s: cv.sepFilter2D(s.a, -1, line(s), line(s), out(s), borderType=EDGE),
+        lambda s: cv.filter2D(s.a, -1, square(s), out(s), borderType=EDGE),  # by FFT, if wide
         within=1e-4,
     )
 
 
 RIVALS = {
-    "pipeline": Rival(edges, within=1e-3, judge=lambda ours, theirs: differing(ours, theirs != 0)),
+    "pipeline": either_type(
+        edges, within=1e-3, judge=lambda ours, theirs: differing(ours, theirs != 0)
+    ),
     "copy": exact(lambda s: cv.copyTo(s.a, None, out(s))),
     "statistics": Rival(statistics, judge=each_number),
     "histogram": Rival(lambda s: cv.calcHist([s.a], [0], None, [256], [0, s.top])),
@@ -141,7 +171,7 @@ RIVALS = {
         judge=differing,
         types=("u8", "u16"),
     ),
-    "mask": exact(mask),
+    "mask": exact(mask, lambda s: cv.multiply(s.a, s.inside, out(s), 1, DEPTHS[s.type])),
     "channel": exact(lambda s: cv.extractChannel(s.colours, 1, out(s))),
     "compose": exact(lambda s: cv.merge([s.a, s.twin, s.small], out(s, None, (*s.a.shape, 3)))),
     "gaussian": smoothing(lambda _: 2),
@@ -149,11 +179,7 @@ RIVALS = {
     "mean": Rival(lambda s: box(s, 1)),
     "mean wide": Rival(lambda s: box(s, s.wide)),
     "blur": Rival(lambda s: box(s, 2)),
-    "sharpen": Rival(
-        lambda s: cv.filter2D(
-            s.a, -1, s.once("sharp", lambda: np.pad([[2]], 1) - 1 / 9), out(s), borderType=EDGE
-        )
-    ),
+    "sharpen": filtered("sharp", lambda _: np.pad([[2]], 1) - 1 / 9),
     "median": exact(lambda s: cv.medianBlur(s.a, 3, out(s))),
     "median 5": exact(lambda s: cv.medianBlur(s.a, 5, out(s))),
     "median wide": exact(lambda s: cv.medianBlur(s.a, 2 * s.wide + 1, out(s))),
@@ -163,25 +189,22 @@ RIVALS = {
     "opening": Rival(lambda s: morphology(s, cv.MORPH_OPEN, 1), within=0, judge=inside(2)),
     "closing": Rival(lambda s: morphology(s, cv.MORPH_CLOSE, 2, "box"), within=0, judge=inside(4)),
     "tophat": Rival(lambda s: morphology(s, cv.MORPH_TOPHAT, 3), within=0, judge=inside(6)),
-    "unsharp": Rival(lambda s: cv.addWeighted(s.a, 1.5, gaussian(s, 2, out(s)), -0.5, 0, out(s))),
-    "gradient_magnitude": Rival(lambda s: slope(s, s.a, 1, 0.5)),
-    "laplacian": Rival(lambda s: cv.Laplacian(s.a, REAL, out(s, "f4"), borderType=EDGE)),
-    "sobel": Rival(lambda s: slope(s, s.a, 3, 1)),
-    "dog": Rival(
-        lambda s: cv.subtract(
-            gaussian(s, 2, out(s, "f4")), gaussian(s, 3, out(s, "f4", key="2")), out(s, "f4")
-        ),
-        within=1e-4,
+    "unsharp": either_type(unsharp),
+    "gradient_magnitude": either_type(central_slope),
+    "laplacian": either_type(
+        lambda s, image: cv.Laplacian(image, REAL, out(s, "f4"), borderType=EDGE)
     ),
+    "sobel": either_type(lambda s, image: sobel(s, image)),
+    "dog": either_type(dog, within=1e-4),
     # Its window is round, with 13 of our 25 pixels.
     "bilateral": Rival(
         lambda s: cv.bilateralFilter(s.a, 5, s.noise, 0.8, out(s), EDGE),
         within=3e-2,
         types=("u8", "f32"),
     ),
-    "convolve": convolve("kernel3"),
-    "convolve 7": convolve("kernel7"),
-    "convolve wide": convolve("wide_kernel"),
+    "convolve": filtered("kernel3", lambda s: s.kernel3),
+    "convolve 7": filtered("kernel7", lambda s: s.kernel7),
+    "convolve wide": filtered("wide_kernel", lambda s: s.wide_kernel),
     "fft": Rival(
         lambda s: cv.dft(
             as_type(s, s.a, "f4"), out(s, "f4", (*s.a.shape, 2)), cv.DFT_COMPLEX_OUTPUT
