@@ -4,6 +4,7 @@
 #include "IO/Array/decoder.h"
 #include "IO/inflate.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #define ZLIB_CONST
@@ -228,9 +229,13 @@ size_t vp_gzip_peek(const void *in, size_t in_bytes, void *out, size_t out_bytes
     z_stream stream = {.next_in = in, .avail_in = (uInt)in_bytes};
     stream.next_out = out;
     stream.avail_out = (uInt)out_bytes;
-    if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK) return 0;
-    while (inflate(&stream, Z_SYNC_FLUSH) == Z_STREAM_END && stream.avail_out > 0)
+    int result = inflateInit2(&stream, GZIP_WINDOW);
+    if (result == Z_OK) result = inflate(&stream, Z_SYNC_FLUSH);
+    while (result == Z_STREAM_END && stream.avail_out > 0) {
         inflateReset(&stream);
+        result = inflate(&stream, Z_SYNC_FLUSH);
+    }
     inflateEnd(&stream);
+    errno = result == Z_MEM_ERROR ? ENOMEM : 0;
     return out_bytes - stream.avail_out;
 }

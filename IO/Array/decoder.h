@@ -26,7 +26,8 @@ static inline bool vp_is_gzip(const unsigned char *head, size_t bytes)
     return bytes >= 3 && head[0] == 0x1f && head[1] == 0x8b && head[2] == 8;
 }
 
-/* Inflates the start of a gzip stream from memory, and returns how many bytes it could. */
+/* Inflates the start of a gzip stream from memory, and returns how many bytes it could. errno is
+ * then ENOMEM if memory was lacking, and else 0. */
 size_t vp_gzip_peek(const void *in, size_t in_bytes, void *out, size_t out_bytes);
 
 #endif

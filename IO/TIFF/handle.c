@@ -74,8 +74,17 @@ static int leave_open(thandle_t user)
 
 /* ---- Messages ---- */
 
+/* errno alone proves nothing, since malloc() may set it and still succeed. */
+static void note_lack(vp_tiff_handle *handle, const char *format)
+{
+    static const char *const words[] = {"emory", "alloc", "o space", "Registering anonymous"};
+    for (size_t i = 0; i < VP_COUNT(words) && errno == ENOMEM; i++)
+        handle->lacked_memory |= strstr(format, words[i]) != NULL;
+}
+
 VP_PRINTF(2, 0) static void note_error(vp_tiff_handle *handle, const char *format, va_list values)
 {
+    note_lack(handle, format);
     if (!handle->complaint[0])
         vsnprintf(handle->complaint, sizeof handle->complaint, format, values);
 }
@@ -87,6 +96,7 @@ VP_PRINTF(2, 0) static void note_warning(vp_tiff_handle *handle, const char *for
                                            "exceeds expected dimensions"};
     for (size_t i = 0; i < VP_COUNT(harmless); i++)
         if (strstr(format, harmless[i])) return;
+    note_lack(handle, format);
     if (handle->strict) note_error(handle, format, values);
 }
 
@@ -168,8 +178,32 @@ void vp_tiff_enter(vp_tiff_handle *handle, bool strict)
 {
     entered = handle;
     handle->strict = strict;
+    handle->lacked_memory = false;
     handle->complaint[0] = '\0';
     errno = 0;
+}
+
+static bool is_set_to_null(TIFF *tiff, uint32_t tag)
+{
+    void *value = NULL;
+    return TIFFGetField(tiff, tag, &value) && !value;
+}
+
+/* If libtiff has no memory to copy a text or a table, it sets the tag to NULL without a word. */
+static bool has_lost_a_value(TIFF *tiff)
+{
+    for (int i = 0; i < TIFFGetTagListCount(tiff); i++) {
+        const TIFFField *field = TIFFFindField(tiff, TIFFGetTagListEntry(tiff, i), TIFF_ASCII);
+        if (field && !TIFFFieldPassCount(field) && is_set_to_null(tiff, TIFFFieldTag(field)))
+            return true;
+    }
+    uint16_t extras = 0, *kinds = NULL, *red = NULL, *green = NULL, *blue = NULL;
+    uint32_t bytes = 0;
+    void *tables = NULL;
+    return is_set_to_null(tiff, TIFFTAG_REFERENCEBLACKWHITE) ||
+           (TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue) && !(red && green && blue)) ||
+           (TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds) && extras && !kinds) ||
+           (TIFFGetField(tiff, TIFFTAG_JPEGTABLES, &bytes, &tables) && bytes && !tables);
 }
 
 vp_status vp_tiff_leave(vp_tiff_handle *handle, bool succeeded)
@@ -177,7 +211,9 @@ vp_status vp_tiff_leave(vp_tiff_handle *handle, bool succeeded)
     entered = NULL;
     if (handle->file_status != VP_OK) return handle->file_status;
     /* libtiff passes over a tag that it has no memory for, and still succeeds. */
-    if (errno == ENOMEM) return vp_fail_memory();
+    if (handle->lacked_memory ||
+        (errno == ENOMEM && (!succeeded || has_lost_a_value(handle->tiff))))
+        return vp_fail_memory();
     if (succeeded && !(handle->strict && handle->complaint[0])) return VP_OK;
     const char *cause = handle->complaint[0] ? handle->complaint : "libtiff gives no reason";
     if (handle->writing) return vp_fail(VP_ERR_IO, "%s", cause);

@@ -15,6 +15,7 @@ typedef struct vp_tiff_handle {
     bool writing, strict;
     vp_status file_status; /* once this is a failure, the file is not touched again */
     char complaint[256];   /* libtiff's first since vp_tiff_enter() */
+    bool lacked_memory;    /* by any of them */
 
     /* libtiff reads a directory in a dozen small pieces. */
     uint64_t ahead_offset;

@@ -248,7 +248,11 @@ static vp_status write_directory(tiff_writer *self, const place *places)
 {
     TIFF *tiff = self->handle.tiff;
     vp_tiff_enter(&self->handle, false);
-    bool written = set_page_tags(self);
+    /* libtiff would crash on writing a tag that it had no memory for. */
+    vp_status status = vp_tiff_leave(&self->handle, set_page_tags(self));
+    if (status != VP_OK) return status;
+    vp_tiff_enter(&self->handle, false);
+    bool written = true;
     for (int64_t i = 0; written && i < self->page_strips; i++)
         written =
             vp_tiff_claim_strip(&self->handle, (uint32_t)i, places[i].offset, places[i].bytes);

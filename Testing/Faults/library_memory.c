@@ -1,6 +1,6 @@
 /* Refuses the allocations of the libraries that read and write formats, which the linker cannot
- * wrap. A sanitizer has its own allocator, and then these are left alone. So is
- * realloc(): libtiff 4.5 counts a tag that it has failed to make room for, and then crashes. */
+ * wrap. A sanitizer has its own allocator, and then these are left alone. So is realloc():
+ * libtiff 4.5 counts a tag that it has failed to make room for, and then crashes. */
 #include "inject.h"
 
 #include <errno.h>
@@ -43,9 +43,8 @@ static bool is_refused(const void *caller)
 {
     for (int i = 0; i < range_count; i++) {
         if ((uintptr_t)caller - ranges[i].start >= ranges[i].bytes) continue;
-        if (!inject_fails(FAULT_MEMORY, "a format library's allocation")) return false;
-        errno = ENOMEM;
-        return true;
+        errno = ENOMEM; /* also on success, as glibc's does when it falls back on mmap() */
+        return inject_fails(FAULT_MEMORY, "a format library's allocation");
     }
     return false;
 }
