@@ -1,9 +1,8 @@
-/* Opening a path one name at a time, so that nothing can swap a name between a check and its use.
- */
+/* Opening a path one name at a time, so that none can be swapped between its check and use. */
 #include "IO/confine.h"
 
 #include "Core/error.h"
-#include "IO/Output/stage.h"
+#include "IO/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 /* Making, locking and removing the hidden folder of a write. */
 #include "IO/Output/stage.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -28,60 +27,10 @@ static int outcome(int result)
     return result < 0 ? errno : 0;
 }
 
-/* ---- Folders ---- */
-
-int vp_folder_open(const char *path)
-{
-#ifdef O_PATH
-    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-#else
-    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-#endif
-}
-
-static int open_within(int folder, const char *name, int *opened)
-{
-    *opened = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return outcome(*opened);
-}
-
-int vp_folder_sync(int folder)
-{
-    int opened = -1, error = open_within(folder, ".", &opened);
-    if (!error) error = outcome(fsync(opened));
-    if (opened >= 0) close(opened);
-    /* A folder may be unreadable, and not every file system can sync one. */
-    return error == EACCES || error == EINVAL ? 0 : error;
-}
-
-int vp_folder_visit(int folder, int (*visit)(int folder, const char *name, void *user), void *user)
-{
-    int opened = -1, error = folder < 0 ? 0 : open_within(folder, ".", &opened);
-    if (opened < 0) return error;
-    DIR *entries = fdopendir(opened);
-    if (!entries) {
-        error = errno;
-        close(opened);
-        return error;
-    }
-    while (!error) {
-        errno = 0;
-        const struct dirent *entry = readdir(entries);
-        if (!entry) {
-            error = errno;
-            break;
-        }
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            error = visit(folder, entry->d_name, user);
-    }
-    closedir(entries);
-    return error;
-}
-
 static int make_within(int folder, const char *name, int *opened)
 {
     if (mkdirat(folder, name, 0755) != 0) return errno;
-    int error = open_within(folder, name, opened);
+    int error = vp_folder_open_within(folder, name, opened);
     /* A umask that is meant for files may have taken our own right to enter. */
     struct stat made;
     if (!error && fstat(*opened, &made) == 0 && (made.st_mode & S_IRWXU) != S_IRWXU)
@@ -165,7 +114,8 @@ static int try_to_make(vp_stage *stage)
     stage->nest_name = vp_own_nest();
     stage->name = new_name();
     int error = make_within(stage->folder, stage->nest_name.text, &stage->nest);
-    if (error == EEXIST) error = open_within(stage->folder, stage->nest_name.text, &stage->nest);
+    if (error == EEXIST)
+        error = vp_folder_open_within(stage->folder, stage->nest_name.text, &stage->nest);
     if (!error) error = make_within(stage->nest, stage->name.text, &stage->own);
     if (error) return error;
     stage->lock = openat(stage->own, LOCK, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -193,7 +143,7 @@ int vp_stage_make(vp_stage *stage, int folder)
 
 static int open_if_there(int folder, const char *name, int *opened)
 {
-    int error = *opened < 0 ? open_within(folder, name, opened) : 0;
+    int error = *opened < 0 ? vp_folder_open_within(folder, name, opened) : 0;
     return error == ENOENT ? 0 : error;
 }
 
@@ -210,8 +160,8 @@ int vp_stage_open(vp_stage *stage, int folder, const char *nest, const char *nam
         return ENOENT;
     memcpy(stage->nest_name.text, nest, strlen(nest));
     memcpy(stage->name.text, name, strlen(name));
-    int error = open_within(folder, nest, &stage->nest);
-    if (!error) error = open_within(stage->nest, name, &stage->own);
+    int error = vp_folder_open_within(folder, nest, &stage->nest);
+    if (!error) error = vp_folder_open_within(stage->nest, name, &stage->own);
     if (!error) error = open_contents(stage);
     if (error) vp_stage_close(stage);
     return error;

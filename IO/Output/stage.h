@@ -13,6 +13,8 @@
 #ifndef VP_IO_OUTPUT_STAGE_H
 #define VP_IO_OUTPUT_STAGE_H
 
+#include "IO/folder.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -28,12 +30,6 @@ typedef struct vp_stage {
     int nest, own, lock, fresh, old; /* descriptors, or -1 */
     vp_stage_name nest_name, name;
 } vp_stage;
-
-/* A descriptor for vp_stage's `folder`, which need not be readable; or -1 with errno. */
-int vp_folder_open(const char *path);
-int vp_folder_sync(int folder);
-/* Calls `visit` for each entry, until one gives other than 0. A `folder` of -1 has none. */
-int vp_folder_visit(int folder, int (*visit)(int folder, const char *name, void *user), void *user);
 
 vp_stage_name vp_own_nest(void);
 /* One that is not open, which vp_stage_close() and vp_stage_remove() accept. */
