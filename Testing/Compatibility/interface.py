@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-HEADERS = ["voxpipe", "filter", "opencl", "skeleton", "solve", "test", "kernel/row"]
+HEADERS = ["voxpipe", "filter", "opencl", "skeleton", "solve", "table", "test", "kernel/row"]
 # Their headers allow for more members at the end.
 GROWING = {
     *("vp_device_info", "vp_filter_class", "vp_launch", "vp_opencl_handles", "vp_opencl_launch"),

@@ -57,6 +57,9 @@ class Guard(unittest.TestCase):
                 found = interface.breaks(self.now, interface.describe(include, SYMBOLS))
                 self.assertTrue(complaint in found if complaint else not found, found)
 
+    def test_every_exported_symbol_is_seen(self):
+        self.assertEqual([name for name in SYMBOLS if f"'has_{name}'" not in self.now], [])
+
     def test_a_symbol_that_is_no_longer_exported_fails(self):
         fewer = interface.describe(INCLUDE, [name for name in SYMBOLS if name != "vp_keep"])
         self.assertIn("vp_keep", interface.breaks(self.now, fewer))
