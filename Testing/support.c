@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_SKIPPED = 77 };
@@ -58,6 +59,17 @@ void skip_suite(const char *reason)
 {
     printf("SKIPPED: %s\n", reason);
     exit(EXIT_SKIPPED);
+}
+
+bool opencl_is_expected(void)
+{
+    const char *ci = getenv("CI");
+    if (ci && *ci) return true;
+    /* A child asks, because a driver does not survive the fork that starts each test. */
+    int status = 1;
+    pid_t child = fork();
+    if (child == 0) _exit(vp_context_device(NULL, 1) ? 0 : 1);
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 const char *images_folder(void)

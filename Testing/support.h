@@ -19,6 +19,8 @@ void share_process(bool share);
 
 /* For add_tests(): ends the program so that CTest shows the suite as skipped. */
 _Noreturn void skip_suite(const char *reason);
+/* For add_tests(): whether there is an OpenCL device. With CI set there has to be one. */
+bool opencl_is_expected(void);
 
 /* The folder of real images. Without it, the suite is skipped; so call it first in add_tests(). */
 const char *images_folder(void);

@@ -45,6 +45,11 @@ static const expectation commands[] = {
     {"voxpipe run --devices opencl:999 constant 2 ! statistics", 1, NULL, "no device opencl:999"},
     {"voxpipe bench --devices opencl:999", 1, NULL, "no device 'opencl:999'"},
     {"voxpipe run --devices opencl --device-memory 1 constant 64 ! write a.tif", 1, NULL, "memory"},
+    {"echo 'VP_PIXEL_KERNEL(k, at) { return vp_near(at, 1, 0, 0); }' >k.cl && "
+     "voxpipe run constant 4 ! kernel k.cl radius=1 ! statistics",
+     1, NULL, "'vp_near'"},
+    {"head -c 1048577 /dev/zero >k.cl && voxpipe run constant 4 ! kernel k.cl ! statistics", 1,
+     NULL, "up to 1 MiB"},
     {"voxpipe bench --devices cpu,opencl --size 8", 0, "cpu ms  of copy   opencl:0 ms  of copy",
      ""},
 };

@@ -96,14 +96,3 @@ void shell_check(const expectation *expected)
                   "%s\ngave %d\nstdout: %.800s\nstderr: %.800s", expected->line, end.status,
                   end.out, end.err);
 }
-
-bool opencl_is_expected(void)
-{
-    const char *ci = getenv("CI");
-    if (ci && *ci) return true;
-    /* A child asks, because a driver does not survive the fork that starts each test. */
-    int status = 1;
-    pid_t child = fork();
-    if (child == 0) _exit(vp_context_device(NULL, 1) ? 0 : 1);
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}

@@ -29,7 +29,4 @@ typedef struct expectation {
 
 void shell_check(const expectation *expected);
 
-/* For add_tests(): whether there is an OpenCL device. With CI set there has to be one. */
-bool opencl_is_expected(void);
-
 #endif

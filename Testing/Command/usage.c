@@ -95,6 +95,7 @@ static const expectation commands[] = {
     {"echo '" MEASURE "' >phantom; voxpipe run -f phantom", 0, MEASURED},
     {"voxpipe run --threads 0" MEASURE, 2, NULL,
      "--threads: threads must be a whole number from 1"},
+    {"voxpipe run --threads 1025" MEASURE, 2, NULL, "from 1 to 1024"},
     {"voxpipe run --memory lots" MEASURE, 2, NULL, "--memory: 'lots' is not a memory size"},
     {"voxpipe run --device-memory -1" MEASURE, 2, NULL, "--device-memory: "},
     {"voxpipe run --devices cuda" MEASURE, 2, NULL, "'cuda' is not a device"},

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 vp_context *context;
@@ -34,18 +33,9 @@ static void tear_down(void)
     vp_pipeline_free(pipeline);
 }
 
-/* Asks in a child, because a driver does not survive the fork that starts each test. */
-bool has_opencl(void)
-{
-    int status = 1;
-    pid_t child = fork();
-    if (child == 0) _exit(vp_context_device(NULL, 1) ? 0 : 1);
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
 void use_fixture(TCase *tests, const char *devices)
 {
-    if (strcmp(devices, "opencl") == 0 && !getenv("CI") && !has_opencl())
+    if (strcmp(devices, "opencl") == 0 && !opencl_is_expected())
         skip_suite("there is no OpenCL platform");
     chosen_devices = devices;
     share_process(strstr(devices, "opencl") != NULL);

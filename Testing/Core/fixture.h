@@ -20,9 +20,6 @@ static inline double ramp_value(int64_t x, int64_t y, int64_t z)
  * skipped, or fails if CI is set. */
 void use_fixture(TCase *tests, const char *devices);
 
-/* It does not start OpenCL in this process. */
-bool has_opencl(void);
-
 /* Parses steps that follow the source. */
 vp_filter *steps(const char *text);
 vp_filter *named(const char *name);

@@ -52,6 +52,7 @@ static const struct {
     {"a.tif", ""},
     {"a.tif", "compression=deflate"},
     {"a.ome.tif", ""},
+    {"a.hdr", ""},
     {"a.nii", ""},
     {"a.nii.gz", ""},
     {"a.nrrd", "compression=deflate"},
@@ -77,13 +78,15 @@ END_TEST
 
 #define STACK "phantom 32,32,40 ! noise 0.05 ! write in.nrrd"
 
-/* Streaming, spilling, passes and nested pipelines. */
+/* Streaming, spilling, passes, nested pipelines, and a TIFF with transparency. */
 static const scenario on_cpu[] = {
     {"read in.nrrd ! gaussian 1 ! add 1 ! write out/a.nrrd", NULL, "150K", NULL, STACK, true},
     {"read in.nrrd ! anisotropic_diffusion iterations=2 ! statistics ! write out/a.tif", NULL,
      "150K", NULL, STACK},
     {"read in.nrrd ! permute 2,1,0 ! otsu ! write out/a.mha", NULL, "150K", NULL, STACK},
     {"read in.nrrd ! bin 4 ! preview out/a.png", .before = STACK},
+    {"read in.tif ! write out/a.tif",
+     .before = "constant 6,5 value=9 name=a ! compose with=@a,@a,@a ! write in.tif type=u8"},
 };
 
 START_TEST(ways_on_the_cpu)
@@ -116,9 +119,13 @@ void add_tests(TCase *tests)
     while (vp_context_filter(NULL, (size_t)filters)) filters++;
     share_process(true);
     tcase_add_loop_test(tests, each_filter_on_the_cpu, 0, filters);
-    if (does_all()) tcase_add_loop_test(tests, each_filter_on_opencl, 0, filters);
     tcase_add_loop_test(tests, each_format, 0, ROWS(formats));
     tcase_add_loop_test(tests, ways_on_the_cpu, 0, ROWS(on_cpu));
+    if (!opencl_is_expected()) {
+        puts("SKIPPED: the faults on OpenCL, as there is no platform");
+        return;
+    }
+    if (does_all()) tcase_add_loop_test(tests, each_filter_on_opencl, 0, filters);
     tcase_add_loop_test(tests, ways_on_opencl, 0,
                         3 * (does_all() ? ROWS(on_opencl) : QUICK_ON_OPENCL));
 }

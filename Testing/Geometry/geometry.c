@@ -144,7 +144,7 @@ START_TEST(outside_may_be_nan)
 {
     write_file(SHIFT("3 0 0"));
     vp_filter *last = steps(with_nan[_i / 2]);
-    assert_ok(vp_set_device(last, _i % 2 && (getenv("CI") || has_opencl()) ? "opencl" : "cpu"));
+    assert_ok(vp_set_device(last, _i % 2 && opencl_is_expected() ? "opencl" : "cpu"));
     assert_ok(vp_set(last, "outside", "nan"));
     assert_ok(vp_update(last));
     for (int x = 0; x < NX; x++)

@@ -53,7 +53,7 @@ KERNEL = """VP_PIXEL_KERNEL(box, at) {
     vp_real sum = 0;
     for (int z = -8; z <= 8; z++)
         for (int y = -8; y <= 8; y++)
-            for (int x = -8; x <= 8; x++) sum += vp_near(at, x, y, z);
+            for (int x = -8; x <= 8; x++) sum += vp_neighbour(at, x, y, z);
     return sum;
 }"""
 

@@ -234,9 +234,12 @@ START_TEST(a_reader_that_may_not_mend_refuses_half_a_series)
     assert_ok(run("read s0.tif confine=true", NULL));
     static const char *const steps[] = {"read . confine=true", "read s*.tif confine=true"};
     for (int i = 0; i < ROWS(steps); i++) assert_step_fails(steps[i], VP_ERR_IO, "/commit");
-    if (geteuid() == 0) {
-        ck_assert(chmod(".", 0755) == 0);
-        ck_assert_int_eq(await_steps(start_steps("read s0.tif", NOBODY)), VP_OK);
+    ck_assert(chmod(".", 0755) == 0);
+    const int other = await_steps(start_steps("read s0.tif", NOBODY));
+    if (other == NOT_STARTED || geteuid() == NOBODY) {
+        puts("SKIPPED: a reader who is another user, as this process cannot become one");
+    } else {
+        ck_assert_int_eq(other, VP_OK);
         ck_assert_int_eq(await_steps(start_steps(reading(), NOBODY)), VP_ERR_IO);
     }
     ck_assert(access("s2.tif", F_OK) != 0);
@@ -311,7 +314,10 @@ END_TEST
 START_TEST(a_kill_while_pixels_are_written_leaves_nothing)
 {
     int unnamed = open(".", O_TMPFILE | O_RDWR, 0600);
-    if (unnamed < 0) return;
+    if (unnamed < 0) {
+        puts("SKIPPED: one test, as this file system has no unnamed files");
+        return;
+    }
     close(unnamed);
     set_up(&layouts[PAIR]);
     /* The first two changes make the files, and the third comes after the last pixel. */

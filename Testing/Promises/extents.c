@@ -181,6 +181,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    if (!opencl_is_expected()) skip_suite("there is no OpenCL platform");
     const bool all = getenv("VOXPIPE_TEST_ALL");
     share_process(true);
     for (int i = 0; i < (all ? ROWS(formats) : QUICK_FORMATS); i++)

@@ -81,6 +81,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    if (!opencl_is_expected()) skip_suite("there is no OpenCL platform");
     tcase_add_test(tests, an_unwritable_folder_is_no_error);
     tcase_add_test(tests, auto_works_where_the_driver_has_no_cache_either);
 }

@@ -105,6 +105,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    if (!opencl_is_expected()) skip_suite("there is no OpenCL platform");
     share_process(true);
     const char *only = getenv("VOXPIPE_TEST_FILTER");
     if (!only && !getenv("VOXPIPE_TEST_ALL")) only = "threshold";

@@ -11,8 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOT_STARTED = 99 };
-
 static vp_pipeline *running;
 
 static void cancel(int number)

@@ -35,7 +35,9 @@ typedef struct verdict {
 void require_tracing(void);
 verdict run_traced(const char *steps, const trial *plan);
 
-/* The same without tracing, as `user` unless that is 0. */
+/* The same without tracing, as `user` unless that is 0. The result is a vp_status, or NOT_STARTED
+ * if this process may not become that user. */
+enum { NOT_STARTED = 99 };
 pid_t start_steps(const char *steps, uid_t user);
 int await_steps(pid_t process);
 

@@ -189,7 +189,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, other_threads_may_be_updating);
     tcase_add_loop_test(tests, children_read_a_file_that_their_parent_has_open, 0,
                         ROWS(paths) - !HAVE_DICOM);
-    if (getenv("CI") || has_opencl())
+    if (opencl_is_expected())
         tcase_add_test(tests, opencl_serves_a_child_only_if_the_parent_has_not_started_it);
     else
         puts("SKIPPED: one test, as there is no OpenCL platform");
