@@ -16,14 +16,12 @@ static struct {
 } races[] = {
     /* Whatever is read as a node's parent is an ancestor, and a root changes only atomically. */
     {"unite", "global", "forest.cl"},
-    {"harvest", "global", "forest.cl"},
     {"follow_roots", "global", "label.cl"},
     {"jump", "global", "basins.cl"},
     /* A word that moves only one way is read first, to spare an atomic call that would change
      * nothing. A stale value costs that call and no more. */
     {"offer", "global", "basins.cl"},
     {"start", "global", "maxima.cl"},
-    {"climb", "global", "maxima.cl"},
     {"number", "global", "maxima.cl"},
     {"survey", "global", "watershed.cl"},
     {"tally", "local", "tally.cl"},
