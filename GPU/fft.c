@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEPT_PLANS = 12 };
+enum { KEPT_PLANS = 12, MOST_HELD = 256 };
 
 /* The call that this thread has made into VkFFT, whose own calls carry no pointer of ours. */
 static _Thread_local struct {
@@ -17,6 +17,7 @@ static _Thread_local struct {
     vp_gpu *gpu;
     vp_gpu_buffer *data;
     vp_status status;
+    void **held; /* while it plans, MOST_HELD places for the memory that it has taken */
 } current;
 
 static cl_program cached_program(const char *text, cl_int *code)
@@ -43,6 +44,48 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
     return current.status == VP_OK ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
 
+/* VkFFT's own codes would not say what the driver has refused. */
+static cl_int noted(const char *call, cl_int code)
+{
+    if (current.status == VP_OK) current.status = vp_gpu_check(current.gpu, call, code);
+    return code;
+}
+
+static void *noted_object(const char *call, void *thing, const cl_int *code)
+{
+    noted(call, *code);
+    return thing;
+}
+
+/* VkFFT leaks its tables if planning fails. */
+static void *replace_held(const void *old, void *memory)
+{
+    for (int i = 0; current.held && i < MOST_HELD; i++) {
+        if (current.held[i] != old) continue;
+        current.held[i] = memory;
+        break;
+    }
+    return memory;
+}
+
+static void free_held(void *memory)
+{
+    replace_held(memory, NULL);
+    free(memory);
+}
+
+#define malloc(bytes) replace_held(NULL, malloc(bytes))
+#define calloc(count, bytes) replace_held(NULL, calloc(count, bytes))
+#define free(memory) free_held(memory)
+#define clSetKernelArg(...) noted("clSetKernelArg", clSetKernelArg(__VA_ARGS__))
+#define clEnqueueWriteBuffer(...) noted("clEnqueueWriteBuffer", clEnqueueWriteBuffer(__VA_ARGS__))
+#define clGetDeviceInfo(...) noted("clGetDeviceInfo", clGetDeviceInfo(__VA_ARGS__))
+#define clCreateBuffer(a, b, c, d, code)                                                           \
+    noted_object("clCreateBuffer", clCreateBuffer(a, b, c, d, code), code)
+#define clCreateKernel(a, b, code) noted_object("clCreateKernel", clCreateKernel(a, b, code), code)
+#define clCreateCommandQueue(a, b, c, code)                                                        \
+    noted_object("clCreateCommandQueue", clCreateCommandQueue(a, b, c, code), code)
+
 /* VkFFT's programs go through the cache, and its launches are ordered and timed as ours are. It
  * must neither print nor change the locale of the whole process. */
 #define clCreateProgramWithSource(context, count, texts, lengths, code)                            \
@@ -55,6 +98,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
 #define setlocale(...) NULL
 #define VKFFT_BACKEND 3 /* OpenCL */
 #include <vkFFT.h>
+#undef malloc
+#undef calloc
+#undef free
 
 /* A shape in VkFFT's terms. It has no padding, so two can be compared byte by byte. */
 typedef struct request {
@@ -127,7 +173,11 @@ static vp_status initialise(vp_fft_plan *plan)
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return vp_fail_memory();
     locale_t before = uselocale(plain);
+    void *held[MOST_HELD] = {0};
+    current.held = held;
     VkFFTResult result = initializeVkFFT(&plan->application, settings);
+    current.held = NULL;
+    for (int i = 0; i < MOST_HELD && result != VKFFT_SUCCESS; i++) free(held[i]);
     uselocale(before);
     freelocale(plain);
     return check(result, asked);
