@@ -105,8 +105,10 @@ vp_status vp_info_check(const vp_info *info)
                            "the size along %c is %" PRId64 ", but must be at least 1", "xyzt"[axis],
                            info -> size[axis]);
         if (!vp_size_mul(bytes, (size_t)info->size[axis], &bytes))
-            return vp_fail(VP_ERR_ARGUMENT, "an image of %s pixels is too large to address",
-                           vp_size_text(info->size).text);
+            return vp_fail(
+                VP_ERR_ARGUMENT,
+                "an image of %s pixels is too large to address: it must have under 2^57 samples",
+                vp_size_text(info->size).text);
     }
     return check_geometry(info);
 }

@@ -126,11 +126,14 @@ static void advise(vp_gpu_survey *survey, cl_uint platforms)
             : "To use a GPU, install its OpenCL driver; on Debian or Ubuntu that is "
               "nvidia-opencl-icd, intel-opencl-icd or, for AMD, rocm-opencl-icd or "
               "mesa-opencl-icd.";
+    const char *stand_in = platforms == 0
+                               ? " To try OpenCL without one, install pocl-opencl-icd."
+                               : " To try OpenCL without one, install pocl-opencl-icd; it needs a "
+                                 "writable home folder, or one named by POCL_CACHE_DIR.";
     snprintf(survey->advice, sizeof survey->advice,
              "%s%s %s%s Every built-in filter also runs as native code, on the device 'cpu'.",
              platforms == 0 ? "No OpenCL platform is installed." : "OpenCL finds no GPU.",
-             survey->left_out, driver,
-             survey->base.count == 0 ? " To try OpenCL without one, install pocl-opencl-icd." : "");
+             survey->left_out, driver, survey->base.count == 0 ? stand_in : "");
 }
 
 static trouble find_devices(vp_gpu_survey *survey)

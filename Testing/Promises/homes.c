@@ -75,6 +75,8 @@ START_TEST(auto_works_where_the_driver_has_no_cache_either)
     set_only("HOME", "locked");
     unsetenv("POCL_CACHE_DIR");
     run_on("auto");
+    if (!vp_context_device(NULL, 1))
+        assert_contains(vp_context_device_advice(NULL), "POCL_CACHE_DIR");
     ck_assert_int_eq(count_entries("locked"), 0);
 }
 END_TEST

@@ -64,7 +64,7 @@ static const struct {
     {{SMALL " ! compose with=@a", ",@a", .count = 65534}, "65535"},
     {{SMALL " ! compose with=@a", ",@a", .count = 1000000}, "which takes up to 65535"},
     {{SMALL " device=cpu", ",cpu", .count = 64}, "at most 64 devices"},
-    {{"constant size=1e6,1e6,1e6"}, "too large to address"},
+    {{"constant size=1e6,1e6,1e6"}, "under 2^57 samples"},
     {{"constant size=1e19"}, "size=1e19 is not allowed"},
     {{SMALL " ! pad after=1e6,1e6,1e6"}, "too large to address"},
     {{SMALL " ! resample spacing=1e-9"}, "spacing=1e-9 would make"},
