@@ -11,7 +11,7 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
 {
     vp_filter *filter = step->filter;
     bool makes_image = !vp_filter_passes_on(filter);
-    if (vp_pipeline_cancelled(plan->pipeline)) return vp_fail_cancelled();
+    if (vp_pipeline_cancelled_in_time(plan->pipeline)) return vp_fail_cancelled();
     step->kind = step->pass > 0 ? VP_PASS_DONE : makes_image ? VP_PASS_LAST : VP_PASS_MEASURE;
     if (!filter->descriptor->next_pass || vp_step_is_dry(plan, step)) return VP_OK;
     vp_status status = filter->descriptor->next_pass(
@@ -134,6 +134,7 @@ vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status)
         status = vp_filter_blame(writer->filter,
                                  vp_fail(VP_ERR_ARGUMENT, "a VP_FILTER_WRITER makes one scan"));
     plan->hopeless |= status == VP_OK;
+    plan->pipeline->has_committed |= status == VP_OK;
     vp_chain_stop(plan, writer, status);
     return status;
 }

@@ -124,6 +124,7 @@ struct vp_pipeline {
     const vp_pipeline *outer; /* if it is nested in one, whose cancellation ends its jobs too */
     bool updating;
     bool is_resuming;     /* after a stage, which has already looked for changes outside */
+    bool has_committed;   /* a writer's files are in their places, and the others' are to follow */
     struct vp_plan *plan; /* while it is */
     vp_filter *expanding; /* the filter whose `expand` hook is running */
     vp_progress_callback *on_progress;
@@ -144,6 +145,13 @@ static inline bool vp_pipeline_cancelled(const vp_pipeline *pipeline)
     for (; pipeline; pipeline = pipeline->outer)
         if (atomic_load_explicit(&pipeline->cancel, memory_order_relaxed)) return true;
     return false;
+}
+
+/* The same for the updating thread, while writers may be finishing. Once one of them has, a cancel
+ * is too late: it would leave that one's files new and the others' old. */
+static inline bool vp_pipeline_cancelled_in_time(const vp_pipeline *pipeline)
+{
+    return vp_pipeline_cancelled(pipeline) && !pipeline->has_committed;
 }
 
 /* The descriptor of vp_input(), which no text can name. */

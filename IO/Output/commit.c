@@ -94,7 +94,7 @@ static const vp_stage *stage_of(const commit *self, const vp_output_file *file)
 
 static vp_status set_aside(const commit *self, const vp_output_file *file)
 {
-    if (vp_pipeline_cancelled(self->outputs->pipeline)) return vp_fail_cancelled();
+    if (vp_pipeline_cancelled_in_time(self->outputs->pipeline)) return vp_fail_cancelled();
     const vp_stage *stage = stage_of(self, file);
     struct stat old;
     vp_status status = vp_replacement_inspect(file->target, &old);

@@ -35,6 +35,22 @@ char *vp_replacement_target(const char *path)
     return NULL;
 }
 
+/* In a sticky folder, such as /tmp, only the folder's or the file's owner may rename over a file.
+ */
+static bool is_stuck(const char *folder, const char *target)
+{
+    struct stat facts;
+    if (stat(folder, &facts) != 0 || !(facts.st_mode & S_ISVTX) || facts.st_uid == geteuid())
+        return false;
+    if (stat(target, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_uid == geteuid())
+        return false;
+    /* O_NOATIME takes the same privilege as that renaming. */
+    int descriptor = open(target, O_RDONLY | O_NOATIME | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) return errno == EPERM;
+    close(descriptor);
+    return false;
+}
+
 static vp_status check_folder(const char *target)
 {
     char *folder = vp_path_beside(target, ".");
@@ -49,6 +65,9 @@ static vp_status check_folder(const char *target)
         else
             status = vp_fail(VP_ERR_IO, "no file can be made in the folder \"%.*s\": %s", length,
                              folder, vp_last_error());
+    } else if (is_stuck(folder, target)) {
+        status = vp_fail(VP_ERR_IO, "it is another user's, and its folder's sticky bit lets only "
+                                    "the owner replace it");
     }
     free(folder);
     return status;

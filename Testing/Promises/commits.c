@@ -364,6 +364,48 @@ START_TEST(links_in_a_stage_are_never_followed)
 }
 END_TEST
 
+START_TEST(a_cancel_reaches_all_writers_or_none)
+{
+    const char *old = "constant 2 spacing=1 ! write a.tif ! write b.mhd ! write c.nrrd";
+    const char *fresh = "constant 2 spacing=2 ! write a.tif ! write b.mhd ! write c.nrrd";
+    static const char *const paths[] = {"read a.tif", "read b.mhd", "read c.nrrd"};
+    int cancels = 0;
+    for (int at = 0;; at++) {
+        assert_ok(run(old, NULL));
+        const verdict end = run_traced(fresh, &(trial){INTERRUPT, at, true});
+        if (!end.happened) break;
+        cancels += end.status == VP_ERR_CANCELLED;
+        for (int i = 0; i < ROWS(paths); i++) {
+            vp_image *image = NULL;
+            assert_ok(run(paths[i], &image));
+            ck_assert_msg(vp_image_info(image)->spacing[0] == (end.status == VP_OK ? 2 : 1),
+                          "%s: status %d at change %d", paths[i], end.status, at);
+            vp_image_release(image);
+        }
+    }
+    ck_assert_int_gt(cancels, 0);
+}
+END_TEST
+
+START_TEST(a_file_that_a_sticky_folder_guards_is_refused_before_any_is_replaced)
+{
+    umask(0);
+    ck_assert(chmod(".", 01777) == 0);
+    save_text("theirs.tif", "");
+    const int status =
+        await_steps(start_steps("constant 2 ! write mine.tif ! write theirs.tif", NOBODY));
+    if (status == NOT_STARTED || geteuid() == NOBODY) {
+        puts("SKIPPED: a writer who is another user, as this process cannot become one");
+        return;
+    }
+    ck_assert_int_eq(status, VP_ERR_IO);
+    ck_assert_int_eq(count_entries("."), 1);
+    for (int i = 0; i < 2; i++)
+        ck_assert_int_eq(await_steps(start_steps("constant 2 ! write mine.tif", NOBODY)), VP_OK);
+    assert_ok(run("constant 2 ! write mine.tif", NULL));
+}
+END_TEST
+
 START_TEST(two_files_of_a_series_may_not_be_one)
 {
     ck_assert(symlink("s0.tif", "s1.tif") == 0);
@@ -383,6 +425,8 @@ void add_tests(TCase *tests)
                             kind * ROWS(layouts) + (all || kind == 0 ? count : 1));
     for (int i = 0; all && i < count; i++)
         if (layouts[i].files[1]) tcase_add_loop_test(tests, recovery_may_be_killed_too, i, i + 1);
+    tcase_add_test(tests, a_cancel_reaches_all_writers_or_none);
+    tcase_add_test(tests, a_file_that_a_sticky_folder_guards_is_refused_before_any_is_replaced);
     tcase_add_test(tests, recovery_spares_a_file_that_was_written_since);
     tcase_add_test(tests, a_reader_that_may_not_mend_refuses_half_a_series);
     tcase_add_loop_test(tests, a_write_that_may_be_alive_elsewhere_is_left_until_it_is_old, 0, 2);
