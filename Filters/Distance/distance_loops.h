@@ -14,8 +14,8 @@ VP_INLINE REALS TYPED(root)(REALS values)
 {
     REAL lanes[WIDTH];
     memcpy(lanes, &values, sizeof lanes);
-    _Pragma("GCC unroll 1") for (int i = 0; i < WIDTH; i++) lanes[i] = _Generic(
-        lanes[i], float : __builtin_sqrtf(lanes[i]), default : __builtin_sqrt(lanes[i]));
+    _Pragma("GCC unroll 1") for (int i = 0; i < WIDTH; i++) lanes[i] =
+                _Generic(lanes[i], float : sqrtf, default : sqrt)(lanes[i]);
     memcpy(&values, lanes, sizeof lanes);
     return values;
 }

@@ -86,7 +86,7 @@ static void remember(int n, descent *own, const vp_reg_score *trial)
 
 static void choose_step(int n, descent *own)
 {
-    double *step = own->step, shares[MEMORY];
+    double *step = own->step, shares[MEMORY] = {0};
     for (int i = 0; i < n; i++) step[i] = -own->score.gradient[i];
     for (int k = 0; k < own->secant_count; k++) {
         const secant *past = &own->secants[k];

@@ -39,11 +39,13 @@ static void score_histogram(int bins, const uint32_t *histogram, float *table, v
     const double prior = PRIOR * VP_REG_WEIGHT;
     double in_row[VP_REG_MOST_BINS] = {0}, in_column[VP_REG_MOST_BINS + VP_REG_TAILS] = {0};
     double total = 0, information = 0;
-    for (int row = 0; row < bins; total += in_row[row++])
+    for (int row = 0; row < bins; row++) {
         for (int column = 0; column < columns; column++) {
             in_row[row] += histogram[row * columns + column];
             in_column[column] += histogram[row * columns + column];
         }
+        total += in_row[row];
+    }
     if (total < LEAST_SAMPLES * VP_REG_WEIGHT) total = 0;
     for (int column = 0; column < columns; column++)
         in_column[column] = log(in_column[column] + bins * prior);

@@ -47,10 +47,11 @@ void vp_reg_set_model(vp_reg_solver *solver, vp_reg_model model)
     double spread[3];
     for (int a = 0; a < 3; a++) spread[a] = fmax(solver->samples.spread[a], LEAST_SPREAD * scale);
     vp_affine *next = solver->motions;
-    for (int a = 0; a < solver->dimensions; a++) {
+    const int dimensions = solver->dimensions < 3 ? solver->dimensions : 3;
+    for (int a = 0; a < dimensions; a++) {
         const double *axis = solver->axes[a];
         *next++ = (vp_affine){.offset = {scale * axis[0], scale * axis[1], scale * axis[2]}};
-        for (int b = 0; b < solver->dimensions && model != VP_REG_TRANSLATION; b++) {
+        for (int b = 0; b < dimensions && model != VP_REG_TRANSLATION; b++) {
             if (model == VP_REG_RIGID && b <= a) continue;
             const double factor =
                 scale / (model == VP_REG_RIGID ? hypot(spread[a], spread[b]) : spread[b]);

@@ -128,7 +128,8 @@ START_TEST(each_step_runs_once_and_again_only_after_a_change)
     assert_shifted(last, 5);
     double matrix[12];
     assert_ok(vp_result_transform(named("r"), matrix));
-    ck_assert_mem_eq(matrix, ((double[]){1, 0, 0, 5, 0, 1, 0, 0, 0, 0, 1, 0}), sizeof matrix);
+    static const double shift[12] = {1, 0, 0, 5, 0, 1, 0, 0, 0, 0, 1, 0};
+    for (int i = 0; i < 12; i++) ck_assert_double_eq(matrix[i], shift[i]);
     assert_ok(vp_set(last, "transform", NULL));
     assert_shifted(last, 0);
     assert_ok(vp_set_input(last, "transform", named("r")));
