@@ -28,13 +28,31 @@ static cl_program cached_program(const char *text, cl_int *code)
     return program;
 }
 
+/* VkFFT's own codes would not say what the driver has refused. */
+static cl_int noted(const char *call, cl_int code)
+{
+    if (current.status == VP_OK) current.status = vp_gpu_check(current.gpu, call, code);
+    return code;
+}
+
+/* While it plans, VkFFT makes tables on a queue of its own. Only an event shows if one is spoilt.
+ */
+static cl_int make_table(cl_command_queue queue, cl_kernel kernel, const size_t *items,
+                         const size_t *group)
+{
+    cl_event done = NULL;
+    cl_int code = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, 0, NULL, &done);
+    if (code != CL_SUCCESS) return noted("clEnqueueNDRangeKernel", code);
+    code = clWaitForEvents(1, &done);
+    clReleaseEvent(done);
+    return noted("clWaitForEvents", code);
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *items,
                      const size_t *group)
 {
     vp_gpu *gpu = current.gpu;
-    /* While it plans, VkFFT makes tables on a queue of its own. */
-    if (queue != gpu->queues[VP_COMPUTE].handle)
-        return clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, 0, NULL, NULL);
+    if (queue != gpu->queues[VP_COMPUTE].handle) return make_table(queue, kernel, items, group);
     vp_command command = {
         VP_COMPUTE, {current.data}, .pending.nanoseconds = &current.job->filter->nanoseconds};
     vp_command_begin(gpu, &command);
@@ -42,13 +60,6 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
     gpu->base.context->counters.launches += code == CL_SUCCESS;
     current.status = vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
     return current.status == VP_OK ? CL_SUCCESS : CL_INVALID_OPERATION;
-}
-
-/* VkFFT's own codes would not say what the driver has refused. */
-static cl_int noted(const char *call, cl_int code)
-{
-    if (current.status == VP_OK) current.status = vp_gpu_check(current.gpu, call, code);
-    return code;
 }
 
 static void *noted_object(const char *call, void *thing, const cl_int *code)
@@ -79,6 +90,7 @@ static void free_held(void *memory)
 #define free(memory) free_held(memory)
 #define clSetKernelArg(...) noted("clSetKernelArg", clSetKernelArg(__VA_ARGS__))
 #define clEnqueueWriteBuffer(...) noted("clEnqueueWriteBuffer", clEnqueueWriteBuffer(__VA_ARGS__))
+#define clFinish(queue) noted("clFinish", clFinish(queue))
 #define clGetDeviceInfo(...) noted("clGetDeviceInfo", clGetDeviceInfo(__VA_ARGS__))
 #define clCreateBuffer(a, b, c, d, code)                                                           \
     noted_object("clCreateBuffer", clCreateBuffer(a, b, c, d, code), code)

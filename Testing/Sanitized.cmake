@@ -1,6 +1,6 @@
 # A quick share of the suites under the sanitizers. Each gets a copy of the library, which the usual
 # test programs load in its place. Compiling everything again would take too long, so the copies
-# borrow the generated vector code; `Tools/test --sanitize` leaves nothing out.
+# borrow the generated vector code; `Tools/test --sanitize` takes all C code.
 
 # Sets `failure` if the sanitizer's programs cannot be built or started here.
 function(vp_probe_sanitizer kind runtime)
@@ -53,11 +53,11 @@ function(vp_sanitize kind)
     # PoCL compiles slowly under a sanitizer, so the plain run fills the caches first.
     string(REGEX REPLACE "^filters$" filters_1 plain ${suite})
     set_tests_properties(${kind}_${suite} PROPERTIES SKIP_RETURN_CODE 77 DEPENDS ${plain}
-                         ENVIRONMENT "${test_environment};VOXPIPE_TEST_SHARD=1/24")
+                         ENVIRONMENT "${test_environment};VOXPIPE_TEST_SHARD=1/32")
   endforeach()
 endfunction()
 
-vp_sanitize(address RUNTIME libasan.so CHECKS address,undefined FOLDERS "Core|GPU|Filters"
-            SUITES filters parse errors image transfers halos)
+vp_sanitize(address RUNTIME libasan.so CHECKS address,undefined FOLDERS "Core|GPU|Filters|IO"
+            SUITES filters parse errors image transfers halos io_series)
 vp_sanitize(thread RUNTIME libtsan.so CHECKS thread FOLDERS "Core|GPU"
             SUITES threads transfers halos)

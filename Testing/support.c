@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +81,12 @@ const char *images_folder(void)
     return folder;
 }
 
+bool testing_all(void)
+{
+    const char *all = getenv("VOXPIPE_TEST_ALL");
+    return all && *all && strcmp(all, "0") != 0;
+}
+
 bool example_steps(const vp_filter_class *filter, const char *size, char *steps, size_t capacity)
 {
     const char *example = filter->example ? filter->example : "";
@@ -94,6 +101,12 @@ bool example_steps(const vp_filter_class *filter, const char *size, char *steps,
              strstr(example, "@kernel") ? "constant 3,3,3 value=1 ! noise 0.1 name=kernel ! " : "",
              size, before, filter->name, example);
     return !(filter->flags & (VP_FILTER_SOURCE | VP_FILTER_WRITER | VP_FILTER_OPENCL));
+}
+
+void save_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    ck_assert_msg(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
 }
 
 int64_t bytes_read(void)
@@ -119,11 +132,23 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+/* Some suites replace thousands of small files, and would spend most of their time waiting for a
+ * disk. */
+static void prefer_memory(void)
+{
+    const char *folder = "/dev/shm";
+    struct statvfs room;
+    if (access(folder, W_OK) == 0 && statvfs(folder, &room) == 0 && !(room.f_flag & ST_NOEXEC) &&
+        room.f_bavail * room.f_frsize >= (uint64_t)4 << 30)
+        setenv("TMPDIR", folder, 0);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
     /* A sanitizer or a simulator is for this program, and not for the linker that PoCL starts. */
     unsetenv("LD_PRELOAD");
+    prefer_memory();
     const char *slash = strrchr(argv[0], '/'), *temporary = getenv("TMPDIR");
     Suite *suite = suite_create(slash ? slash + 1 : argv[0]);
     TCase *tests = tcase_create("all");

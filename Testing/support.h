@@ -22,12 +22,17 @@ _Noreturn void skip_suite(const char *reason);
 /* For add_tests(): whether there is an OpenCL device. With CI set there has to be one. */
 bool opencl_is_expected(void);
 
+/* Whether VOXPIPE_TEST_ALL asks for more than the default sample. */
+bool testing_all(void);
+
 /* The folder of real images. Without it, the suite is skipped; so call it first in add_tests(). */
 const char *images_folder(void);
 
 /* Writes the steps of a pipeline that ends with the filter and its example settings, on a phantom
  * of `size`. False for a source, a writer and `kernel`, which need more than that. */
 bool example_steps(const vp_filter_class *filter, const char *size, char *steps, size_t capacity);
+
+void save_text(const char *path, const char *text);
 
 /* How much this process has read from files so far. */
 int64_t bytes_read(void);

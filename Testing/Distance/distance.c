@@ -8,12 +8,6 @@
 
 static const char *const devices[] = {"cpu", "opencl"};
 
-static bool is_set(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0;
-}
-
 static bool lacks(const char *device)
 {
     if (strcmp(device, "cpu") == 0 || getenv("CI") || vp_context_device(NULL, 1)) return false;
@@ -96,7 +90,7 @@ START_TEST(it_gives_what_a_formula_does)
 {
     const char *device = devices[_i % 2];
     const int row = _i / 2;
-    if (formulas[row].in_doubles && _i % 2 && !is_set("VOXPIPE_TEST_ALL")) return;
+    if (formulas[row].in_doubles && _i % 2 && !testing_all()) return;
     if (lacks(device)) return;
     char text[1000];
     snprintf(

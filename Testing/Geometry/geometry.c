@@ -4,14 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void write_file(const char *text)
-{
-    FILE *file = fopen("t.tfm", "w");
-    ck_assert_ptr_nonnull(file);
-    fputs(text, file);
-    ck_assert_int_eq(fclose(file), 0);
-}
-
 #define SHIFT(numbers) "Transform: TranslationTransform_double_3_3\nParameters: " numbers "\n"
 #define AFFINE "Transform: AffineTransform_double_2_2\nParameters: "
 #define WITH_FILE "resample transform=t.tfm"
@@ -56,7 +48,7 @@ static const struct {
 
 START_TEST(refusal)
 {
-    if (refusals[_i].file) write_file(refusals[_i].file);
+    if (refusals[_i].file) save_text("t.tfm", refusals[_i].file);
     char text[128];
     snprintf(text, sizeof text, "@in ! %s", refusals[_i].steps);
     ck_assert_int_ne(vp_update_info(vp_parse(pipeline, text), NULL), VP_OK);
@@ -75,7 +67,7 @@ static const char *const spellings[] = {
 
 START_TEST(a_file_is_read_however_it_is_saved)
 {
-    write_file(spellings[_i]);
+    save_text("t.tfm", spellings[_i]);
     vp_filter *last = steps(WITH_FILE);
     assert_ok(vp_update(last));
     ck_assert_double_eq(pixel(vp_output(last), 3, 4, 5), ramp_value(5, 5, 5) + 5000);
@@ -84,12 +76,12 @@ END_TEST
 
 START_TEST(a_changed_file_is_read_again)
 {
-    write_file(SHIFT("1 0 0"));
+    save_text("t.tfm", SHIFT("1 0 0"));
     vp_filter *last = steps(WITH_FILE " name=r");
     assert_ok(vp_update(last));
     assert_ok(vp_update(last));
     ck_assert_int_eq(executions("r"), 1);
-    write_file(SHIFT("2.5 0 0"));
+    save_text("t.tfm", SHIFT("2.5 0 0"));
     assert_ok(vp_update(last));
     ck_assert_double_eq(pixel(vp_output(last), 0, 0, 0), 2.5);
     ck_assert_int_eq(remove("t.tfm"), 0);
@@ -128,7 +120,7 @@ START_TEST(a_result_that_misses_the_input_is_warned_of)
 {
     int warnings = 0;
     vp_pipeline_on_warning(pipeline, count_warning, &warnings);
-    write_file(_i ? SHIFT("20.5 0 0") : SHIFT("20.49 0 0"));
+    save_text("t.tfm", _i ? SHIFT("20.5 0 0") : SHIFT("20.49 0 0"));
     vp_filter *last = steps(WITH_FILE " outside=-1");
     assert_ok(vp_update(last));
     ck_assert_double_eq(pixel(vp_output(last), 0, 0, 0), _i ? -1 : 20);
@@ -142,7 +134,7 @@ static const char *const with_nan[] = {WITH_FILE, WITH_FILE " interpolation=near
 
 START_TEST(outside_may_be_nan)
 {
-    write_file(SHIFT("3 0 0"));
+    save_text("t.tfm", SHIFT("3 0 0"));
     vp_filter *last = steps(with_nan[_i / 2]);
     assert_ok(vp_set_device(last, _i % 2 && opencl_is_expected() ? "opencl" : "cpu"));
     assert_ok(vp_set(last, "outside", "nan"));

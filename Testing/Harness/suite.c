@@ -10,8 +10,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 static struct {
     const char *filter;
@@ -23,12 +21,6 @@ static const char *variable(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
-}
-
-bool testing_all(void)
-{
-    const char *all = variable("VOXPIPE_TEST_ALL");
-    return all && strcmp(all, "0") != 0;
 }
 
 static void read_choice(void)
@@ -102,20 +94,8 @@ START_TEST(missing_ways_are_named)
 }
 END_TEST
 
-/* The ways with little memory make thousands of small temporary files, and would wait for a disk.
- */
-static void spill_to_memory(void)
-{
-    const char *folder = "/dev/shm";
-    struct statvfs room;
-    if (!variable("TMPDIR") && access(folder, W_OK) == 0 && statvfs(folder, &room) == 0 &&
-        room.f_bavail * room.f_frsize >= 1 << 30)
-        setenv("TMPDIR", folder, 1);
-}
-
 void add_tests(TCase *tests)
 {
-    spill_to_memory();
     read_choice();
     share_process(true);
     tcase_add_checked_fixture(tests, close_ways, close_ways);

@@ -4,9 +4,6 @@
 
 #include "Testing/support.h"
 
-/* Whether VOXPIPE_TEST_ALL asks for more than the default sample. */
-bool testing_all(void);
-
 /* Adds one row of a loop test, if the chosen filter and shard include it. Returns whether so. */
 bool add_row(TCase *tests, const TTest *test, int row, const char *filter);
 

@@ -18,6 +18,7 @@ static int64_t size[3];
 /* Neither pattern repeats after a power of two. */
 #define RAMP "expr '(x + 3 * y + 7 * z) % 251' type=u8"
 #define CUBES "expr 'x % 61 < 3 && y % 61 < 3 && z % 61 < 3' type=u8"
+#define COLUMNS "expr 'x % 61 < 3 && y % 61 < 3' type=u8"
 #define POROUS "expr 'x % 61 + y % 61 + z % 61 > 0' type=u8"
 
 static int64_t within(int64_t index, int axis)
@@ -74,6 +75,20 @@ static double flipped(int64_t x, int64_t y, int64_t z)
     return ramp(x, y, size[2] - 1 - z);
 }
 
+static double shifted(int64_t x, int64_t y, int64_t z)
+{
+    return z == size[2] - 1 ? 0 : ramp(x, y, z + 1);
+}
+
+/* Columns as long as the volume is deep. */
+static double column_number(int64_t x, int64_t y, int64_t z)
+{
+    (void)z;
+    if (x % CELL >= CUBE || y % CELL >= CUBE) return 0;
+    const int64_t number = 1 + x / CELL + (size[0] + CELL - 1) / CELL * (y / CELL);
+    return (double)number;
+}
+
 static int64_t cells(int axis)
 {
     return (size[axis] + CELL - 1) / CELL;
@@ -113,7 +128,9 @@ static const struct {
     {RAMP " ! mean 1 type=u8", box_mean, 0.501},
     {RAMP " ! median 1", box_median, 0},
     {RAMP " ! flip z", flipped, 0},
+    {RAMP " ! resample transform=shift.tfm type=u8", shifted, 0},
     {CUBES " ! label", cube_number, 0},
+    {COLUMNS " ! label", column_number, 0},
     {POROUS " ! distance", pore_distance, 1e-4},
     {RAMP " ! backproject", smeared, 0.3},
     {RAMP " ! backproject precision=half", smeared, 0.6},
@@ -159,6 +176,9 @@ static void check_rows(vp_image *image, int which, int64_t first, int64_t count)
 
 START_TEST(the_pixels_are_right)
 {
+    save_text("shift.tfm",
+              "#Insight Transform File V1.0\nTransform: TranslationTransform_double_3_3\n"
+              "Parameters: 0 0 1\nFixedParameters:\n");
     const int64_t views[3] = {size[0], size[2], 2};
     vp_filter *last = compute(cases[_i].expected == smeared ? views : size, cases[_i].steps);
     vp_image *image = vp_output(last);

@@ -301,11 +301,6 @@ void save_file(const char *path, const void *data, size_t bytes)
     ck_assert(file && fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0);
 }
 
-void save_text(const char *path, const char *text)
-{
-    save_file(path, text, strlen(text));
-}
-
 void append_file(const char *path, const void *data, size_t bytes, packing how)
 {
     if (how == GZIP) {

@@ -71,7 +71,6 @@ void assert_nothing_printed(void);
 /* The caller frees the result. */
 unsigned char *load_file(const char *path, size_t *bytes);
 void save_file(const char *path, const void *data, size_t bytes);
-void save_text(const char *path, const char *text);
 /* Adds bytes to a file, which is made if need be. */
 typedef enum packing { PLAIN, GZIP, ZLIB } packing;
 void append_file(const char *path, const void *data, size_t bytes, packing how);

@@ -220,6 +220,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, labels_never_saturate, 0, ROWS(ways));
     tcase_add_loop_test(tests, flat_images_and_bad_seeds, 0, ROWS(texts));
     tcase_add_test(tests, constructors_and_changed_settings);
-    const char *all = getenv("VOXPIPE_TEST_ALL");
-    if (all && *all && strcmp(all, "0") != 0) tcase_add_test(tests, more_than_2_to_the_32_pixels);
+    if (testing_all()) tcase_add_test(tests, more_than_2_to_the_32_pixels);
 }

@@ -127,8 +127,7 @@ void add_tests(TCase *tests)
 {
     use_fixture(tests, "opencl");
     tcase_add_loop_test(tests, a_tenth_of_the_memory_gives_the_same_table, 0, ROWS(streams));
-    const char *all = getenv("VOXPIPE_TEST_ALL");
-    const bool is_quick = !all || !*all || strcmp(all, "0") == 0;
+    const bool is_quick = !testing_all();
     tcase_add_loop_test(tests, every_pair_of_pixels_is_an_object, 0, ROWS(crowds) - is_quick);
     tcase_add_test(tests, labels_stay_on_the_device);
     tcase_add_test(tests, a_device_names_a_pixel_that_is_no_label);

@@ -147,7 +147,7 @@ static void tidy_up(int at)
 
 static void try_each_call(const layout *chosen, mishap kind)
 {
-    bool only_changes = !getenv("VOXPIPE_TEST_ALL") && (chosen != layouts || kind != KILL);
+    bool only_changes = !testing_all() && (chosen != layouts || kind != KILL);
     int before = chosen->is_first ? NONE : OLD, kept = 0, at = 0;
     for (bool happened = true; happened; at++) {
         set_up(chosen);
@@ -170,7 +170,7 @@ static void try_each_call(const layout *chosen, mishap kind)
         kept += found == before;
     }
     ck_assert_int_gt(kept, 1);
-    if (getenv("VOXPIPE_TEST_ALL")) printf("%s, mishap %d: %d calls\n", own->path, kind, at - 1);
+    if (testing_all()) printf("%s, mishap %d: %d calls\n", own->path, kind, at - 1);
 }
 
 START_TEST(a_mishap_at_any_call_leaves_a_whole_set)
@@ -203,7 +203,7 @@ START_TEST(recovery_may_be_killed_too)
             ck_assert(found == NEW || found == (own->is_first ? NONE : OLD));
         }
     }
-    if (getenv("VOXPIPE_TEST_ALL")) printf("%s: %d pairs of kills\n", own->path, trials);
+    if (testing_all()) printf("%s: %d pairs of kills\n", own->path, trials);
 }
 END_TEST
 
@@ -417,7 +417,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     require_tracing();
-    bool all = getenv("VOXPIPE_TEST_ALL");
+    bool all = testing_all();
     int count = all ? ROWS(layouts) : QUICK_LAYOUTS;
     setvbuf(stdout, NULL, _IONBF, 0);
     for (int kind = 0; kind < 4; kind++)

@@ -182,7 +182,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     if (!opencl_is_expected()) skip_suite("there is no OpenCL platform");
-    const bool all = getenv("VOXPIPE_TEST_ALL");
+    const bool all = testing_all();
     share_process(true);
     for (int i = 0; i < (all ? ROWS(formats) : QUICK_FORMATS); i++)
         tcase_add_loop_test(tests, each_format_holds_it, i * AXES, i * AXES + AXES - !all);

@@ -71,7 +71,7 @@ START_TEST(a_spelling_changes_no_program)
     example_steps(filter, SIZE, steps, sizeof steps);
     const uint64_t plain = programs_of(steps, NULL);
     ck_assert_msg(programs_of(steps, filter) == plain, "%s", filter->name);
-    if (getenv("VOXPIPE_TEST_ALL")) printf("%s: %s\n", filter->name, plain ? "same" : "no program");
+    if (testing_all()) printf("%s: %s\n", filter->name, plain ? "same" : "no program");
 }
 END_TEST
 
@@ -108,7 +108,7 @@ void add_tests(TCase *tests)
     if (!opencl_is_expected()) skip_suite("there is no OpenCL platform");
     share_process(true);
     const char *only = getenv("VOXPIPE_TEST_FILTER");
-    if (!only && !getenv("VOXPIPE_TEST_ALL")) only = "threshold";
+    if (!only && !testing_all()) only = "threshold";
     const vp_filter_class *filter;
     for (int i = 0; (filter = vp_context_filter(NULL, (size_t)i)); i++) {
         char steps[512];

@@ -29,7 +29,7 @@ START_TEST(a_mishap_at_any_call_leaves_a_whole_file)
 {
     static const char old[] = "what was there before";
     const char *path = writers[_i % ROWS(writers)].path, *steps = writers[_i % ROWS(writers)].steps;
-    const bool all = getenv("VOXPIPE_TEST_ALL");
+    const bool all = testing_all();
     trial plan = {mishaps[_i / ROWS(writers) % ROWS(mishaps)], .only_changes = !all,
                   .on_network = _i >= ROWS(writers) * ROWS(mishaps)};
     ck_assert_int_eq(await_steps(start_steps(steps, 0)), VP_OK);
@@ -63,6 +63,6 @@ void add_tests(TCase *tests)
 {
     require_tracing();
     setvbuf(stdout, NULL, _IONBF, 0);
-    const int count = ROWS(writers) * (getenv("VOXPIPE_TEST_ALL") ? 2 * ROWS(mishaps) : 3);
+    const int count = ROWS(writers) * (testing_all() ? 2 * ROWS(mishaps) : 3);
     tcase_add_loop_test(tests, a_mishap_at_any_call_leaves_a_whole_file, 0, count);
 }

@@ -1,5 +1,6 @@
 /* 10,000 updates, with ever new parameters and sizes, take no more memory than the first 2,000. */
 #include "Core/context.h"
+#include "GPU/gpu.h"
 #include "Testing/Runs/outcome.h"
 
 #include <malloc.h>
@@ -13,36 +14,44 @@ enum { MOST_GROWTH_BYTES = 8 * (UPDATES - WARMING_UPDATES) };
 /* In each, the step named p has the parameter that changes, to a number from 1 to 2. */
 static const struct {
     const char *steps, *parameter;
-    bool fails;
+    bool fails, is_slow_to_build;
 } chains[] = {
     {"gaussian sigma=1 name=p", "sigma"},
     {"expr a name=p ! statistics", "expression"},
     {"add 0 name=p ! median", "value"},
     {"clamp name=p ! curvature_flow iterations=2", "upper"},
-    {"threshold name=p ! label device=cpu ! measure device=cpu", "lower"},
-    {"resample name=p device=cpu ! fft device=cpu", "spacing"},
+    {"threshold name=p ! label ! measure", "lower", .is_slow_to_build = true},
+    {"resample name=p ! resample size=12,10,2 ! fft", "spacing", .is_slow_to_build = true},
     {"add 0 name=p ! write absent/out.tif", "value", true},
     {"add 0 name=p ! write out.nrrd", "value"},
 };
 
 typedef struct usage {
     int64_t heap, mapped, pooled;
-    int files, threads;
+    int files, threads, programs;
 } usage;
 
 static usage measure(void)
 {
     vp_pool_empty(&context->cpu.pool);
-    for (vp_device *device = context->opened; device; device = device->next)
+    int programs = 0;
+    for (vp_device *device = context->opened; device; device = device->next) {
         vp_pool_empty(&device->pool);
+        if (vp_device_is_host(device)) continue;
+        for (const vp_program *each = ((vp_gpu *)device)->programs; each; each = each->next)
+            programs++;
+    }
     char line[128] = "";
     FILE *file = fopen("/proc/self/statm", "r");
     ck_assert(file && fgets(line, sizeof line, file));
     fclose(file);
     const struct mallinfo2 heap = mallinfo2();
-    return (usage){(int64_t)(heap.uordblks + heap.hblkhd), strtoll(line, NULL, 10) * 4096,
+    return (usage){(int64_t)(heap.uordblks + heap.hblkhd),
+                   strtoll(line, NULL, 10) * 4096,
                    context->counters.host.held + context->counters.devices.held,
-                   entries_in("/proc/self/fd"), entries_in("/proc/self/task")};
+                   entries_in("/proc/self/fd"),
+                   entries_in("/proc/self/task"),
+                   programs};
 }
 
 static uint32_t draw(uint32_t below)
@@ -58,6 +67,9 @@ static vp_pipeline *build(int chain)
     snprintf(text, sizeof text, "constant size=1 value=3 name=in ! %s", chains[chain].steps);
     vp_pipeline *made = vp_pipeline_new(context);
     if (!vp_parse(made, text)) ck_abort_msg("%s", vp_last_error());
+    for (size_t i = 0;
+         chains[chain].is_slow_to_build && !testing_all() && vp_pipeline_filter(made, i); i++)
+        vp_set_device(vp_pipeline_filter(made, i), "cpu");
     return made;
 }
 
@@ -98,8 +110,7 @@ START_TEST(memory_stays_flat)
     vp_pipeline *lasting[ROWS(chains)];
     for (int chain = 0; chain < ROWS(chains); chain++) lasting[chain] = build(chain);
     const usage early = run_updates(lasting, WARMING_UPDATES);
-    const int64_t peak = counter("peak_host_bytes") + counter("peak_device_bytes"),
-                  programs = counter("compilations");
+    const int64_t peak = counter("peak_host_bytes") + counter("peak_device_bytes");
     const usage late = run_updates(lasting, UPDATES - WARMING_UPDATES);
     printf("%s: the heap grew by %lld bytes, and the mappings by %lld\n", _i ? "opencl" : "cpu",
            (long long)(late.heap - early.heap), (long long)(late.mapped - early.mapped));
@@ -109,7 +120,8 @@ START_TEST(memory_stays_flat)
     ck_assert_int_eq(late.files, early.files);
     ck_assert_int_le(late.threads, early.threads);
     ck_assert_int_le(counter("peak_host_bytes") + counter("peak_device_bytes"), peak + peak / 4);
-    ck_assert_int_eq(counter("compilations"), programs);
+    ck_assert_int_eq(late.programs, early.programs);
+    ck_assert(_i == (early.programs > 0));
     for (int chain = 0; chain < ROWS(chains); chain++) vp_pipeline_free(lasting[chain]);
 }
 END_TEST

@@ -13,8 +13,8 @@ static const char *const chains[] = {
     "median",
     "normalize",
     "curvature_flow iterations=3",
-    "expr 'fmod(a,7)<3' type=u8 ! label device=cpu",
-    "fft device=cpu",
+    "expr 'fmod(a,7)<3' type=u8 ! label",
+    "fft",
     "cast type=i32",
 };
 
@@ -36,7 +36,11 @@ typedef struct runner {
 
 static uint64_t run_chain(vp_context *where, int number, int chain)
 {
-    return steps_hash(where, ramp, "@in ! add %d ! %s", number, chains[chain]);
+    /* PoCL is slow to build these. */
+    const bool stays =
+        !testing_all() && (strstr(chains[chain], "label") || strstr(chains[chain], "fft"));
+    return steps_hash(where, ramp, "@in ! add %d ! %s %s", number, chains[chain],
+                      stays ? "device=cpu" : "");
 }
 
 /* Under a budget, what the others hold may leave too little. */
@@ -91,7 +95,7 @@ START_TEST(each_thread_gets_its_own_results)
     pthread_barrier_t start;
     ck_assert(pthread_barrier_init(&start, NULL, THREADS) == 0);
     vp_context *alone = vp_context_new();
-    assert_ok(vp_context_set(alone, "devices", "cpu"));
+    assert_ok(vp_context_set(alone, "devices", testing_all() ? settings[_i].devices : "cpu"));
     assert_ok(vp_context_set(alone, "threads", "1"));
     assert_ok(vp_context_set(context, "threads", "3"));
     assert_ok(vp_context_set(context, "devices", settings[_i].devices));

@@ -203,7 +203,7 @@ void add_tests(TCase *tests)
              : strcmp(name, "small") == 0 ? SMALL
              : strcmp(name, "plain") == 0 ? PLAIN
                                           : CHECKED;
-    const bool all = getenv("VOXPIPE_TEST_ALL");
+    const bool all = testing_all();
     start_simulator();
     share_process(true);
     tcase_add_checked_fixture(tests, open_simulator, close_simulator);

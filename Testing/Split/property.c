@@ -282,8 +282,8 @@ START_TEST(random_graphs_and_edits_give_the_plain_result)
 {
     limited_updates = refused_updates = 0;
     const campaign *rules = &campaigns[_i];
-    const char *all = getenv("VOXPIPE_TEST_ALL"), *only = getenv("VOXPIPE_TEST_SEED");
-    int seeds = rules->seeds * (all && *all && strcmp(all, "0") != 0 ? 10 : 1);
+    const char *only = getenv("VOXPIPE_TEST_SEED");
+    int seeds = rules->seeds * (testing_all() ? 10 : 1);
     if (only) {
         uint64_t seed = strtoull(only, NULL, 10);
         if (seed % ROWS(campaigns) == (uint64_t)_i) run_trial(rules, seed);
