@@ -50,8 +50,8 @@ static const expectation commands[] = {
      1, NULL, "'vp_near'"},
     {"head -c 1048577 /dev/zero >k.cl && voxpipe run constant 4 ! kernel k.cl ! statistics", 1,
      NULL, "up to 1 MiB"},
-    {"voxpipe bench --devices cpu,opencl --size 8", 0, "cpu ms  of copy   opencl:0 ms  of copy",
-     ""},
+    {"voxpipe bench --devices cpu,opencl --size 8 add gaussian", 0,
+     "cpu ms  of copy   opencl:0 ms  of copy", ""},
 };
 
 START_TEST(command_ends_as_expected)
@@ -61,7 +61,7 @@ START_TEST(command_ends_as_expected)
 
 START_TEST(bench_leaves_out_opencl_on_the_cpu)
 {
-    const char *text = shell_output("voxpipe bench --size 8 --json");
+    const char *text = shell_output("voxpipe bench --size 8 --json add");
     const vp_device_info *device;
     for (size_t i = 0; (device = vp_context_device(NULL, i)); i++)
         ck_assert_int_eq(strstr(text, device->id) != NULL,

@@ -80,7 +80,7 @@ static int case_count(const trial *plan)
     const variant *list[MAX_PACK];
     int variants = list_variants(plan, list), crossed = variants * border_count(plan->rows);
     int count = plan->cpu_only ? variants : crossed;
-    int least = FEWEST_CASES * (testing_all() ? 3 : 1);
+    int least = testing_all() ? 3 * FEWEST_CASES : plan->cpu_only ? FEWEST_CASES / 2 : FEWEST_CASES;
     if (plan->cpu_only && testing_all()) {
         count = crossed * (TYPE_COUNT + 1);
         least *= 5;

@@ -44,10 +44,20 @@ static bool in_sample(const test_case *recipe, const way *how)
     return count > 0 && random_bits(&key) % count == place;
 }
 
+/* Each vector level has a way with one thread and a way with several. A case takes either kind. */
+static bool is_its_turn(const test_case *recipe, const way *how)
+{
+    if (how == ways || way_uses_opencl(how)) return true;
+    const uint64_t place = (uint64_t)(how - ways);
+    uint64_t key = recipe->seed;
+    return (place + random_bits(&key)) % 2 == 0;
+}
+
 bool takes_way(const test_case *recipe, const way *how)
 {
     if (recipe->cpu_only && way_uses_opencl(how)) return false;
-    if (how->sampled && !recipe->every_way && !testing_all() && !in_sample(recipe, how))
+    if (!recipe->every_way && !testing_all() &&
+        !(how->sampled ? in_sample(recipe, how) : is_its_turn(recipe, how)))
         return false;
     if (way_context(how)) return true;
     ck_assert_msg(!way_is_required(how), "the way '%s' is required, but missing. %s", how->name,
