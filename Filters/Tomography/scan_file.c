@@ -84,7 +84,8 @@ static vp_status read_text(const char *path, struct stat *stamp, char **text)
     if (*text) status = vp_file_read(&file, 0, *text, bytes);
     vp_file_close(&file);
     if (!*text) {
-        vp_fail(VP_ERR_MEMORY, "at %s it is too large", vp_bytes_text((double)file.bytes).text);
+        vp_fail(VP_ERR_MEMORY, "at %s it is too large%s", vp_bytes_text((double)file.bytes).text,
+                file.bytes <= MOST_BYTES ? " for the free memory" : "");
         return VP_ERR_MEMORY;
     }
     if (status == VP_OK && strlen(*text) < bytes) status = from_utf16(text, &bytes);
