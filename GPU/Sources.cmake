@@ -1,15 +1,22 @@
-find_package(OpenCL 1.2 REQUIRED)
-target_link_libraries(voxpipe_objects PUBLIC OpenCL::OpenCL)
 file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${CMAKE_CURRENT_LIST_DIR}/*/*.c)
-target_sources(voxpipe_objects PRIVATE ${sources})
-
-# VkFFT is one header. It only writes programs, and optimising that would take minutes.
-find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT)
-if(NOT VKFFT_INCLUDE_DIR)
-  message(FATAL_ERROR "vkFFT.h is missing: install libvkfft-dev, or set VKFFT_INCLUDE_DIR")
+set(VP_WITHOUT_OPENCL_TOO "/GPU/(Raw/place[.]c|Skeletons/)")
+if(VOXPIPE_OPENCL)
+  find_package(OpenCL 1.2)
+  find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT)
+  if(NOT OpenCL_FOUND OR NOT VKFFT_INCLUDE_DIR)
+    message(FATAL_ERROR "GPUs need the OpenCL loader and headers (ocl-icd-opencl-dev) and vkFFT.h "
+                        "(libvkfft-dev). Install those, or configure with -DVOXPIPE_OPENCL=OFF")
+  endif()
+  vp_link_dependency(OpenCL::OpenCL OpenCL)
+  target_include_directories(voxpipe_objects SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+  # VkFFT is one header. It only writes programs, and optimising that would take minutes.
+  set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/fft.c PROPERTIES COMPILE_OPTIONS -O0)
+  list(FILTER sources EXCLUDE REGEX "/absent[.]c$")
+else()
+  target_compile_definitions(voxpipe_objects PUBLIC VP_WITHOUT_OPENCL)
+  list(FILTER sources INCLUDE REGEX "/GPU/absent[.]c$|${VP_WITHOUT_OPENCL_TOO}")
 endif()
-target_include_directories(voxpipe_objects SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/fft.c PROPERTIES COMPILE_OPTIONS -O0)
+target_sources(voxpipe_objects PRIVATE ${sources})
 
 # The text that goes before and after a kernel file in every program.
 set(public ${PROJECT_SOURCE_DIR}/include/voxpipe/kernel)

@@ -6,9 +6,7 @@
 #define VP_GPU_QUEUE_H
 
 #include "Core/device.h"
-
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include "GPU/handles.h"
 
 typedef struct vp_gpu vp_gpu;
 

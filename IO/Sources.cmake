@@ -1,7 +1,9 @@
 find_package(TIFF 4.1 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(ZLIB REQUIRED)
-target_link_libraries(voxpipe_objects PUBLIC TIFF::TIFF PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
+vp_link_dependency(TIFF::TIFF tiff)
+vp_link_dependency(PNG::PNG png)
+vp_link_dependency(ZLIB::ZLIB z)
 
 # libdeflate inflates faster than zlib. Most builds of libtiff load it already.
 find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h)
@@ -10,7 +12,7 @@ if(LIBDEFLATE_INCLUDE_DIR AND LIBDEFLATE_LIBRARY)
   set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/inflate.c PROPERTIES
                               COMPILE_DEFINITIONS VP_HAVE_LIBDEFLATE)
   target_include_directories(voxpipe_objects SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})
-  target_link_libraries(voxpipe_objects PUBLIC ${LIBDEFLATE_LIBRARY})
+  vp_link_dependency(${LIBDEFLATE_LIBRARY} deflate)
 endif()
 
 # ISA-L inflates and deflates streams several times as fast as zlib.
@@ -21,7 +23,7 @@ if(ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
                               ${CMAKE_CURRENT_LIST_DIR}/Array/decode_deflate.c PROPERTIES
                               COMPILE_DEFINITIONS VP_HAVE_ISAL)
   target_include_directories(voxpipe_objects SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
-  target_link_libraries(voxpipe_objects PUBLIC ${ISAL_LIBRARY})
+  vp_link_dependency(${ISAL_LIBRARY} isal)
 endif()
 
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
@@ -35,12 +37,9 @@ foreach(part MSFF DICT DSED Common)
   find_library(GDCM_${part}_LIBRARY gdcm${part})
   list(APPEND gdcm_libraries ${GDCM_${part}_LIBRARY})
 endforeach()
-if(GDCM_INCLUDE_DIR AND NOT gdcm_libraries MATCHES NOTFOUND)
-  include(CheckLanguage)
-  check_language(CXX)
-endif()
-if(GDCM_INCLUDE_DIR AND NOT gdcm_libraries MATCHES NOTFOUND AND CMAKE_CXX_COMPILER)
-  enable_language(CXX)
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/DICOM/client.c PROPERTIES
+                            COMPILE_DEFINITIONS VP_INSTALLED_IN="${CMAKE_INSTALL_FULL_LIBDIR}")
+if(VOXPIPE_DICOM AND GDCM_INCLUDE_DIR AND NOT gdcm_libraries MATCHES NOTFOUND)
   file(GLOB helper_sources ${CMAKE_CURRENT_LIST_DIR}/DICOM/Helper/*.cpp)
   add_executable(voxpipe_dicom ${helper_sources})
   get_target_property(helper_options voxpipe_dicom COMPILE_OPTIONS)
@@ -52,6 +51,6 @@ if(GDCM_INCLUDE_DIR AND NOT gdcm_libraries MATCHES NOTFOUND AND CMAKE_CXX_COMPIL
   target_include_directories(voxpipe_dicom SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
   target_link_libraries(voxpipe_dicom PRIVATE ${gdcm_libraries} ZLIB::ZLIB)
   add_dependencies(voxpipe_objects voxpipe_dicom)
-else()
-  message(STATUS "GDCM or a C++ compiler is not installed, so DICOM cannot be read")
+elseif(VOXPIPE_DICOM)
+  message(STATUS "GDCM is not installed, so DICOM cannot be read")
 endif()

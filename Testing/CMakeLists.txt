@@ -10,10 +10,14 @@ endif()
 # Suites spend their time in the library. The harness, whose references do not, asks for more.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
+if(NOT VOXPIPE_OPENCL)
+  add_library(OpenCL::OpenCL INTERFACE IMPORTED)
+  add_compile_definitions(VP_WITHOUT_OPENCL)
+endif()
+
 add_library(test_support STATIC support.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CHECK m PRIVATE OpenCL::OpenCL)
-target_compile_definitions(test_support PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 set(VOXPIPE_IMAGES ${PROJECT_SOURCE_DIR}/../shared/images
     CACHE PATH "Real images with known answers; the tests that need them skip without it")
@@ -29,13 +33,19 @@ list(APPEND test_environment
      ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
      TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/races.txt:allocator_may_return_null=1)
 
-# vp_add_suite(NAME SOURCES file... [INTERNAL] [LIBRARIES library...])
-# A Check suite. It sees the shared library as a user does, unless it is INTERNAL.
+# vp_add_suite(NAME SOURCES file... [INTERNAL] [OPENCL] [LIBRARIES library...])
+# A Check suite. It sees the shared library as a user does, unless it is INTERNAL. OPENCL says
+# that it cannot be compiled without that.
 function(vp_add_suite name)
-  cmake_parse_arguments(ARG INTERNAL "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "INTERNAL;OPENCL" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(test_${name} ${ARG_SOURCES})
   target_link_libraries(test_${name} PRIVATE test_support ${ARG_LIBRARIES}
                         $<IF:$<BOOL:${ARG_INTERNAL}>,voxpipe_objects,voxpipe>)
+  if(ARG_OPENCL AND NOT VOXPIPE_OPENCL)
+    set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    vp_skip_test(${name} "this build has no OpenCL")
+    return()
+  endif()
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77)
 endfunction()

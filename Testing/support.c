@@ -1,7 +1,8 @@
 /* What every Check suite shares: its main function and a scratch folder. */
 #include "Testing/support.h"
 
-#include <CL/cl.h>
+#include "GPU/handles.h"
+
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ void share_process(bool share)
  * context. These contexts are never released. */
 static void keep_compilers_loaded(void)
 {
+#ifndef VP_WITHOUT_OPENCL
     enum { MOST = 8 };
     static cl_context kept[MOST];
     cl_platform_id platforms[MOST];
@@ -37,6 +39,7 @@ static void keep_compilers_loaded(void)
             clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, NULL) == CL_SUCCESS)
             kept[i] = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     }
+#endif
 }
 
 static void save_environment(void)

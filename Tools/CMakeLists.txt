@@ -1,4 +1,4 @@
-set(sources bench.c clashes.c command.c devices.c filters.c help.c info.c json.c main.c progress.c
+set(sources bench.c clashes.c command.c complete.c manual.c devices.c filters.c help.c info.c json.c main.c progress.c
             report.c run.c signals.c spelling.c terminal.c trace.c trial.c warnings.c wording.c)
 list(TRANSFORM sources PREPEND Command/)
 add_executable(voxpipe_command ${sources})

@@ -8,7 +8,6 @@ if(NOT POCKETFFT_INCLUDE_DIR)
   message(FATAL_ERROR "pocketfft_hdronly.h is missing: install gemmi-dev or pocketfft, or set "
                       "POCKETFFT_INCLUDE_DIR")
 endif()
-enable_language(CXX)
 set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF) # programs are still linked as C, with its flags
 add_library(voxpipe_lines STATIC ${CMAKE_CURRENT_LIST_DIR}/lines.cpp)
 get_target_property(options voxpipe_lines COMPILE_OPTIONS)

@@ -6,16 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const vp_device_info *vp_job_device(const vp_job *job)
-{
-    return job ? job->device->info : NULL;
-}
-
-bool vp_job_is_opencl(const vp_job *job)
-{
-    return job && !vp_device_is_host(job->device);
-}
-
 vp_status vp_job_gpu(vp_job *job, vp_gpu **gpu)
 {
     if (!vp_job_is_opencl(job)) {

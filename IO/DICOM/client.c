@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -16,19 +17,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef VP_INSTALLED_IN
+#define VP_INSTALLED_IN "/usr/local/lib"
+#endif
+
 static const char helper_name[] = "voxpipe-dicom";
 
-/* It lies beside the library. The caller frees the path. */
+/* It lies beside the library. A program that has the static one finds it beside itself, or where
+ * voxpipe was installed. The caller frees the path. */
 static char *find_helper(void)
 {
     Dl_info library = {0};
-    char *real = dladdr(helper_name, &library) ? realpath(library.dli_fname, NULL) : NULL;
+    struct link_map *object = NULL;
+    const bool is_known = dladdr1(helper_name, &library, (void **)&object, RTLD_DL_LINKMAP);
+    const bool is_static = is_known && !*object->l_name;
+    char *real = is_known ? realpath(is_static ? "/proc/self/exe" : library.dli_fname, NULL) : NULL;
     char *path = real ? vp_path_beside(real, helper_name) : NULL;
     free(real);
+    if (path && is_static && access(path, X_OK) != 0) {
+        free(path);
+        path = vp_path_beside(VP_INSTALLED_IN "/", helper_name);
+    }
     if (path && access(path, X_OK) == 0) return path;
     vp_fail(VP_ERR_UNSUPPORTED,
-            "DICOM needs the program %s beside voxpipe's library; install GDCM (libgdcm-dev) and a "
-            "C++ compiler, and build voxpipe again",
+            "DICOM needs the program %s beside voxpipe's library; install GDCM (libgdcm-dev), and "
+            "build voxpipe again with -DVOXPIPE_DICOM=ON",
             helper_name);
     free(path);
     return NULL;

@@ -12,12 +12,14 @@ add_dependencies(test_command_support voxpipe_command filter_reference example_e
                  test_probe_driver)
 
 foreach(suite usage json_output interactive opencl examples alignment real_images plugins filter_examples
-              install nuclei slips)
+              install completion without_opencl nuclei slips)
   vp_add_suite(command_${suite} SOURCES ${suite}.c LIBRARIES test_command_support)
 endforeach()
 target_sources(test_command_json_output PRIVATE ${PROJECT_SOURCE_DIR}/Tools/Command/json.c)
 target_compile_definitions(test_command_install PRIVATE CMAKE="${CMAKE_COMMAND}"
-                                                        BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+                                                        BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+                           CPACK="${CMAKE_CPACK_COMMAND}")
+add_dependencies(test_command_install voxpipe_static)
 add_dependencies(test_command_filter_examples example_laplacian example_gpu_add example_iterator
                  example_mixed example_convolution example_plugin example_pipeline_test
                  example_parts)
@@ -30,3 +32,18 @@ foreach(flaw none version symbol clash twins descriptor)
   target_link_libraries(test_plugin_${flaw} PRIVATE voxpipe)
   add_dependencies(test_command_plugins test_plugin_${flaw})
 endforeach()
+
+# Only GPU/ differs in such a build, so the other objects serve as they are.
+set(objects $<TARGET_OBJECTS:voxpipe_objects>)
+add_library(voxpipe_without_opencl SHARED ${PROJECT_SOURCE_DIR}/GPU/absent.c
+            "$<FILTER:${objects},EXCLUDE,[.]dir/[./]*GPU/>" "$<FILTER:${objects},INCLUDE,${VP_WITHOUT_OPENCL_TOO}>")
+get_target_property(libraries voxpipe_objects LINK_LIBRARIES)
+list(REMOVE_ITEM libraries OpenCL::OpenCL)
+target_link_libraries(voxpipe_without_opencl PRIVATE ${libraries})
+target_link_options(voxpipe_without_opencl PRIVATE LINKER:--no-undefined)
+target_include_directories(voxpipe_without_opencl PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(voxpipe_without_opencl PRIVATE VP_WITHOUT_OPENCL)
+set_target_properties(voxpipe_without_opencl PROPERTIES C_VISIBILITY_PRESET hidden OUTPUT_NAME voxpipe
+                      SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/without_opencl)
+add_dependencies(test_command_without_opencl voxpipe_without_opencl)

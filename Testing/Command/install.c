@@ -1,6 +1,8 @@
 /* Installs into a temporary prefix, and builds against that from outside the source tree. */
 #include "Testing/Command/shell.h"
 
+#include <stdio.h>
+
 /* Moving it shows that nothing in it depends on where it was installed. */
 static void install(void)
 {
@@ -41,15 +43,94 @@ START_TEST(the_manuals_first_filter_works_as_printed)
     assert_contains(text, "\"min\": 0.75, \"max\": 0.75,");
 }
 
-START_TEST(a_program_builds_with_pkg_config)
+/* The README's program as project/edges.c, and the input and result of its shell pipeline. */
+static void take_the_readme(void)
+{
+    shell_output(
+        "mkdir project && sed -n '/^```c$/,/^```$/{/^```/!p}' '%s/README.md' >project/edges.c && "
+        "grep '^voxpipe run' '%s/README.md' >steps && sh -e steps && mv edges.tif right.tif",
+        SOURCE_FOLDER, SOURCE_FOLDER);
+}
+
+static void write_project(const char *finding, const char *target)
+{
+    shell_output(
+        "printf '%%s\\n' 'cmake_minimum_required(VERSION 3.20)' 'project(edges C)' %s "
+        "'add_executable(edges edges.c)' 'target_link_libraries(edges PRIVATE voxpipe::%s)' "
+        ">project/CMakeLists.txt",
+        finding, target);
+}
+
+#define IS_RIGHT " && cmp edges.tif right.tif && rm edges.tif"
+#define WITH_PKG_CONFIG                                                                            \
+    "export PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name voxpipe.pc)\")\"; "
+
+START_TEST(the_readmes_program_builds_in_each_way)
 {
     install();
-    shell_output("mv 'my prefix' prefix && cp '%s/Examples/frames.c' .", SOURCE_FOLDER);
-    const char *text = shell_output(
-        "export PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name voxpipe.pc)\")\"; "
-        "pkg-config --modversion voxpipe && cc frames.c $(pkg-config --cflags --libs voxpipe) && "
-        "LD_LIBRARY_PATH=\"$(pkg-config --variable=libdir voxpipe)\" ./a.out");
-    assert_contains(text, VERSION "\nframe 0: 437 pixels around 40, 30\n");
+    take_the_readme();
+    for (int is_static = 0; is_static < 2; is_static++) {
+        write_project("'find_package(voxpipe 0.1 REQUIRED)'", is_static ? "static" : "voxpipe");
+        shell_output(CONFIGURE " && '%s' --build build && build/edges" IS_RIGHT, CMAKE);
+        ck_assert_int_eq(shell_run("ldd build/edges | grep libvoxpipe").status, is_static);
+    }
+    shell_output("mv 'my prefix' prefix && " WITH_PKG_CONFIG
+                 "cc project/edges.c $(pkg-config --cflags --libs voxpipe) && "
+                 "LD_LIBRARY_PATH=\"$(pkg-config --variable=libdir voxpipe)\" ./a.out" IS_RIGHT);
+    shell_output(
+        "find prefix -name 'libvoxpipe.so*' -delete && " WITH_PKG_CONFIG
+        "cc project/edges.c $(pkg-config --static --cflags --libs voxpipe) && ./a.out" IS_RIGHT);
+    ck_assert_str_eq(shell_output(WITH_PKG_CONFIG "pkg-config --modversion voxpipe"), VERSION "\n");
+}
+
+/* This compiles the whole library again, and so serves for the least that a build can have. */
+START_TEST(the_readmes_program_builds_with_fetch_content)
+{
+    take_the_readme();
+    write_project("'include(FetchContent)' 'FetchContent_Declare(voxpipe GIT_REPOSITORY "
+                  "\"file://" SOURCE_FOLDER
+                  "\" GIT_TAG HEAD)' 'FetchContent_MakeAvailable(voxpipe)'",
+                  "voxpipe");
+    shell_output(CONFIGURE " -DVOXPIPE_OPENCL=OFF -DVOXPIPE_DICOM=OFF -DVOXPIPE_WERROR=ON && "
+                           "'%s' --build build -j$(nproc) --target edges && build/edges" IS_RIGHT,
+                 CMAKE);
+    shell_check(&(expectation){"ldd build/edges | grep OpenCL", 1});
+}
+
+/* Linking shows that the functions have their C names. */
+START_TEST(the_headers_serve_cpp)
+{
+    install();
+    shell_output(
+        "mv 'my prefix' prefix && " WITH_PKG_CONFIG
+        "for name in voxpipe filter opencl skeleton solve table test; do "
+        "echo \"#include <voxpipe/$name.h>\"; done >a.cpp && "
+        "{ echo 'using any = void (*)(); any all[] = {'; nm -D --defined-only '%s/libvoxpipe.so' | "
+        "sed -n 's/.* T \\(vp_.*\\)/reinterpret_cast<any>(\\1),/p'; echo '}; int main() {}'; } "
+        ">>a.cpp && "
+        "c++ -std=c++11 -Wall -Wextra -pedantic -Werror a.cpp $(pkg-config --cflags --libs "
+        "voxpipe)",
+        LIBRARY_FOLDER);
+}
+
+START_TEST(the_packages_hold_everything_and_run_the_readmes_pipeline)
+{
+    take_the_readme();
+    shell_output("'%s' --config '%s/CPackConfig.cmake' -B . && tar xf voxpipe-*.tar.gz", CPACK,
+                 BUILD_FOLDER);
+    shell_output("PATH=\"$(echo \"$PWD\"/voxpipe-*/bin)\" /bin/sh -e steps" IS_RIGHT);
+    shell_output(
+        "cd voxpipe-*/ && ls share/man/man1/voxpipe.1 share/bash-completion/completions/voxpipe "
+        "share/zsh/site-functions/_voxpipe share/doc/voxpipe/Documentation/filters.md");
+    if (shell_run("command -v dpkg-shlibdeps").status != 0) {
+        puts("SKIPPED: the .deb, as dpkg-dev is not installed");
+        return;
+    }
+    const char *needs = shell_output("dpkg-deb -f voxpipe_*.deb Depends");
+    assert_contains(needs, "libtiff");
+    assert_contains(needs, "libpng");
+    shell_output(
+        "dpkg-deb -x voxpipe_*.deb root && PATH=\"$PWD/root/usr/bin\" /bin/sh -e steps" IS_RIGHT);
 }
 
 static const struct {
@@ -83,6 +164,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_examples_build_with_the_cmake_package);
     tcase_add_test(tests, the_manuals_first_filter_works_as_printed);
-    tcase_add_test(tests, a_program_builds_with_pkg_config);
+    tcase_add_test(tests, the_readmes_program_builds_in_each_way);
+    if (testing_all()) tcase_add_test(tests, the_readmes_program_builds_with_fetch_content);
+    tcase_add_test(tests, the_headers_serve_cpp);
+    tcase_add_test(tests, the_packages_hold_everything_and_run_the_readmes_pipeline);
     tcase_add_test(tests, the_kernel_function_names_a_mistake);
 }

@@ -1,5 +1,5 @@
 set(wrappers wrap_files.c wrap_memory.c wrap_opencl.c)
-vp_add_suite(faults SOURCES faults.c inject.c library_memory.c sweep.c ${wrappers} INTERNAL)
+vp_add_suite(faults SOURCES faults.c inject.c library_memory.c sweep.c ${wrappers} INTERNAL OPENCL)
 
 # Each wrapper begins a line, with the call's name as its macro's first or second argument.
 set(pattern "^((WRAP|CREATES)\\([^,]*, |(ASKS|RETAINS|RELEASES|ENQUEUES)\\()([A-Za-z_]+)")

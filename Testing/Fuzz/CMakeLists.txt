@@ -21,7 +21,7 @@ if(VOXPIPE_FUZZ_COMPILER AND NOT fuzzers_link)
   endif()
 endif()
 # They link the library, and two sets of sanitizers do not go into one program.
-if(NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize")
+if(NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize" OR CMAKE_CROSSCOMPILING)
   add_test(NAME fuzz COMMAND sh -c "echo 'SKIPPED: the fuzzers need Clang with libFuzzer, and a build without sanitizers'; exit 77")
   set_tests_properties(fuzz PROPERTIES SKIP_RETURN_CODE 77)
   return()
@@ -88,10 +88,7 @@ endforeach()
 
 # ---- Texts, and the filters' own files ----
 
-# The linker takes from this archive only the files of which a fuzzer has no copy.
-add_library(fuzz_rest STATIC $<TARGET_OBJECTS:voxpipe_objects>)
-set_target_properties(fuzz_rest PROPERTIES LINKER_LANGUAGE C)
-add_dependencies(fuzz_rest voxpipe_lines)
+# The linker takes from the static library only the files of which a fuzzer has no copy.
 list(FILTER shared_objects INCLUDE REGEX "/(Core_[a-z]+|IO_file|IO_header|Testing_Fuzz_support)_c.o$")
 set(objects ${shared_objects})
 foreach(source Core/parameter.c Core/parse.c Core/settings.c Core/getters.c Core/inform.c
@@ -103,13 +100,10 @@ foreach(source Core/parameter.c Core/parse.c Core/settings.c Core/getters.c Core
   vp_fuzz_object(${name} ${PROJECT_SOURCE_DIR}/${source})
 endforeach()
 set(shared_objects ${objects})
-if(LIBDEFLATE_INCLUDE_DIR AND LIBDEFLATE_LIBRARY)
-  list(APPEND libraries ${LIBDEFLATE_LIBRARY})
-endif()
 
 foreach(target pipeline expression transform angles events)
   set(objects ${shared_objects})
   vp_fuzz_object(${target} ${CMAKE_CURRENT_SOURCE_DIR}/${target}.c)
-  vp_fuzzer(${target} 3000 fuzz_rest $<TARGET_FILE:voxpipe_lines> $<TARGET_FILE:OpenCL::OpenCL>)
+  vp_fuzzer(${target} 3000 voxpipe_static ${VP_DEPENDENCIES})
 endforeach()
 add_custom_target(fuzzers ALL DEPENDS ${programs})

@@ -1,3 +1,8 @@
+if(NOT VOXPIPE_OPENCL)
+  vp_skip_test(simulator "this build has no OpenCL")
+  return()
+endif()
+
 # Lists every kernel of the library as {file, name}, so that the suite can tell if it has missed one.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/Filters/*.cl
      ${PROJECT_SOURCE_DIR}/Filters/*.kernel.h ${PROJECT_SOURCE_DIR}/GPU/Skeletons/*.cl)

@@ -1,7 +1,7 @@
 # Reconstruction against exact projections, and what the harness cannot describe.
 vp_add_suite(backproject SOURCES backproject.c LIBRARIES test_fixture)
 vp_add_suite(center SOURCES center.c LIBRARIES test_fixture)
-vp_add_suite(backproject_device SOURCES backproject_device.c ../GPU/driver.c INTERNAL
+vp_add_suite(backproject_device SOURCES backproject_device.c ../GPU/driver.c INTERNAL OPENCL
              LIBRARIES test_fixture ${CMAKE_DL_LIBS})
 vp_add_suite(slabs SOURCES slabs.c LIBRARIES test_split)
 vp_add_suite(fbp SOURCES fbp.c LIBRARIES test_fixture)

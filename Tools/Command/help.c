@@ -1,12 +1,14 @@
 /* `voxpipe help` and --help, made from the descriptors of commands and filters. */
 #include "help.h"
 
+#include "manual.h"
 #include "spelling.h"
 #include "terminal.h"
 #include "wording.h"
 
 #include <string.h>
 
+enum { MAN, PLUGIN };
 enum { COMMAND_INDENT = 11, OPTION_INDENT = 24, PARAMETER_INDENT = 16 };
 
 bool help_is_asked(const char *word)
@@ -109,6 +111,12 @@ static outcome refuse_topic(const char *name)
 
 static outcome execute(const arguments *given)
 {
+    if (given->values[MAN] && given->count > 0)
+        return complain(WRONG_USAGE, "--man prints the whole page, and takes no name");
+    if (given->values[MAN]) {
+        manual_print();
+        return SUCCESS;
+    }
     if (given->count == 0) {
         help_overview(stdout);
         return SUCCESS;
@@ -130,6 +138,7 @@ const command help_command = {
     .operands = "[FILTER | COMMAND]",
     .most_words = 1,
     .summary = "Describes a filter with its parameters, or a command with its options",
-    .options = {PLUGIN_OPTION},
+    .options =
+        {[MAN] = {"--man", NULL, "print the man page, for man -l -"}, [PLUGIN] = PLUGIN_OPTION},
     .execute = execute,
 };

@@ -1,5 +1,6 @@
 /* The voxpipe command: chooses a subcommand, and makes sure that its output has arrived. */
 #include "command.h"
+#include "complete.h"
 #include "help.h"
 #include "signals.h"
 #include "spelling.h"
@@ -38,6 +39,10 @@ static outcome dispatch(size_t count, const char **words)
     }
     if (strcmp(words[0], "--version") == 0) {
         printf("voxpipe %s\n", vp_version());
+        return SUCCESS;
+    }
+    if (strcmp(words[0], "__complete") == 0) {
+        complete_words(count - 1, words + 1);
         return SUCCESS;
     }
     const command *chosen = help_is_asked(words[0]) ? &help_command : command_find(words[0]);
