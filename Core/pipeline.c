@@ -145,11 +145,16 @@ void vp_pipeline_free(vp_pipeline *pipeline)
     free(pipeline);
 }
 
-const char *vp_pipeline_error(vp_pipeline *pipeline)
+const char *vp_pipeline_error(const vp_pipeline *pipeline)
 {
-    if (!pipeline) return vp_last_error();
+    return pipeline ? pipeline->error : vp_last_error();
+}
+
+void vp_pipeline_clear_error(vp_pipeline *pipeline)
+{
+    if (!pipeline) return;
     pipeline->lacks_step = VP_OK;
-    return pipeline->error;
+    pipeline->error[0] = '\0';
 }
 
 static vp_status set_defaults(vp_filter *filter)

@@ -118,7 +118,7 @@ struct vp_pipeline {
     size_t count, capacity;
     void *names; /* see names.h */
     char error[VP_MESSAGE_BYTES];
-    vp_status lacks_step; /* the first unseen failure of a constructor, and its message */
+    vp_status lacks_step; /* the first uncleared failure of a constructor, and its message */
     char lack[VP_MESSAGE_BYTES];
     atomic_bool cancel;
     const vp_pipeline *outer; /* if it is nested in one, whose cancellation ends its jobs too */

@@ -15,6 +15,9 @@ START_TEST(a_failed_constructor_is_reported_at_the_update)
     ck_assert_int_eq(vp_update(last), VP_ERR_ARGUMENT);
     ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_ARGUMENT);
     assert_contains(vp_pipeline_error(pipeline), "gaussian: sigma=-1");
+    ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_ARGUMENT);
+    vp_pipeline_clear_error(pipeline);
+    ck_assert_str_eq(vp_pipeline_error(pipeline), "");
     assert_ok(vp_pipeline_run(pipeline));
 }
 END_TEST

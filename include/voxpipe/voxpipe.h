@@ -210,7 +210,10 @@ VP_API vp_pipeline *vp_pipeline_new(vp_context *context);
 /* Frees its filters too. Images that the caller has retained stay valid. */
 VP_API void vp_pipeline_free(vp_pipeline *pipeline);
 /* Why the latest failed call on the pipeline or its filters failed; "" if none has. */
-VP_API const char *vp_pipeline_error(vp_pipeline *pipeline);
+VP_API const char *vp_pipeline_error(const vp_pipeline *pipeline);
+/* Forgets that message, and lets vp_pipeline_run() do without the steps that could not be added.
+ * A bad setting stays until it is corrected. */
+VP_API void vp_pipeline_clear_error(vp_pipeline *pipeline);
 
 /* Adds any filter by its name, with default parameters and no input. */
 VP_API vp_filter *vp_filter_new(vp_pipeline *pipeline, const char *filter);
@@ -265,7 +268,7 @@ VP_API vp_status vp_update_info(vp_filter *filter, vp_info *info);
 
 /* Updates every writer and measuring step together, so that what they share is computed once,
  * and keeps only what vp_keep() has marked. If a constructor or vp_parse() has failed, a step
- * is missing, so this fails until the program has fetched the reason with vp_pipeline_error(). */
+ * is missing, so this fails until vp_pipeline_clear_error() is called. */
 VP_API vp_status vp_pipeline_run(vp_pipeline *pipeline);
 
 /* The callbacks run on the updating thread and may call only vp_pipeline_cancel() and the
