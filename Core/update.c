@@ -310,8 +310,7 @@ static vp_status update(vp_pipeline *pipeline, const request *asked, serve_funct
         vp_pipeline_drop_carried(pipeline, status == VP_OK ? asked->filter : NULL);
     pipeline->is_resuming = false;
     /* A cancellation that came too late to stop this update is not meant for the next. */
-    if (status == VP_ERR_CANCELLED || (status == VP_OK && !asked->only_looks))
-        atomic_store(&pipeline->cancel, false);
+    if (status != VP_OK || !asked->only_looks) atomic_store(&pipeline->cancel, false);
     pipeline->updating = false;
     return vp_pipeline_note(pipeline, status);
 }

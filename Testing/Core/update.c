@@ -229,6 +229,20 @@ START_TEST(progress_rises_and_a_cancelled_update_can_be_repeated)
 }
 END_TEST
 
+START_TEST(a_cancel_does_not_outlive_an_update_that_fails)
+{
+    vp_filter *last = steps("gaussian 1");
+    vp_set(last, "sigma", "wide");
+    vp_pipeline_cancel(pipeline);
+    ck_assert_int_eq(vp_update(last), VP_ERR_ARGUMENT);
+    vp_set(last, "sigma", "1");
+    assert_ok(vp_update(last));
+    vp_pipeline_cancel(pipeline);
+    assert_ok(vp_update_info(last, NULL));
+    ck_assert_int_eq(vp_update(last), VP_ERR_CANCELLED);
+}
+END_TEST
+
 START_TEST(intermediates_are_freed_along_a_long_chain)
 {
     vp_filter *last = source;
@@ -286,6 +300,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_later_failure_replaces_no_file);
     tcase_add_test(tests, tiles_are_thick_beside_their_halo_when_there_is_room);
     tcase_add_test(tests, progress_rises_and_a_cancelled_update_can_be_repeated);
+    tcase_add_test(tests, a_cancel_does_not_outlive_an_update_that_fails);
     tcase_add_test(tests, intermediates_are_freed_along_a_long_chain);
     tcase_add_test(tests, threads_share_a_context);
 }

@@ -281,7 +281,9 @@ VP_API void vp_pipeline_on_warning(vp_pipeline *pipeline, vp_warning_callback *c
                                    void *user);
 
 /* Ends the running update, or else the next one, with VP_ERR_CANCELLED. It may be called from any
- * thread and from a signal handler. */
+ * thread and from a signal handler. It is dropped if it comes too late: if the running update ends
+ * first, with success or another error, or a writer has already put its files in place. A call that
+ * runs no filter, such as vp_update_info(), leaves it for the next update if it succeeds. */
 VP_API void vp_pipeline_cancel(vp_pipeline *pipeline);
 
 /* ---- Results ---- */
