@@ -1,6 +1,7 @@
 /* The context's life, options and counters, and the filters that it knows. */
 #include "Core/context.h"
 
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/fork.h"
@@ -217,15 +218,41 @@ size_t vp_builtin_place(const vp_filter_class *descriptor)
     return place;
 }
 
-const vp_filter_class *vp_context_filter(vp_context *context, size_t index)
+const vp_filter_class *vp_builtin_find(const char *name)
 {
     for (size_t i = 0; vp_builtin_families[i]; i++)
         for (const vp_filter_class *const *own = vp_builtin_families[i]; *own; own++)
-            if (index-- == 0) return *own;
+            if (strcmp((*own)->name, name) == 0) return *own;
+    return NULL;
+}
+
+const vp_filter_class *vp_context_find_added(vp_context *context, const char *name)
+{
     context = vp_context_resolve(context);
     if (!context) return NULL;
+    const vp_filter_class *found = NULL;
     pthread_mutex_lock(&context->lock);
-    const vp_filter_class *found = index < context->added_count ? context->added[index] : NULL;
+    for (size_t i = 0; i < context->added_count; i++)
+        if (strcmp(context->added[i]->name, name) == 0) found = context->added[i];
+    pthread_mutex_unlock(&context->lock);
+    return found;
+}
+
+const vp_filter_class *vp_context_filter(vp_context *context, size_t index)
+{
+    for (size_t i = 0; vp_builtin_families[i]; i++) {
+        for (const vp_filter_class *const *own = vp_builtin_families[i]; *own; own++) {
+            if (index-- > 0) continue;
+            const vp_filter_class *added = vp_context_find_added(context, (*own)->name);
+            return added ? added : *own;
+        }
+    }
+    context = vp_context_resolve(context);
+    if (!context) return NULL;
+    const vp_filter_class *found = NULL;
+    pthread_mutex_lock(&context->lock);
+    for (size_t i = 0; i < context->added_count && !found; i++)
+        if (!vp_builtin_find(context->added[i]->name) && index-- == 0) found = context->added[i];
     pthread_mutex_unlock(&context->lock);
     return found;
 }
@@ -245,9 +272,8 @@ static bool has_itk_name(const char *list, const char *name)
 const vp_filter_class *vp_context_find_filter(vp_context *context, const char *name)
 {
     vp_spelling spelling = {.word = name ? name : ""};
-    const vp_filter_class *known;
-    for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
-        if (strcmp(spelling.word, known->name) == 0) return known;
+    const vp_filter_class *known = vp_context_find_added(context, spelling.word);
+    if (known || (known = vp_builtin_find(spelling.word))) return known;
     for (size_t i = 0; (known = vp_context_filter(context, i)); i++) {
         vp_spelling_offer(&spelling, known->name);
         if (!has_itk_name(known->itk_name, spelling.word)) continue;
@@ -270,12 +296,9 @@ vp_status vp_context_add_filter(vp_context *context, const vp_filter_class *desc
     if (!context) return VP_ERR_MEMORY;
     vp_status status = vp_filter_class_check(descriptor);
     if (status != VP_OK) return status;
-    const vp_filter_class *known;
-    for (size_t i = 0; (known = vp_context_filter(context, i)); i++) {
-        if (known == descriptor) return VP_OK;
-        if (strcmp(known->name, descriptor->name) == 0)
-            return vp_fail(VP_ERR_ARGUMENT, "there is a filter '%s' already", descriptor->name);
-    }
+    const vp_filter_class *known = vp_context_find_added(context, descriptor->name);
+    if (descriptor == known || descriptor == vp_builtin_find(descriptor->name)) return VP_OK;
+    if (known) return vp_fail(VP_ERR_ARGUMENT, "there is a filter '%s' already", known->name);
     pthread_mutex_lock(&context->lock);
     const vp_filter_class **grown =
         realloc(context->added, (context->added_count + 1) * sizeof(vp_filter_class *));

@@ -1,5 +1,6 @@
 /* Filters that are made of others. The parts join a plan as ordinary steps, and the last of them
  * is the whole's producer. */
+#include "Core/builtin.h"
 #include "Core/pipeline.h"
 
 #include <stdio.h>
@@ -29,7 +30,7 @@ static vp_filter *in_final_type(vp_filter *filter, vp_filter *last)
     }
     vp_type own = vp_filter_cast_type(last);
     if (last->whole != filter || vp_filter_passes_on(last) || (own && own != filter->info.type))
-        last = vp_filter_after(last, "cast");
+        last = vp_builtin_after(last, "cast");
     vp_set(last, "type", vp_type_name(filter->info.type));
     return last;
 }

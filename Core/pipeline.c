@@ -1,6 +1,7 @@
 /* Making and freeing pipelines and their filters, and what can be asked of them between updates. */
 #include "Core/pipeline.h"
 
+#include "Core/builtin.h"
 #include "Core/names.h"
 #include "Core/table.h"
 #include "Core/text.h"
@@ -234,6 +235,20 @@ vp_filter *vp_filter_new(vp_pipeline *pipeline, const char *filter)
 vp_filter *vp_filter_after(vp_filter *input, const char *filter)
 {
     vp_filter *made = input ? vp_filter_new(input->pipeline, filter) : NULL;
+    vp_set_input(made, "input", input);
+    return made;
+}
+
+vp_filter *vp_builtin_new(vp_pipeline *pipeline, const char *filter)
+{
+    const vp_filter_class *own = vp_builtin_find(filter);
+    /* For one that this build lacks, the public call has the message. */
+    return pipeline && own ? construct(pipeline, own) : vp_filter_new(pipeline, filter);
+}
+
+vp_filter *vp_builtin_after(vp_filter *input, const char *filter)
+{
+    vp_filter *made = input ? vp_builtin_new(input->pipeline, filter) : NULL;
     vp_set_input(made, "input", input);
     return made;
 }

@@ -1,4 +1,5 @@
 /* Loads a shared library of filters. */
+#include "Core/context.h"
 #include "Core/error.h"
 #include "Core/parameter.h"
 
@@ -37,7 +38,7 @@ static vp_status check_filters(vp_context *context, const vp_filter_class *const
         vp_status status = vp_filter_class_check(*own);
         if (status != VP_OK)
             return vp_fail(status, "its filter number %td: %s", own - filters + 1, vp_last_error());
-        const vp_filter_class *known = vp_context_find_filter(context, (*own)->name);
+        const vp_filter_class *known = vp_context_find_added(context, (*own)->name);
         for (const vp_filter_class *const *earlier = filters; earlier < own; earlier++)
             if (strcmp((*earlier)->name, (*own)->name) == 0) known = *earlier;
         if (known && known != *own)
@@ -53,7 +54,7 @@ static vp_status add_filters(vp_context *context, const vp_plugin *plugin)
     if (plugin->version != VP_PLUGIN_VERSION)
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "it is for version %d of the plugin interface, and voxpipe %s has version "
-                       "%d; build it again",
+                       "%d; use a later voxpipe, or build it again",
                        plugin->version, vp_version(), VP_PLUGIN_VERSION);
     vp_status status = check_filters(context, plugin->filters);
     for (size_t i = 0; status == VP_OK && plugin->filters[i]; i++)

@@ -2,6 +2,7 @@
 #ifndef VP_FILTERS_ORIGIN_H
 #define VP_FILTERS_ORIGIN_H
 
+#include "Core/builtin.h"
 #include "Core/pipeline.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static inline const vp_filter *vp_origin(const vp_filter *filter, int input)
 
 static inline bool vp_origin_is(const vp_filter *step, const char *name)
 {
-    return step && strcmp(step->descriptor->name, name) == 0;
+    return step && step->descriptor == vp_builtin_find(name);
 }
 
 /* For a filter that takes all that is not 0 as inside. */

@@ -2,6 +2,8 @@
 #ifndef VP_FILTERS_WINDOW_H
 #define VP_FILTERS_WINDOW_H
 
+#include "Core/builtin.h"
+
 #include <voxpipe/filter.h>
 
 #define VP_RADIUS_PARAMETER                                                                        \
@@ -54,7 +56,7 @@ static inline vp_status vp_window_from_radius(const vp_filter *filter, vp_outlin
 static inline vp_filter *vp_window_filter(vp_filter *input, const char *name, const char *parameter,
                                           int size)
 {
-    vp_filter *filter = vp_filter_after(input, name);
+    vp_filter *filter = vp_builtin_after(input, name);
     vp_set_number(filter, parameter, size);
     return vp_filter_checked(filter);
 }

@@ -1,4 +1,5 @@
 /* The `read` filter: a source that takes its image from a file or a series in any known format. */
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
@@ -208,14 +209,14 @@ const vp_filter_class vp_read_class = {
 
 vp_filter *vp_read(vp_pipeline *pipeline, const char *path)
 {
-    vp_filter *filter = vp_filter_new(pipeline, "read");
+    vp_filter *filter = vp_builtin_new(pipeline, "read");
     vp_set(filter, "path", path);
     return vp_filter_checked(filter);
 }
 
 const char *vp_read_metadata(const vp_filter *read, size_t index, const char **value)
 {
-    bool reads = read && strcmp(vp_filter_kind(read), vp_read_class.name) == 0;
+    bool reads = read && read->descriptor == &vp_read_class;
     const read_state *state = reads ? vp_filter_state(read) : NULL;
     const vp_metadata_entry *entry = state && state->described && index < state->metadata.count
                                          ? &state->metadata.entries[index]

@@ -1,4 +1,5 @@
 /* The `write` filter: puts its input into a file or a series, all or nothing, and passes it on. */
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
@@ -429,7 +430,7 @@ const vp_filter_class vp_write_class = {
 
 vp_filter *vp_write(vp_filter *input, const char *path)
 {
-    vp_filter *filter = vp_filter_after(input, "write");
+    vp_filter *filter = vp_builtin_after(input, "write");
     vp_set(filter, "path", path);
     return vp_filter_checked(filter);
 }

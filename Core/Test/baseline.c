@@ -1,5 +1,6 @@
 /* vp_test_baseline(): compares a filter's result with an image file. */
 #include "Core/Test/samples.h"
+#include "Core/builtin.h"
 #include "Core/pipeline.h"
 
 #include <stdio.h>
@@ -20,7 +21,7 @@ static vp_status fetch(vp_filter *filter, vp_image **image)
 /* By name, since Core does not know the filters of IO. */
 static vp_filter *file_step(vp_pipeline *files, const char *name, const char *path)
 {
-    vp_filter *step = vp_filter_new(files, name);
+    vp_filter *step = vp_builtin_new(files, name);
     vp_set(step, "path", path);
     return step;
 }

@@ -44,8 +44,7 @@ vp_status vp_trial_start(vp_trial *trial, vp_filter *filter)
     trial->home = trial->pipeline->context;
     trial->pipeline->context = trial->context;
     const vp_filter_class *added;
-    for (size_t i = vp_builtin_place(NULL);
-         status == VP_OK && (added = vp_context_filter(trial->home, i)); i++)
+    for (size_t i = 0; status == VP_OK && (added = vp_context_filter(trial->home, i)); i++)
         status = vp_context_add_filter(trial->context, added);
     return status;
 }

@@ -1,4 +1,5 @@
 /* The `kernel` step: a user's per-pixel kernel, from a file. */
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/pipeline.h"
 #include "Core/source.h"
@@ -184,7 +185,7 @@ const vp_filter_class vp_kernel_class = {
 
 vp_filter *vp_kernel(vp_filter *input, const char *path)
 {
-    vp_filter *filter = vp_filter_after(input, "kernel");
+    vp_filter *filter = vp_builtin_after(input, "kernel");
     vp_set(filter, "path", path);
     return vp_filter_checked(filter);
 }

@@ -2,6 +2,7 @@
  * fixed image, so that lengths are in its pixels and unit. */
 #include "plan.h"
 
+#include "Core/builtin.h"
 #include "Core/geometry.h"
 #include "Core/pipeline.h"
 #include "Filters/Geometry/motions.h"
@@ -234,7 +235,7 @@ const vp_filter_class vp_demons_class = {
 
 vp_filter *vp_demons(vp_filter *moving, vp_filter *fixed)
 {
-    vp_filter *filter = vp_filter_after(moving, "demons");
+    vp_filter *filter = vp_builtin_after(moving, "demons");
     vp_set_input(filter, "fixed", fixed);
     return vp_filter_checked(filter);
 }

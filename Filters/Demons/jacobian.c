@@ -3,6 +3,7 @@
  */
 #include "jacobian.h"
 
+#include "Core/builtin.h"
 #include "determinant.h"
 #include "jacobian_text.h"
 
@@ -89,5 +90,5 @@ const vp_filter_class vp_jacobian_class = {
 
 vp_filter *vp_jacobian(vp_filter *field)
 {
-    return vp_filter_after(field, "jacobian");
+    return vp_builtin_after(field, "jacobian");
 }

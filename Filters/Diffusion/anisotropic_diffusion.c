@@ -1,6 +1,8 @@
 /* Smoothing that stops at edges. Each iteration measures the mean squared gradient, then steps. */
 #include "anisotropic_diffusion.kernels.h"
 
+#include "Core/builtin.h"
+
 #include <float.h>
 #include <stdlib.h>
 
@@ -107,7 +109,7 @@ const vp_filter_class vp_anisotropic_diffusion_class = {
 
 vp_filter *vp_anisotropic_diffusion(vp_filter *input, int iterations)
 {
-    vp_filter *filter = vp_filter_after(input, "anisotropic_diffusion");
+    vp_filter *filter = vp_builtin_after(input, "anisotropic_diffusion");
     vp_set_number(filter, "iterations", iterations);
     return vp_filter_checked(filter);
 }

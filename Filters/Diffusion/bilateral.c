@@ -1,4 +1,5 @@
 /* The mean of the pixels that are near in both place and value. */
+#include "Core/builtin.h"
 #include "Filters/window.h"
 #include "bilateral.kernels.h"
 
@@ -90,7 +91,7 @@ const vp_filter_class vp_bilateral_class = {
 
 vp_filter *vp_bilateral(vp_filter *input, double sigma, double range_sigma)
 {
-    vp_filter *filter = vp_filter_after(input, "bilateral");
+    vp_filter *filter = vp_builtin_after(input, "bilateral");
     vp_set_number(filter, "sigma", sigma);
     vp_set_number(filter, "range_sigma", range_sigma);
     return vp_filter_checked(filter);

@@ -1,6 +1,8 @@
 /* Moves each contour of the image at the speed of its curvature. */
 #include "curvature_flow.kernels.h"
 
+#include "Core/builtin.h"
+
 #include <float.h>
 
 static const vp_parameter parameters[] = {
@@ -67,7 +69,7 @@ const vp_filter_class vp_curvature_flow_class = {
 
 vp_filter *vp_curvature_flow(vp_filter *input, int iterations)
 {
-    vp_filter *filter = vp_filter_after(input, "curvature_flow");
+    vp_filter *filter = vp_builtin_after(input, "curvature_flow");
     vp_set_number(filter, "iterations", iterations);
     return vp_filter_checked(filter);
 }

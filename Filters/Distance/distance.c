@@ -1,6 +1,8 @@
 /* The filter `distance`, and the part that makes each of the passes that distance.h describes. */
 #include "distance.h"
 
+#include "Core/builtin.h"
+
 #include <voxpipe/opencl.h>
 
 /* Squared distances, in units of the finest spacing, that each type holds with room to spare. */
@@ -135,5 +137,5 @@ const vp_filter_class vp_distance_class = {
 
 vp_filter *vp_distance(vp_filter *mask)
 {
-    return vp_filter_after(mask, "distance");
+    return vp_builtin_after(mask, "distance");
 }

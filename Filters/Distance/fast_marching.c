@@ -1,6 +1,7 @@
 /* The filter `fast_marching`; marching.h has the method. */
 #include "marching.h"
 
+#include "Core/builtin.h"
 #include "Filters/parts.h"
 
 #include <float.h>
@@ -104,7 +105,7 @@ const vp_filter_class vp_fast_marching_class = {
 
 vp_filter *vp_fast_marching(vp_filter *speed, const int64_t *seeds, size_t seed_count)
 {
-    vp_filter *filter = vp_filter_after(speed, "fast_marching");
+    vp_filter *filter = vp_builtin_after(speed, "fast_marching");
     vp_seeds_set(filter, seeds, seed_count);
     return vp_filter_checked(filter);
 }

@@ -1,5 +1,6 @@
 /* Canny's edge detector: smooths, marks the ridges of the gradient, and keeps those of the weak
  * ones that are connected to a strong one. */
+#include "Core/builtin.h"
 #include "Core/geometry.h"
 #include "Filters/Flood/flood.h"
 #include "canny.kernels.h"
@@ -98,7 +99,7 @@ static const vp_filter_class ridge_class = {
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    vp_filter *smooth = vp_filter_after(vp_filter_input(filter, 0), "discrete_gaussian");
+    vp_filter *smooth = vp_builtin_after(vp_filter_input(filter, 0), "discrete_gaussian");
     vp_part_real(vp_part_inherit(smooth, "sigma"));
     vp_filter *bend = vp_part_new(filter, &bend_class, smooth);
     vp_filter *marks = vp_part_new(filter, &ridge_class, smooth);
@@ -127,7 +128,7 @@ const vp_filter_class vp_canny_class = {
 
 vp_filter *vp_canny(vp_filter *input, double sigma, double lower, double upper)
 {
-    vp_filter *filter = vp_filter_after(input, "canny");
+    vp_filter *filter = vp_builtin_after(input, "canny");
     vp_set_number(filter, "sigma", sigma);
     vp_set_number(filter, "lower", lower);
     vp_set_number(filter, "upper", upper);

@@ -1,5 +1,6 @@
 /* unsharp, gaussian_laplace and dog, which are made of Gaussians. The arithmetic that joins two
  * images fuses with the Gaussian before it, so each Gaussian is one pass over memory. */
+#include "Core/builtin.h"
 #include "Core/text.h"
 #include "weighted_sum.kernels.h"
 
@@ -59,7 +60,7 @@ static vp_filter *add_gaussian(vp_filter *filter, const double sigma[3])
     char text[3 * sizeof(vp_short_text) + 2];
     snprintf(text, sizeof text, "%s,%s,%spx", vp_number_text(sigma[0]).text,
              vp_number_text(sigma[1]).text, vp_number_text(sigma[2]).text);
-    vp_filter *part = vp_filter_after(vp_filter_input(filter, 0), "gaussian");
+    vp_filter *part = vp_builtin_after(vp_filter_input(filter, 0), "gaussian");
     vp_set(part, "sigma", text);
     return vp_part_real(vp_part_inherit(part, "truncate border border_value"));
 }
@@ -180,7 +181,7 @@ const vp_filter_class vp_dog_class = {
 
 static vp_filter *with_sigma(vp_filter *input, const char *name, double sigma)
 {
-    vp_filter *filter = vp_filter_after(input, name);
+    vp_filter *filter = vp_builtin_after(input, name);
     vp_set_number(filter, "sigma", sigma);
     return filter;
 }

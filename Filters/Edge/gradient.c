@@ -3,6 +3,8 @@
 #include "faces.h"
 #include "gradient_text.h"
 
+#include "Core/builtin.h"
+
 #include <voxpipe/opencl.h>
 
 typedef struct state {
@@ -95,5 +97,5 @@ const vp_filter_class vp_gradient_class = {
 
 vp_filter *vp_gradient(vp_filter *input)
 {
-    return vp_filter_after(input, "gradient");
+    return vp_builtin_after(input, "gradient");
 }

@@ -1,6 +1,8 @@
 /* The length of the gradient. */
 #include "gradient_magnitude.kernels.h"
 
+#include "Core/builtin.h"
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)filter;
@@ -33,5 +35,5 @@ const vp_filter_class vp_gradient_magnitude_class = {
 
 vp_filter *vp_gradient_magnitude(vp_filter *input)
 {
-    return vp_filter_after(input, "gradient_magnitude");
+    return vp_builtin_after(input, "gradient_magnitude");
 }

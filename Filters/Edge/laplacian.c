@@ -1,6 +1,8 @@
 /* The sum of the second derivatives. */
 #include "laplacian.kernels.h"
 
+#include "Core/builtin.h"
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)filter;
@@ -33,5 +35,5 @@ const vp_filter_class vp_laplacian_class = {
 
 vp_filter *vp_laplacian(vp_filter *input)
 {
-    return vp_filter_after(input, "laplacian");
+    return vp_builtin_after(input, "laplacian");
 }

@@ -1,6 +1,8 @@
 /* The length of Sobel's gradient. */
 #include "sobel.kernels.h"
 
+#include "Core/builtin.h"
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     /* By whether there are several slices, and by how many of x and y are longer than 1. Along a
@@ -47,5 +49,5 @@ const vp_filter_class vp_sobel_class = {
 
 vp_filter *vp_sobel(vp_filter *input)
 {
-    return vp_filter_after(input, "sobel");
+    return vp_builtin_after(input, "sobel");
 }

@@ -2,6 +2,7 @@
  * solver's first pass copies the sensitivity, the reconstruction replaces that image, and the last
  * pass copies it out. */
 #include "Core/budget.h"
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/nested.h"
 #include "IO/inputs.h"
@@ -286,7 +287,7 @@ const vp_filter_class vp_osem_class = {
 
 vp_filter *vp_osem(vp_pipeline *pipeline, const char *events)
 {
-    vp_filter *filter = vp_filter_new(pipeline, "osem");
+    vp_filter *filter = vp_builtin_new(pipeline, "osem");
     vp_set(filter, "events", events);
     return vp_filter_checked(filter);
 }

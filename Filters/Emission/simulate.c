@@ -1,5 +1,6 @@
 /* Simulates an ideal cylindrical PET scanner. Each decay has random numbers of its own, and events
  * are written in the order of their decays, so the file does not depend on the threads. */
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
 #include "Filters/Tomography/scan.h"
@@ -252,7 +253,7 @@ const vp_filter_class vp_simulate_events_class = {
 
 vp_filter *vp_simulate_events(vp_filter *activity, const char *path, int64_t decays)
 {
-    vp_filter *filter = vp_filter_after(activity, "simulate_events");
+    vp_filter *filter = vp_builtin_after(activity, "simulate_events");
     vp_set(filter, "path", path);
     vp_set_number(filter, "decays", (double)decays);
     return vp_filter_checked(filter);

@@ -2,6 +2,8 @@
 #include "expr.kernels.h"
 #include "program.h"
 
+#include "Core/builtin.h"
+
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
 
@@ -80,7 +82,7 @@ const vp_filter_class vp_expr_class = {
 
 vp_filter *vp_expr(vp_filter *input, const char *expression)
 {
-    vp_filter *filter = vp_filter_after(input, "expr");
+    vp_filter *filter = vp_builtin_after(input, "expr");
     vp_set(filter, "expression", expression);
     return vp_filter_checked(filter);
 }

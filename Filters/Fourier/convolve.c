@@ -1,4 +1,5 @@
 /* Convolution with an image. */
+#include "Core/builtin.h"
 #include "Filters/window.h"
 #include "convolution.h"
 
@@ -55,7 +56,7 @@ const vp_filter_class vp_convolve_class = {
 
 vp_filter *vp_convolve(vp_filter *input, vp_filter *kernel)
 {
-    vp_filter *filter = vp_filter_after(input, "convolve");
+    vp_filter *filter = vp_builtin_after(input, "convolve");
     vp_set_input(filter, "kernel", kernel);
     return vp_filter_checked(filter);
 }

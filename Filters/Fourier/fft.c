@@ -1,5 +1,6 @@
 /* fft and ifft. Each is a chain of parts that transform whole lines, so that an image that is
  * larger than memory streams along one axis after another. */
+#include "Core/builtin.h"
 #include "Core/job.h"
 #include "GPU/Raw/raw.h"
 #include "fft_text.h"
@@ -159,10 +160,10 @@ const vp_filter_class vp_ifft_class = {
 
 vp_filter *vp_fft(vp_filter *input)
 {
-    return vp_filter_checked(vp_filter_after(input, "fft"));
+    return vp_filter_checked(vp_builtin_after(input, "fft"));
 }
 
 vp_filter *vp_ifft(vp_filter *input)
 {
-    return vp_filter_checked(vp_filter_after(input, "ifft"));
+    return vp_filter_checked(vp_builtin_after(input, "ifft"));
 }

@@ -3,6 +3,8 @@
  * image's, so that both split and stream with the same halo. */
 #include "convolution.h"
 
+#include "Core/builtin.h"
+
 static const vp_parameter parameters[] = {
     VP_KERNEL_PARAMETER("the point spread function"),
     {"iterations", VP_PARAMETER_INTEGER, NULL, "how many", VP_PARAMETER_REQUIRED, 1, 1e6},
@@ -88,14 +90,14 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
         size[axis] = (double)own;
     }
     /* The border's value must not be rounded to the input's type. */
-    vp_filter *last = vp_part_real(vp_filter_after(vp_filter_input(filter, 0), "cast"));
-    last = vp_part_inherit(vp_filter_after(last, "pad"), "border border_value");
+    vp_filter *last = vp_part_real(vp_builtin_after(vp_filter_input(filter, 0), "cast"));
+    last = vp_part_inherit(vp_builtin_after(last, "pad"), "border border_value");
     vp_set_numbers(last, "before", before, 3);
     vp_set_numbers(last, "after", after, 3);
     last =
         vp_part_inherit(vp_part_new(filter, &iterations_class, last), "kernel iterations method");
     vp_set(last, "border", "wrap");
-    last = vp_filter_after(last, "crop");
+    last = vp_builtin_after(last, "crop");
     vp_set_numbers(last, "index", before, 3);
     vp_set_numbers(last, "size", size, 3);
     return last;
@@ -124,7 +126,7 @@ const vp_filter_class vp_richardson_lucy_class = {
 
 vp_filter *vp_richardson_lucy(vp_filter *input, vp_filter *kernel, int iterations)
 {
-    vp_filter *filter = vp_filter_after(input, "richardson_lucy");
+    vp_filter *filter = vp_builtin_after(input, "richardson_lucy");
     vp_set_input(filter, "kernel", kernel);
     vp_set_number(filter, "iterations", iterations);
     return vp_filter_checked(filter);

@@ -2,6 +2,8 @@
 #include "axes.h"
 #include "shrink.h"
 
+#include "Core/builtin.h"
+
 #include <inttypes.h>
 
 static const vp_parameter parameters[] = {
@@ -52,7 +54,7 @@ const vp_filter_class vp_bin_class = {
 
 vp_filter *vp_bin(vp_filter *input, int factor)
 {
-    vp_filter *filter = vp_filter_after(input, "bin");
+    vp_filter *filter = vp_builtin_after(input, "bin");
     vp_set_number(filter, "factor", factor);
     return vp_filter_checked(filter);
 }

@@ -4,6 +4,7 @@
  * order. */
 #include "shrink.h"
 
+#include "Core/builtin.h"
 #include "Core/checked.h"
 
 /* A tile may need this many slices. Along other axes, tiles seldom cut through lines. */
@@ -104,7 +105,7 @@ const vp_filter_class vp_collapse_class = {
 
 vp_filter *vp_collapse(vp_filter *input, const char *axis, const char *op)
 {
-    vp_filter *filter = vp_filter_after(input, "collapse");
+    vp_filter *filter = vp_builtin_after(input, "collapse");
     vp_set(filter, "axis", axis);
     vp_set(filter, "op", op);
     return vp_filter_checked(filter);

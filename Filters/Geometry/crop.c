@@ -1,6 +1,8 @@
 /* A box out of the image. */
 #include "axes.h"
 
+#include "Core/builtin.h"
+
 #include <inttypes.h>
 
 static const vp_parameter parameters[] = {
@@ -54,7 +56,7 @@ const vp_filter_class vp_crop_class = {
 
 vp_filter *vp_crop(vp_filter *input, const int64_t index[3], const int64_t size[3])
 {
-    vp_filter *filter = vp_filter_after(input, "crop");
+    vp_filter *filter = vp_builtin_after(input, "crop");
     vp_axes_set_list(filter, "index", index);
     vp_axes_set_list(filter, "size", size);
     return vp_filter_checked(filter);

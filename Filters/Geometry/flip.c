@@ -2,6 +2,8 @@
 #include "axes.h"
 #include "move.h"
 
+#include "Core/builtin.h"
+
 static const vp_parameter parameters[] = {
     {"axes", VP_PARAMETER_TEXT, NULL, "the axes to reverse, such as x or y,z",
      VP_PARAMETER_REQUIRED},
@@ -42,7 +44,7 @@ const vp_filter_class vp_flip_class = {
 
 vp_filter *vp_flip(vp_filter *input, const char *axes)
 {
-    vp_filter *filter = vp_filter_after(input, "flip");
+    vp_filter *filter = vp_builtin_after(input, "flip");
     vp_set(filter, "axes", axes);
     return vp_filter_checked(filter);
 }

@@ -2,6 +2,8 @@
 #include "axes.h"
 #include "move.h"
 
+#include "Core/builtin.h"
+
 static const vp_parameter parameters[] = {
     {"before", VP_PARAMETER_INTEGER, "0", "the pixels to add at the start of each axis",
      VP_PARAMETER_PER_AXIS, 0, 0x1p53},
@@ -45,7 +47,7 @@ const vp_filter_class vp_pad_class = {
 
 vp_filter *vp_pad(vp_filter *input, const int64_t before[3], const int64_t after[3])
 {
-    vp_filter *filter = vp_filter_after(input, "pad");
+    vp_filter *filter = vp_builtin_after(input, "pad");
     vp_axes_set_list(filter, "before", before);
     vp_axes_set_list(filter, "after", after);
     return vp_filter_checked(filter);

@@ -2,6 +2,8 @@
 #include "axes.h"
 #include "move.h"
 
+#include "Core/builtin.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -125,14 +127,14 @@ const vp_filter_class vp_reorient_class = {
 
 vp_filter *vp_permute(vp_filter *input, const char *order)
 {
-    vp_filter *filter = vp_filter_after(input, "permute");
+    vp_filter *filter = vp_builtin_after(input, "permute");
     vp_set(filter, "order", order);
     return vp_filter_checked(filter);
 }
 
 vp_filter *vp_reorient(vp_filter *input, const char *to)
 {
-    vp_filter *filter = vp_filter_after(input, "reorient");
+    vp_filter *filter = vp_builtin_after(input, "reorient");
     vp_set(filter, "to", to);
     return vp_filter_checked(filter);
 }

@@ -4,6 +4,7 @@
 #include "motions.h"
 #include "warp.h"
 
+#include "Core/builtin.h"
 #include "Core/geometry.h"
 
 #include <float.h>
@@ -202,5 +203,5 @@ const vp_filter_class vp_resample_class = {
 
 vp_filter *vp_resample(vp_filter *input)
 {
-    return vp_filter_checked(vp_filter_after(input, "resample"));
+    return vp_filter_checked(vp_builtin_after(input, "resample"));
 }

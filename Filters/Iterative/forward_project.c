@@ -1,6 +1,8 @@
 /* Line integrals of the input, as a CT scanner would measure them. */
 #include "projector.h"
 
+#include "Core/builtin.h"
+
 #include <string.h>
 
 enum { PLACE_AUTO, PLACE_OWN, PLACE_CENTERED };
@@ -95,7 +97,7 @@ const vp_filter_class vp_forward_project_class = {
 
 vp_filter *vp_forward_project(vp_filter *input, int64_t views)
 {
-    vp_filter *filter = vp_filter_after(input, "forward_project");
+    vp_filter *filter = vp_builtin_after(input, "forward_project");
     vp_set_number(filter, "views", (double)views);
     return vp_filter_checked(filter);
 }

@@ -1,5 +1,6 @@
 /* `cgls` and `sirt`. The last of their parts is shaped like the volume, and runs the solver between
  * two passes: one that does nothing, and one that copies the solution out. */
+#include "Core/builtin.h"
 #include "Core/nested.h"
 #include "Core/vector.h"
 #include "solver.h"
@@ -171,7 +172,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
     const state *own = vp_filter_state(filter);
-    vp_filter *stack = vp_ct_part_stack(filter), *sinograms = vp_filter_after(stack, "permute");
+    vp_filter *stack = vp_ct_part_stack(filter), *sinograms = vp_builtin_after(stack, "permute");
     vp_set(sinograms, "order", "x,z,y");
     vp_set(sinograms, "type", "f32");
     vp_filter *last = vp_part_new(filter, &part_class, vp_part_new(filter, &grid_class, stack));
@@ -223,7 +224,7 @@ const vp_filter_class vp_sirt_class = {
 
 static vp_filter *reconstruction(vp_filter *input, const char *name, int iterations)
 {
-    vp_filter *filter = vp_filter_after(input, name);
+    vp_filter *filter = vp_builtin_after(input, name);
     vp_set_number(filter, "iterations", iterations);
     return vp_filter_checked(filter);
 }

@@ -1,4 +1,5 @@
 /* Fills the holes of a mask: the background that a flood from the border does not reach. */
+#include "Core/builtin.h"
 #include "Filters/Flood/flood.h"
 
 static const vp_parameter parameters[] = {
@@ -33,5 +34,5 @@ const vp_filter_class vp_fill_holes_class = {
 
 vp_filter *vp_fill_holes(vp_filter *mask)
 {
-    return vp_filter_after(mask, "fill_holes");
+    return vp_builtin_after(mask, "fill_holes");
 }

@@ -1,6 +1,7 @@
 /* Numbers the connected objects of a mask. One part packs the mask into words, which exist whole.
  * The other labels them: in one pass if a device has the whole image (device.c), and otherwise on
  * the host, between a pass that waits for the words and one that paints any region (host.c). */
+#include "Core/builtin.h"
 #include "Core/nested.h"
 #include "Filters/Flood/device_runs.h"
 #include "Filters/Flood/flood.h"
@@ -126,5 +127,5 @@ const vp_filter_class vp_label_class = {
 
 vp_filter *vp_label(vp_filter *mask)
 {
-    return vp_filter_after(mask, "label");
+    return vp_builtin_after(mask, "label");
 }

@@ -1,4 +1,5 @@
 /* The pixels within two bounds that are connected to seeds. */
+#include "Core/builtin.h"
 #include "Filters/Flood/flood.h"
 #include "Filters/Flood/seeds.h"
 #include "Filters/bounds.h"
@@ -25,7 +26,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    vp_filter *within = vp_filter_after(vp_filter_input(filter, 0), "threshold");
+    vp_filter *within = vp_builtin_after(vp_filter_input(filter, 0), "threshold");
     return vp_part_flood_from_seeds(filter, vp_part_inherit(within, "lower upper"),
                                     vp_connectivity_of(filter));
 }
@@ -50,7 +51,7 @@ const vp_filter_class vp_region_grow_class = {
 vp_filter *vp_region_grow(vp_filter *input, const int64_t *seeds, size_t seed_count, double lower,
                           double upper)
 {
-    vp_filter *filter = vp_filter_after(input, "region_grow");
+    vp_filter *filter = vp_builtin_after(input, "region_grow");
     vp_seeds_set(filter, seeds, seed_count);
     vp_set_number(filter, "lower", lower);
     vp_set_number(filter, "upper", upper);

@@ -2,6 +2,7 @@
  * advection, and evolve. */
 #include "evolve.h"
 
+#include "Core/builtin.h"
 #include "Filters/parts.h"
 
 #include <stdio.h>
@@ -114,7 +115,7 @@ static vp_filter *smoothed(vp_filter *feature, const double sigma[3])
     char text[96];
     snprintf(text, sizeof text, "%.0fe-6,%.0fe-6,%.0fe-6px", sigma[0] * 1e6, sigma[1] * 1e6,
              sigma[2] * 1e6);
-    vp_filter *smooth = vp_filter_after(feature, "gaussian");
+    vp_filter *smooth = vp_builtin_after(feature, "gaussian");
     vp_set(smooth, "sigma", text);
     return smooth;
 }
@@ -171,7 +172,7 @@ const vp_filter_class vp_level_set_class = {
 
 vp_filter *vp_level_set(vp_filter *start, vp_filter *feature)
 {
-    vp_filter *filter = vp_filter_after(start, "level_set");
+    vp_filter *filter = vp_builtin_after(start, "level_set");
     vp_set_input(filter, "feature", feature);
     return vp_filter_checked(filter);
 }

@@ -1,6 +1,8 @@
 /* How far two images differ. */
 #include "compare.kernels.h"
 
+#include "Core/builtin.h"
+
 enum { SQUARES, DIFFERING, IN_BOTH, SIZES, SUMS, LARGEST = SUMS };
 
 static const vp_parameter parameters[] = {
@@ -67,7 +69,7 @@ const vp_filter_class vp_compare_class = {
 
 vp_filter *vp_compare(vp_filter *input, vp_filter *with)
 {
-    vp_filter *filter = vp_filter_after(input, "compare");
+    vp_filter *filter = vp_builtin_after(input, "compare");
     vp_set_input(filter, "with", with);
     return vp_filter_checked(filter);
 }

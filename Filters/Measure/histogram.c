@@ -1,4 +1,5 @@
 /* How many samples lie in each of some equal bins, and their percentiles. */
+#include "Core/builtin.h"
 #include "Filters/Measure/census.h"
 #include "Filters/bounds.h"
 
@@ -119,7 +120,7 @@ const vp_filter_class vp_histogram_class = {
 
 vp_filter *vp_histogram(vp_filter *input, int bins)
 {
-    vp_filter *filter = vp_filter_after(input, "histogram");
+    vp_filter *filter = vp_builtin_after(input, "histogram");
     vp_set_number(filter, "bins", bins);
     return vp_filter_checked(filter);
 }

@@ -1,6 +1,8 @@
 /* The sum of the products of two images' samples. */
 #include "inner_product.kernels.h"
 
+#include "Core/builtin.h"
+
 static const vp_parameter parameters[] = {
     {"with", VP_PARAMETER_INPUT, NULL, "the other image, on the input's grid",
      VP_PARAMETER_REQUIRED},
@@ -43,7 +45,7 @@ const vp_filter_class vp_inner_product_class = {
 
 vp_filter *vp_inner_product(vp_filter *input, vp_filter *with)
 {
-    vp_filter *filter = vp_filter_after(input, "inner_product");
+    vp_filter *filter = vp_builtin_after(input, "inner_product");
     vp_set_input(filter, "with", with);
     return vp_filter_checked(filter);
 }

@@ -1,4 +1,5 @@
 /* A picture of the middle slices, for a quick look. */
+#include "Core/builtin.h"
 #include "Filters/Measure/picture.h"
 #include "Filters/bounds.h"
 
@@ -34,7 +35,7 @@ static vp_filter *middle_slice(vp_filter *input, const vp_info *info, int across
         index[axis] = cut ? floor((double)info->size[axis] / 2) : 0;
         size[axis] = cut ? 1 : (double)info->size[axis];
     }
-    vp_filter *slice = vp_filter_after(input, "crop");
+    vp_filter *slice = vp_builtin_after(input, "crop");
     vp_set_numbers(slice, "index", index, 4);
     vp_set_numbers(slice, "size", size, 4);
     return slice;
@@ -51,7 +52,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
         vp_filter *const others[] = {middle_slice(input, info, 1), middle_slice(input, info, 0)};
         vp_set_inputs(picture, "with", others, 2);
     }
-    return vp_part_inherit(vp_filter_after(picture, "write"), "path type");
+    return vp_part_inherit(vp_builtin_after(picture, "write"), "path type");
 }
 
 const vp_filter_class vp_preview_class = {
@@ -74,7 +75,7 @@ const vp_filter_class vp_preview_class = {
 
 vp_filter *vp_preview(vp_filter *input, const char *path)
 {
-    vp_filter *filter = vp_filter_after(input, "preview");
+    vp_filter *filter = vp_builtin_after(input, "preview");
     vp_set(filter, "path", path);
     return vp_filter_checked(filter);
 }

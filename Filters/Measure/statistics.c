@@ -1,4 +1,5 @@
 /* The count, range, sum, mean and standard deviation of an image's samples. */
+#include "Core/builtin.h"
 #include "Filters/Measure/moments.h"
 
 static const vp_parameter parameters[] = {
@@ -58,5 +59,5 @@ const vp_filter_class vp_statistics_class = {
 
 vp_filter *vp_statistics(vp_filter *input)
 {
-    return vp_filter_after(input, "statistics");
+    return vp_builtin_after(input, "statistics");
 }

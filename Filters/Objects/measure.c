@@ -1,4 +1,5 @@
 /* A table of each object's size, place, shape and intensity, and a CSV file of it. */
+#include "Core/builtin.h"
 #include "Core/chain.h"
 #include "Filters/Measure/keys.h"
 #include "Filters/Objects/columns.h"
@@ -222,5 +223,5 @@ const vp_filter_class vp_measure_class = {
 
 vp_filter *vp_measure(vp_filter *labels)
 {
-    return vp_filter_after(labels, "measure");
+    return vp_builtin_after(labels, "measure");
 }

@@ -1,4 +1,5 @@
 /* Numbers objects by their size, and drops unwanted ones: an inventory, and then a lookup. */
+#include "Core/builtin.h"
 #include "Filters/Objects/lookup.h"
 #include "Filters/Objects/runs.h"
 
@@ -224,5 +225,5 @@ const vp_filter_class vp_relabel_class = {
 
 vp_filter *vp_relabel(vp_filter *labels)
 {
-    return vp_filter_after(labels, "relabel");
+    return vp_builtin_after(labels, "relabel");
 }

@@ -1,5 +1,6 @@
 /* Solves the screened Poisson equation. The first pass copies the input to floating point, the
  * solver replaces that image, and the last pass copies it out. */
+#include "Core/builtin.h"
 #include "Core/nested.h"
 #include "gradients.h"
 
@@ -110,7 +111,7 @@ const vp_filter_class vp_poisson_class = {
 
 vp_filter *vp_poisson(vp_filter *input, double weight)
 {
-    vp_filter *filter = vp_filter_after(input, "poisson");
+    vp_filter *filter = vp_builtin_after(input, "poisson");
     vp_set_number(filter, "weight", weight);
     return vp_filter_checked(filter);
 }

@@ -1,6 +1,7 @@
 /* Running sums along an axis. If lines have several blocks, a first pass makes an image of the
  * blocks' totals, and a nested prefix_sum of that gives their carries. So a piece or a tile needs
  * its input only from the start of a block. */
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/job.h"
 #include "Core/nested.h"
@@ -135,7 +136,7 @@ const vp_filter_class vp_prefix_sum_class = {
 
 vp_filter *vp_prefix_sum(vp_filter *input, const char *axis)
 {
-    vp_filter *filter = vp_filter_after(input, "prefix_sum");
+    vp_filter *filter = vp_builtin_after(input, "prefix_sum");
     vp_set(filter, "axis", axis);
     return vp_filter_checked(filter);
 }

@@ -1,4 +1,6 @@
 /* cast and copy: the engines' own load and store, with nothing in between. */
+#include "Core/builtin.h"
+
 #include <voxpipe/filter.h>
 
 static const vp_parameter parameters[] = {
@@ -42,12 +44,12 @@ const vp_filter_class vp_copy_class = {
 
 vp_filter *vp_cast(vp_filter *input, vp_type type)
 {
-    vp_filter *filter = vp_filter_after(input, "cast");
+    vp_filter *filter = vp_builtin_after(input, "cast");
     vp_set(filter, "type", vp_type_name(type) ? vp_type_name(type) : "none");
     return vp_filter_checked(filter);
 }
 
 vp_filter *vp_copy(vp_filter *input)
 {
-    return vp_filter_after(input, "copy");
+    return vp_builtin_after(input, "copy");
 }

@@ -1,4 +1,5 @@
 /* Takes components out of an image. */
+#include "Core/builtin.h"
 #include "Core/error.h"
 #include "Filters/Point/components.h"
 
@@ -68,7 +69,7 @@ const vp_filter_class vp_channel_class = {
 
 vp_filter *vp_channel(vp_filter *input, int index)
 {
-    vp_filter *filter = vp_filter_after(input, "channel");
+    vp_filter *filter = vp_builtin_after(input, "channel");
     vp_set_number(filter, "index", index);
     return vp_filter_checked(filter);
 }

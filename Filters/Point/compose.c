@@ -1,4 +1,5 @@
 /* Stacks the components of several images. */
+#include "Core/builtin.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Filters/Point/components.h"
@@ -99,7 +100,7 @@ const vp_filter_class vp_compose_class = {
 
 vp_filter *vp_compose(vp_filter *input, vp_filter *with)
 {
-    vp_filter *filter = vp_filter_after(input, "compose");
+    vp_filter *filter = vp_builtin_after(input, "compose");
     vp_set_input(filter, "with", with);
     return vp_filter_checked(filter);
 }

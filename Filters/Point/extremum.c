@@ -1,4 +1,5 @@
 /* minimum and maximum, with an image or a number, and clamp, which is both. */
+#include "Core/builtin.h"
 #include "Filters/bounds.h"
 #include "extremum.kernels.h"
 #include "operand.h"
@@ -125,7 +126,7 @@ const vp_filter_class vp_clamp_class = {
 
 vp_filter *vp_clamp(vp_filter *input, double lower, double upper)
 {
-    vp_filter *filter = vp_filter_after(input, "clamp");
+    vp_filter *filter = vp_builtin_after(input, "clamp");
     vp_set_number(filter, "lower", lower);
     vp_set_number(filter, "upper", upper);
     return vp_filter_checked(filter);

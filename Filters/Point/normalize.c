@@ -1,4 +1,5 @@
 /* Shifts and scales an image to a mean of 0 and a standard deviation of 1. */
+#include "Core/builtin.h"
 #include "Filters/Measure/moments.h"
 #include "intensity.kernels.h"
 
@@ -61,5 +62,5 @@ const vp_filter_class vp_normalize_class = {
 
 vp_filter *vp_normalize(vp_filter *input)
 {
-    return vp_filter_after(input, "normalize");
+    return vp_builtin_after(input, "normalize");
 }

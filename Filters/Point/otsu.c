@@ -1,4 +1,5 @@
 /* A mask of the pixels above Otsu's threshold. */
+#include "Core/builtin.h"
 #include "Core/error.h"
 #include "Filters/Measure/census.h"
 #include "Filters/bounds.h"
@@ -122,5 +123,5 @@ const vp_filter_class vp_otsu_class = {
 
 vp_filter *vp_otsu(vp_filter *input)
 {
-    return vp_filter_after(input, "otsu");
+    return vp_builtin_after(input, "otsu");
 }

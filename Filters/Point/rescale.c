@@ -1,5 +1,6 @@
 /* Maps a window of intensities onto a range. A window that is given makes it a point filter, which
  * can be fused with the step before it. */
+#include "Core/builtin.h"
 #include "Filters/Measure/census.h"
 #include "Filters/bounds.h"
 #include "intensity.kernels.h"
@@ -148,7 +149,7 @@ const vp_filter_class vp_rescale_class = {
 
 vp_filter *vp_rescale(vp_filter *input, double out_min, double out_max)
 {
-    vp_filter *filter = vp_filter_after(input, "rescale");
+    vp_filter *filter = vp_builtin_after(input, "rescale");
     vp_set_number(filter, "out_min", out_min);
     vp_set_number(filter, "out_max", out_max);
     return vp_filter_checked(filter);

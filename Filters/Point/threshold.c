@@ -1,4 +1,5 @@
 /* A mask of the pixels within two bounds. */
+#include "Core/builtin.h"
 #include "Filters/bounds.h"
 #include "threshold.kernels.h"
 
@@ -76,7 +77,7 @@ const vp_filter_class vp_threshold_class = {
 
 vp_filter *vp_threshold(vp_filter *input, double lower, double upper)
 {
-    vp_filter *filter = vp_filter_after(input, "threshold");
+    vp_filter *filter = vp_builtin_after(input, "threshold");
     vp_set_number(filter, "lower", lower);
     vp_set_number(filter, "upper", upper);
     return vp_filter_checked(filter);

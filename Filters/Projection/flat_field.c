@@ -1,5 +1,6 @@
 /* From counts to transmission. Its parts average the flats and the darks, mark the dead pixels with
  * NaN, divide, and fill in whatever is not finite. */
+#include "Core/builtin.h"
 #include "Core/pipeline.h"
 #include "arithmetic.kernels.h"
 #include "projection.kernels.h"
@@ -168,7 +169,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     vp_set_input(ratio, "response", kept(vp_part_new(filter, &response_class, difference)));
     if (vp_has(filter, "dark")) {
         vp_set_input(difference, "dark", dark);
-        vp_set_input(ratio, "dark", kept(vp_filter_after(dark, "cast")));
+        vp_set_input(ratio, "dark", kept(vp_builtin_after(dark, "cast")));
     }
     return vp_part_new(filter, &fill_class, ratio);
 }
@@ -200,7 +201,7 @@ const vp_filter_class vp_flat_field_class = {
 
 vp_filter *vp_flat_field(vp_filter *input, vp_filter *flat)
 {
-    vp_filter *filter = vp_filter_after(input, "flat_field");
+    vp_filter *filter = vp_builtin_after(input, "flat_field");
     vp_set_input(filter, "flat", flat);
     return vp_filter_checked(filter);
 }

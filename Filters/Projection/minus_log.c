@@ -1,6 +1,8 @@
 /* From transmission to attenuation. */
 #include "projection.kernels.h"
 
+#include "Core/builtin.h"
+
 static const vp_parameter parameters[] = {
     {"lower", VP_PARAMETER_NUMBER, "1e-6", "the least transmission; anything less counts as this",
      0, 1e-30, 1},
@@ -36,5 +38,5 @@ const vp_filter_class vp_minus_log_class = {
 
 vp_filter *vp_minus_log(vp_filter *input)
 {
-    return vp_filter_after(input, "minus_log");
+    return vp_builtin_after(input, "minus_log");
 }

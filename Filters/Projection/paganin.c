@@ -1,5 +1,6 @@
 /* Single-distance phase retrieval (Paganin et al. 2002): a low-pass filter on each projection. */
 #include "Core/Cpu/rows.h"
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/job.h"
 #include "Filters/Fourier/transform.h"
@@ -293,5 +294,5 @@ const vp_filter_class vp_paganin_class = {
 
 vp_filter *vp_paganin(vp_filter *input)
 {
-    return vp_filter_after(input, "paganin");
+    return vp_builtin_after(input, "paganin");
 }

@@ -1,4 +1,5 @@
 /* Replaces the pixels that stand out from the median around them, within each projection. */
+#include "Core/builtin.h"
 #include "Filters/window.h"
 #include "projection.kernels.h"
 
@@ -34,7 +35,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
-    vp_filter *input = vp_filter_input(filter, 0), *median = vp_filter_after(input, "median");
+    vp_filter *input = vp_filter_input(filter, 0), *median = vp_builtin_after(input, "median");
     vp_set_numbers(median, "radius", (double[]){outline->radius[0], outline->radius[1], 0}, 3);
     vp_set(median, "border", "reflect");
     vp_filter *choice = vp_part_new(filter, &part_class, input);
@@ -64,5 +65,5 @@ const vp_filter_class vp_remove_outliers_class = {
 
 vp_filter *vp_remove_outliers(vp_filter *input)
 {
-    return vp_filter_after(input, "remove_outliers");
+    return vp_builtin_after(input, "remove_outliers");
 }

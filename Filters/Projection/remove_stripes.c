@@ -1,4 +1,5 @@
 /* The sorting method of Vo, Atwood and Drakopoulos (2018): the filter, and its work on the CPU. */
+#include "Core/builtin.h"
 #include "Filters/Rank/keys.h"
 #include "Filters/Tomography/scan.h"
 #include "stripes.h"
@@ -139,7 +140,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     (void)outline;
     vp_filter *input = vp_filter_input(filter, 0);
     if (vp_filter_input_info(filter, 0)->type != vp_filter_real_type(filter))
-        input = vp_part_real(vp_filter_after(input, "cast"));
+        input = vp_part_real(vp_builtin_after(input, "cast"));
     return vp_part_new(filter, &part_class, input);
 }
 
@@ -168,5 +169,5 @@ const vp_filter_class vp_remove_stripes_class = {
 
 vp_filter *vp_remove_stripes(vp_filter *input)
 {
-    return vp_filter_after(input, "remove_stripes");
+    return vp_builtin_after(input, "remove_stripes");
 }

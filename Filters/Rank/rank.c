@@ -1,4 +1,5 @@
 /* The median and other percentiles over a box, and the choice of a method for them. */
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/job.h"
@@ -182,7 +183,7 @@ const vp_filter_class vp_rank_class = {
 
 vp_filter *vp_rank(vp_filter *input, int radius, double percentile)
 {
-    vp_filter *filter = vp_filter_after(input, "rank");
+    vp_filter *filter = vp_builtin_after(input, "rank");
     vp_set_number(filter, "radius", radius);
     vp_set_number(filter, "percentile", percentile);
     return vp_filter_checked(filter);

@@ -1,6 +1,7 @@
 /* register: a part that finds the transform and saves it, and a resampling by that. */
 #include "solver.h"
 
+#include "Core/builtin.h"
 #include "Core/geometry.h"
 #include "Core/pipeline.h"
 #include "Core/vector.h"
@@ -260,7 +261,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
         vp_part_new(filter, &solver_class, moving),
         "fixed model metric initial mask moving_mask levels iterations samples save"));
     vp_filter *result =
-        vp_part_inherit(vp_filter_after(solver, "resample"), "interpolation outside");
+        vp_part_inherit(vp_builtin_after(solver, "resample"), "interpolation outside");
     vp_set_input(result, "like", vp_filter_input(filter, FIXED));
     vp_set_input(result, "transform", solver);
     return result;
@@ -304,7 +305,7 @@ const vp_filter_class vp_register_class = {
 
 vp_filter *vp_register(vp_filter *moving, vp_filter *fixed)
 {
-    vp_filter *filter = vp_filter_after(moving, "register");
+    vp_filter *filter = vp_builtin_after(moving, "register");
     vp_set_input(filter, "fixed", fixed);
     return vp_filter_checked(filter);
 }

@@ -1,4 +1,5 @@
 /* Gaussian smoothing and its derivatives. */
+#include "Core/builtin.h"
 #include "Filters/Smoothing/weights.h"
 
 #include <float.h>
@@ -93,7 +94,7 @@ const vp_filter_class vp_gaussian_class = {
 
 vp_filter *vp_gaussian(vp_filter *input, double sigma)
 {
-    vp_filter *filter = vp_filter_after(input, "gaussian");
+    vp_filter *filter = vp_builtin_after(input, "gaussian");
     vp_set_number(filter, "sigma", sigma);
     return vp_filter_checked(filter);
 }

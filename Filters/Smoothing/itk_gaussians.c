@@ -1,4 +1,5 @@
 /* ITK's two Gaussians, which each differ a little from the sampled one. */
+#include "Core/builtin.h"
 #include "Filters/Smoothing/weights.h"
 
 #include <float.h>
@@ -131,14 +132,14 @@ const vp_filter_class vp_recursive_gaussian_class = {
 
 vp_filter *vp_discrete_gaussian(vp_filter *input, double sigma)
 {
-    vp_filter *filter = vp_filter_after(input, "discrete_gaussian");
+    vp_filter *filter = vp_builtin_after(input, "discrete_gaussian");
     vp_set_number(filter, "sigma", sigma);
     return vp_filter_checked(filter);
 }
 
 vp_filter *vp_recursive_gaussian(vp_filter *input, double sigma)
 {
-    vp_filter *filter = vp_filter_after(input, "recursive_gaussian");
+    vp_filter *filter = vp_builtin_after(input, "recursive_gaussian");
     vp_set_number(filter, "sigma", sigma);
     return vp_filter_checked(filter);
 }

@@ -1,6 +1,8 @@
 /* The input plus Gaussian noise. */
 #include "noise.kernels.h"
 
+#include "Core/builtin.h"
+
 #include <float.h>
 
 static const vp_parameter parameters[] = {
@@ -43,7 +45,7 @@ const vp_filter_class vp_noise_class = {
 
 vp_filter *vp_noise(vp_filter *input, double sigma)
 {
-    vp_filter *filter = vp_filter_after(input, "noise");
+    vp_filter *filter = vp_builtin_after(input, "noise");
     vp_set_number(filter, "sigma", sigma);
     return vp_filter_checked(filter);
 }

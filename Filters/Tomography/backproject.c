@@ -1,6 +1,7 @@
 /* The `backproject` filter: smears each projection back along its rays. */
 #include "backproject.h"
 
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
 
@@ -165,5 +166,5 @@ const vp_filter_class vp_backproject_part_class = {BACKPROJECT_CLASS,
 
 vp_filter *vp_backproject(vp_filter *input)
 {
-    return vp_filter_checked(vp_filter_after(input, "backproject"));
+    return vp_filter_checked(vp_builtin_after(input, "backproject"));
 }

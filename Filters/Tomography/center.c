@@ -2,6 +2,7 @@
  * sinograms, and the next searches them. */
 #include "center.h"
 
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
 #include "Core/text.h"
@@ -252,5 +253,5 @@ const vp_filter_class vp_find_center_class = {
 
 vp_filter *vp_find_center(vp_filter *input)
 {
-    return vp_filter_after(input, "find_center");
+    return vp_builtin_after(input, "find_center");
 }

@@ -1,4 +1,5 @@
 /* Filtered backprojection, from the parts of ramp_filter and backproject. */
+#include "Core/builtin.h"
 #include "Core/vector.h"
 #include "backproject.h"
 #include "ramp.h"
@@ -127,5 +128,5 @@ const vp_filter_class vp_fbp_class = {
 
 vp_filter *vp_fbp(vp_filter *input)
 {
-    return vp_filter_checked(vp_filter_after(input, "fbp"));
+    return vp_filter_checked(vp_builtin_after(input, "fbp"));
 }

@@ -1,11 +1,11 @@
 /* Warnings of the mistakes that would give a plausible but wrong volume. */
 #include "scan.h"
 
-#include <string.h>
+#include "Filters/origin.h"
 
 static bool is_one_of(const vp_filter *step, const char *const kinds[])
 {
-    while (step && *kinds && strcmp(vp_filter_kind(step), *kinds) != 0) kinds++;
+    while (step && *kinds && !vp_origin_is(step, *kinds)) kinds++;
     return step && *kinds;
 }
 

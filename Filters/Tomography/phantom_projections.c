@@ -1,4 +1,5 @@
 /* Exact line integrals of the phantom. */
+#include "Core/builtin.h"
 #include "Filters/Source/phantom.h"
 #include "phantom_projections.kernels.h"
 #include "scan.h"
@@ -88,7 +89,7 @@ const vp_filter_class vp_phantom_projections_class = {
 
 vp_filter *vp_phantom_projections(vp_pipeline *pipeline, int64_t views)
 {
-    vp_filter *source = vp_filter_new(pipeline, "phantom_projections");
+    vp_filter *source = vp_builtin_new(pipeline, "phantom_projections");
     vp_set_number(source, "views", (double)views);
     return vp_filter_checked(source);
 }

@@ -1,6 +1,7 @@
 /* ramp_filter: weights for each pixel, and then a convolution of each row. */
 #include "ramp.h"
 
+#include "Core/builtin.h"
 #include "ramp_weights.kernels.h"
 
 #include <inttypes.h>
@@ -157,5 +158,5 @@ const vp_filter_class vp_ramp_filter_class = {
 
 vp_filter *vp_ramp_filter(vp_filter *input)
 {
-    return vp_filter_checked(vp_filter_after(input, "ramp_filter"));
+    return vp_filter_checked(vp_builtin_after(input, "ramp_filter"));
 }

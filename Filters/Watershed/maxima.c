@@ -1,6 +1,7 @@
 /* Local maxima: the descriptor, which turns the settings into levels. */
 #include "maxima.h"
 
+#include "Core/builtin.h"
 #include "Core/pipeline.h"
 #include "Filters/bounds.h"
 
@@ -120,7 +121,7 @@ const vp_filter_class vp_maxima_class = {
 
 vp_filter *vp_maxima(vp_filter *input, int radius)
 {
-    vp_filter *filter = vp_filter_after(input, "maxima");
+    vp_filter *filter = vp_builtin_after(input, "maxima");
     vp_set_number(filter, "radius", radius);
     return vp_filter_checked(filter);
 }

@@ -2,6 +2,7 @@
  * are labelled by a part wherever it might, and the flood then chooses between the two. */
 #include "watershed.h"
 
+#include "Core/builtin.h"
 #include "Core/pipeline.h"
 #include "Filters/origin.h"
 
@@ -116,7 +117,7 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
     vp_filter *mask = vp_filter_input(filter, VP_WATERSHED_MASK);
     marker_kind kind = kind_of(filter);
     if (kind != KIND_LABELS) {
-        pieces = vp_part_inherit(vp_filter_after(markers, "label"), "connectivity");
+        pieces = vp_part_inherit(vp_builtin_after(markers, "label"), "connectivity");
         if (!pieces) return NULL;
     }
     vp_filter *flood = vp_part_new(filter, &flood_class, vp_filter_input(filter, 0));
@@ -171,7 +172,7 @@ const vp_filter_class vp_watershed_class = {
 
 vp_filter *vp_watershed(vp_filter *input, vp_filter *markers)
 {
-    vp_filter *filter = vp_filter_after(input, "watershed");
+    vp_filter *filter = vp_builtin_after(input, "watershed");
     vp_set_input(filter, "markers", markers);
     return vp_filter_checked(filter);
 }

@@ -20,7 +20,7 @@ static const vp_parameter needs_a_level[] = {
 static const vp_filter_class classes[] = {
     {VP_FILTER_CLASS, "sound", "Copies", .generate = generate},
 #if defined(FLAW_clash)
-    {VP_FILTER_CLASS, "gaussian", "Copies", .generate = generate},
+    {VP_FILTER_CLASS, "add", "Copies", .generate = generate},
 #elif defined(FLAW_twins)
     {VP_FILTER_CLASS, "sound", "Copies", .generate = generate},
 #elif defined(FLAW_descriptor)

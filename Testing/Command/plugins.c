@@ -23,7 +23,10 @@ static const expectation lines[] = {
     {LIST PROBE_DRIVER, 1, NULL, "list its filters with VP_PLUGIN"},
     {LIST FLAWED("version"), 1, NULL, "it is for version 2 of the plugin interface"},
     {LIST FLAWED("symbol"), 1, NULL, "vp_from_a_later_version"},
-    {LIST FLAWED("clash"), 1, NULL, "there is a filter 'gaussian' already"},
+    {"voxpipe run --plugin " FLAWED("clash") " constant 4 value=7 ! add ! statistics", 0,
+     "\"max\": 7,"},
+    {LIST FLAWED("none") " --plugin " FLAWED("clash"), 1, NULL,
+     "there is a filter 'sound' already"},
     {LIST FLAWED("twins"), 1, NULL, "there is a filter 'sound' already"},
     {LIST FLAWED("descriptor"), 1, NULL, "its filter number 2: a descriptor needs"},
 };
@@ -47,7 +50,7 @@ START_TEST(a_context_gets_all_of_its_filters_or_none)
 {
     vp_context *context = vp_context_new();
     ck_assert_int_eq(vp_context_load_plugin(context, NULL), VP_ERR_ARGUMENT);
-    ck_assert_int_eq(vp_context_load_plugin(context, FLAWED("clash")), VP_ERR_ARGUMENT);
+    ck_assert_int_eq(vp_context_load_plugin(context, FLAWED("twins")), VP_ERR_ARGUMENT);
     ck_assert_ptr_null(vp_context_find_filter(context, "sound"));
     assert_ok(vp_context_load_plugin(context, FLAWED("none")));
     ck_assert_ptr_nonnull(vp_context_find_filter(context, "sound"));

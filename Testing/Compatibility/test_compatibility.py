@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import sys
 import tempfile
@@ -40,6 +41,14 @@ class Baseline(unittest.TestCase):
     def test_the_filters_and_options_are_kept(self):
         found = catalogue.breaks(CATALOGUE.read_text(), catalogue.describe(VOXPIPE))
         self.assertFalse(found, found)
+
+    def test_the_library_asks_for_its_own_filters_as_built_in_ones(self):
+        root = INCLUDE.parent
+        folders = ("Core", "Filters", "GPU", "IO")
+        sources = [path for folder in folders for path in (root / folder).rglob("*.[ch]")]
+        public = re.compile(r"vp_filter_(new|after)\([^)]")
+        callers = [path for path in sources if public.search(path.read_text())]
+        self.assertEqual(callers, [root / "Core/pipeline.c"], "see Core/builtin.h")
 
 
 class Guard(unittest.TestCase):

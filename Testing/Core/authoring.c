@@ -102,7 +102,7 @@ START_TEST(a_bad_descriptor_is_refused)
     static const vp_parameter border[] = {{"border", VP_PARAMETER_INTEGER}, {0}};
     vp_filter_class bad[7] = {mirror, mirror, mirror, mirror, mirror, mirror, mirror};
     bad[0].struct_size = 0;
-    bad[1].name = "gaussian";
+    if (_i == 1) assert_ok(vp_context_add_filter(context, &mirror));
     bad[2].generate = NULL;
     bad[3].parameters = bad_default;
     bad[4].parameters = reserved;
@@ -112,6 +112,38 @@ START_TEST(a_bad_descriptor_is_refused)
                             "reserved",        "reserved", "VP_FILTER_POINT"};
     ck_assert_int_eq(vp_context_add_filter(context, &bad[_i]), VP_ERR_ARGUMENT);
     assert_contains(vp_last_error(), causes[_i]);
+}
+END_TEST
+
+static int count_listed(const char *name, const vp_filter_class *due)
+{
+    int count = 0;
+    const vp_filter_class *known;
+    for (size_t i = 0; (known = vp_context_filter(context, i)); i++)
+        if (strcmp(known->name, name) == 0) count += known == due ? 1 : 100;
+    return count;
+}
+
+START_TEST(it_may_take_a_built_in_name)
+{
+    static vp_filter_class own;
+    own = mirror;
+    own.name = "threshold";
+    assert_ok(vp_context_add_filter(context, &own));
+    ck_assert_int_eq(count_listed("threshold", &own), 1);
+    vp_filter *by_name[] = {steps("threshold"), vp_filter_after(source, "threshold")};
+    for (int i = 0; i < 2; i++) {
+        assert_ok(vp_update(by_name[i]));
+        ck_assert_double_eq(pixel(vp_output(by_name[i]), 0, 0, 0), NX - 1);
+    }
+    /* The second has a threshold as a part. */
+    vp_filter *built_in[] = {vp_threshold(source, 0, 5),
+                             steps("region_grow seeds=0,0,0 lower=0 upper=5")};
+    for (int i = 0; i < 2; i++) {
+        assert_ok(vp_update(built_in[i]));
+        vp_image *mask = vp_output(built_in[i]);
+        ck_assert(pixel(mask, 5, 0, 0) == 1 && pixel(mask, 6, 0, 0) == 0);
+    }
 }
 END_TEST
 
@@ -132,5 +164,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
     tcase_add_test(tests, its_warnings_arrive_on_the_updating_thread);
     tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 7);
+    tcase_add_test(tests, it_may_take_a_built_in_name);
     tcase_add_test(tests, the_built_in_descriptors_pass_the_same_checks);
 }

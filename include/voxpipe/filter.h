@@ -210,9 +210,13 @@ typedef struct vp_filter_class {
 #define VP_FILTER_CLASS                                                                            \
     .struct_size = sizeof(vp_filter_class), .parameter_size = sizeof(vp_parameter)
 
-/* Makes a filter known to the context's pipelines. The descriptor must outlive the context. */
+/* Makes a filter known to the context's pipelines. The descriptor must outlive the context.
+ * It may have a built-in filter's name, which then means this one in pipeline text and in all calls
+ * that take a name. The library's constructors, and its filters' parts, still get the built-in one.
+ */
 VP_API vp_status vp_context_add_filter(vp_context *context, const vp_filter_class *descriptor);
-/* The known filters, built-in ones first; NULL past the last. */
+/* The known filters, built-in ones first, or those that have taken their names; NULL past the last.
+ */
 VP_API const vp_filter_class *vp_context_filter(vp_context *context, size_t index);
 /* The filter of that name; failing that, the error suggests the nearest. */
 VP_API const vp_filter_class *vp_context_find_filter(vp_context *context, const char *name);
@@ -222,7 +226,8 @@ VP_API const vp_parameter *vp_filter_class_parameter(const vp_filter_class *desc
                                                      size_t index);
 
 /* A plugin is a shared library with one line such as `VP_PLUGIN(&ridge_class, &valley_class);`.
- * The version rises whenever plugins have to be built again. */
+ * It records the version of this interface. Later releases still load every earlier version, so a
+ * plugin need not be built again; a release refuses only a version that is newer than its own. */
 enum { VP_PLUGIN_VERSION = 1 };
 
 typedef struct vp_plugin {
@@ -235,8 +240,9 @@ VP_API extern const vp_plugin vp_plugin_entry; /* each plugin defines its own */
     static const vp_filter_class *const vp_plugin_filters[] = {__VA_ARGS__, NULL};                 \
     const vp_plugin vp_plugin_entry = {VP_PLUGIN_VERSION, vp_plugin_filters}
 
-/* Adds a plugin's filters, or none if one is faulty or has a name that is taken. `path` is a file's
- * and is not searched for. Loading runs the plugin's code, which stays until the process ends. */
+/* Adds a plugin's filters, or none if one is faulty or has the name of one that was added before.
+ * `path` is a file's and is not searched for. Loading runs the plugin's code, which stays until the
+ * process ends. */
 VP_API vp_status vp_context_load_plugin(vp_context *context, const char *path);
 
 /* For constructors. vp_filter_after() adds a filter with `input` connected; after the settings,

@@ -1,5 +1,6 @@
 /* How the CPU engine calls a compiled kernel. Only code that the build generates uses this. These
- * layouts are built into compiled kernels, so a change must also raise VP_KERNEL_VERSION. */
+ * layouts are built into compiled kernels, which must keep working. So they never change: a new
+ * layout gets a new VP_KERNEL_VERSION, and the engine goes on serving the earlier ones. */
 #ifndef VOXPIPE_KERNEL_ROW_H
 #define VOXPIPE_KERNEL_ROW_H
 
