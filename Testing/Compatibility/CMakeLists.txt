@@ -1,3 +1,5 @@
+vp_add_suite(struct_sizes SOURCES struct_sizes.c LIBRARIES test_fixture)
+
 if(NOT VOXPIPE_PYTHON)
   vp_skip_test(compatibility "VOXPIPE_PYTHON is not set")
   return()

@@ -53,6 +53,14 @@ def describe(include: Path, symbols: list[str]) -> str:
         return output_of("abidw", *bare, "--type-id-style", "hash", Path(folder, "a.so"))
 
 
+def padded_at_the_end(include: Path) -> set[str]:
+    """The structs that may grow, but in which a new member might not change the size."""
+    source = "".join(f"#include <voxpipe/{name}.h>\n" for name in HEADERS)
+    command = ["gcc", "-fsyntax-only", "-Wpadded", f"-I{include}", "-xc", "-"]
+    text = subprocess.run(command, input=source, check=True, capture_output=True, text=True).stderr
+    return GROWING & set(re.findall(r"\| } (vp_\w+);", text))
+
+
 def without_growth(old: str, new: str) -> str:
     """`new`, but for members that have been added at the end of a struct that may grow."""
     before = {

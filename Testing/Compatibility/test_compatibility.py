@@ -42,6 +42,9 @@ class Baseline(unittest.TestCase):
         found = catalogue.breaks(CATALOGUE.read_text(), catalogue.describe(VOXPIPE))
         self.assertFalse(found, found)
 
+    def test_no_struct_that_may_grow_ends_in_padding(self):
+        self.assertEqual(interface.padded_at_the_end(INCLUDE), set())
+
     def test_the_library_asks_for_its_own_filters_as_built_in_ones(self):
         root = INCLUDE.parent
         folders = ("Core", "Filters", "GPU", "IO")
@@ -65,6 +68,13 @@ class Guard(unittest.TestCase):
                 path.write_text(path.read_text().replace(text, edit.replace("&", text), 1))
                 found = interface.breaks(self.now, interface.describe(include, SYMBOLS))
                 self.assertTrue(complaint in found if complaint else not found, found)
+
+    def test_padding_at_the_end_is_seen(self):
+        with tempfile.TemporaryDirectory() as folder:
+            include = shutil.copytree(INCLUDE, Path(folder, "include"))
+            path = include / "voxpipe/solve.h"
+            path.write_text(path.read_text().replace("} vp_solver;", "bool more;\n} vp_solver;"))
+            self.assertEqual(interface.padded_at_the_end(include), {"vp_solver"})
 
     def test_every_exported_symbol_is_seen(self):
         self.assertEqual([name for name in SYMBOLS if f"'has_{name}'" not in self.now], [])

@@ -20,7 +20,8 @@ static int track_of(trace *timeline, const vp_span *span)
     if (span->lane == 0)
         snprintf(name, sizeof name, "%s #%d", span->device, span->place + 1);
     else
-        snprintf(name, sizeof name, "%s #%d, lane %d", span->device, span->place + 1, span->lane);
+        snprintf(name, sizeof name, "%s #%d, lane %d", span->device, span->place + 1,
+                 (int)span->lane);
     int track = 0;
     while (track < timeline->track_count && strcmp(timeline->tracks[track], name) != 0) track++;
     if (track < timeline->track_count || track == most) return track;

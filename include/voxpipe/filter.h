@@ -113,14 +113,14 @@ typedef struct vp_outline {
     double cost;
     /* About how many passes there will be, for the progress report. It starts at 1. */
     int passes;
-    /* For a result that is a part of the first input: the pixel where it starts. Requests and
-     * vp_run_point() follow it. It rules out a radius and VP_FILTER_POINT. */
-    int64_t offset[4];
     /* The axes along which a pixel depends on its whole line. Requests to the first input span
      * them, and work is divided along the others where it can be; but `generate` must serve any
      * region. If one is the slowest axis, the input and the result may have to exist whole, in a
      * temporary file if need be. */
     bool whole_lines[4];
+    /* For a result that is a part of the first input: the pixel where it starts. Requests and
+     * vp_run_point() follow it. It rules out a radius and VP_FILTER_POINT. */
+    int64_t offset[4];
 } vp_outline;
 
 typedef enum vp_output_rule {

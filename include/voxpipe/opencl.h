@@ -85,6 +85,7 @@ typedef struct vp_opencl_launch {
     /* Lets the compiler fuse multiplications with additions, which gives other bits on other
      * devices. */
     bool contracts;
+    char reserved[7]; /* in place of padding, so that any later member raises struct_size */
 } vp_opencl_launch;
 
 #define VP_OPENCL_LAUNCH(text) .struct_size = sizeof(vp_opencl_launch), .source = (text)

@@ -355,7 +355,7 @@ typedef struct vp_span {
     int place;                /* of that device in the step's list, from 0 */
     bool is_transfer;         /* it was waiting for pixels, not computing */
     int64_t start_ns, end_ns; /* by CLOCK_MONOTONIC */
-    int lane; /* 0, or more for work that runs beside the computing, such as reading ahead */
+    int64_t lane; /* 0, or more for work that runs beside the computing, such as reading ahead */
 } vp_span;
 
 /* The callback runs on the updating thread, after the span. While there is one, each piece of a
