@@ -89,6 +89,14 @@ class Guard(unittest.TestCase):
             self.assertIn(fact, catalogue.breaks(now, now.replace(f"{fact}\n", "")))
             self.assertFalse(catalogue.breaks(now.replace(f"{fact}\n", ""), now))
 
+    def test_a_range_may_widen_but_not_narrow(self):
+        now, fact = catalogue.describe(VOXPIPE), "mean: radius from 0 to 1000000\n"
+        self.assertIn(fact, now)
+        for narrower in ("from 1 to 1000000", "above 0 to 1000000", "from 0 to 999"):
+            other = now.replace(fact, f"mean: radius {narrower}\n")
+            self.assertIn(fact, catalogue.breaks(now, other))
+            self.assertFalse(catalogue.breaks(other, now))
+
 
 if __name__ == "__main__":
     if platform.machine() != "x86_64" or not all(map(shutil.which, ("abidiff", "gcc"))):

@@ -43,6 +43,11 @@ static void put_parameter(json *out, const vp_parameter *parameter)
     json_text(out, "default", parameter->initial);
     json_text(out, "help", parameter->help);
     json_text(out, "accepts", wording_accepts(parameter).text);
+    if (parameter->min != 0 || parameter->max != 0) {
+        json_number(out, parameter->flags & VP_PARAMETER_ABOVE_MIN ? "above" : "min",
+                    parameter->min);
+        json_number(out, "max", parameter->max);
+    }
     if (parameter->choices) json_split(out, "choices", parameter->choices, '|');
     json_end_object(out);
 }
