@@ -13,8 +13,8 @@ vp_status vp_replacement_check(const char *path);
 /* The same for a target. `old` receives the file that is there, with st_mode 0 if there is none. */
 vp_status vp_replacement_inspect(const char *target, struct stat *old);
 
-/* Gives an open file the owner and the permissions of the old one, as far as that is allowed. */
-vp_status vp_replacement_inherit(int descriptor, const struct stat *old);
+/* Gives an open file the owner, permissions and ACL of the old one, as far as that is allowed. */
+vp_status vp_replacement_inherit(int descriptor, const char *target, const struct stat *old);
 
 /* Opens a file without a name, on the disk that `path` is going to. */
 vp_status vp_replacement_scratch(const char *path, vp_file *file);

@@ -90,7 +90,9 @@ static vp_status create(vp_outputs *outputs, vp_output_file *file)
     if (outputs->count <= MOST_UNNAMED)
         file->descriptor = vp_unnamed_open(outputs->folders[file->folder].path, mode);
     if (file->descriptor < 0) status = stage_file(outputs, file, mode);
-    return status == VP_OK && old.st_mode ? vp_replacement_inherit(file->descriptor, &old) : status;
+    return status == VP_OK && old.st_mode
+               ? vp_replacement_inherit(file->descriptor, file->target, &old)
+               : status;
 }
 
 vp_status vp_outputs_add(vp_outputs *outputs, const char *path, vp_file *file)

@@ -11,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 enum { MOST_LINKS = 40 };
 
@@ -96,14 +99,57 @@ vp_status vp_replacement_check(const char *path)
     return status;
 }
 
-vp_status vp_replacement_inherit(int descriptor, const struct stat *old)
+#ifdef __linux__
+static const char ACL[] = "system.posix_acl_access";
+
+/* After a version come entries of a tag, permissions and an id, all little-endian. */
+static void limit_owning_group(unsigned char *acl, size_t bytes, mode_t most)
 {
-    mode_t mode = old->st_mode & (S_IRWXU | S_IRWXG | S_IRWXO);
+    enum { VERSION_BYTES = 4, ENTRY_BYTES = 8, OWNING_GROUP = 4 };
+    for (size_t at = VERSION_BYTES; at + ENTRY_BYTES <= bytes; at += ENTRY_BYTES)
+        if (acl[at] == OWNING_GROUP) acl[at + 2] &= (unsigned char)most;
+}
+
+/* With an ACL, a mode's group bits are its mask: the most that any entry may give. They are right
+ * for the new file only if it has the old one's ACL, or like that has none. */
+static vp_status inherit_acl(int descriptor, const char *target, const struct stat *old,
+                             mode_t most_for_group, mode_t *mode)
+{
+    const ssize_t bytes = getxattr(target, ACL, NULL, 0);
+    if (bytes < 0 && errno == ENOTSUP) return VP_OK;
+    if (bytes < 0 && errno == ENODATA) {
+        /* The folder's default has given it one. */
+        if (fgetxattr(descriptor, ACL, NULL, 0) > 0 && fremovexattr(descriptor, ACL) != 0)
+            *mode &= ~(mode_t)S_IRWXG;
+        return VP_OK;
+    }
+    *mode &= ~(mode_t)S_IRWXG;
+    if (bytes <= 0) return VP_OK;
+    unsigned char *acl = malloc((size_t)bytes);
+    if (!acl) return vp_fail_memory();
+    if (getxattr(target, ACL, acl, (size_t)bytes) == bytes) {
+        limit_owning_group(acl, (size_t)bytes, most_for_group);
+        if (fsetxattr(descriptor, ACL, acl, (size_t)bytes, 0) == 0) *mode |= old->st_mode & S_IRWXG;
+    }
+    free(acl);
+    return VP_OK;
+}
+#endif
+
+vp_status vp_replacement_inherit(int descriptor, const char *target, const struct stat *old)
+{
     /* Only root may give a file away. If not even the group can be kept, the new group gets no
      * more than everybody else. */
-    if (fchown(descriptor, old->st_uid, old->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, old->st_gid) != 0)
-        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    const bool keeps_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                             fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    const mode_t most_for_group = keeps_group ? S_IRWXO : old->st_mode & S_IRWXO;
+    mode_t mode = old->st_mode & (S_IRWXU | most_for_group << 3 | S_IRWXO);
+#ifdef __linux__
+    const vp_status status = inherit_acl(descriptor, target, old, most_for_group, &mode);
+    if (status != VP_OK) return status;
+#else
+    (void)target;
+#endif
     /* File systems without permissions, such as FAT, refuse. */
     if (fchmod(descriptor, mode) != 0 && errno != EPERM && errno != ENOTSUP)
         return vp_fail_system(errno);

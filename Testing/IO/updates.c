@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static const char *const paths[] = {"a.tif", "a.png"};
@@ -313,6 +314,37 @@ START_TEST(keeps_permissions)
 }
 END_TEST
 
+static const char access_acl[] = "system.posix_acl_access";
+/* user::rw- user:4660:rw- group::--- mask::rw- other::---, as Linux stores it. */
+static const char acl[] = "\2\0\0\0"
+                          "\1\0\6\0\377\377\377\377"
+                          "\2\0\6\0\x34\x12\0\0"
+                          "\4\0\0\0\377\377\377\377"
+                          "\20\0\6\0\377\377\377\377"
+                          "\40\0\0\0\377\377\377\377";
+enum { ACL_BYTES = sizeof acl - 1 };
+
+START_TEST(keeps_an_acl_and_gains_none)
+{
+    char found[2 * ACL_BYTES];
+    write_pattern("a.tif", VP_U8, 3);
+    write_pattern("b.tif", VP_U8, 3);
+    if (setxattr("a.tif", access_acl, acl, ACL_BYTES, 0) != 0) {
+        puts("SKIPPED: keeps_an_acl_and_gains_none, as this file system has no ACLs");
+        return;
+    }
+    write_pattern("a.tif", VP_U8, 4);
+    ck_assert_int_eq(getxattr("a.tif", access_acl, found, sizeof found), ACL_BYTES);
+    ck_assert_mem_eq(found, acl, ACL_BYTES);
+
+    ck_assert(chmod("b.tif", 0640) == 0 &&
+              setxattr(".", "system.posix_acl_default", acl, ACL_BYTES, 0) == 0);
+    write_pattern("b.tif", VP_U8, 4);
+    ck_assert_int_eq(getxattr("b.tif", access_acl, found, sizeof found), -1);
+    ck_assert_int_eq(permissions_of("b.tif"), 0640);
+}
+END_TEST
+
 START_TEST(writes_through_links)
 {
     ck_assert(mkdir("sub", 0700) == 0 && symlink("sub/hop", "a.tif") == 0 &&
@@ -357,6 +389,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_full_disk_leaves_the_old_file, 0, ROWS(paths));
     tcase_add_loop_test(tests, cancelling_leaves_the_old_file, 0, ROWS(paths));
     tcase_add_test(tests, keeps_permissions);
+    tcase_add_test(tests, keeps_an_acl_and_gains_none);
     tcase_add_test(tests, writes_through_links);
     tcase_add_test(tests, replaces_only_regular_files);
 }
