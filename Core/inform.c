@@ -19,6 +19,7 @@ void vp_filter_clear_state(vp_filter *filter)
     memset(filter->state, 0, filter->descriptor->state_size);
     filter->has_state = false;
     filter->transform_has_changed = NULL;
+    filter->claim = NULL;
     filter->informed = 0;
 }
 

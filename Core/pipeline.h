@@ -34,6 +34,8 @@ typedef struct vp_named_table {
     vp_data_table *table;
 } vp_named_table;
 
+struct vp_claims;
+
 /* Times are vp_tick()s. A version is the latest time at which anything that bears on it changed,
  * so a result is up to date when the version that it was made from is the present one. */
 struct vp_filter {
@@ -69,6 +71,8 @@ struct vp_filter {
     /* If `inform` has read its transform from a file. */
     bool (*transform_has_changed)(const vp_filter *filter);
     struct stat transform_stamp;
+    /* If it writes files, which its parameter "path" stands for: names each. See IO/claims.h. */
+    vp_status (*claim)(struct vp_claims *claims, const vp_filter *filter);
     vp_info info;
     vp_type own_type; /* before the `type` parameter */
     vp_outline outline;

@@ -20,6 +20,7 @@ vp_status vp_plan_start(vp_plan *plan, vp_pipeline *pipeline)
 void vp_plan_free(vp_plan *plan)
 {
     plan->pipeline->plan = NULL;
+    if (plan->claims) plan->free_claims(plan->claims);
     free(plan->steps);
     free(plan->order);
 }

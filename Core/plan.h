@@ -54,8 +54,9 @@ typedef struct vp_step {
     vp_piece stepped; /* the latest VP_PASS_STEP's image, which replaces the first input */
     vp_totals totals;
 
-    vp_piece out; /* what the present pass is making */
-    bool waits;   /* a writer that has seen its input, and has yet to finish */
+    vp_piece out;     /* what the present pass is making */
+    bool waits;       /* a writer that has seen its input, and has yet to finish */
+    bool has_claimed; /* the plan's `claims` know of it */
 
     /* For tiling, and for estimating memory. */
     /* Steps with one root lie in one frame, in which their first pixel is at `shift`. */
@@ -108,6 +109,8 @@ typedef struct vp_plan {
     bool hopeless;    /* another try would not help, or would repeat a write */
     const vp_team *automatic;
     double progress, reported; /* the shares of the finished steps; the last fraction given out */
+    struct vp_claims *claims;  /* made by the first step that writes a file */
+    void (*free_claims)(struct vp_claims *claims);
 } vp_plan;
 
 static inline vp_step *vp_plan_step(const vp_plan *plan, const vp_filter *filter)

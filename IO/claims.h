@@ -1,19 +1,19 @@
-/* The places that a write is going to fill, to find those that another would fill too. */
+/* The places that an update's steps are going to fill, so that no two fill the same. */
 #ifndef VP_IO_CLAIMS_H
 #define VP_IO_CLAIMS_H
 
 #include "IO/file.h"
 
-/* Start from {0}. */
-typedef struct vp_claims {
-    struct vp_claim *places;
-    size_t count, capacity;
-    bool sorted;
-} vp_claims;
+typedef struct vp_claims vp_claims;
 
-/* Links and other spellings of a path count as the same place. The file need not exist. */
-vp_status vp_claims_add(vp_claims *claims, const char *path);
-vp_status vp_claims_find(vp_claims *claims, const char *path, bool *found);
-void vp_claims_free(vp_claims *claims);
+/* For a filter's `claim` hook. Fails if another step has the place. Links and other spellings of a
+ * path count as the same place. The file need not exist. */
+vp_status vp_claims_add(vp_claims *claims, const vp_filter *filter, const char *path);
+/* The hook for a filter whose only file is its parameter "path". */
+vp_status vp_claim_path(vp_claims *claims, const vp_filter *filter);
+
+/* Fails if any two share a file, among this step and those that the update has met so far. Call it
+ * from `inform`, and again before the first pass, since `inform` skips what is unchanged. */
+vp_status vp_claims_check(const vp_filter *filter);
 
 #endif

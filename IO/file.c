@@ -16,6 +16,11 @@ vp_status vp_fail_system(int error)
     strerror_r(error, text, sizeof text);
     vp_fail(VP_ERR_IO, "%s", text);
 #endif
+    if (error == EMFILE)
+        vp_fail(VP_ERR_IO,
+                "%s; raise the limit with `ulimit -n`, or have fewer steps write, as each keeps 2 "
+                "to 8 files open until the update ends",
+                vp_last_error());
     return VP_ERR_IO;
 }
 

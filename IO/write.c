@@ -194,53 +194,17 @@ static vp_status check_parts(const vp_filter *filter)
     return status;
 }
 
-typedef vp_status file_visitor(vp_claims *claims, const char *path);
-
-static vp_status visit_part(const vp_filter *filter, int64_t number, file_visitor *visit,
-                            vp_claims *claims)
+static vp_status claim(vp_claims *claims, const vp_filter *filter)
 {
+    const write_state *state = vp_filter_state(filter);
     part own = {0};
-    vp_status status = plan_part(filter, number, &own);
-    if (status == VP_OK) status = visit(claims, own.path);
-    if (status == VP_OK && own.data_path) status = visit(claims, own.data_path);
-    drop_part(vp_filter_state(filter), &own);
-    return status;
-}
-
-static vp_status visit_files(const vp_filter *filter, file_visitor *visit, vp_claims *claims)
-{
-    int64_t count = count_parts(vp_filter_state(filter));
     vp_status status = VP_OK;
-    for (int64_t number = 0; number < count && status == VP_OK; number++)
-        status = visit_part(filter, number, visit, claims);
-    return status;
-}
-
-static vp_status refuse_claimed(vp_claims *claims, const char *path)
-{
-    bool found;
-    vp_status status = vp_claims_find(claims, path, &found);
-    if (status != VP_OK || !found) return status;
-    return vp_fail(VP_ERR_ARGUMENT, "two steps write one file, \"%s\"; give each a name of its own",
-                   path);
-}
-
-/* Refuses files that another writer of this update has too. During the information pass, only the
- * earlier ones are known; and as that pass skips what is unchanged, it cannot be the only check. */
-static vp_status check_other_writers(const vp_filter *filter)
-{
-    const vp_plan *plan = filter->pipeline->plan;
-    vp_claims claims = {0};
-    vp_status status = VP_OK;
-    for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
-        const vp_filter *other = plan->order[i]->filter;
-        if (other == filter || other->descriptor != filter->descriptor) continue;
-        if (claims.count == 0) status = visit_files(filter, vp_claims_add, &claims);
-        if (status == VP_OK)
-            status = vp_blame_file(visit_files(other, refuse_claimed, &claims), "along with",
-                                   vp_get_text(other, "path"));
+    for (int64_t number = 0; number < count_parts(state) && status == VP_OK; number++) {
+        status = name_the_file(plan_part(filter, number, &own), filter);
+        if (status == VP_OK) status = vp_claims_add(claims, filter, own.path);
+        if (status == VP_OK && own.data_path) status = vp_claims_add(claims, filter, own.data_path);
     }
-    vp_claims_free(&claims);
+    drop_part(state, &own);
     return status;
 }
 
@@ -261,7 +225,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     vp_recover_beside(path);
     state->format = vp_format_of_extension(path);
     vp_status status = state->format ? check_parts(filter) : vp_last_status();
-    return name_the_file(status == VP_OK ? check_other_writers(filter) : status, filter);
+    filter->claim = claim;
+    return status == VP_OK ? vp_claims_check(filter) : name_the_file(status, filter);
 }
 
 /* The pixels' file comes first, so that a header never appears without it. */
@@ -340,9 +305,9 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
         state->outputs = (vp_outputs){filter->pipeline, vp_get_number(filter, "sync") != 0};
         state->rows_done = 0;
         vp_recover_beside(vp_get_text(filter, "path"));
-        vp_status status = check_other_writers(filter);
-        if (status == VP_OK) status = begin_part(filter, 0, state->parts);
-        return name_the_file(status, filter);
+        vp_status status = vp_claims_check(filter);
+        return status == VP_OK ? name_the_file(begin_part(filter, 0, state->parts), filter)
+                               : status;
     }
     return name_the_file(
         state->rows_done == count_rows(state->info.size)

@@ -71,25 +71,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (status != VP_OK || !path) return status;
     if (!vp_path_ends_with(path, ".csv"))
         return vp_fail(VP_ERR_ARGUMENT, "the table is a CSV, so \"%s\" must end in .csv", path);
-    return name_the_file(vp_replacement_check(path), filter);
-}
-
-/* No other kind of step writes a .csv. */
-static vp_status check_other_tables(const vp_filter *filter, const char *path)
-{
-    const vp_plan *plan = filter->pipeline->plan;
-    vp_claims claims = {0};
-    vp_status status = vp_claims_add(&claims, path);
-    bool found = false;
-    for (size_t i = 0; i < plan->count && status == VP_OK && !found; i++) {
-        const vp_filter *other = plan->order[i]->filter;
-        if (other != filter && other->descriptor == filter->descriptor && vp_has(other, "path"))
-            status = vp_claims_find(&claims, vp_get_text(other, "path"), &found);
-    }
-    vp_claims_free(&claims);
-    return found ? vp_fail(VP_ERR_ARGUMENT,
-                           "two steps write one file, \"%s\"; give each a name of its own", path)
-                 : status;
+    filter->claim = vp_claim_path;
+    return vp_replacement_check(path) == VP_OK ? vp_claims_check(filter)
+                                               : name_the_file(vp_last_status(), filter);
 }
 
 /* Gives each object whose levels were not exact the shift that suits it. False if there is none. */
@@ -144,7 +128,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     *kind = VP_PASS_DONE;
     if (own->is_written) return name_the_file(vp_outputs_commit(&own->outputs), filter);
     vp_status status = pass > 0 ? vp_inventory_end(filter, &own->inventory)
-                       : path   ? check_other_tables(filter, path)
+                       : path   ? vp_claims_check(filter)
                                 : VP_OK;
     if (status != VP_OK) return status;
     if (pass > 1 || (pass == 1 && !choose_shifts(filter, &own->inventory)))

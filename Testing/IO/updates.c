@@ -360,6 +360,30 @@ START_TEST(writes_through_links)
 }
 END_TEST
 
+START_TEST(too_many_writers_for_the_descriptors_replace_nothing)
+{
+    const vp_info old = write_pattern("0.tif", VP_U8, 3);
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *last = vp_parse(pipeline, "constant 2,2 device=cpu");
+    for (int i = 0; i < 40; i++) {
+        char path[16];
+        snprintf(path, sizeof path, "%d.tif", i);
+        last = vp_write(last, path);
+    }
+    struct rlimit limit;
+    ck_assert(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    ck_assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, limit.rlim_max}) == 0);
+    ck_assert_int_eq(vp_update(last), VP_ERR_IO);
+    assert_contains(vp_pipeline_error(pipeline), "ulimit -n");
+    ck_assert_int_eq(count_entries("."), 1);
+    assert_file_holds("0.tif", &old);
+    ck_assert(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    assert_ok(vp_update(last));
+    ck_assert_int_eq(count_entries("."), 40);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
 START_TEST(replaces_only_regular_files)
 {
     static const char *const targets[][2] = {
@@ -391,5 +415,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, keeps_permissions);
     tcase_add_test(tests, keeps_an_acl_and_gains_none);
     tcase_add_test(tests, writes_through_links);
+    tcase_add_test(tests, too_many_writers_for_the_descriptors_replace_nothing);
     tcase_add_test(tests, replaces_only_regular_files);
 }

@@ -149,10 +149,26 @@ START_TEST(many_steps_can_have_names)
 }
 END_TEST
 
+/* So would a comparison of each writer's file with every other's. */
+START_TEST(many_writers_are_checked_together)
+{
+    set_caps(2048, 10);
+    vp_filter *last = source;
+    for (int i = 0; i < 5000; i++) {
+        char path[16];
+        snprintf(path, sizeof path, "%d.tif", i);
+        last = vp_write(last, path);
+    }
+    ck_assert_int_eq(vp_update_info(vp_write(last, "./77.tif"), NULL), VP_ERR_ARGUMENT);
+    assert_contains(vp_last_error(), "two steps write one file, \"77.tif\"");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "cpu");
     tcase_add_loop_test(tests, past_a_limit_is_refused_at_once, 0, ROWS(refusals));
     tcase_add_loop_test(tests, at_a_limit_is_served, 0, ROWS(limits));
     tcase_add_test(tests, many_steps_can_have_names);
+    tcase_add_test(tests, many_writers_are_checked_together);
 }
