@@ -8,7 +8,7 @@
 /* Start from {0}, or from the first three members. Any thread may open and close files while none
  * is adding one. */
 typedef struct vp_inputs {
-    const vp_pipeline *pipeline; /* whose cancelling ends a wait for a write; may be NULL */
+    const vp_pipeline *pipeline; /* whose cancelling ends a wait or an inspection; may be NULL */
     bool confined;               /* as by vp_file_open_within() */
     size_t folder_bytes;         /* for that; every path begins with the same */
 

@@ -130,6 +130,7 @@ static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
     const write_state *state = vp_filter_state(filter);
     const char *path = vp_get_text(filter, "path");
     drop_part(state, own);
+    if (number > 0 && vp_pipeline_cancelled(filter->pipeline)) return vp_fail_cancelled();
     vp_pattern pattern;
     own->path = vp_pattern_parse(path, &pattern) ? vp_pattern_path(&pattern, number) : strdup(path);
     if (!own->path) return vp_fail_memory();

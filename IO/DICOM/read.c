@@ -3,6 +3,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/pipeline.h"
 #include "IO/DICOM/client.h"
 #include "IO/DICOM/dicom.h"
 #include "IO/samples.h"
@@ -49,6 +50,7 @@ static bool recognises(const unsigned char *head, size_t bytes)
 
 static vp_status describe_file(const vp_inputs *inputs, vp_dicom_client *client, vp_dicom_file *own)
 {
+    if (vp_pipeline_cancelled(inputs->pipeline)) return vp_fail_cancelled();
     vp_file file;
     vp_status status = vp_inputs_open(inputs, own->input, &file);
     if (status == VP_OK) status = vp_dicom_ask(client, own->path, VP_DICOM_ATTRIBUTES);

@@ -1,6 +1,7 @@
 /* Stacking files: pictures along z unless their times rise, and volumes along time. */
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/pipeline.h"
 #include "IO/DICOM/dicom.h"
 #include "IO/Series/series.h"
 #include "IO/space.h"
@@ -179,6 +180,7 @@ static vp_status inspect_later_files(stack *self, vp_inspection *found, double (
 {
     const char *odd = NULL, *turned = NULL, *first_path = path_of(&self->files[0]);
     for (size_t i = 1; i < self->count; i++) {
+        if (vp_pipeline_cancelled(found->inputs->pipeline)) return vp_fail_cancelled();
         vp_inspection own = {found->filter, found->warned, found->inputs};
         vp_status status = vp_source_inspect(&self->files[i], &own);
         if (status == VP_OK && own.is_spread) return fail_other_set();
@@ -259,6 +261,7 @@ static vp_status open_files(const vp_listing *listing, const vp_inspection *foun
                             size_t *count)
 {
     for (size_t i = 0; i < listing->count; i++) {
+        if (vp_pipeline_cancelled(found->inputs->pipeline)) return vp_fail_cancelled();
         errno = 0;
         const vp_status opened = vp_source_open(&files[i], found, listing->paths[i]);
         /* What the system has failed to read may well be a slice. */

@@ -296,6 +296,25 @@ START_TEST(cancelling_leaves_the_old_file)
 }
 END_TEST
 
+/* Each would get as far as a mistake, or for the first to its end, if it went on. */
+static const char *const long_looks[] = {"constant 1,1,1e5 ! write s%d.tif", "read slices",
+                                         "read dicom"};
+
+START_TEST(a_cancel_ends_the_look_at_a_series)
+{
+    ck_assert(mkdir("slices", 0700) == 0 && mkdir("dicom", 0700) == 0);
+    write_pattern("slices/1.tif", VP_U8, 3);
+    write_pattern("slices/2.tif", VP_U8, 4);
+    make_dicom("dicom/1.dcm", &(dicom_spec){.series = 1});
+    make_dicom("dicom/2.dcm", &(dicom_spec){.series = 2});
+    vp_pipeline *pipeline = new_pipeline();
+    vp_filter *last = vp_parse(pipeline, long_looks[_i]);
+    vp_pipeline_cancel(pipeline);
+    ck_assert_int_eq(vp_update_info(last, NULL), VP_ERR_CANCELLED);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
 static int permissions_of(const char *path)
 {
     struct stat status;
@@ -412,6 +431,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, writes_over_its_own_input, 0, ROWS(paths));
     tcase_add_loop_test(tests, a_full_disk_leaves_the_old_file, 0, ROWS(paths));
     tcase_add_loop_test(tests, cancelling_leaves_the_old_file, 0, ROWS(paths));
+    tcase_add_loop_test(tests, a_cancel_ends_the_look_at_a_series, 0, ROWS(long_looks));
     tcase_add_test(tests, keeps_permissions);
     tcase_add_test(tests, keeps_an_acl_and_gains_none);
     tcase_add_test(tests, writes_through_links);
