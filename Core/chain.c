@@ -4,6 +4,7 @@
 #include "Core/geometry.h"
 #include "Core/job.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,7 +126,7 @@ vp_status vp_chain_advance(const vp_plan *plan, vp_step *first)
     return status;
 }
 
-vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status)
+static vp_status commit(vp_plan *plan, vp_step *writer, vp_status status)
 {
     writer->waits = false;
     writer->pass++;
@@ -137,6 +138,31 @@ vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status)
     plan->pipeline->has_committed |= status == VP_OK;
     vp_chain_stop(plan, writer, status);
     return status;
+}
+
+vp_status vp_chain_commit_all(vp_plan *plan, vp_status status)
+{
+    enum { MOST_NAMED = 8 };
+    char names[VP_MESSAGE_BYTES / 2] = "";
+    size_t done = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_step *writer = plan->order[i];
+        if (!writer->waits) continue;
+        status = commit(plan, writer, status);
+        if (status != VP_OK || vp_step_is_dry(plan, writer)) continue;
+        const char *path = vp_get_text(writer->filter, "path");
+        const size_t used = strlen(names);
+        if (done++ < MOST_NAMED)
+            snprintf(names + used, sizeof names - used, "%s%s\"%s\"", used ? ", " : "",
+                     path ? "" : "the output of ",
+                     path ? path : vp_filter_kind(vp_filter_outermost(writer->filter)));
+    }
+    plan->pipeline->has_committed = false;
+    if (status == VP_OK || done == 0) return status;
+    vp_fail(status, "%s; already written: %s", vp_last_error(), names);
+    return done > MOST_NAMED
+               ? vp_fail(status, "%s and %zu more", vp_last_error(), done - MOST_NAMED)
+               : status;
 }
 
 void vp_chain_finish_last(const vp_filter *filter)

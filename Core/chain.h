@@ -15,9 +15,10 @@ vp_status vp_chain_run(vp_plan *plan, vp_step *first, const vp_region *region, c
 /* Ends the present pass, and chooses the next. A writer only starts to wait. */
 vp_status vp_chain_advance(const vp_plan *plan, vp_step *first);
 void vp_chain_stop(const vp_plan *plan, vp_step *first, vp_status status);
-/* Stops a writer that waits, and lets it finish if `status`, the update's so far, is VP_OK. Writers
- * finish last, so that a failure replaces no file, and none that is still to be read. */
-vp_status vp_chain_commit(vp_plan *plan, vp_step *writer, vp_status status);
+/* Stops the writers that wait, and lets them finish in turn while `status`, the update's so far, is
+ * VP_OK. Writers finish last, so that a failure of the work replaces no file, and none that is
+ * still to be read. If one fails, the message names those that had finished. */
+vp_status vp_chain_commit_all(vp_plan *plan, vp_status status);
 
 /* For the `next_pass` of a measuring step that also writes a file, as it chooses VP_PASS_DONE. The
  * step then waits as a writer does, and the hook is called once more if all else has succeeded. */

@@ -81,9 +81,7 @@ vp_status vp_plan_execute(vp_plan *plan)
         if (plan->order[i]->runs) last = plan->order[i]->filter;
     if (status == VP_OK && last) status = plan->tiled ? vp_plan_stream(plan) : run_whole(plan);
     status = finish_devices(plan, status);
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan->order[i]->waits) status = vp_chain_commit(plan, plan->order[i], status);
-    pipeline->has_committed = false;
+    status = vp_chain_commit_all(plan, status);
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)
         if (!plan->order[i]->keeps) vp_filter_drop_result(plan->order[i]->filter);
     if (status == VP_OK && last && pipeline->on_progress && !plan->is_stage)

@@ -296,7 +296,60 @@ START_TEST(cancelling_leaves_the_old_file)
 }
 END_TEST
 
-/* Each would get as far as a mistake, or for the first to its end, if it went on. */
+static vp_status scan(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)job, (void)filter, (void)region;
+    return VP_OK;
+}
+
+/* As a writer, it has its last call after the writers before it, and before those after it. */
+static vp_status meddle(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
+{
+    (void)totals;
+    *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
+    if (pass == 0) return VP_OK;
+    if (strcmp(vp_filter_name(filter), "fails") == 0) return vp_fail(VP_ERR_IO, "no room");
+    vp_pipeline_cancel(vp_filter_pipeline(filter));
+    return VP_OK;
+}
+
+static vp_pipeline *meddled_pipeline(const char *text)
+{
+    static const vp_filter_class meddler = {VP_FILTER_CLASS,
+                                            "meddle",
+                                            "Cancels or fails",
+                                            .output = VP_OUTPUT_INPUT,
+                                            .flags = VP_FILTER_WRITER | VP_FILTER_HOST,
+                                            .generate = scan,
+                                            .next_pass = meddle};
+    assert_ok(vp_context_add_filter(NULL, &meddler));
+    vp_pipeline *pipeline = new_pipeline();
+    ck_assert(vp_parse(pipeline, text));
+    return pipeline;
+}
+
+START_TEST(a_cancel_between_two_writers_is_dropped)
+{
+    vp_pipeline *pipeline = meddled_pipeline("constant 2 ! write a.tif ! meddle ! write b.mhd");
+    for (int round = 0; round < 2; round++) assert_ok(vp_pipeline_run(pipeline));
+    ck_assert_int_eq(count_entries("."), 3);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
+START_TEST(a_failure_between_two_writers_names_what_is_written)
+{
+    vp_pipeline *pipeline = meddled_pipeline(
+        "constant 2 ! write a.tif ! write b.tif ! meddle name=fails ! write c.tif");
+    ck_assert_int_eq(vp_pipeline_run(pipeline), VP_ERR_IO);
+    ck_assert_str_eq(vp_pipeline_error(pipeline),
+                     "meddle @fails: no room; already written: \"a.tif\", \"b.tif\"");
+    ck_assert_int_eq(count_entries("."), 2);
+    vp_pipeline_free(pipeline);
+}
+END_TEST
+
+/* If it went on, the first would succeed, and the others find files that do not match. */
 static const char *const long_looks[] = {"constant 1,1,1e5 ! write s%d.tif", "read slices",
                                          "read dicom"};
 
@@ -431,6 +484,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, writes_over_its_own_input, 0, ROWS(paths));
     tcase_add_loop_test(tests, a_full_disk_leaves_the_old_file, 0, ROWS(paths));
     tcase_add_loop_test(tests, cancelling_leaves_the_old_file, 0, ROWS(paths));
+    tcase_add_test(tests, a_cancel_between_two_writers_is_dropped);
+    tcase_add_test(tests, a_failure_between_two_writers_names_what_is_written);
     tcase_add_loop_test(tests, a_cancel_ends_the_look_at_a_series, 0, ROWS(long_looks));
     tcase_add_test(tests, keeps_permissions);
     tcase_add_test(tests, keeps_an_acl_and_gains_none);
