@@ -35,8 +35,8 @@ bool vp_plan_make_stage(vp_plan *plan)
         vp_step *step = plan->order[i];
         const vp_filter *filter = step->filter;
         if (step->is_in_stage) mark_upstream(plan, filter);
-        /* No image is written until all the work has succeeded. */
-        if (filter != finder && filter->descriptor->flags & VP_FILTER_WRITER)
+        /* No file is written until all the work has succeeded. */
+        if (filter != finder && (filter->descriptor->flags & VP_FILTER_WRITER || filter->claim))
             step->is_in_stage = false;
         if (!step->is_in_stage && !filter->last_part) keep_inputs(plan, filter);
         if (vp_filter_is_source(filter) && !filter->whole && !filter->producer->result)

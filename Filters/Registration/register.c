@@ -1,4 +1,4 @@
-/* register: a part that finds the transform and saves it, and a resampling by that. */
+/* register: a part that finds the transform, one that saves it, and a resampling by it. */
 #include "solver.h"
 
 #include "Core/builtin.h"
@@ -7,11 +7,6 @@
 #include "Core/vector.h"
 #include "Filters/Geometry/motions.h"
 #include "Filters/Geometry/position.h"
-#include "IO/replace.h"
-#include "IO/support.h"
-
-#include <string.h>
-#include <strings.h>
 
 static const vp_parameter parameters[] = {
     {"fixed", VP_PARAMETER_INPUT, NULL, "the image to align the input with",
@@ -51,8 +46,6 @@ static const double LEAST_INFORMATION = 0.03, LEAST_OVERLAP = 0.1;
 typedef struct state {
     vp_reg_task task;
     vp_reg_outcome outcome;
-    bool saved;
-    struct stat stamp;
 } state;
 
 /* ---- Mistakes ---- */
@@ -131,16 +124,6 @@ static vp_status check_images(const vp_filter *filter)
     return check_masks(filter);
 }
 
-static vp_status check_save(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    if (!extension || (strcasecmp(extension, ".tfm") != 0 && strcasecmp(extension, ".txt") != 0))
-        return vp_fail(VP_ERR_ARGUMENT,
-                       "save=%s is to be an ITK text transform, so it must end in .tfm or .txt",
-                       path);
-    return vp_blame_file(vp_replacement_check(path), "cannot write the transform", path);
-}
-
 /* ---- The part that finds the transform ---- */
 
 static vp_status inform_solver(vp_filter *filter, vp_outline *outline)
@@ -170,7 +153,7 @@ static vp_status inform_solver(vp_filter *filter, vp_outline *outline)
     if (!vp_affine_invert((vp_affine[]){task->initial}))
         return vp_fail(VP_ERR_ARGUMENT, "the transform \"%s\" is singular",
                        vp_get_text(filter, "initial"));
-    return vp_has(filter, "save") ? check_save(vp_get_text(filter, "save")) : VP_OK;
+    return VP_OK;
 }
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -216,17 +199,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     if (status == VP_OK) status = vp_filter_set_result(filter, "iterations", outcome->iterations);
     if (status == VP_OK) status = vp_filter_set_result(filter, "converged", judge(filter, own));
     if (status == VP_OK) status = vp_filter_set_result(filter, "overlap", outcome->overlap);
-    if (status != VP_OK || !vp_has(filter, "save")) return status;
-    status = vp_affine_write(vp_get_text(filter, "save"), &outcome->transform,
-                             vp_filter_input_info(filter, FIXED)->size[2] == 1, &own->stamp);
-    own->saved = status == VP_OK;
     return status;
-}
-
-static bool changed(const vp_filter *filter)
-{
-    const state *own = vp_filter_state(filter);
-    return own->saved && !vp_path_is_unchanged(vp_get_text(filter, "save"), &own->stamp);
 }
 
 static const vp_filter_class solver_class = {
@@ -240,7 +213,6 @@ static const vp_filter_class solver_class = {
     .inform = inform_solver,
     .generate = generate,
     .next_pass = next_pass,
-    .changed = changed,
 };
 
 /* ---- register ---- */
@@ -257,11 +229,12 @@ static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
     vp_filter *moving = vp_filter_input(filter, MOVING);
-    vp_filter *solver = vp_part_publish(vp_part_inherit(
-        vp_part_new(filter, &solver_class, moving),
-        "fixed model metric initial mask moving_mask levels iterations samples save"));
+    vp_filter *solver = vp_part_publish(
+        vp_part_inherit(vp_part_new(filter, &solver_class, moving),
+                        "fixed model metric initial mask moving_mask levels iterations samples"));
+    vp_filter *last = vp_has(filter, "save") ? vp_reg_add_saver(filter, solver) : solver;
     vp_filter *result =
-        vp_part_inherit(vp_builtin_after(solver, "resample"), "interpolation outside");
+        vp_part_inherit(vp_builtin_after(last, "resample"), "interpolation outside");
     vp_set_input(result, "like", vp_filter_input(filter, FIXED));
     vp_set_input(result, "transform", solver);
     return result;
@@ -273,7 +246,7 @@ const vp_filter_class vp_register_class = {
     .summary = "Aligns the input with fixed, and resamples it on that grid",
     .help =
         "The port transform, as @NAME.transform, takes points of fixed to the input's, in LPS and "
-        "in fixed's unit. save writes it as an AffineTransform as soon as it is found. Grids, "
+        "in fixed's unit. save writes it as an AffineTransform when the update ends. Grids, "
         "units and directions may differ. Both images are 3D, or both are slices in parallel "
         "planes; they have one time point and under 2^31 pixels, and must fit in memory with a "
         "copy of each in f32. Components are averaged, and values that are not finite are left "

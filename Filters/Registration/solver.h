@@ -173,8 +173,8 @@ int vp_reg_shortlist(const vp_reg_solver *solver, vp_reg_candidate *candidates, 
 /* Whether a shortlist's first is a good match, and no accident. */
 bool vp_reg_is_decided(const vp_reg_candidate *candidates, int count);
 
-/* transform_save.c: writes an ITK text transform file, whole or not at all. It is 2D if `is_flat`
- * and the map leaves z alone. */
-vp_status vp_affine_write(const char *path, const vp_affine *map, bool is_flat, struct stat *stamp);
+/* transform_save.c: for `expand`. Adds a part after `solver` that writes its transform to the file
+ * that the whole's parameter "save" names. */
+vp_filter *vp_reg_add_saver(vp_filter *whole, vp_filter *solver);
 
 #endif

@@ -41,8 +41,7 @@ START_TEST(a_mishap_at_any_call_leaves_a_whole_file)
         const verdict end = run_traced(steps, &plan);
         if (!end.happened) break;
         const bool is_old = holds(path, old, strlen(old)), is_new = holds(path, fresh, bytes);
-        /* A step may still have a result to compute after its file is in place. */
-        const bool may_be_new = plan.mishap == KILL || plan.mishap == INTERRUPT;
+        const bool may_be_new = plan.mishap == KILL;
         ck_assert_msg(end.status == VP_OK ? is_new : is_old || (is_new && may_be_new),
                       "%s, mishap %d at call %d: status %d", path, plan.mishap, plan.at,
                       end.status);

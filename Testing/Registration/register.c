@@ -295,6 +295,35 @@ START_TEST(a_doubtful_result_gets_a_warning)
 }
 END_TEST
 
+/* The last step fails only once it has pixels. The second moves only the transform on. */
+static const char *const later_steps[] = {"", "! @m ! resample like=@f transform=@r.transform"};
+
+START_TEST(a_later_failure_leaves_no_file)
+{
+    begin_on("cpu");
+    add_view(pipeline, "f", &slice, NULL);
+    add_view(pipeline, "m", &slice, &(motion){TURNED_FLAT});
+    char text[256];
+    snprintf(text, sizeof text,
+             "@m ! threshold lower=-1e9 ! measure path=t.csv name=all ! @m ! register fixed=@f "
+             "moving_mask=@all name=r save=t.tfm %s ! multiply 0 name=z ! register fixed=@f",
+             later_steps[_i]);
+    vp_filter *last = vp_parse(pipeline, text), *first = vp_find(pipeline, "r");
+    ck_assert_int_ne(vp_update(last), VP_OK);
+    assert_contains(vp_pipeline_error(pipeline), "the input is constant");
+    ck_assert(access("t.tfm", F_OK) != 0 && access("t.csv", F_OK) != 0);
+    vp_set(vp_find(pipeline, "z"), "value", "1");
+    assert_ok(vp_update(last));
+    ck_assert(access("t.tfm", F_OK) == 0 && access("t.csv", F_OK) == 0);
+
+    ck_assert_int_eq(unlink("t.tfm"), 0);
+    vp_set(first, "iterations", "1");
+    assert_ok(vp_pipeline_time(pipeline, NULL, NULL));
+    ck_assert(access("t.tfm", F_OK) != 0);
+    end();
+}
+END_TEST
+
 static const struct {
     const char *steps, *error;
 } mistakes[] = {
@@ -307,6 +336,7 @@ static const struct {
     {REGISTER "initial=far.tfm", "do not overlap"},
     {REGISTER "initial=absent.tfm", "absent.tfm"},
     {REGISTER "save=t.mat", "must end in .tfm"},
+    {REGISTER "save=t.tfm ! register fixed=@f save=./t.tfm", "two steps write one file"},
     {REGISTER "save=absent/t.tfm", "cannot write the transform"},
     {"@f ! bin factor=2 name=b ! " REGISTER "mask=@b", "different grids"},
     {"phantom 20 ! register fixed=@f", "both must be 2D or both 3D"},
@@ -362,6 +392,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_chain_moves_labels_and_keeps_its_images_on_the_device, 0,
                         ROWS(devices));
     tcase_add_test(tests, the_saved_file_gives_the_same_image_and_is_written_again_if_it_goes);
+    tcase_add_loop_test(tests, a_later_failure_leaves_no_file, 0, ROWS(later_steps));
     tcase_add_loop_test(tests, its_numbers_are_those_of_the_formulas, 0, ROWS(measurements));
     tcase_add_loop_test(tests, a_doubtful_result_gets_a_warning, 0, ROWS(doubts));
     tcase_add_loop_test(tests, a_mistake_is_named, 0, ROWS(devices));
