@@ -5,7 +5,8 @@
     benchmark.py gpu       beside CuPy
 
 The cases are in Speed/. Each line has voxpipe's milliseconds and the ratio, from the smallest size
-up. The exit status is 1 if a case failed or disagreed, and 3 if --seconds ran out.
+up. The exit status is 1 if a case failed or disagreed, and 3 if --seconds ran out. On a GPU most of
+the time goes on compiling, unless --compilers shares that among the cores.
 
 With --data, the rows are merged into a file, and those that it has already are skipped, so a run
 can be made in parts. performance_page.py makes the manual's page from Speed/Results/.
@@ -26,6 +27,7 @@ from Speed.results import CONTESTS, Results, Row
 from Speed.rival import Inputs, Rival
 from Speed.scene import Scene
 from Speed.trial import Theirs, measure
+from Speed.warmup import Warmup, warmups
 
 FAILED, UNFINISHED = 1, 3
 
@@ -43,55 +45,69 @@ def facts_of(library: Library, devices: str, versions: str, threads: int) -> dic
 
 def run_case(
     name: str, rival: Rival | None, sizes: list[Inputs], results: Results, asked: argparse.Namespace
-) -> None:
-    contest = CONTESTS[asked.where]
+) -> bool:
+    """False if a size failed, which then has no row."""
+    contest, kind = CONTESTS[asked.where], sizes[0].scene.kind
     theirs = Theirs(rival, compiles=asked.where == "gpu") if rival else None
-    rows: list[Row] = []
+    cells, failures, last = [], [], None
     for inputs in sizes:
-        key = name, inputs.scene.kind, inputs.scene.shape[0]
-        row = results.rows.get(key, Row(*key))
-        growth = (row.side / rows[-1].side) ** contest.dimensions if rows else 0
-        in_time = not rows or 0 < rows[-1].peer_ms * growth < contest.longest_ms
-        if asked.again or not row.ms:
-            devices = asked.devices or contest.devices
-            compares = row.peer_ms if row.ms else in_time
-            row = measure(row, inputs, devices, theirs if compares else None)
-        rows.append(row)
-    for row in rows:
-        results.add(row)
-    ratios = (f"{row.ratio:7.2f}x" if row.peer_ms else " " * 8 for row in rows)
-    cells = (f"{row.ms:10.3f} {ratio}" for row, ratio in zip(rows, ratios, strict=True))
-    print(f"{name:22} {rows[0].type:3}", *cells, flush=True)
+        key = name, kind, inputs.scene.shape[0]
+        row = results.rows.pop(key, Row(*key))
+        growth = (row.side / last.side) ** contest.dimensions if last else 0
+        in_time = not last or 0 < last.peer_ms * growth < contest.longest_ms
+        compares = row.peer_ms if row.ms else in_time
+        try:
+            if asked.again or not row.ms:
+                row = measure(row, inputs, asked.devices, theirs if compares else None)
+        except Exception as error:
+            cells.append(f"{'FAILED':>10} {'':8}")
+            failures.append(f"at {row.side}: {error!r}")
+            continue
+        results.add(last := row)
+        cells.append(f"{row.ms:10.3f} " + (f"{row.ratio:7.2f}x" if row.peer_ms else " " * 8))
+    print(f"{name:22} {kind:3}", *cells, *failures, flush=True)
+    return not failures
+
+
+def named(only: str) -> list[str]:
+    names = set(only.split(",") if only else CASES)
+    if unknown := names - set(CASES):
+        raise SystemExit(f"there is no case of {', '.join(unknown)}")
+    return [name for name in CASES if {name, filter_of(name)} & names]
 
 
 def chosen(rivals: dict[str, Rival], kind: str, asked: argparse.Namespace) -> list[str]:
     """In 3D, a case that the peer lacks is timed alone, in its last type."""
-    only = set(asked.only.split(",") if asked.only else CASES)
-    if unknown := only - set(CASES):
-        raise SystemExit(f"there is no case of {', '.join(unknown)}")
     times_alone = CONTESTS[asked.where].dimensions == 3
     return [
         name
-        for name, case in CASES.items()
-        if {name, filter_of(name)} & only and kind in case.types
+        for name in named(asked.only)
+        if kind in CASES[name].types
         if (
-            kind in rivals[name].types if name in rivals else times_alone and kind == case.types[-1]
+            kind in rivals[name].types
+            if name in rivals
+            else times_alone and kind == CASES[name].types[-1]
         )
     ]
 
 
 def run(library: Library, folder: Path, results: Results, asked: argparse.Namespace) -> int:
     contest, end, status = CONTESTS[asked.where], time.monotonic() + asked.seconds, 0
-    module = importlib.import_module(f"Speed.{contest.module}")
+    sides = [int(side) for side in asked.sizes.split(",")] if asked.sizes else list(contest.sides)
+    kinds, peer = asked.types.split(","), f"Speed.{contest.module}"
+    if asked.compilers:
+        warmup = Warmup(asked.voxpipe, peer, asked.devices, contest.dimensions)
+        warmup.run(warmups(named(asked.only), kinds, sides), asked.compilers, asked.seconds / 3)
+    module = importlib.import_module(peer)
     module.PEER.set_threads(asked.threads)
     library.set("threads", str(asked.threads))
-    facts = facts_of(library, asked.devices or contest.devices, module.PEER.versions, asked.threads)
+    library.set("device_memory", module.PEER.spare_memory())
+    facts = facts_of(library, asked.devices, module.PEER.versions, asked.threads)
     if results.rows and results.facts["hardware"] != facts["hardware"]:
         raise SystemExit(f"{asked.data} is from {results.facts['hardware']}; give another file")
     results.facts |= facts
-    sides = [int(side) for side in asked.sizes.split(",")] if asked.sizes else contest.sides
-    print(*facts.values(), f"sides of {', '.join(map(str, sides))}", sep="; ")
-    for kind in asked.types.split(","):
+    print(*facts.values(), f"sides of {', '.join(map(str, sides))}", sep="; ", flush=True)
+    for kind in kinds:
         scenes = [Scene(library, folder, (side,) * contest.dimensions, kind) for side in sides]
         every_size = [Inputs(scene, module.PEER) for scene in scenes]
         for name in chosen(module.RIVALS, kind, asked):
@@ -102,15 +118,11 @@ def run(library: Library, folder: Path, results: Results, asked: argparse.Namesp
                 continue
             if time.monotonic() > end:
                 return status or UNFINISHED
-            try:
-                run_case(name, rival, sizes, results, asked)
-            except Exception as error:
-                print(f"{name:22} {kind:3} FAILED: {error!r}", flush=True)
+            if not run_case(name, rival, sizes, results, asked):
                 status = FAILED
-                for key in keys:
-                    results.rows.pop(key, None)
             if asked.data:
                 results.write(asked.data)
+            module.PEER.wait()  # raises if a failure has left its device unusable
         for scene in scenes:
             scene.close()
     return status
@@ -128,6 +140,9 @@ def main() -> int:
     parser.add_argument("--types", default=",".join(TYPES))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--devices", help="for voxpipe, in place of cpu or gpu")
+    parser.add_argument(
+        "--compilers", type=int, default=0, help="processes that first fill the caches of kernels"
+    )
     parser.add_argument("--data", type=Path, help="the file of results to add to")
     parser.add_argument("--seconds", type=float, default=1e9, help="start no case after this long")
     parser.add_argument(
@@ -136,6 +151,7 @@ def main() -> int:
         help="time voxpipe afresh in the rows of --data, and a peer only if the result has changed",
     )
     asked = parser.parse_args()
+    asked.devices = asked.devices or CONTESTS[asked.where].devices
     results = Results.read(asked.data) if asked.data and asked.data.exists() else Results()
     with tempfile.TemporaryDirectory() as folder:
         return run(Library(asked.voxpipe), Path(folder), results, asked)

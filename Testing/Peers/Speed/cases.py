@@ -15,6 +15,7 @@ class Case:
     types: tuple[str, ...] = TYPES
     numbers: tuple[str, ...] = ()  # the results to compare, in place of the image
     column: str = ""  # the same, from its table
+    sized: bool = False  # on a device, each size has programs of its own
 
 
 # It is timed from host memory to host memory, and is in no mean.
@@ -77,11 +78,11 @@ CASES = {
     "anisotropic_diffusion": Case("@a ! anisotropic_diffusion iterations=3"),
     "curvature_flow": Case("@a ! curvature_flow iterations=3"),
     "convolve": Case("@a ! convolve kernel=@kernel3", STENCIL),
-    "convolve 7": Case("@a ! convolve kernel=@kernel7"),
-    "convolve wide": Case("@a ! convolve kernel=@wide_kernel"),
-    "richardson_lucy": Case("@a ! richardson_lucy kernel=@kernel7 iterations=3"),
-    "fft": Case("@a ! fft"),
-    "ifft": Case("@spectrum ! ifft", types=("f32",)),
+    "convolve 7": Case("@a ! convolve kernel=@kernel7", sized=True),
+    "convolve wide": Case("@a ! convolve kernel=@wide_kernel", sized=True),
+    "richardson_lucy": Case("@a ! richardson_lucy kernel=@kernel7 iterations=3", sized=True),
+    "fft": Case("@a ! fft", sized=True),
+    "ifft": Case("@spectrum ! ifft", types=("f32",), sized=True),
     "crop": Case("@a ! crop index=8 size={cropped}"),
     "pad": Case("@a ! pad before=8 after=8 border=constant"),
     "flip": Case("@a ! flip axes=x"),
@@ -120,8 +121,8 @@ CASES = {
     "minus_log": Case("@a ! minus_log", POINT),
     "remove_outliers": Case("@a ! remove_outliers difference={noise}"),
     "remove_stripes": Case("@a ! remove_stripes width=21"),
-    "paganin": Case("@a ! paganin energy=20 distance=100 delta_beta=300 pixel=4um"),
-    "ramp_filter": Case("@a ! ramp_filter"),
+    "paganin": Case("@a ! paganin energy=20 distance=100 delta_beta=300 pixel=4um", sized=True),
+    "ramp_filter": Case("@a ! ramp_filter", sized=True),
 }
 
 # The filters that SimpleITK, OpenCV and CuPy all lack, by where else they are timed.

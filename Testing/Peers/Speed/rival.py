@@ -75,6 +75,7 @@ class Peer:
     set_threads: Callable[[int], Any] = lambda _: None
     wait: Callable[[], Any] = lambda: None
     tidy: Callable[[], Any] = lambda: None  # between cases
+    spare_memory: Callable[[], str | None] = lambda: None  # voxpipe's share of the device's
 
 
 class Inputs:

@@ -1,9 +1,11 @@
 """The cases in CuPy: its library's calls, with the arithmetic between them fused into kernels."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
 import cupy as cp
+import cupyx
 import numpy as np
 from command import Array
 from cupyx.scipy import fft, ndimage
@@ -11,10 +13,28 @@ from Families.morphology import ball
 
 from Speed.rival import Peer, Rival, among, differing, each_number, inside, spread
 
+STAGE_BYTES, COPIERS = 128 << 20, 8
+
+
+@cache
+def stage() -> tuple[Array, ThreadPoolExecutor]:
+    return cupyx.empty_pinned((STAGE_BYTES,), "u1"), ThreadPoolExecutor(COPIERS)
+
 
 def hold(array: Array, _dimensions: int = 3) -> Any:
+    """A large array goes through pinned memory, or the checks would outlast the timings."""
     held = cp.empty(array.shape, array.dtype)
-    held.set(array)
+    if array.nbytes < STAGE_BYTES:
+        held.set(array)
+        return held
+    pinned, copiers = stage()
+    source, target = array.reshape(-1).view("u1"), held.reshape(-1).view("u1")
+    for start in range(0, len(source), STAGE_BYTES):
+        piece = source[start : start + STAGE_BYTES]
+        staged = pinned[: len(piece)]
+        list(copiers.map(np.copyto, *(np.array_split(each, COPIERS) for each in (staged, piece))))
+        target[start : start + STAGE_BYTES].set(staged)
+        cp.cuda.runtime.deviceSynchronize()
     return held
 
 
@@ -31,7 +51,12 @@ def tidy() -> None:
 
 
 PEER = Peer(
-    f"CuPy {cp.__version__}", hold, as_array, wait=cp.cuda.runtime.deviceSynchronize, tidy=tidy
+    f"CuPy {cp.__version__}",
+    hold,
+    as_array,
+    wait=cp.cuda.runtime.deviceSynchronize,
+    tidy=tidy,
+    spare_memory=lambda: f"{cp.cuda.Device().mem_info[1] >> 21}M",
 )
 
 
