@@ -147,8 +147,11 @@ static vp_status run_axis(vp_job *job, const vp_stage_plan *stage, const vp_regi
 vp_status vp_stage_on_device(vp_job *job, const vp_stage_plan *stage, const vp_region *region,
                              const vp_region *needed)
 {
-    if (!vp_stage_is_separated(stage)) return run_chords(job, stage, region, needed);
     const vp_info *input = vp_filter_input_info(job->filter, 0);
+    bool suits = false;
+    vp_status status = vp_stage_by_planes(job, stage, region, &suits);
+    if (suits) return status;
+    if (!vp_stage_is_separated(stage)) return run_chords(job, stage, region, needed);
     between middle = {.box.components = input->components,
                       .is_used = stage->radius[0] && stage->radius[1]};
     int64_t samples = input->components;
@@ -160,8 +163,8 @@ vp_status vp_stage_on_device(vp_job *job, const vp_stage_plan *stage, const vp_r
         middle.box.base -= like->index[axis] * samples;
         samples *= like->size[axis];
     }
-    vp_status status = vp_scratch_new(
-        job, middle.is_used ? (size_t)samples * vp_type_size(input->type) : 0, &middle.scratch);
+    status = vp_scratch_new(job, middle.is_used ? (size_t)samples * vp_type_size(input->type) : 0,
+                            &middle.scratch);
     for (int axis = 0; axis < 3 && status == VP_OK; axis++)
         if (stage->radius[axis]) status = run_axis(job, stage, region, &middle, axis);
     return status;

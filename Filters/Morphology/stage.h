@@ -36,6 +36,9 @@ int vp_stage_reach(const vp_stage_plan *stage, int axis, int dx, int dy, int dz)
 
 vp_status vp_stage_on_device(vp_job *job, const vp_stage_plan *stage, const vp_region *region,
                              const vp_region *needed);
+/* The quicker way on a device. It does nothing unless it `suits` the stage and the image's size. */
+vp_status vp_stage_by_planes(vp_job *job, const vp_stage_plan *stage, const vp_region *region,
+                             bool *suits);
 /* On the CPU, for a stage that is separated and for any other. */
 vp_status vp_stage_by_lines(vp_job *job, const vp_stage_plan *stage);
 vp_status vp_stage_by_chords(vp_job *job, const vp_stage_plan *stage);

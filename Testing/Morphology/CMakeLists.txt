@@ -1,0 +1,1 @@
+vp_add_suite(planes SOURCES planes.c)
