@@ -21,6 +21,13 @@ VP_INLINE uint own_cell(vp_terrain_ref terrain)
     return cell < terrain->end ? cell : 0;
 }
 
+/* The same for a kernel that has no work in settled cells. */
+VP_INLINE uint open_cell(vp_terrain_ref terrain, __global const uint *list)
+{
+    if (!terrain->listed) return own_cell(terrain);
+    return get_global_id(0) < terrain->listed ? list[get_global_id(0)] : 0;
+}
+
 VP_INLINE ulong bits_at(vp_terrain_ref terrain, vp_samples_ref samples, __global const uchar *data,
                         vp_spot spot)
 {
@@ -33,14 +40,17 @@ VP_INLINE ulong bits_at(vp_terrain_ref terrain, vp_samples_ref samples, __global
     }
 }
 
+VP_INLINE bool is_masked(vp_terrain_ref terrain, __global const uchar *mask, vp_spot spot)
+{
+    return terrain->mask.bytes &&
+           !(bits_at(terrain, &terrain->mask, mask, spot) & terrain->mask.magnitude);
+}
+
 /* Whether a cell is inside, and if so its level. */
 VP_INLINE bool read_level(vp_terrain_ref terrain, __global const uchar *image,
                           __global const uchar *mask, vp_spot spot, vp_level *level)
 {
-    if (!vp_spot_is_pixel(terrain, spot)) return false;
-    if (terrain->mask.bytes &&
-        !(bits_at(terrain, &terrain->mask, mask, spot) & terrain->mask.magnitude))
-        return false;
+    if (!vp_spot_is_pixel(terrain, spot) || is_masked(terrain, mask, spot)) return false;
     vp_level bits = (vp_level)bits_at(terrain, &terrain->image, image, spot);
     *level = vp_level_of(terrain, bits);
     return vp_bits_are_number(&terrain->image, bits);
@@ -52,12 +62,10 @@ VP_INLINE uint parent_of(__global const uint *targets, uint basin)
     return vp_is_basin(target) ? vp_basin_parent(basin, target, targets[target]) : target;
 }
 
-/* On a plateau a cell goes to an earlier one, so that the links form no ring. */
-__kernel void descend(__global const vp_terrain *restrict terrain, uint turn,
-                      __global const vp_level *restrict levels, __global uint *restrict sets)
+/* A cell's first set. On a plateau it goes to an earlier one, so that the links form no ring. */
+VP_INLINE uint way_down(vp_terrain_ref terrain, __global const vp_level *restrict levels, uint cell)
 {
-    uint cell = own_cell(terrain), link = cell;
-    if (sets[cell] != VP_OPEN) return;
+    uint link = cell;
     /* Just under the highest level, so that no link leads outside. */
     vp_level own = levels[cell], best = min(own, VP_HIGHEST - 1);
     for (uint k = 0; k < terrain->neighbours; k++) {
@@ -65,14 +73,22 @@ __kernel void descend(__global const vp_terrain *restrict terrain, uint turn,
         vp_level level = levels[other];
         if (level < best || (level == best && other < link)) best = level, link = other;
     }
-    sets[cell] = terrain->drains && best < own ? VP_DRAINED : link;
+    return terrain->drains && best < own ? VP_DRAINED : link;
+}
+
+__kernel void descend(__global const vp_terrain *restrict terrain, uint turn,
+                      __global const vp_level *restrict levels, __global uint *restrict sets)
+{
+    uint cell = own_cell(terrain);
+    if (sets[cell] == VP_OPEN) sets[cell] = way_down(terrain, levels, cell);
 }
 
 /* Shortens every chain many times over, and withdraws the offers to the basins that are left. */
 __kernel void jump(__global const vp_terrain *restrict terrain, uint turn, __global uint *sets,
-                   __global vp_level *passes, __global uint *targets, __global uint *news)
+                   __global vp_level *passes, __global uint *targets, __global uint *news,
+                   __global const uint *list)
 {
-    uint cell = own_cell(terrain), start = cell ? sets[cell] : VP_OUTSIDE, set = start;
+    uint cell = open_cell(terrain, list), start = cell ? sets[cell] : VP_OUTSIDE, set = start;
     if (set == cell) {
         passes[cell] = VP_HIGHEST;
         targets[cell] = VP_OUTSIDE;
@@ -89,9 +105,9 @@ __kernel void jump(__global const vp_terrain *restrict terrain, uint turn, __glo
 /* Turn 0 finds each basin's lowest pass, and turn 1 the least basin beyond such a pass. */
 __kernel void offer(__global const vp_terrain *restrict terrain, uint turn,
                     __global const vp_level *restrict levels, __global const uint *restrict sets,
-                    __global vp_level *passes, __global uint *targets)
+                    __global vp_level *passes, __global uint *targets, __global const uint *list)
 {
-    uint cell = own_cell(terrain), basin = sets[cell], target = VP_OUTSIDE;
+    uint cell = open_cell(terrain, list), basin = sets[cell], target = VP_OUTSIDE;
     if (!vp_is_basin(basin)) return;
     vp_level own = levels[cell], known = passes[basin], best = known;
     if (own > known) return;

@@ -57,6 +57,7 @@ typedef struct vp_terrain {
     vp_u32 neighbours;
     vp_u32 radius[3];
     vp_u32 drains; /* a cell with a lower neighbour is settled at once */
+    vp_u32 listed; /* on a device, unless 0: only this many cells, in a list, are not settled */
 } vp_terrain;
 
 typedef struct vp_spot {
@@ -224,6 +225,19 @@ VP_INLINE bool vp_search_box(vp_terrain_ref terrain, vp_u32 reach, vp_spot *spot
     return is_last;
 }
 
+/* The most cells along a side of a block of blocks.cl. */
+enum { VP_BLOCK = 4 };
+
+VP_INLINE vp_u32 vp_block_side(vp_terrain_ref terrain, int axis)
+{
+    return terrain->radius[axis] < VP_BLOCK ? terrain->radius[axis] + 1 : VP_BLOCK;
+}
+
+VP_INLINE vp_u32 vp_block_count(vp_terrain_ref terrain, int axis)
+{
+    return (terrain->size[axis] - 1) / vp_block_side(terrain, axis) + 1;
+}
+
 /* ---- Markers and tiles ---- */
 
 /* What the non-zero markers are like: the bits that are set in any and clear in any, as the low
@@ -231,7 +245,17 @@ VP_INLINE bool vp_search_box(vp_terrain_ref terrain, vp_u32 reach, vp_spot *spot
 enum { VP_SEEN_SET = 0, VP_SEEN_CLEAR = 2, VP_SEEN_BAD = 4, VP_SEEN_WORDS = 5 };
 
 /* The words in which kernels report to the host, and count for each other. */
-enum { VP_NEWS_CHAIN, VP_NEWS_BASIN, VP_NEWS_COUNTS, VP_NEWS_WORDS = VP_NEWS_COUNTS + 3 };
+enum {
+    VP_NEWS_CHAIN,
+    VP_NEWS_BASIN,
+    VP_NEWS_LISTED,
+    VP_NEWS_PLATEAU,
+    VP_NEWS_COUNTS,
+    VP_NEWS_WORDS = VP_NEWS_COUNTS + 3
+};
+
+/* The first kernels of maxima give each work-item several cells, a group apart. */
+enum { VP_SWEEP_GROUP = 256, VP_SWEEP_CELLS = 8 };
 
 enum { VP_TILE_GROUP = 256, VP_TILE_CELLS = 1024, VP_TILE_ROOM = 18 * 10 * 10 };
 

@@ -45,25 +45,39 @@ void vp_field_open(vp_field *field, vp_job *job, const vp_terrain *terrain, int 
     vp_field_allocate(field, VP_B_PASSES, terrain->cells * field->level_bytes);
     vp_field_allocate(field, VP_B_TARGETS, terrain->cells * sizeof(uint32_t));
     vp_field_allocate(field, VP_B_NEWS, sizeof field->news);
+    field->buffers[VP_B_LIST] = field->buffers[VP_B_IMAGE]; /* unread, until there is one */
     if (field->status == VP_OK) field->status = vp_scratch_new(job, sizeof *terrain, &field->plan);
+}
+
+static void send_terrain(vp_field *field)
+{
+    if (field->status == VP_OK)
+        field->status =
+            vp_scratch_write(field->job, field->plan, 0, &field->terrain, sizeof field->terrain);
 }
 
 void vp_field_start_batch(vp_field *field)
 {
     memset(field->news, 0, sizeof field->news);
-    field->jumps = 0;
+    field->jumps = field->terrain.listed = 0;
     vp_field_write(field, VP_B_NEWS, field->news, sizeof field->news);
-    if (field->status == VP_OK)
-        field->status =
-            vp_scratch_write(field->job, field->plan, 0, &field->terrain, sizeof field->terrain);
+    send_terrain(field);
+}
+
+uint32_t vp_field_take_list(vp_field *field)
+{
+    vp_field_read(field, field->news, VP_B_NEWS, sizeof field->news);
+    field->terrain.listed = field->news[VP_NEWS_LISTED];
+    send_terrain(field);
+    return field->terrain.listed;
 }
 
 void vp_field_launch(vp_field *field, const char *kernel, unsigned buffers, uint32_t turn,
                      size_t items, size_t group)
 {
     static const char *const names[VP_B_COUNT] = {
-        "image", "mask", "markers", "out",   "levels",  "sets",    "passes", "targets", "news",
-        "marks", "seen", "tiling",  "tiles", "grounds", "summits", "tops",   "peaks"};
+        "image", "mask",  "markers", "out",    "levels", "sets",    "passes",  "targets", "news",
+        "list",  "marks", "seen",    "tiling", "tiles",  "grounds", "summits", "tops",    "peaks"};
     if (field->status != VP_OK) return;
     vp_argument arguments[VP_B_COUNT + 3] = {VP_BIND_SCRATCH("terrain", field->plan),
                                              VP_BIND_INTEGER("turn", turn)};
@@ -78,14 +92,17 @@ void vp_field_launch(vp_field *field, const char *kernel, unsigned buffers, uint
 
 void vp_field_run(vp_field *field, const char *kernel, unsigned buffers, uint32_t turn)
 {
-    vp_field_launch(field, kernel, buffers, turn, field->terrain.end - field->terrain.first, 0);
+    const vp_terrain *terrain = &field->terrain;
+    vp_field_launch(field, kernel, buffers, turn,
+                    terrain->listed ? terrain->listed : terrain->end - terrain->first, 0);
 }
 
 bool vp_field_follow_links(vp_field *field)
 {
     do {
         vp_field_run(field, "jump",
-                     VP_WITH(SETS) | VP_WITH(PASSES) | VP_WITH(TARGETS) | VP_WITH(NEWS),
+                     VP_WITH(SETS) | VP_WITH(PASSES) | VP_WITH(TARGETS) | VP_WITH(NEWS) |
+                         VP_WITH(LIST),
                      ++field->jumps);
         vp_field_read(field, field->news, VP_B_NEWS, sizeof field->news);
     } while (field->status == VP_OK && field->news[VP_NEWS_CHAIN] == field->jumps);
@@ -94,11 +111,11 @@ bool vp_field_follow_links(vp_field *field)
 
 void vp_field_merge(vp_field *field, void (*hook)(vp_field *field))
 {
-    vp_field_run(field, "descend", VP_WITH(LEVELS) | VP_WITH(SETS), 0);
     while (vp_field_follow_links(field)) {
         for (uint32_t turn = 0; turn < 2; turn++)
             vp_field_run(field, "offer",
-                         VP_WITH(LEVELS) | VP_WITH(SETS) | VP_WITH(PASSES) | VP_WITH(TARGETS),
+                         VP_WITH(LEVELS) | VP_WITH(SETS) | VP_WITH(PASSES) | VP_WITH(TARGETS) |
+                             VP_WITH(LIST),
                          turn);
         hook(field);
     }

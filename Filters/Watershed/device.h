@@ -11,7 +11,7 @@
 /* clang-format off */
 typedef enum vp_buffer_name {
     VP_B_IMAGE, VP_B_MASK, VP_B_MARKERS, VP_B_OUT,
-    VP_B_LEVELS, VP_B_SETS, VP_B_PASSES, VP_B_TARGETS, VP_B_NEWS,
+    VP_B_LEVELS, VP_B_SETS, VP_B_PASSES, VP_B_TARGETS, VP_B_NEWS, VP_B_LIST,
     VP_B_MARKS, VP_B_SEEN, VP_B_TILING, VP_B_TILES,
     VP_B_GROUNDS, VP_B_SUMMITS, VP_B_TOPS, VP_B_PEAKS,
     VP_B_COUNT
@@ -40,16 +40,21 @@ void vp_field_read(vp_field *field, void *to, vp_buffer_name name, size_t bytes)
 /* Sends the terrain, which has changed, and clears the news. */
 void vp_field_start_batch(vp_field *field);
 
+/* From now on the kernels visit only the cells that one has listed. Returns how many it has. */
+uint32_t vp_field_take_list(vp_field *field);
+
 /* With `group` 0 the device's usual one is taken. */
 void vp_field_launch(vp_field *field, const char *kernel, unsigned buffers, uint32_t turn,
                      size_t items, size_t group);
-/* With a work-item for each cell from the terrain's `first` to its `end`. */
+/* With a work-item for each cell from the terrain's `first` to its `end`, or for each that is
+ * listed. */
 void vp_field_run(vp_field *field, const char *kernel, unsigned buffers, uint32_t turn);
 
 /* Makes each cell's set the end of its chain, and returns whether any is a cell. It reads the news.
  */
 bool vp_field_follow_links(vp_field *field);
-/* Merges the loaded cells until no basin is left. `hook` launches the filter's part of a round. */
+/* Merges the cells, which have their first sets, until no basin is left. `hook` launches the
+ * filter's part of a round. */
 void vp_field_merge(vp_field *field, void (*hook)(vp_field *field));
 
 #endif

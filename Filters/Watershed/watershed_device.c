@@ -101,6 +101,7 @@ static void flood_batch(vp_field *field, bool full, vp_room *room)
     vp_field_start_batch(field);
     vp_field_launch(field, "load", cells | VP_WITH(IMAGE) | VP_WITH(MASK) | VP_WITH(MARKERS), 0,
                     field->terrain.cells, 0);
+    vp_field_run(field, "descend", VP_WITH(LEVELS) | VP_WITH(SETS), 0);
     vp_field_merge(field, fill);
     count_steps(field, full, room);
     vp_field_run(field, "upstream", cells | VP_WITH(TARGETS), 0);

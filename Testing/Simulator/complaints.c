@@ -21,7 +21,8 @@ static struct {
     /* A word that moves only one way is read first, to spare an atomic call that would change
      * nothing. A stale value costs that call and no more. */
     {"offer", "global", "basins.cl"},
-    {"start", "global", "maxima.cl"},
+    {"load", "global", "maxima.cl"},
+    {"list_peaks", "global", "blocks.cl"},
     {"number", "global", "maxima.cl"},
     {"survey", "global", "watershed.cl"},
     {"tally", "local", "tally.cl"},

@@ -34,6 +34,10 @@ const simulated pipelines[] = {
     {ON_CPU("44,45,1") " ! dilate 20 shape=box"},
     {ON_CPU("5,4,1") " name=a ! constant 3,3,1 value=1 ! noise 0.1 name=k ! @a ! convolve @k "
                      "method=fft"},
+    {ON_CPU("128,128,128") " ! dilate 1 ! crop size=9,5,2"},
+    {ON_CPU("4,5,4") " ! fft"},
+    {ON_CPU("4,1,1") " name=a ! compose with=@a ! ifft"},
+    {MASK("40,14,1") "maxima 2"},
     {PICTURE "multiply 1e9 type=u64 device=cpu ! maxima 1"},
     {PICTURE "cast type=f64 device=cpu ! permute y,x"},
     {ON_CPU("70,3,1") " ! cast type=f64 device=cpu ! mean 20,0 ! prefix_sum x"},

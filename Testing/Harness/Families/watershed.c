@@ -50,6 +50,7 @@ static const family families[] = {
 static const test_case large[] = {
     {"maxima", "radius=2 height=1", {VP_I16}, {70, 40, 25}, .content = CONTENT_TIES},
     {"maxima", "radius=9", {VP_F16}, {300, 230}, .content = CONTENT_EDGES},
+    {"maxima", "radius=4,2,5", {VP_U8}, {70, 41, 25}},
     {"maxima", "height=90", {VP_U8}, {5, 4, 1, 700}, 3},
     {"watershed", "", {VP_F16, .second = VP_I32}, {70, 40, 25}, .seed = 20},
     {"watershed",
