@@ -9,7 +9,7 @@
 #include <string.h>
 #include <voxpipe/opencl.h>
 
-enum { SHRINK_LINES = 8 }; /* as in shrink.cl */
+enum { SHRINK_GROUP = 256, KEEP_LANES = 8 }; /* as in shrink.cl */
 /* A tile's totals stay in the first cache, and it reads at least this much of the input. */
 enum { TOTAL_SAMPLES = 2048, TILE_SAMPLES = 1 << 16 };
 
@@ -220,7 +220,9 @@ static vp_status shrink_on_device(vp_job *job, const vp_filter *filter, const vp
         arguments[4] = (vp_argument){0};
     }
     const int64_t *size = region->size;
-    const size_t lanes = shrink->in_lanes ? VP_SHRINK_LANES : 1,
+    const size_t lanes = !shrink->in_lanes             ? 1
+                         : shrink->op == VP_SHRINK_SUM ? VP_SHRINK_LANES
+                                                       : KEEP_LANES,
                  width = (size_t)(size[0] * input->components);
     vp_opencl_launch launch = {VP_OPENCL_LAUNCH(vp_shrink_text),
                                kernel_for(shrink),
@@ -229,7 +231,7 @@ static vp_status shrink_on_device(vp_job *job, const vp_filter *filter, const vp
     /* What is collapsed along x is narrow, so its work-groups are tall. */
     if (shrink->in_lanes || width == 1) {
         launch.group[0] = lanes;
-        launch.group[1] = shrink->in_lanes ? SHRINK_LINES : 64;
+        launch.group[1] = shrink->in_lanes ? SHRINK_GROUP / lanes : 64;
     }
     return vp_run_opencl(job, &launch);
 }

@@ -1,7 +1,10 @@
 /* Makes one pixel of each box of the input, in the order that shrink.h lays down. */
 #define SHRINK_BATCH 8
 #define SHRINK_LANES 32
-#define SHRINK_LINES 8 /* of a work-group that works in lanes; shrink.c has it too */
+#define PACK_SAMPLES (16 / (int)sizeof(VP_SAMPLE(in)))
+/* shrink.c has these too. */
+#define SHRINK_GROUP 256 /* of kernels that work in lanes */
+#define KEEP_LANES 8
 
 #define SHRINK_KEY_u8 uchar
 #define SHRINK_KEY_i8 uchar
@@ -69,25 +72,34 @@ __kernel void keep_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ul
     out[site.write] = SAMPLE_OF_RANK(best);
 }
 
+/* Any order will do here, so a few lanes take a line, 16 bytes at a time. */
 __kernel void keep_in_lanes(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ulong shift)
 {
-    __local sort_key totals[SHRINK_LINES * SHRINK_LANES];
-    const box_site site = locate(in_box, out_box, box, SHRINK_LANES);
-    const int lane = get_local_id(0), own = get_local_id(1) * SHRINK_LANES + lane;
-    const int length = site.exists ? site.size.x : 0;
+    __local sort_key totals[SHRINK_GROUP];
+    const box_site site = locate(in_box, out_box, box, KEEP_LANES);
+    const int lane = get_local_id(0), own = get_local_id(1) * KEEP_LANES + lane;
+    const int length = site.exists ? site.size.x : 0, step = vp_channels(in);
+    __global const VP_SAMPLE(in) *line = in + site.read;
+    const int head = step > 1 ? length : min(length, (int)(-(size_t)line % 16 / sizeof *line));
+    const int packs = (length - head) / PACK_SAMPLES;
     sort_key best = 0;
+#pragma unroll 4
+    for (int i = lane; i < packs; i += KEEP_LANES) {
+        const union {
+            uint4 bits;
+            VP_SAMPLE(in) samples[PACK_SAMPLES];
+        } pack = {((__global const uint4 *)(line + head))[i]};
+        VP_UNROLL
+        for (int k = 0; k < PACK_SAMPLES; k++) best = max(best, RANK_OF(pack.samples[k]));
+    }
 #pragma unroll 8
-    for (int i = lane; i < length; i += SHRINK_LANES)
-        best = max(best, RANK_OF(in[site.read + i * in_box.stride[0]]));
+    for (int i = lane; i < head; i += KEEP_LANES) best = max(best, RANK_OF(line[i * step]));
+    for (int i = head + packs * PACK_SAMPLES + lane; i < length; i += KEEP_LANES)
+        best = max(best, RANK_OF(line[i]));
     totals[own] = best;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (lane < 4) {
-        for (int i = 4; i < SHRINK_LANES; i += 4) best = max(best, totals[own + i]);
-        totals[own] = best;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
     if (lane > 0 || !site.exists) return;
-    best = max(max(best, totals[own + 1]), max(totals[own + 2], totals[own + 3]));
+    for (int i = 1; i < KEEP_LANES; i++) best = max(best, totals[own + i]);
     out[site.write] = SAMPLE_OF_RANK(best);
 }
 
@@ -134,7 +146,7 @@ __kernel void add_boxes(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)
 
 __kernel void add_in_lanes(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)
 {
-    __local double totals[SHRINK_LINES * SHRINK_LANES];
+    __local double totals[SHRINK_GROUP];
     const box_site site = locate(in_box, out_box, box, SHRINK_LANES);
     const int lane = get_local_id(0), own = get_local_id(1) * SHRINK_LANES + lane;
     const int length = site.exists ? site.size.x : 0;

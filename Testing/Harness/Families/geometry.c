@@ -97,6 +97,7 @@ static const test_case large[] = {
     {"collapse", "axis=y op=sum", {VP_F32}, {3, 4200, 2}, .content = CONTENT_WIDE},
     {"collapse", "op=mean", {VP_F32}, {9, 4, 1100}, .content = CONTENT_WIDE},
     {"collapse", "op=min", {VP_F32}, {300, 20, 33}, .content = CONTENT_SPECIAL},
+    {"collapse", "axis=x", {VP_F32}, {301, 20, 3}, .content = CONTENT_WIDE},
     {"collapse", "op=median", {VP_U8}, {300, 2, 500}},
     {"collapse", "axis=x op=median", {VP_U16}, {70000, 2}, .content = CONTENT_TIES},
     {"resample", TURNED, {VP_F32}, {150, 40, 20}, .skewed = true, .layout = LAYOUT_REVERSED},
