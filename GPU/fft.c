@@ -15,7 +15,7 @@ enum { KEPT_PLANS = 12, MOST_HELD = 256 };
 static _Thread_local struct {
     vp_job *job;
     vp_gpu *gpu;
-    vp_gpu_buffer *data;
+    vp_gpu_buffer *data, *spare, *from; /* `from` is NULL in place */
     vp_status status;
     void **held; /* while it plans, MOST_HELD places for the memory that it has taken */
 } current;
@@ -53,8 +53,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
 {
     vp_gpu *gpu = current.gpu;
     if (queue != gpu->queues[VP_COMPUTE].handle) return make_table(queue, kernel, items, group);
-    vp_command command = {
-        VP_COMPUTE, {current.data}, .pending.nanoseconds = &current.job->filter->nanoseconds};
+    vp_command command = {VP_COMPUTE,
+                          {current.data, current.spare, current.from},
+                          .pending.nanoseconds = &current.job->filter->nanoseconds};
     vp_command_begin(gpu, &command);
     cl_int code = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, VP_EVENTS(command));
     gpu->base.context->counters.launches += code == CL_SUCCESS;
@@ -117,13 +118,14 @@ static void free_held(void *memory)
 /* A shape in VkFFT's terms. It has no padding, so two can be compared byte by byte. */
 typedef struct request {
     uint64_t axes, size[3], omitted[3], batches, bytes, doubles, real, inverse;
+    uint64_t from_bytes; /* 0 in place */
 } request;
 
 struct vp_fft_plan {
     vp_fft_plan *next;
     request asked;
     cl_device_id device; /* VkFFT keeps pointers to these */
-    cl_mem memory;
+    cl_mem memory, from;
     VkFFTApplication application;
 };
 
@@ -167,12 +169,18 @@ static vp_status check(VkFFTResult result, const request *asked)
 static vp_status initialise(vp_fft_plan *plan)
 {
     request *asked = &plan->asked;
+    const bool moves = asked->from_bytes > 0;
     plan->device = current.gpu->model->id;
     VkFFTConfiguration settings = {.FFTdim = asked->axes,
                                    .device = &plan->device,
                                    .context = &current.gpu->context,
                                    .buffer = &plan->memory,
                                    .bufferSize = &asked->bytes,
+                                   .isInputFormatted = moves,
+                                   .inputBuffer = moves ? &plan->from : NULL,
+                                   .inputBufferSize = moves ? &asked->from_bytes : NULL,
+                                   .inputBufferStride = {moves ? asked->size[0] : 0},
+                                   .normalize = moves,
                                    .numberBatches = asked->batches,
                                    .doublePrecision = asked->doubles,
                                    .performR2C = asked->real,
@@ -192,6 +200,12 @@ static vp_status initialise(vp_fft_plan *plan)
     for (int i = 0; i < MOST_HELD && result != VKFFT_SUCCESS; i++) free(held[i]);
     uselocale(before);
     freelocale(plain);
+    /* For long lines VkFFT takes a second array, outside the budget. The pool lends one instead. */
+    VkFFTConfiguration *made = &plan->application.configuration;
+    if (result == VKFFT_SUCCESS && made->allocateTempBuffer) {
+        clReleaseMemObject(*made->tempBuffer);
+        *made->tempBuffer = NULL;
+    }
     return check(result, asked);
 }
 
@@ -224,7 +238,7 @@ static vp_status take_plan(const request *asked, vp_fft_plan **plan)
     vp_fft_plan *made = calloc(1, sizeof *made);
     if (!made) return vp_fail_memory();
     made->asked = *asked;
-    made->memory = current.data->memory;
+    made->memory = made->from = current.data->memory;
     vp_status status = initialise(made);
     if (status == VP_OK)
         *plan = made;
@@ -233,19 +247,44 @@ static vp_status take_plan(const request *asked, vp_fft_plan **plan)
     return status;
 }
 
+/* VkFFT also plans the axes that it omits, and so may ask for an array that it never uses. */
+static bool needs_spare(const vp_fft_plan *plan)
+{
+    const VkFFTApplication *own = &plan->application;
+    const VkFFTPlan *steps = plan->asked.inverse ? own->localFFTPlan_inverse : own->localFFTPlan;
+    bool has_long_lines = false;
+    for (uint64_t axis = 0; axis < plan->asked.axes; axis++)
+        has_long_lines |= !plan->asked.omitted[axis] && steps->numAxisUploads[axis] > 1;
+    return has_long_lines && own->configuration.allocateTempBuffer;
+}
+
+static vp_status append(vp_fft_plan *plan)
+{
+    vp_pool *pool = &current.gpu->base.pool;
+    VkFFTConfiguration *settings = &plan->application.configuration;
+    vp_buffer spare = {0};
+    vp_status status =
+        needs_spare(plan) ? vp_pool_take_briefly(pool, *settings->tempBufferSize, &spare) : VP_OK;
+    if (status != VP_OK) return status;
+    if ((current.spare = spare.memory)) *settings->tempBuffer = current.spare->memory;
+    plan->memory = current.data->memory;
+    plan->from = current.from ? current.from->memory : NULL;
+    VkFFTLaunchParams where = {.commandQueue = &current.gpu->queues[VP_COMPUTE].handle,
+                               .buffer = &plan->memory};
+    VkFFTResult result = VkFFTAppend(&plan->application, plan->asked.inverse ? 1 : -1, &where);
+    if (current.spare) *settings->tempBuffer = NULL;
+    vp_pool_give(pool, &spare);
+    return check(result, &plan->asked);
+}
+
 static vp_status transform(const request *asked)
 {
     vp_gpu *gpu = current.gpu;
     vp_fft_plan *plan = NULL;
     vp_status status = take_plan(asked, &plan);
     if (!plan) return status;
-    plan->memory = current.data->memory;
-    VkFFTLaunchParams where = {.commandQueue = &gpu->queues[VP_COMPUTE].handle,
-                               .buffer = &plan->memory};
-    status = check(VkFFTAppend(&plan->application, asked->inverse ? 1 : -1, &where), asked);
-
-    /* For long lines VkFFT takes a second array, outside the budget; that must not linger. */
-    if (status != VP_OK || plan->application.configuration.allocateTempBuffer) {
+    status = append(plan);
+    if (status != VP_OK) {
         free_plans(&plan);
         return status;
     }
@@ -256,7 +295,8 @@ static vp_status transform(const request *asked)
     return VP_OK;
 }
 
-vp_status vp_fft_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, vp_scratch *data)
+vp_status vp_fft_between_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse,
+                                   vp_scratch *to, vp_scratch *from)
 {
     vp_gpu *gpu = NULL;
     vp_status status = vp_job_gpu(job, &gpu);
@@ -264,10 +304,20 @@ vp_status vp_fft_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse,
     if (status != VP_OK || asked.axes == 0) return status;
     current.job = job;
     current.gpu = gpu;
-    current.data = (vp_gpu_buffer *)data;
+    current.data = (vp_gpu_buffer *)to;
+    current.from = (vp_gpu_buffer *)from;
+    if (from)
+        asked.from_bytes =
+            shape->real ? asked.bytes / (asked.size[0] / 2 + 1) / 2 * asked.size[0] : asked.bytes;
+    current.spare = NULL;
     current.status = VP_OK;
     pthread_mutex_lock(&gpu->queues[VP_COMPUTE].lock);
     status = transform(&asked);
     pthread_mutex_unlock(&gpu->queues[VP_COMPUTE].lock);
     return status;
+}
+
+vp_status vp_fft_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, vp_scratch *data)
+{
+    return vp_fft_between_on_device(job, shape, inverse, data, NULL);
 }

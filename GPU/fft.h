@@ -30,5 +30,10 @@ static inline size_t vp_fft_bytes(const vp_fft_shape *shape)
 
 /* Queues a transform in place, after the job's earlier kernels. Neither direction is scaled. */
 vp_status vp_fft_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, vp_scratch *data);
+/* The same into another array, for a shape with a line to transform. Real rows have nothing to
+ * spare in `from`, and go only forwards. This inverse is divided by the number of samples that it
+ * combines. */
+vp_status vp_fft_between_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse,
+                                   vp_scratch *to, vp_scratch *from);
 
 #endif

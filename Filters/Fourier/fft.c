@@ -1,6 +1,7 @@
 /* fft and ifft. Each is a chain of parts that transform whole lines, so that an image that is
  * larger than memory streams along one axis after another. */
 #include "Core/builtin.h"
+#include "Core/checked.h"
 #include "Core/job.h"
 #include "GPU/Raw/raw.h"
 #include "fft_text.h"
@@ -10,6 +11,8 @@
 
 /* Slices up to this size are transformed along x and y by one part, which saves a pass. */
 enum { MOST_SLICE_PIXELS = 1 << 22 };
+enum { ROWS = 4 }; /* as in fft.cl */
+enum { SHORTEST = 4, SPOIL_GROUP = 64 };
 
 static const vp_parameter part_parameters[] = {
     {"axes", VP_PARAMETER_INTEGER, "1", "a bit for each axis", .min = 1, .max = 7},
@@ -41,19 +44,87 @@ static vp_status on_host(vp_job *job, const vp_fft_shape *shape, bool inverse, d
     return status;
 }
 
+static vp_status launch(vp_job *job, const char *name, const vp_argument *arguments,
+                        const int64_t size[4])
+{
+    return vp_run_opencl(
+        job,
+        &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_fft_text), .name = name, .arguments = arguments,
+                            .items = {(size_t)size[0], (size_t)vp_divide_up(size[1], ROWS),
+                                      (size_t)(size[2] * size[3])}});
+}
+
+static vp_status pack_and_transform(vp_job *job, const vp_fft_shape *shape, bool inverse,
+                                    double scale, vp_scratch *lines)
+{
+    const vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
+                                     VP_BIND_SCRATCH("lines", lines),
+                                     VP_BIND_NUMBER("scale", scale),
+                                     VP_BIND_INTEGER("is_real", shape->real),
+                                     {0}};
+    vp_status status = launch(job, "pack", arguments, shape->size);
+    return status != VP_OK ? status : vp_fft_run(job, shape, inverse, lines);
+}
+
+/* Half of a real slice's spectrum says it all, and takes half as long. `from` is the input, or NULL
+ * if that must be packed. */
+static vp_status by_halves(vp_job *job, vp_fft_shape shape, bool inverse, double scale,
+                           vp_scratch *lines, vp_scratch *from)
+{
+    shape.real = true;
+    vp_scratch *halves = NULL;
+    vp_status status = vp_scratch_new(job, vp_fft_bytes(&shape), &halves);
+    if (status == VP_OK)
+        status = from && !inverse ? vp_fft_between_on_device(job, &shape, false, halves, from)
+                                  : pack_and_transform(job, &shape, false, scale, halves);
+    const vp_argument arguments[] = {
+        VP_BIND_SCRATCH("halves", halves),       VP_BIND_SCRATCH("lines", lines),
+        VP_BIND_INTEGER("width", shape.size[0]), VP_BIND_INTEGER("height", shape.size[1]),
+        VP_BIND_INTEGER("inverse", inverse),     {0}};
+    return status != VP_OK ? status : launch(job, "unfold", arguments, shape.size);
+}
+
+/* Does for the rows or slices of the first part what `pack` would have done for their samples. */
+static vp_status spoil(vp_job *job, const vp_fft_shape *shape, vp_scratch *lines)
+{
+    const int64_t *size = shape->size, length = size[0] * (shape->along[1] ? size[1] : 1),
+                  count = size[0] * size[1] * size[2] * size[3] / length;
+    const vp_argument arguments[] = {
+        VP_BIND_SCRATCH("lines", lines), VP_BIND_INTEGER("length", length), {0}};
+    return vp_run_opencl(job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_fft_text), .name = "spoil",
+                                                  .arguments = arguments,
+                                                  .items = {(size_t)count * SPOIL_GROUP},
+                                                  .group = {SPOIL_GROUP}});
+}
+
+/* The input, if VkFFT can read it as it is. */
+static vp_scratch *readable(const vp_view *from, const vp_view *lines)
+{
+    bool is_packed = from->type == lines->type && vp_region_equal(&from->region, &lines->region);
+    for (int axis = 0; axis < 4; axis++)
+        is_packed &= 2 * from->stride_bytes[axis] == from->components * lines->stride_bytes[axis];
+    return is_packed ? vp_view_scratch(from) : NULL;
+}
+
 static vp_status on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, double scale,
                            const vp_view *lines)
 {
+    vp_view input = {0};
+    vp_status status = vp_job_read(job, 0, job->device, &input, &(vp_region){0});
+    if (status != VP_OK) return status;
     const int64_t *size = shape->size;
-    const vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
-                                     VP_BIND_SCRATCH("lines", vp_view_scratch(lines)),
-                                     VP_BIND_NUMBER("scale", scale),
-                                     {0}};
-    vp_status status = vp_run_opencl(
-        job, &(vp_opencl_launch){
-                 VP_OPENCL_LAUNCH(vp_fft_text), .arguments = arguments,
-                 .items = {(size_t)size[0], (size_t)size[1], (size_t)(size[2] * size[3])}});
-    return status != VP_OK ? status : vp_fft_run(job, shape, inverse, vp_view_scratch(lines));
+    vp_scratch *to = vp_view_scratch(lines), *from = readable(&input, lines);
+    /* The short ways are for sizes with small factors, and lines that are worth a pass. */
+    bool is_plain = true;
+    for (int axis = 0; axis < 3; axis++)
+        is_plain &= !shape->along[axis] ||
+                    (size[axis] >= SHORTEST && vp_fft_good_size(size[axis]) == size[axis]);
+    if (is_plain && input.components == 1 && shape->along[1] && size[0] % 2 == 0)
+        return by_halves(job, *shape, inverse, scale, to, from);
+    if (!is_plain || !from || input.components == 1)
+        return pack_and_transform(job, shape, inverse, scale, to);
+    status = vp_fft_between_on_device(job, shape, inverse, to, from);
+    return status == VP_OK && shape->along[0] ? spoil(job, shape, to) : status;
 }
 
 static vp_status generate_part(vp_job *job, const vp_filter *filter, const vp_region *region)

@@ -195,11 +195,11 @@ static vp_status launch(vp_job *job, const char *name, int64_t lines, const vp_a
 
 static vp_status on_device(vp_job *job, const task *all)
 {
-    /* Each size of batch has programs of its own, so there are few sizes. */
+    /* Each size of batch has plans of its own, so there are few sizes. */
     const int64_t pitch = all->own->length + 2,
                   bytes = pitch * (int64_t)vp_type_size(all->own->type);
     int64_t room = 64;
-    while (room * 8 < all->lines) room *= 8;
+    while (room < all->lines) room *= 2;
     room = vp_least(room, vp_most(1, BATCH_BYTES / bytes));
     const vp_fft_shape shape = {all->own->type, {all->own->length, room, 1, 1}, {true}, true};
     vp_scratch *lines = NULL, *response = NULL;

@@ -26,6 +26,11 @@ static double speckle_with_flaws(const int64_t at[4])
     return in_row && at[0] == 3 ? NAN : in_row && at[0] == 20 ? INFINITY : speckle(at);
 }
 
+static double spoilt_at_first(const int64_t at[4])
+{
+    return at[0] == 3 && at[1] == 2 && at[2] == 1 && at[3] == 0 ? INFINITY : whole_speckle(at);
+}
+
 /* Separable, with zeros and no symmetry, and in ratios that binary fractions cannot hold. */
 static double product(const int64_t at[4])
 {
@@ -105,13 +110,15 @@ static const struct {
     double share;
 } transforms[] = {
     {"fft", VP_U16, {12, 5, 8, 2}, 1, 1e-6},
+    {"fft", VP_F32, {12, 5, 8, 2}, 1, 1e-6},
+    {"ifft", VP_F32, {12, 5, 8, 2}, 2, 1e-6},
     {"ifft", VP_F64, {6, 17, 1}, 2, 1e-13}, /* 17 takes Bluestein's method */
 };
 
 START_TEST(a_device_transforms_as_the_cpu_does)
 {
     add_image("image", transforms[_i].type, transforms[_i].size, transforms[_i].components,
-              whole_speckle);
+              spoilt_at_first);
     vp_filter *first = run_on("opencl", transforms[_i].step);
     assert_close(first, run_on("cpu", transforms[_i].step), transforms[_i].share);
     int64_t compilations = counter("compilations");
