@@ -196,6 +196,8 @@ static vp_status on_host(vp_job *job, work *all)
 
 /* ---- On a device ---- */
 
+enum { ROWS = 8 }; /* as in paganin.cl */
+
 static vp_status launch(vp_job *job, const char *name, const vp_argument *arguments,
                         const int64_t size[2], int64_t frames)
 {
@@ -203,7 +205,8 @@ static vp_status launch(vp_job *job, const char *name, const vp_argument *argume
                          &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_paganin_text),
                                              name,
                                              arguments,
-                                             {(size_t)size[0], (size_t)size[1], (size_t)frames}});
+                                             {(size_t)size[0], (size_t)vp_divide_up(size[1], ROWS),
+                                              (size_t)frames}});
 }
 
 static vp_status filter_batch(vp_job *job, const work *all, vp_scratch *frames, int64_t first)
