@@ -19,6 +19,19 @@
 /* ramp_rows.c: the convolution of each row. It takes `window`, `axis` and `margin`: how many
  * columns to add for what the ramp spreads past the short side of an offset detector. */
 extern const vp_filter_class vp_ramp_rows_class;
+/* The tap at some distance, for the `window` with that place among the choices. */
+double vp_ramp_tap(int window, double pixels);
+
+/* ramp_groups.c: a device's quicker way, for f32 rows of up to so many columns with their margin.
+ */
+enum { VP_RAMP_GROUP_COLUMNS = 2048 };
+typedef struct vp_ramp_rows {
+    int window;
+    int64_t columns, lines;
+    int64_t start, least, end; /* as the kernel takes them */
+} vp_ramp_rows;
+vp_status vp_ramp_in_groups(vp_job *job, const vp_ramp_rows *rows);
+
 /* level.c: goes between the weights and the rows, for f32. It takes `axis`. */
 extern const vp_filter_class vp_level_detector_class;
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum window { RAMP, SHEPP_LOGAN, COSINE, HANN } window;
+enum { RAMP, SHEPP_LOGAN, COSINE, HANN };
 
 enum {
     MOST_COLUMNS = 1 << 24,
@@ -45,9 +45,9 @@ static double ramp_at(double pixels)
     return sinc(pixels) / 2 - sinc(pixels / 2) * sinc(pixels / 2) / 4;
 }
 
-static double tap_at(window kind, double pixels)
+double vp_ramp_tap(int window, double pixels)
 {
-    switch (kind) {
+    switch (window) {
     case SHEPP_LOGAN: return 2 / (M_PI * M_PI * (1 - 4 * pixels * pixels));
     case COSINE: return (ramp_at(pixels - 0.5) + ramp_at(pixels + 0.5)) / 2;
     case HANN: return ramp_at(pixels) / 2 + (ramp_at(pixels - 1) + ramp_at(pixels + 1)) / 4;
@@ -55,7 +55,7 @@ static double tap_at(window kind, double pixels)
     }
 }
 
-static vp_status make_response(window kind, state *own)
+static vp_status make_response(int window, state *own)
 {
     const size_t length = (size_t)own->length, pitch = length + 2;
     double *taps = calloc(pitch, sizeof *taps), *work = calloc(pitch, 2 * sizeof *work);
@@ -63,7 +63,7 @@ static vp_status make_response(window kind, state *own)
     own->response = calloc(pitch, vp_type_size(own->type));
     bool made = taps && work && plan && own->response;
     for (size_t i = 0; made && i < length; i++)
-        taps[i] = tap_at(kind, (double)(i < length - i ? i : length - i));
+        taps[i] = vp_ramp_tap(window, (double)(i < length - i ? i : length - i));
     const vp_lines line = {{(char *)taps}, {(char *)taps}, 1, .scale = 1 / (double)length};
     made = made && vp_line_loops_scalar[1].transform(plan, &line, work);
     for (size_t i = 0; made && i < pitch; i++) {
@@ -258,7 +258,16 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
         scan->angles ? vp_least(own->margin, vp_ramp_tail(scan, center)) : own->margin;
     all.least = all.start > 0 ? -tail : 0;
     all.end = scan->columns + (all.start > 0 && scan->angles ? 0 : tail);
-    return vp_job_is_opencl(job) ? on_device(job, &all) : on_host(job, &all);
+    if (!vp_job_is_opencl(job)) return on_host(job, &all);
+    const vp_ramp_rows rows = {(int)vp_get_number(filter, "window"),
+                               scan->columns + own->margin,
+                               all.lines,
+                               all.start,
+                               all.least,
+                               all.end};
+    return own->type == VP_F32 && rows.columns <= VP_RAMP_GROUP_COLUMNS
+               ? vp_ramp_in_groups(job, &rows)
+               : on_device(job, &all);
 }
 
 /* ---- The descriptor ---- */
@@ -277,7 +286,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     outline->info->size[0] += scan->angles ? own->margin : 2 * own->margin;
     outline->whole_lines[0] = true;
     outline->cost = 12 * log2((double)own->length);
-    return make_response((window)vp_get_number(filter, "window"), own);
+    return make_response((int)vp_get_number(filter, "window"), own);
 }
 
 static void request(const vp_filter *filter, int input, const vp_region *region, vp_region *needed)

@@ -66,6 +66,8 @@ const simulated pipelines[] = {
      PAIR "register fixed=@f levels=1 iterations=1 save=start.tfm"},
     {PAIR "flip x ! demons fixed=@f levels=2 iterations=1,1"},
     {"phantom_projections 4 detector=8,3" CONE},
+    {SCAN "cast type=f64 device=cpu ! ramp_filter" CONE},
+    {ON_CPU("70,2,3") " ! ramp_filter"},
     {SCAN "fbp tilt=2" CONE},
     {SCAN "backproject precision=half interpolation=hardware" CONE},
     {SCAN "cgls iterations=1 size=4,4,2" CONE},

@@ -162,6 +162,24 @@ START_TEST(paganin_on_a_device_agrees_with_the_cpu)
 }
 END_TEST
 
+static const char *const ramps[][2] = {
+    /* The ramp spreads past the short side, which is the left and then the right. */
+    {"40,2,12", "fbp arc=360 center=9.3 size=30,30,2"},
+    {"40,2,12", "fbp arc=360 center=31 size=30,30,2"},
+    {"2049,100,20", "ramp_filter"}, /* through VkFFT, in two batches */
+};
+
+START_TEST(the_ramp_on_a_device_agrees_with_the_cpu)
+{
+    char text[256];
+    snprintf(text, sizeof text, "constant %s ! noise 1 name=in2 ! %s name=host ! statistics",
+             ramps[_i][0], ramps[_i][1]);
+    const double peak = measured(text, "max");
+    snprintf(text, sizeof text, "@in2 ! %s device=opencl ! compare with=@host", ramps[_i][1]);
+    ck_assert_double_lt(measured(text, "max_abs"), 1e-4 * peak);
+}
+END_TEST
+
 static const struct {
     const char *text, *cause;
     bool only_warns;
@@ -206,5 +224,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, stripes_go_and_the_object_stays);
     tcase_add_test(tests, paganin_damps_a_wave_by_the_formula);
     tcase_add_test(tests, paganin_on_a_device_agrees_with_the_cpu);
+    tcase_add_loop_test(tests, the_ramp_on_a_device_agrees_with_the_cpu, 0, ROWS(ramps));
     tcase_add_loop_test(tests, mistakes_are_named, 0, ROWS(mistakes));
 }

@@ -1,5 +1,5 @@
 /* The cases for phantom_projections, ramp_filter and fbp. VkFFT writes programs for each length of
- * row, so only one goes through OpenCL. */
+ * a row of doubles, so only one goes through OpenCL. */
 #include "Testing/Harness/families.h"
 
 #include <string.h>
@@ -92,8 +92,12 @@ static const family families[] = {
 static const test_case large[] = {
     {"phantom_projections", CONE "views=9 detector=300,40 pixel=0.4", {.cast = VP_F32}, {70, 60, 9}},
     {"ramp_filter", CONE "arc=250 pixel=0.2", {VP_F32}, {611, 5, 14}, .cpu_only = true, .same_bits = true},
-    /* A device takes these rows in two batches. */
-    {"ramp_filter", CONE "pixel=1.5", {VP_F32}, {12, 9, 11}},
+    /* A device has one program for all rows of floats up to 2048 columns. */
+    {"ramp_filter", CONE "pixel=1.5", {VP_F32}, {7, 9, 11, 2}, 3},
+    {"ramp_filter", "window=hann", {VP_F32}, {64, 3, 13}},
+    {"ramp_filter", "window=cosine", {VP_F32}, {200, 3, 5}},
+    {"ramp_filter", "", {VP_F32}, {611, 1, 3}},
+    {"ramp_filter", "window=shepp_logan", {VP_F32}, {2048, 1, 2}},
     {0},
 };
 /* clang-format on */
