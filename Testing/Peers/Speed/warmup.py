@@ -74,11 +74,11 @@ class Warmup:
 
 
 def warmups(names: list[str], kinds: list[str], sides: list[int]) -> list[Row]:
-    """The slowest come first."""
+    """The slowest come first. Neighbouring cases share kernels, so types come between them."""
     larger = [(name, side) for side in sides[:0:-1] for name in names if CASES[name].sized]
     return [Row(name, "f32", side) for name, side in larger] + [
         Row(name, kind, sides[0])
-        for kind in kinds
         for name in reversed(names)
+        for kind in kinds
         if kind in CASES[name].types
     ]
