@@ -1,42 +1,57 @@
-/* The CPU engine's work on one tile: rows of a point, stencil or reduce kernel. */
+/* The CPU engine's work on one tile: bands of a point or stencil kernel, and of those fused to it.
+ */
 #include "Core/Cpu/sweep.h"
 
-#include "Core/checked.h"
 #include "Core/job.h"
 
 #include <string.h>
 
-/* An input's row in the work type; where it lies, if it needs no change. */
+static bool reads_ring(const vp_sweep *sweep)
+{
+    return sweep->padded && sweep->task->engine != VP_ENGINE_SEPARABLE;
+}
+
+/* An input's band in the work type; where it lies, if it needs no change. */
 static const void *input_row(const vp_worker *worker, int input, int64_t y, int64_t z)
 {
     const vp_sweep *sweep = worker->sweep;
-    const vp_view *in = &sweep->task->in[input];
+    const vp_task *task = sweep->task;
+    const vp_view *in = &task->in[input];
+    if (!in->data) return sweep->absent[0];
     char *row = worker->inputs[input];
-    if (!in->data) return row;
-    const void *from = vp_view_at(in, worker->tile.index[0], y, z, worker->tile.index[3]);
-    ptrdiff_t pixels = worker->tile.size[0], count = pixels * in->components;
-    size_t bytes =
-        (size_t)(input < sweep->task->own_inputs ? sweep->sample_bytes : sweep->fused_bytes);
+    const char *from = vp_view_at(in, worker->row.first[0], y, z, worker->tile.index[3]);
+    const ptrdiff_t row_bytes = worker->pixels * in->stride_bytes[0];
+    const ptrdiff_t count = worker->rows * worker->pixels * in->components;
+    const ptrdiff_t bytes = input < task->own_inputs ? sweep->sample_bytes : sweep->fused_bytes;
+    const bool is_packed = worker->rows == 1 || in->stride_bytes[1] == row_bytes;
+    const bool serves_all = in->components < task->components;
+    if (is_packed && !sweep->load[input] && !serves_all && !sweep->blocks) return from;
+    if (!is_packed) {
+        char *to = sweep->load[input] || serves_all ? worker->gathered : row;
+        vp_copy_rows(to, row_bytes, from, in->stride_bytes[1], row_bytes, worker->rows);
+        if (to == row) return row;
+        from = to;
+    }
     if (sweep->load[input])
-        sweep->load[input](row, from, count);
-    else if (count == worker->row.count && !sweep->blocks)
-        return from;
-    else
-        memcpy(row, from, (size_t)count * bytes);
-    /* One component serves for all. From the end, so that nothing is overwritten early. */
-    for (ptrdiff_t i = worker->row.count - 1; count < worker->row.count && i > 0; i--)
-        memcpy(row + (size_t)i * bytes, row + (size_t)sweep->pixel[i] * bytes, bytes);
+        sweep->load[input](serves_all ? worker->converted : row, from, count);
+    else if (!serves_all)
+        memcpy(row, from, (size_t)(count * bytes));
+    if (sweep->load[input]) from = worker->converted;
+    for (int c = 0; serves_all && c < task->components; c++)
+        vp_copy_rows(row + c * bytes, task->components * bytes, from, bytes, bytes, count);
     return row;
 }
 
-static void point_at_row(vp_worker *worker, int64_t y, int64_t z)
+void vp_worker_point_at(vp_worker *worker, int64_t y, int64_t z, int64_t rows)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
     vp_row *row = &worker->row;
+    worker->rows = rows;
+    row->count = rows * worker->width;
     row->first[1] = y;
     row->first[2] = z;
-    bool in_ring = sweep->padded && task->engine != VP_ENGINE_SEPARABLE;
+    bool in_ring = reads_ring(sweep);
     /* A separable filter's own input is of use only to a kernel. */
     bool skip_first = in_ring || (task->engine == VP_ENGINE_SEPARABLE && !sweep->kernel);
     for (int input = skip_first; input < task->input_count; input++)
@@ -49,7 +64,49 @@ static void point_at_row(vp_worker *worker, int64_t y, int64_t z)
     }
 }
 
-/* Takes a row of results through the fused kernels, and returns the last one's. */
+/* `first_bytes` and `bytes` are from row to row: in the first input, and in the others. */
+static void each_row(const vp_worker *worker, vp_row_function *kernel, vp_row row,
+                     ptrdiff_t first_bytes, ptrdiff_t bytes, char *out, ptrdiff_t step_bytes)
+{
+    const ptrdiff_t pitch = reads_ring(worker->sweep) ? worker->sweep->pitch : worker->width;
+    row.count = worker->width;
+    for (int64_t i = 0; i < worker->rows; i++, out += step_bytes) {
+        kernel(&row, out);
+        row.first[1]++;
+        row.offset += pitch;
+        row.filtered = (const char *)row.filtered + bytes;
+        for (int input = 0; input < VP_MAX_INPUTS; input++)
+            row.in[input] = (const char *)row.in[input] + (input ? bytes : first_bytes);
+    }
+}
+
+void vp_worker_each_row(const vp_worker *worker, char *out, ptrdiff_t step_bytes)
+{
+    const vp_sweep *sweep = worker->sweep;
+    const ptrdiff_t bytes = worker->width * sweep->sample_bytes;
+    each_row(worker, sweep->kernel, worker->row,
+             reads_ring(sweep) ? sweep->pitch * sweep->sample_bytes : bytes, bytes, out,
+             step_bytes);
+}
+
+static void run_own(vp_worker *worker, char *out)
+{
+    const vp_sweep *sweep = worker->sweep;
+    const ptrdiff_t bytes = worker->width * sweep->sample_bytes;
+    if (worker->rows == 1 || (!reads_ring(sweep) && sweep->task->call.kernel->placeless)) {
+        sweep->kernel(&worker->row, out);
+    } else if (reads_ring(sweep) && sweep->flat) {
+        vp_row flat = worker->row;
+        flat.count = (worker->rows - 1) * sweep->pitch + worker->width;
+        sweep->kernel(&flat, worker->converted);
+        vp_copy_rows(out, bytes, worker->converted, sweep->pitch * sweep->sample_bytes, bytes,
+                     worker->rows);
+    } else {
+        vp_worker_each_row(worker, out, bytes);
+    }
+}
+
+/* Takes a band of results through the fused kernels, and returns the last one's. */
 static const void *run_fused(vp_worker *worker, const void *results)
 {
     const vp_sweep *sweep = worker->sweep;
@@ -76,16 +133,22 @@ static const void *run_fused(vp_worker *worker, const void *results)
         }
         if (!sweep->fused[i]) continue;
         vp_row *row = &worker->fused[i].row;
-        row->first[1] = worker->row.first[1];
-        row->first[2] = worker->row.first[2];
+        row->count = worker->row.count;
+        row->before = worker->row.before;
+        row->after = worker->row.after;
+        memcpy(row->first, worker->row.first, sizeof row->first);
         for (int input = 0; input < VP_MAX_INPUTS; input++) {
             int from = fused->in[input];
             row->in[input] = from >= 0                ? worker->row.in[from]
                              : from == VP_FROM_BEFORE ? results
-                                                      : worker->fused[i].absent;
+                                                      : sweep->absent[1 + i];
         }
         char *out = worker->passed[results == worker->passed[0]];
-        sweep->fused[i](row, out);
+        const ptrdiff_t bytes = worker->width * sweep->fused_bytes;
+        if (fused->call.kernel->placeless)
+            sweep->fused[i](row, out);
+        else
+            each_row(worker, sweep->fused[i], *row, bytes, bytes, out, bytes);
         results = out;
     }
     return results;
@@ -95,13 +158,12 @@ void vp_worker_emit(vp_worker *worker, int64_t y, int64_t z)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
-    void *out = vp_view_at(&task->out, worker->tile.index[0], y, z, worker->tile.index[3]);
+    void *out = vp_view_at(&task->out, worker->row.first[0], y, z, worker->tile.index[3]);
     const void *results = worker->filtered;
-    if (sweep->kernel || task->fused_count > 0 || task->engine != VP_ENGINE_SEPARABLE)
-        point_at_row(worker, y, z);
+    vp_worker_point_at(worker, y, z, vp_worker_band(worker, y));
     if (sweep->kernel) {
         bool direct = !sweep->store && !sweep->stream && !sweep->blocks && task->fused_count == 0;
-        sweep->kernel(&worker->row, direct ? out : worker->results);
+        run_own(worker, direct ? out : worker->results);
         if (direct) return;
         results = worker->results;
     } else if (task->engine != VP_ENGINE_SEPARABLE) {
@@ -113,37 +175,48 @@ void vp_worker_emit(vp_worker *worker, int64_t y, int64_t z)
         if (!sweep->stream) return;
         results = worker->converted;
     }
-    size_t bytes = (size_t)(worker->tile.size[0] * task->out.stride_bytes[0]);
+    size_t bytes = (size_t)(worker->rows * worker->pixels * task->out.stride_bytes[0]);
     if (sweep->stream)
         sweep->rows->stream(out, results, bytes);
     else
         memcpy(out, results, bytes);
 }
 
-static void reduce_row(vp_worker *worker, int64_t y, int64_t z)
+/* Makes the worker's rows those pixels along x. */
+static void set_stretch(vp_worker *worker, int64_t x, int64_t pixels)
 {
     const vp_task *task = worker->sweep->task;
-    const vp_region *region = &task->region;
-    int slots = task->sums + task->maxima, components = task->components;
-    ptrdiff_t lanes = (ptrdiff_t)VP_REDUCE_LANES * components;
-    int64_t down = y - region->index[1];
-    if (down % VP_CELL_HEIGHT == 0)
-        for (ptrdiff_t i = 0; i < slots * lanes; i++)
-            worker->lanes[i] = i < task->sums * lanes ? 0 : -INFINITY;
-    point_at_row(worker, y, z);
-    worker->sweep->kernel(&worker->row, worker->lanes);
-    if ((down + 1) % VP_CELL_HEIGHT != 0 && down + 1 != region->size[1]) return;
+    const int64_t far = INT32_MAX / 2;
+    worker->pixels = pixels;
+    worker->width = pixels * task->components;
+    worker->row.first[0] = x;
+    worker->row.before = (int32_t)vp_least(far, x);
+    worker->row.after = (int32_t)vp_least(far, task->whole.size[0] - x);
+}
 
-    int64_t cell =
-        (worker->tile.index[3] - region->index[3]) * region->size[2] + z - region->index[2];
-    cell = cell * vp_divide_up(region->size[1], VP_CELL_HEIGHT) + down / VP_CELL_HEIGHT;
-    cell = cell * vp_divide_up(region->size[0], VP_CELL_WIDTH) +
-           (worker->tile.index[0] - region->index[0]) / VP_CELL_WIDTH;
-    for (int slot = 0; slot < slots; slot++) {
-        double *totals = worker->lanes + slot * lanes;
-        worker->sweep->rows->fold(totals, components, slot >= task->sums);
-        memcpy(task->cells + (cell * slots + slot) * components, totals,
-               (size_t)components * sizeof *totals);
+/* Asks memory for the next band, so that it arrives during the work on this one. */
+static void prefetch_input(const vp_worker *worker, int64_t y, int64_t z)
+{
+    const vp_view *in = &worker->sweep->task->in[0];
+    const ptrdiff_t row_bytes = worker->pixels * in->stride_bytes[0];
+    const int64_t rows = worker->sweep->band;
+    if (rows > 1 && (in->stride_bytes[1] < 0 || in->stride_bytes[1] > 2 * row_bytes)) return;
+    const ptrdiff_t bytes = rows > 1 ? rows * in->stride_bytes[1] : row_bytes;
+    const void *band = vp_view_at(in, worker->row.first[0], y, z, worker->tile.index[3]);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the image */
+    const char *next = (const char *)((uintptr_t)band + (uintptr_t)bytes);
+    for (ptrdiff_t i = 0; i < bytes; i += 64) __builtin_prefetch(next + i, 0, 2);
+}
+
+/* Long rows go a stretch at a time, so that memory is read in its own order. */
+static void emit_stretches(vp_worker *worker, int64_t y, int64_t z)
+{
+    const vp_sweep *sweep = worker->sweep;
+    const int64_t end = worker->tile.index[0] + worker->tile.size[0];
+    for (int64_t x = worker->tile.index[0]; x < end; x += sweep->stretch) {
+        set_stretch(worker, x, vp_least(sweep->stretch, end - x));
+        if (sweep->prefetches) prefetch_input(worker, y, z);
+        vp_worker_emit(worker, y, z);
     }
 }
 
@@ -159,19 +232,23 @@ static vp_status run_rows(vp_worker *worker)
             if (missing >= 0) vp_worker_load_plane(worker, missing, plane);
             worker->planes[k] = plane;
         }
-        for (int64_t y = tile->index[1]; y < tile->index[1] + tile->size[1]; y++) {
+        if (task->engine == VP_ENGINE_REDUCE) {
+            vp_status status = vp_worker_reduce_slice(worker, z);
+            if (status != VP_OK) return status;
+            continue;
+        }
+        for (int64_t y = tile->index[1]; y < tile->index[1] + tile->size[1];
+             y += worker->sweep->band) {
             if (vp_job_cancelled(task->job)) return vp_fail_cancelled();
             if (padded) vp_worker_prefetch(worker, y, z + task->radius[2] + 1);
-            if (task->engine == VP_ENGINE_REDUCE)
-                reduce_row(worker, y, z);
-            else
-                vp_worker_emit(worker, y, z);
+            (padded ? vp_worker_emit : emit_stretches)(worker, y, z);
         }
     }
     return VP_OK;
 }
 
-static void bind_call(const vp_worker *worker, const vp_call *call, char *entries, vp_row *row)
+static void bind_call(const vp_worker *worker, const vp_call *call, ptrdiff_t longest,
+                      char *entries, vp_row *row)
 {
     const vp_task *task = worker->sweep->task;
     row->args = call->args;
@@ -182,7 +259,7 @@ static void bind_call(const vp_worker *worker, const vp_call *call, char *entrie
                                                               : worker->sweep->fused_bytes);
     if ((int64_t)call->table_count == task->whole.size[3] * task->components)
         vp_repeat(entries, (const char *)call->table + worker->tile.index[3] * pixel, pixel,
-                  worker->tile.size[0]);
+                  longest / task->components);
 }
 
 vp_status vp_worker_run(vp_worker *worker)
@@ -190,12 +267,8 @@ vp_status vp_worker_run(vp_worker *worker)
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
     const vp_region *tile = &worker->tile;
-    const int64_t far = INT32_MAX / 2;
     worker->row = (vp_row){
-        .count = tile->size[0] * task->components,
         .components = task->components,
-        .before = (int32_t)vp_least(far, tile->index[0]),
-        .after = (int32_t)vp_least(far, task->whole.size[0] - tile->index[0]),
         .pixel = sweep->pixel,
         .component = sweep->component,
         .filtered = worker->filtered,
@@ -207,19 +280,15 @@ vp_status vp_worker_run(vp_worker *worker)
     memcpy(worker->row.radius, task->radius, sizeof task->radius);
     memcpy(worker->row.first, tile->index, sizeof tile->index);
     memcpy(worker->row.size, task->whole.size, sizeof task->whole.size);
-    for (int input = 0; input < VP_MAX_INPUTS; input++) {
-        worker->row.in[input] = worker->inputs[input];
-        if (!task->in[input].data)
-            vp_worker_fill(worker, worker->inputs[input], VP_ARG_ABSENT, worker->row.count);
-    }
-    bind_call(worker, &task->call, worker->entries, &worker->row);
+    set_stretch(worker, tile->index[0], vp_least(sweep->stretch, tile->size[0]));
+    const ptrdiff_t longest = sweep->band * (sweep->flat ? sweep->line_pitch : worker->width);
+    for (int input = 0; input < VP_MAX_INPUTS; input++) worker->row.in[input] = sweep->absent[0];
+    bind_call(worker, &task->call, longest, worker->entries, &worker->row);
     for (int i = 0; i < task->fused_count; i++) {
         const vp_call *call = &task->fused[i].call;
         vp_fused_row *fused = &worker->fused[i];
         fused->row = worker->row;
-        bind_call(worker, call, fused->entries, &fused->row);
-        vp_repeat(fused->absent, (const char *)call->args + VP_ARG_ABSENT * sweep->fused_bytes,
-                  sweep->fused_bytes, worker->row.count);
+        bind_call(worker, call, longest, fused->entries, &fused->row);
     }
     if (sweep->padded) vp_worker_start_planes(worker);
     vp_status status =

@@ -1,9 +1,11 @@
 /* Loading planes of the first input with their borders, and the ring that holds them. */
 #include "Core/Cpu/sweep.h"
 
-#include "Core/checked.h"
-
 #include <string.h>
+
+/* Margins are filled down this many rows at a time, while those are in the first cache. */
+enum { LOADED_ROWS = 8 };
+enum { SHORT_REPEAT_BYTES = 256, LONG_MARGIN = 4 };
 
 /* A call to memcpy() for each pixel of a border would cost more than the rest of the row. */
 static inline void copy_small(char *to, const char *from, ptrdiff_t bytes)
@@ -18,11 +20,62 @@ static inline void copy_small(char *to, const char *from, ptrdiff_t bytes)
     }
 }
 
+/* As many copies of a sample as fill eight bytes. */
+static uint64_t word_of(const char *sample, ptrdiff_t bytes)
+{
+    uint16_t two;
+    uint32_t four;
+    if (bytes == 1) return (uint8_t)*sample * UINT64_C(0x0101010101010101);
+    if (bytes == 2) return memcpy(&two, sample, 2), two * UINT64_C(0x0001000100010001);
+    return memcpy(&four, sample, 4), four * UINT64_C(0x0000000100000001);
+}
+
 void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times)
 {
+    const ptrdiff_t all = bytes * times;
+    if (all >= 8 && all <= SHORT_REPEAT_BYTES && (bytes == 1 || bytes == 2 || bytes == 4)) {
+        uint64_t word = word_of(from, bytes);
+        for (ptrdiff_t i = 0; i + 8 < all; i += 8) memcpy(to + i, &word, 8);
+        memcpy(to + all - 8, &word, 8);
+        return;
+    }
+    if (all < 8) {
+        for (ptrdiff_t i = 0; i < all; i += bytes) copy_small(to + i, from, bytes);
+        return;
+    }
     copy_small(to, from, bytes);
-    for (ptrdiff_t filled = bytes; filled < bytes * times; filled *= 2)
-        memcpy(to + filled, to, (size_t)vp_least(filled, bytes * times - filled));
+    for (ptrdiff_t filled = bytes; filled < all; filled *= 2)
+        memcpy(to + filled, to, (size_t)vp_least(filled, all - filled));
+}
+
+/* Each row is two pieces of `piece` bytes, which may overlap. */
+VP_INLINE void copy_in_pieces(char *to, ptrdiff_t to_pitch, const char *from, ptrdiff_t from_pitch,
+                              ptrdiff_t bytes, int64_t rows, ptrdiff_t piece)
+{
+    const ptrdiff_t rest = bytes - piece;
+    for (int64_t i = 0; i < rows && rest == 0; i++)
+        memcpy(to + i * to_pitch, from + i * from_pitch, (size_t)piece);
+    for (int64_t i = 0; i < rows && rest > 0; i++, to += to_pitch, from += from_pitch) {
+        memcpy(to, from, (size_t)piece);
+        memcpy(to + rest, from + rest, (size_t)piece);
+    }
+}
+
+void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_t from_pitch_bytes,
+                  ptrdiff_t bytes, int64_t rows)
+{
+#define COPY_IN(piece)                                                                             \
+    copy_in_pieces(to, to_pitch_bytes, from, from_pitch_bytes, bytes, rows, piece)
+    switch (63 - __builtin_clzll((uint64_t)bytes)) {
+    case 0: COPY_IN(1); break;
+    case 1: COPY_IN(2); break;
+    case 2: COPY_IN(4); break;
+    case 3: COPY_IN(8); break;
+    case 4: COPY_IN(16); break;
+    case 5: COPY_IN(32); break;
+    case 6: COPY_IN(64); break;
+    default: COPY_IN(bytes);
+    }
 }
 
 void vp_worker_fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count)
@@ -38,6 +91,17 @@ static int64_t margin_x(const vp_worker *worker, int k)
     return worker->tile.index[0] - radius + k + (k < radius ? 0 : worker->tile.size[0]);
 }
 
+/* How many samples a loaded row has on either side of the tile's. */
+static ptrdiff_t loaded_reach(const vp_sweep *sweep)
+{
+    return sweep->is_bare ? 0 : (ptrdiff_t)sweep->task->radius[0] * sweep->task->components;
+}
+
+static int64_t padded_rows(const vp_worker *worker)
+{
+    return worker->tile.size[1] + 2 * (int64_t)worker->sweep->task->radius[1];
+}
+
 void vp_worker_start_planes(vp_worker *worker)
 {
     const vp_sweep *sweep = worker->sweep;
@@ -46,44 +110,103 @@ void vp_worker_start_planes(vp_worker *worker)
         worker->border_x[k] =
             vp_border_index(task->border, margin_x(worker, k), task->whole.size[0]);
     for (int i = 0; i < sweep->ring_size; i++) worker->ring_z[i] = -1;
+    /* The y pass runs over the gaps between rows. Rubbish there could be denormal, which is slow.
+     */
+    const ptrdiff_t bytes = sweep->sample_bytes, reach = loaded_reach(sweep);
+    const ptrdiff_t used = worker->width + 2 * reach;
+    char *first = worker->padded ? worker->padded + (sweep->margin - reach) * bytes : NULL;
+    if (first) memset(worker->padded, 0, (size_t)(first - worker->padded));
+    for (int64_t i = 0; first && used < sweep->pitch && i < padded_rows(worker); i++)
+        memset(first + (i * sweep->pitch + used) * bytes, 0,
+               (size_t)((sweep->pitch - used) * bytes));
+    if (first)
+        memset(worker->line, 0,
+               (size_t)((sweep->line_margin + sweep->band * sweep->line_pitch) * bytes));
     if (worker->outside)
         vp_worker_fill(worker, worker->outside,
                        VP_ARG_BORDER + (task->engine == VP_ENGINE_SEPARABLE ? 2 : 0),
                        sweep->plane_bytes / sweep->sample_bytes);
 }
 
-static void load_pixels(const vp_sweep *sweep, char *to, const char *from, int64_t pixels)
+/* Loads `pixels` of each of some rows, from (x, y, z) on. */
+static void load_pixels(const vp_worker *worker, char *to, const int64_t at[3], int64_t pixels,
+                        int64_t rows)
 {
-    ptrdiff_t count = pixels * sweep->task->components;
-    if (sweep->load[0])
-        sweep->load[0](to, from, count);
-    else
-        memcpy(to, from, (size_t)(count * sweep->sample_bytes));
+    const vp_sweep *sweep = worker->sweep;
+    const vp_view *in = &sweep->task->in[0];
+    const char *from = vp_view_at(in, at[0], at[1], at[2], worker->tile.index[3]);
+    const ptrdiff_t count = pixels * in->components, bytes = count * sweep->sample_bytes;
+    const ptrdiff_t pitch = sweep->pitch * sweep->sample_bytes;
+    const bool is_packed = in->stride_bytes[1] == pixels * in->stride_bytes[0];
+    if (is_packed && pitch == bytes && sweep->load[0]) {
+        sweep->load[0](to, from, rows * count);
+    } else if (is_packed && pitch == bytes) {
+        memcpy(to, from, (size_t)(rows * bytes));
+    } else if (!sweep->load[0]) {
+        vp_copy_rows(to, pitch, from, in->stride_bytes[1], bytes, rows);
+    } else if (is_packed && sweep->flat && rows <= sweep->band && count == worker->width) {
+        sweep->load[0](worker->converted, from, rows * count);
+        vp_copy_rows(to, pitch, worker->converted, bytes, bytes, rows);
+    } else {
+        for (int64_t i = 0; i < rows; i++)
+            sweep->load[0](to + i * pitch, from + i * in->stride_bytes[1], count);
+    }
+}
+
+/* Fills pixel `k` of the margins, unless it shows one that the rows lack. They hold `held`, and the
+ * tile's first pixel is at `row`. */
+static bool fill_column(const vp_worker *worker, char *row, ptrdiff_t pitch, int64_t rows, int k,
+                        vp_range held, int arg)
+{
+    const int components = worker->sweep->task->components;
+    const ptrdiff_t pixel = worker->sweep->sample_bytes * components;
+    const int64_t left = worker->tile.index[0], shown = worker->border_x[k];
+    char *to = row + (margin_x(worker, k) - left) * pixel;
+    if (shown < 0) {
+        vp_worker_fill(worker, to, arg, components);
+        vp_copy_rows(to + pitch, pitch, to, 0, pixel, rows - 1);
+    } else if (shown >= held.from && shown < held.to) {
+        vp_copy_rows(to, pitch, row + (shown - left) * pixel, pitch, pixel, rows);
+    }
+    return shown < 0 || (shown >= held.from && shown < held.to);
+}
+
+void vp_worker_fill_margins(const vp_worker *worker, char *row, ptrdiff_t pitch_bytes, int64_t rows,
+                            int arg)
+{
+    const vp_task *task = worker->sweep->task;
+    const int radius = task->radius[0];
+    const ptrdiff_t pixel = worker->sweep->sample_bytes * task->components;
+    if (task->border != VP_BORDER_NEAREST || radius < LONG_MARGIN) {
+        for (int k = 0; k < 2 * radius; k++)
+            fill_column(worker, row, pitch_bytes, rows, k, (vp_range){0, worker->pixels}, arg);
+        return;
+    }
+    for (int64_t i = 0; i < rows; i++, row += pitch_bytes) {
+        vp_repeat(row - radius * pixel, row, pixel, radius);
+        vp_repeat(row + worker->pixels * pixel, row + (worker->pixels - 1) * pixel, pixel, radius);
+    }
 }
 
 /* `row` is where the tile's first pixel goes. */
-static void load_row(const vp_worker *worker, int64_t y, int64_t z, char *row)
+static void load_rows(const vp_worker *worker, int64_t y, int64_t z, int64_t rows, char *row)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
-    const vp_view *in = &task->in[0];
-    int radius = task->radius[0];
-    int64_t left = worker->tile.index[0], t = worker->tile.index[3];
-    int64_t first = vp_most(0, left - radius);
-    int64_t end = vp_least(task->whole.size[0], left + worker->tile.size[0] + radius);
-    ptrdiff_t pixel = sweep->sample_bytes * task->components;
-    load_pixels(sweep, row + (first - left) * pixel, vp_view_at(in, first, y, z, t), end - first);
-
+    const int radius = sweep->is_bare ? 0 : task->radius[0];
+    const int64_t left = worker->tile.index[0];
+    const vp_range held = {vp_most(0, left - radius),
+                           vp_least(task->whole.size[0], left + worker->tile.size[0] + radius)};
+    const ptrdiff_t pixel = sweep->sample_bytes * task->components;
+    load_pixels(worker, row + (held.from - left) * pixel, (int64_t[]){held.from, y, z},
+                held.to - held.from, rows);
     for (int k = 0; k < 2 * radius; k++) {
-        int64_t x = margin_x(worker, k), shown = worker->border_x[k];
-        char *to = row + (x - left) * pixel;
-        if (x >= first && x < end) continue;
-        if (shown >= first && shown < end)
-            copy_small(to, row + (shown - left) * pixel, pixel);
-        else if (shown < 0)
-            vp_worker_fill(worker, to, VP_ARG_BORDER, task->components);
-        else
-            load_pixels(sweep, to, vp_view_at(in, shown, y, z, t), 1);
+        const int64_t x = margin_x(worker, k);
+        if ((x < held.from || x >= held.to) &&
+            !fill_column(worker, row, sweep->pitch * sweep->sample_bytes, rows, k, held,
+                         VP_ARG_BORDER))
+            load_pixels(worker, row + (x - left) * pixel, (int64_t[]){worker->border_x[k], y, z}, 1,
+                        rows);
     }
 }
 
@@ -91,14 +214,19 @@ void vp_worker_load_plane(const vp_worker *worker, int64_t z, char *plane)
 {
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
-    int64_t first = worker->tile.index[1] - task->radius[1];
-    for (int64_t i = 0; i < worker->tile.size[1] + 2 * (int64_t)task->radius[1]; i++) {
-        char *row = plane + i * sweep->pitch * sweep->sample_bytes;
-        int64_t y = vp_border_index(task->border, first + i, task->whole.size[1]);
-        if (y < 0)
-            vp_worker_fill(worker, row, VP_ARG_BORDER, sweep->pitch);
+    const int64_t first = worker->tile.index[1] - task->radius[1], height = task->whole.size[1];
+    const int64_t end = first + padded_rows(worker);
+    const int64_t most = sweep->flat ? sweep->band : vp_most(sweep->band, LOADED_ROWS);
+    const ptrdiff_t reach = loaded_reach(sweep);
+    for (int64_t y = first, rows; y < end; y += rows) {
+        char *row = plane + ((y - first) * sweep->pitch + sweep->margin) * sweep->sample_bytes;
+        int64_t shown = vp_border_index(task->border, y, height);
+        rows = y >= 0 && y < height ? vp_least(most, vp_least(end, height) - y) : 1;
+        if (shown < 0)
+            vp_worker_fill(worker, row - reach * sweep->sample_bytes, VP_ARG_BORDER,
+                           worker->width + 2 * reach);
         else
-            load_row(worker, y, z, row + sweep->margin * sweep->sample_bytes);
+            load_rows(worker, shown, z, rows, row);
     }
 }
 
@@ -125,10 +253,12 @@ void vp_worker_prefetch(const vp_worker *worker, int64_t y, int64_t z)
     if (z >= vp_least(task->whole.size[2], tile->index[2] + tile->size[2] + task->radius[2]))
         return;
     int64_t end = vp_least(task->whole.size[1], tile->index[1] + tile->size[1] + task->radius[1]);
+    const int64_t rows = vp_worker_band(worker, y);
     for (y -= task->radius[1]; y < end; y += tile->size[1]) {
-        if (y < 0) continue;
-        const char *row = vp_view_at(in, tile->index[0], y, z, tile->index[3]);
-        for (ptrdiff_t i = 0; i < tile->size[0] * in->stride_bytes[0]; i += 64)
+        const int64_t top = vp_most(y, 0), count = vp_least(y + rows, end) - top;
+        if (count <= 0) continue;
+        const char *row = vp_view_at(in, tile->index[0], top, z, tile->index[3]);
+        for (ptrdiff_t i = 0; i < count * tile->size[0] * in->stride_bytes[0]; i += 64)
             __builtin_prefetch(row + i, 0, 2);
     }
 }

@@ -1,6 +1,8 @@
 /* The CPU engine's own inner loops, for the vector level that VP_LEVEL names. */
 #include "Core/Cpu/rows.h"
 
+#include "Core/Cpu/convert.h"
+
 #include <string.h>
 #include <voxpipe/kernel/row.h>
 #include <voxpipe/kernel/types.h>
@@ -29,9 +31,12 @@ enum { VECTOR_BYTES = 16 };
 #define CONVERTER(name, TO, FROM)                                                                  \
     static void name(void *restrict to, const void *restrict from, ptrdiff_t count)                \
     {                                                                                              \
-        for (ptrdiff_t i = 0; i < count; i++)                                                      \
+        ptrdiff_t done = vp_convert_vectors(to, TYPE_##TO, from, TYPE_##FROM, count);              \
+        for (ptrdiff_t i = done; i < count; i++)                                                   \
             ((vp_##TO *)to)[i] = vp_##name(((const vp_##FROM *)from)[i]);                          \
     }
+#define TYPE_CONSTANT(T, ID, KEY) TYPE_##T = (ID),
+enum { ALL_TYPES(TYPE_CONSTANT) };
 #define LOADERS(T, ID, KEY) CONVERTER(f32_from_##T, f32, T) CONVERTER(f64_from_##T, f64, T)
 #define STORERS(T, ID, KEY)                                                                        \
     CONVERTER(T##_from_f32, T, f32)                                                                \
@@ -39,6 +44,10 @@ enum { VECTOR_BYTES = 16 };
     CONVERTER(T##_from_i64, T, i64)                                                                \
     CONVERTER(T##_from_u64, T, u64) CONVERTER(key_from_##T, KEY, T) CONVERTER(T##_from_key, T, KEY)
 NARROW_TYPES(LOADERS)
+#define vp_u16_from_u8(v) (v)
+#define vp_u8_from_u16(v) ((vp_u8)((v) < UINT8_MAX ? (v) : UINT8_MAX))
+CONVERTER(u16_from_u8, u16, u8)
+CONVERTER(u8_from_u16, u8, u16)
 ALL_TYPES(STORERS)
 
 /* `vectors` at a time, each with its own chain of additions. */
@@ -64,6 +73,7 @@ ALL_TYPES(STORERS)
         enum { LANES = VECTOR_BYTES / sizeof(vp_##T) };                                            \
         ptrdiff_t i = 0;                                                                           \
         WEIGH_VECTORS(T, 8)                                                                        \
+        WEIGH_VECTORS(T, 4)                                                                        \
         WEIGH_VECTORS(T, 2)                                                                        \
         WEIGH_VECTORS(T, 1)                                                                        \
     }                                                                                              \
@@ -121,5 +131,7 @@ static void stream(void *to, const void *from, size_t bytes)
 const vp_rows VP_JOIN(vp_rows_, VP_LEVEL) = {.weigh = {[VP_F32] = weigh_f32, [VP_F64] = weigh_f64},
                                              .fold = fold,
                                              .stream = stream,
+                                             .convert[VP_U16][VP_U8] = u16_from_u8,
+                                             .convert[VP_U8][VP_U16] = u8_from_u16,
                                              NARROW_TYPES(LOADER_ENTRIES)
                                                  ALL_TYPES(STORER_ENTRIES)};

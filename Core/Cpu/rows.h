@@ -16,7 +16,8 @@ typedef void vp_weigh_function(void *out, const void *const *lines, const void *
                                bool odd, ptrdiff_t count);
 
 typedef struct vp_rows {
-    /* [to][from]: between f32 or f64 and any type, and from i64 or u64 to any type. */
+    /* [to][from]: between f32 or f64 and any type, between u8 and u16, and from i64 or u64 to any
+     * type. */
     vp_convert_function *convert[VP_TYPE_COUNT][VP_TYPE_COUNT];
     vp_convert_function *to_key[VP_TYPE_COUNT], *from_key[VP_TYPE_COUNT];
     vp_weigh_function *weigh[VP_TYPE_COUNT];

@@ -1,5 +1,6 @@
 /* add, subtract, multiply and divide, by an image or a number. */
 #include "arithmetic.kernels.h"
+#include "divide.kernels.h"
 #include "operand.h"
 
 #define HELP "NaNs and infinities follow IEEE 754."
@@ -9,7 +10,7 @@
 
 static vp_status apply(vp_job *job, const vp_filter *filter, vp_launch launch)
 {
-    launch.absent = vp_get_number(filter, "value");
+    if (vp_has(filter, "value")) launch.absent = vp_get_number(filter, "value");
     return vp_run_point(job, &launch);
 }
 

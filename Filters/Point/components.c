@@ -20,6 +20,7 @@ typedef struct work {
     int *steps;
     const void **rows; /* for each worker, one for each component */
     int64_t shape[4];
+    bool is_packed; /* in every image, each row begins where the one before it ends */
 } work;
 
 static void move_stretch(const work *all, const void **from, const int64_t at[4], int64_t pixels)
@@ -43,13 +44,14 @@ static vp_status move_tile(void *user, size_t item, int worker)
     const vp_region tile = vp_region_tile(&all->out.region, all->shape, item);
     const int64_t *first = tile.index, *size = tile.size;
     const int64_t stretch = vp_most(1, STRETCH_BYTES / all->out.stride_bytes[0]);
+    const int64_t rows = all->is_packed ? size[1] : 1;
     const void **from = all->rows + (ptrdiff_t)worker * all->out.components;
     for (int64_t t = first[3]; t < first[3] + size[3]; t++)
         for (int64_t z = first[2]; z < first[2] + size[2]; z++)
-            for (int64_t y = first[1]; y < first[1] + size[1]; y++)
-                for (int64_t x = 0; x < size[0]; x += stretch)
+            for (int64_t y = first[1]; y < first[1] + size[1]; y += rows)
+                for (int64_t x = 0; x < rows * size[0]; x += stretch)
                     move_stretch(all, from, (int64_t[]){first[0] + x, y, z, t},
-                                 vp_least(stretch, size[0] - x));
+                                 vp_least(stretch, rows * size[0] - x));
     if (all->streamer) vp_rows_settle();
     return VP_OK;
 }
@@ -74,6 +76,9 @@ static vp_status move_on_host(vp_job *job, const vp_region *region,
     if (pixel_bytes <= STRETCH_BYTES && vp_region_pixels(region) * pixel_bytes >= VP_STREAM_BYTES)
         all.streamer = VP_FOR_JOB(vp_rows, job);
     vp_region_run_shape(region, vp_divide_up(ITEM_SAMPLES, count), all.shape);
+    all.is_packed = all.out.stride_bytes[1] == all.shape[0] * pixel_bytes;
+    for (const vp_view *in = all.inputs; in < all.inputs + inputs; in++)
+        all.is_packed &= in->stride_bytes[1] == all.shape[0] * in->stride_bytes[0];
     status = vp_job_parallel(job, vp_region_tile_count(region, all.shape), move_tile, &all);
 end:
     free(all.inputs);

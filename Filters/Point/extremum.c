@@ -20,7 +20,7 @@ static bool is_lost_in(vp_type input, vp_type result, double value, bool is_mini
 
 static vp_status apply(vp_job *job, const vp_filter *filter, vp_launch launch)
 {
-    launch.absent = vp_get_number(filter, "value");
+    if (vp_has(filter, "value")) launch.absent = vp_get_number(filter, "value");
     if (vp_has(filter, "value") &&
         is_lost_in(vp_filter_input_info(filter, 0)->type, vp_filter_cast_type(filter),
                    launch.absent, launch.kernel == &vp_kernel_minimum))
@@ -105,6 +105,10 @@ static vp_status clamp(vp_job *job, const vp_filter *filter, const vp_region *re
     double lower = vp_get_number(filter, "lower"), upper = vp_get_number(filter, "upper");
     vp_type input = vp_filter_input_info(filter, 0)->type, result = vp_filter_cast_type(filter);
     bool lost = is_lost_in(input, result, lower, false) || is_lost_in(input, result, upper, true);
+    /* With bounds that the type holds, the CPU compares in it. */
+    if ((input == VP_U8 || input == VP_U16) && lower == -INFINITY) lower = fmin(upper, 0);
+    if ((input == VP_U8 || input == VP_U16) && upper == INFINITY)
+        upper = fmax(lower, input == VP_U8 ? UINT8_MAX : UINT16_MAX);
     return vp_run_point(job, &(vp_launch){VP_LAUNCH(clamp_value), .args = {lower, upper},
                                           .work = lost ? VP_F64 : VP_TYPE_NONE});
 }

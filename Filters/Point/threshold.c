@@ -39,6 +39,11 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     *launch =
         (vp_launch){VP_LAUNCH(threshold), .args = {vp_bound_above(lower, type),
                                                    vp_bound_below(upper, type), inside, outside}};
+    if (type == VP_U8 || type == VP_U16) {
+        /* With bounds that the type holds, the CPU compares in it. */
+        launch->args[0] = fmax(launch->args[0], 0);
+        launch->args[1] = fmin(launch->args[1], type == VP_U8 ? UINT8_MAX : UINT16_MAX);
+    }
     if (type == VP_U64 || type == VP_I64) {
         /* These are compared as integers, in which a bound beyond the type would saturate. */
         double least = type == VP_U64 ? 0 : -0x1p63, end = type == VP_U64 ? 0x1p64 : 0x1p63;

@@ -151,7 +151,18 @@ static const test_case large[] = {
     {"rescale", "percentiles=0.1,99", {VP_F32}, {700, 70, 5}, .layout = LAYOUT_PADDED},
     {"channel", "index=2,0,1", {VP_U16}, {2100, 35, 3}, 5},
     {"compose", "", {VP_F64, .second = VP_U8}, {1031, 33, 47}, .cpu_only = true},
-    /* The CPU writes a result of over 24 MiB with streaming stores. Odd rows misalign them. */
+    /* The CPU works on these in their own type. */
+    {"add", "", {VP_U8, VP_U8, VP_U8}, {4500, 7}, .content = CONTENT_WIDE},
+    {"add", "value=40000", {VP_U16, VP_U16}, {131, 19}, .content = CONTENT_WIDE},
+    {"subtract", "", {VP_U16, VP_U8, VP_U8}, {131, 19}, 3, .scalar_second = true},
+    {"subtract", "", {VP_U8, VP_U8, VP_U8}, {131, 19}, .layout = LAYOUT_PADDED},
+    {"multiply", "value=3", {VP_U8, VP_U8}, {131, 19}, .content = CONTENT_WIDE},
+    {"multiply", "", {VP_U16, VP_U16, VP_U16}, {131, 19}},
+    {"multiply", "", {VP_U8, VP_U16, VP_U8}, {131, 19}, .content = CONTENT_WIDE},
+    {"minimum", "", {VP_U8, .second = VP_U8}, {131, 19}, .content = CONTENT_WIDE},
+    {"maximum", "", {VP_U16, .second = VP_U16}, {131, 19}, .content = CONTENT_WIDE},
+    {"mask", "outside=300", {VP_U16, .second = VP_U8}, {131, 19}, .content = CONTENT_WIDE},
+    /* The CPU writes a large result with streaming stores. Odd rows misalign them. */
     {"add", "value=0.5", {VP_F32}, {2053, 61, 51}},
     {"cast", "", {VP_U8, VP_F64}, {1031, 67, 47}},
     {0},
