@@ -109,6 +109,8 @@ vp_status vp_job_convert(vp_job *job, vp_device *device, const vp_view *to, cons
  * output. */
 vp_status vp_job_deliver(vp_job *job, const vp_view *result);
 
+/* launch.c: finds memory for the `cells` of a scan. */
+vp_status vp_job_start_cells(vp_job *job, int sums, int maxima);
 /* totals.c: adds the cells of a finished reduction that lie in one slice of the image, if any do.
  * Start from {0} and free() `values`. */
 vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,

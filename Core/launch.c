@@ -394,6 +394,18 @@ vp_status vp_run_stencil(vp_job *job, const vp_launch *launch)
     return run(job, launch, &task);
 }
 
+vp_status vp_job_start_cells(vp_job *job, int sums, int maxima)
+{
+    job->cells = (vp_cells){.sums = sums,
+                            .maxima = maxima,
+                            .components = job->filter->info.components,
+                            .region = job->region};
+    size_t values = vp_region_tile_count(&job->region, vp_cell_shape) * (size_t)(sums + maxima) *
+                    (size_t)job->cells.components;
+    return vp_pool_take(&job->device->context->cpu.pool, values * sizeof(double),
+                        &job->cells.buffer);
+}
+
 vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxima)
 {
     if (sums < 0 || maxima < 0 || sums > VP_MAX_TOTALS - maxima || sums + maxima < 1)
@@ -401,14 +413,7 @@ vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxi
     if (job->kind != VP_PASS_MEASURE)
         return vp_fail(VP_ERR_ARGUMENT, "a reduction belongs in a scan");
     if (job->cells.buffer.memory) return vp_fail(VP_ERR_ARGUMENT, "a scan makes one reduction");
-    job->cells = (vp_cells){.sums = sums,
-                            .maxima = maxima,
-                            .components = job->filter->info.components,
-                            .region = job->region};
-    size_t values = vp_region_tile_count(&job->region, vp_cell_shape) * (size_t)(sums + maxima) *
-                    (size_t)job->cells.components;
-    vp_status status =
-        vp_pool_take(&job->device->context->cpu.pool, values * sizeof(double), &job->cells.buffer);
+    vp_status status = vp_job_start_cells(job, sums, maxima);
     vp_task task = blank_task(job, VP_ENGINE_REDUCE, NULL, &job->region);
     task.sums = sums;
     task.maxima = maxima;

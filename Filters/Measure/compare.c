@@ -1,9 +1,9 @@
 /* How far two images differ. */
+#include "Filters/Measure/direct.h"
 #include "compare.kernels.h"
 
 #include "Core/builtin.h"
-
-enum { SQUARES, DIFFERING, IN_BOTH, SIZES, SUMS, LARGEST = SUMS };
+#include <voxpipe/opencl.h>
 
 static const vp_parameter parameters[] = {
     {"with", VP_PARAMETER_INPUT, NULL, "the other image, on the input's grid",
@@ -28,27 +28,34 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 {
     *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     if (pass == 0) return VP_OK;
-    double total[SUMS + 1];
-    for (int slot = 0; slot <= SUMS; slot++) total[slot] = vp_total(totals, slot, VP_ALL, VP_ALL);
+    double total[VP_COMPARE_SLOTS];
+    for (int slot = 0; slot < VP_COMPARE_SLOTS; slot++)
+        total[slot] = vp_total(totals, slot, VP_ALL, VP_ALL);
     const vp_info *info = vp_filter_input_info(filter, 0);
-    double count = info->components, sizes = total[SIZES];
+    double count = info->components, sizes = total[VP_SIZES];
     for (int axis = 0; axis < 4; axis++) count *= (double)info->size[axis];
 
-    vp_status status = vp_filter_set_result(filter, "max_abs", total[LARGEST]);
+    vp_status status = vp_filter_set_result(filter, "max_abs", total[VP_LARGEST_GAP]);
     if (status == VP_OK)
-        status = vp_filter_set_result(filter, "rmse", sqrt(total[SQUARES] / count));
-    if (status == VP_OK) status = vp_filter_set_result(filter, "differing", total[DIFFERING]);
+        status = vp_filter_set_result(filter, "rmse", sqrt(total[VP_GAP_SQUARES] / count));
+    if (status == VP_OK) status = vp_filter_set_result(filter, "differing", total[VP_DIFFERING]);
     if (status == VP_OK && are_bytes(filter))
-        status = vp_filter_set_result(filter, "dice", sizes > 0 ? 2 * total[IN_BOTH] / sizes : 1);
+        status =
+            vp_filter_set_result(filter, "dice", sizes > 0 ? 2 * total[VP_IN_BOTH] / sizes : 1);
     return status;
 }
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     (void)region;
+    const vp_info *a = vp_filter_input_info(filter, 0), *b = vp_filter_input_info(filter, 1);
+    vp_cell_function *direct = VP_FOR_JOB(vp_direct_loops, job)->compare[a->type];
+    if (direct && !vp_job_is_opencl(job) && a->type == b->type && a->components == 1 &&
+        b->components == 1)
+        return vp_reduce_directly(job, direct, 0, VP_LARGEST_GAP, 1);
     vp_launch launch = {VP_LAUNCH(compare)};
     if (are_bytes(filter)) launch.kernel = &vp_kernel_compare_bytes;
-    return vp_run_reduce(job, &launch, SUMS, 1);
+    return vp_run_reduce(job, &launch, VP_LARGEST_GAP, 1);
 }
 
 const vp_filter_class vp_compare_class = {

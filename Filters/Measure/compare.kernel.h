@@ -1,4 +1,4 @@
-/* The slots are those of compare.c. */
+/* The slots are those of direct.h. */
 
 VP_REDUCE_KERNEL(compare, at)
 {

@@ -1,5 +1,5 @@
 /* Input 1 is the mask. Args: the centre, and the greatest magnitude that counts. The slots are
- * those of moments.c. */
+ * those of direct.h. */
 
 VP_REDUCE_KERNEL(statistics, at)
 {

@@ -1,0 +1,191 @@
+/* The loops of direct.h. */
+#include "Core/device.h"
+#include "Filters/Measure/direct.h"
+
+#include <string.h>
+
+/* Rows that follow one another in both inputs pass for one. */
+VP_INLINE vp_cell joined(const vp_cell *cell, ptrdiff_t sample_bytes)
+{
+    vp_cell own = *cell;
+    if (own.pitch_bytes[0] == own.width * sample_bytes && own.pitch_bytes[1] == own.pitch_bytes[0])
+        own.width *= own.rows, own.rows = 1;
+    return own;
+}
+
+/* A number is 256 high + low. Products of such parts fit 32 bits over a whole cell. */
+typedef struct squares {
+    int32_t lows, mixed, highs;
+} squares;
+
+VP_INLINE void add_square(squares *total, int32_t value)
+{
+    const int16_t low = (int16_t)(value & 255), high = (int16_t)(value >> 8);
+    total->lows += low * low;
+    total->mixed += low * high;
+    total->highs += high * high;
+}
+
+VP_INLINE double sum_of(squares total)
+{
+    return 65536.0 * total.highs + 512.0 * total.mixed + total.lows;
+}
+
+#define INTEGER_LOOPS(T, UNSIGNED)                                                                 \
+    static void moments_##T(const vp_cell *given, double *totals)                                  \
+    {                                                                                              \
+        const vp_cell cell = joined(given, sizeof(vp_##T));                                        \
+        vp_##T least = *(const vp_##T *)cell.first[0], most = least;                               \
+        int32_t sum = 0;                                                                           \
+        squares square = {0};                                                                      \
+        for (ptrdiff_t y = 0; y < cell.rows; y++) {                                                \
+            const vp_##T *values = (const vp_##T *)(cell.first[0] + y * cell.pitch_bytes[0]);      \
+            for (ptrdiff_t i = 0; i < cell.width; i++) {                                           \
+                least = values[i] < least ? values[i] : least;                                     \
+                most = values[i] > most ? values[i] : most;                                        \
+                sum += values[i];                                                                  \
+                add_square(&square, values[i]);                                                    \
+            }                                                                                      \
+        }                                                                                          \
+        totals[VP_INSIDE] = totals[VP_COUNTED] = (double)(cell.width * cell.rows);                 \
+        totals[VP_SUM] = sum;                                                                      \
+        totals[VP_SQUARES] = sum_of(square);                                                       \
+        totals[VP_MOST] = most;                                                                    \
+        totals[VP_MINUS_LEAST] = -(double)least;                                                   \
+    }                                                                                              \
+    static void compare_##T(const vp_cell *given, double *totals)                                  \
+    {                                                                                              \
+        const vp_cell cell = joined(given, sizeof(vp_##T));                                        \
+        vp_##UNSIGNED largest = 0;                                                                 \
+        uint16_t differing = 0, in_both = 0, sizes = 0;                                            \
+        squares square = {0};                                                                      \
+        for (ptrdiff_t y = 0; y < cell.rows; y++) {                                                \
+            const vp_##T *a = (const vp_##T *)(cell.first[0] + y * cell.pitch_bytes[0]);           \
+            const vp_##T *b = (const vp_##T *)(cell.first[1] + y * cell.pitch_bytes[1]);           \
+            for (ptrdiff_t i = 0; i < cell.width; i++) {                                           \
+                const vp_##T low = a[i] < b[i] ? a[i] : b[i], high = a[i] > b[i] ? a[i] : b[i];    \
+                const vp_##UNSIGNED gap = (vp_##UNSIGNED)(high - low);                             \
+                const uint8_t in_a = a[i] != 0, in_b = b[i] != 0;                                  \
+                largest = gap > largest ? gap : largest;                                           \
+                differing += gap != 0;                                                             \
+                in_both += in_a & in_b;                                                            \
+                sizes += (uint8_t)(in_a + in_b);                                                   \
+                add_square(&square, gap);                                                          \
+            }                                                                                      \
+        }                                                                                          \
+        totals[VP_GAP_SQUARES] = sum_of(square);                                                   \
+        totals[VP_DIFFERING] = differing;                                                          \
+        totals[VP_IN_BOTH] = in_both;                                                              \
+        totals[VP_SIZES] = sizes;                                                                  \
+        totals[VP_LARGEST_GAP] = largest;                                                          \
+    }
+_Static_assert(2 * VP_CELL_WIDTH * VP_CELL_HEIGHT <= UINT16_MAX, "a cell's counts must fit");
+INTEGER_LOOPS(u8, u8)
+INTEGER_LOOPS(u16, u16)
+INTEGER_LOOPS(i16, u16)
+
+/* ---- Floats ---- */
+
+#ifdef __AVX2__
+#include <immintrin.h>
+
+/* A group of lanes fits the registers. It goes down a batch of rows, which fits the first cache. */
+enum { GROUP = VP_VECTOR_BYTES / 4, BATCH_SAMPLES = 2 * VP_CELL_WIDTH };
+
+/* A NaN in `a` loses. */
+#if VP_VECTOR_BYTES == 64
+#define GREATER(a, b) _mm512_max_ps(a, b)
+#define LESSER(a, b) _mm512_min_ps(a, b)
+#define LOWER_HALF(a) _mm512_cvtps_pd(_mm512_castps512_ps256(a))
+#define UPPER_HALF(a) _mm512_cvtps_pd(_mm512_extractf32x8_ps(a, 1))
+#else
+#define GREATER(a, b) _mm256_max_ps(a, b)
+#define LESSER(a, b) _mm256_min_ps(a, b)
+#define LOWER_HALF(a) _mm256_cvtps_pd(_mm256_castps256_ps128(a))
+#define UPPER_HALF(a) _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1))
+#endif
+
+typedef struct lanes {
+    double sum[VP_REDUCE_LANES], squares[VP_REDUCE_LANES];
+    float most[VP_REDUCE_LANES], least[VP_REDUCE_LANES];
+} lanes;
+
+/* Returns how many samples count. */
+VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
+{
+    typedef float floats __attribute__((vector_size(4 * GROUP), aligned(4), may_alias));
+    typedef int32_t masks __attribute__((vector_size(4 * GROUP)));
+    typedef double doubles __attribute__((vector_size(4 * GROUP), aligned(8), may_alias));
+    doubles *sum = (doubles *)&all->sum[lane], *square = (doubles *)&all->squares[lane];
+    doubles sums[2] = {sum[0], sum[1]}, squared[2] = {square[0], square[1]};
+    floats most = *(floats *)&all->most[lane], least = *(floats *)&all->least[lane];
+    masks counted = {0};
+    for (ptrdiff_t y = 0; y < batch->rows; y++) {
+        const float *row = (const float *)(batch->first[0] + y * batch->pitch_bytes[0]);
+        for (ptrdiff_t x = lane; x < batch->width; x += VP_REDUCE_LANES) {
+            const masks bits = (masks) * (const floats *)(row + x);
+            const masks counts = (floats)(bits & INT32_MAX) <= batch->limit;
+            const floats value = (floats)(bits & counts), shown = (floats)(bits | ~counts);
+            counted -= counts;
+            most = GREATER(shown, most);
+            least = LESSER(shown, least);
+            const doubles halves[2] = {LOWER_HALF(value), UPPER_HALF(value)};
+            for (int i = 0; i < 2; i++) sums[i] += halves[i], squared[i] += halves[i] * halves[i];
+        }
+    }
+    for (int i = 0; i < 2; i++) sum[i] = sums[i], square[i] = squared[i];
+    *(floats *)&all->most[lane] = most;
+    *(floats *)&all->least[lane] = least;
+    int32_t count = 0;
+    for (int i = 0; i < GROUP; i++) count += counted[i];
+    return count;
+}
+
+static void moments_f32(const vp_cell *cell, double *totals)
+{
+    _Alignas(64) lanes all;
+    _Alignas(64) float padded[BATCH_SAMPLES];
+    for (int i = 0; i < VP_REDUCE_LANES; i++)
+        all.sum[i] = all.squares[i] = 0, all.most[i] = -INFINITY, all.least[i] = INFINITY;
+    const ptrdiff_t width = (cell->width + GROUP - 1) / GROUP * GROUP, most = BATCH_SAMPLES / width;
+    int32_t counted = 0;
+    for (ptrdiff_t top = 0; top < cell->rows; top += most) {
+        vp_cell batch = *cell;
+        batch.first[0] += top * cell->pitch_bytes[0];
+        batch.rows = most < cell->rows - top ? most : cell->rows - top;
+        if (width > cell->width) {
+            /* NaNs, which do not count, fill each row's last group. */
+            for (ptrdiff_t y = 0; y < batch.rows; y++) {
+                memset(padded + (y + 1) * width - GROUP, 0xff, GROUP * sizeof *padded);
+                memcpy(padded + y * width, batch.first[0] + y * batch.pitch_bytes[0],
+                       (size_t)cell->width * sizeof *padded);
+            }
+            batch.first[0] = (const char *)padded;
+            batch.pitch_bytes[0] = width * (ptrdiff_t)sizeof *padded;
+        }
+        for (int lane = 0; lane < VP_REDUCE_LANES && lane < width; lane += GROUP)
+            counted += add_group(&all, lane, &batch);
+    }
+    VP_UNROLL
+    for (int half = VP_REDUCE_LANES / 2; half > 0; half /= 2) {
+        for (int i = 0; i < half; i++) {
+            all.sum[i] += all.sum[i + half];
+            all.squares[i] += all.squares[i + half];
+            all.most[i] = all.most[i + half] > all.most[i] ? all.most[i + half] : all.most[i];
+            all.least[i] = all.least[i + half] < all.least[i] ? all.least[i + half] : all.least[i];
+        }
+    }
+    totals[VP_COUNTED] = counted;
+    totals[VP_INSIDE] = (double)(cell->width * cell->rows);
+    totals[VP_SUM] = all.sum[0];
+    totals[VP_SQUARES] = all.squares[0];
+    totals[VP_MOST] = all.most[0];
+    totals[VP_MINUS_LEAST] = -all.least[0];
+}
+#else
+#define moments_f32 NULL
+#endif
+
+const vp_direct_loops VP_LEVEL_NAME(vp_direct_loops) = {
+    {[VP_U8] = moments_u8, [VP_U16] = moments_u16, [VP_I16] = moments_i16, [VP_F32] = moments_f32},
+    {[VP_U8] = compare_u8, [VP_U16] = compare_u16, [VP_I16] = compare_i16}};
