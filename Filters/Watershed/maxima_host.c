@@ -1,6 +1,9 @@
 /* Local maxima on the CPU; see maxima.h. */
 #include "land.h"
 #include "maxima.h"
+#include "summits.h"
+
+#include "Core/job.h"
 
 /* Finds the ground, and clears the result on the way. */
 static void start_row(vp_land *land, void *user, size_t cell, vp_spot spot, size_t count)
@@ -175,10 +178,16 @@ static vp_status search_batch(vp_land *land, uint64_t *grounds, vp_room *peaks)
 
 vp_status vp_maxima_on_host(vp_job *job, const vp_info *info, const vp_terrain *terrain)
 {
+    bool is_done = false;
+    vp_status status = VP_OK;
+    if (terrain->drains && !vp_filter_input_info(job->filter, VP_MAXIMA_MASK))
+        status =
+            vp_mark_summits(job, terrain->radius, vp_get_number(job->filter, "lower"), &is_done);
+    if (status != VP_OK || is_done) return status;
     uint64_t grounds[VP_MOST_VOLUMES];
     vp_room peaks = {0};
     vp_land land;
-    vp_status status = vp_land_open(&land, job, terrain, VP_MAXIMA_MASK);
+    status = vp_land_open(&land, job, terrain, VP_MAXIMA_MASK);
     land.grounds = grounds;
     for (bool more = true; more && status == VP_OK; more = vp_terrain_advance(&land.terrain, info))
         status = search_batch(&land, grounds, &peaks);

@@ -1,0 +1,60 @@
+/* The loops of summits.h. */
+#include "summits.h"
+
+#include <string.h>
+
+enum { LANES = 32 };
+
+#define SUMMIT_LOOPS(T, LOWEST, HIGHEST)                                                           \
+    VP_INLINE void raise_##T(vp_##T *restrict to, const char *from, ptrdiff_t pitch, int64_t rows, \
+                             int64_t count, bool is_first)                                         \
+    {                                                                                              \
+        const vp_##T *a = (const vp_##T *)from, *b = (const vp_##T *)(from + (rows > 1) * pitch);  \
+        const vp_##T *c = (const vp_##T *)(from + (rows > 2) * 2 * pitch);                         \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            vp_##T most = is_first ? (LOWEST) : to[i];                                             \
+            most = a[i] > most ? a[i] : most;                                                      \
+            most = b[i] > most ? b[i] : most;                                                      \
+            to[i] = c[i] > most ? c[i] : most;                                                     \
+        }                                                                                          \
+    }                                                                                              \
+    static void greatest_##T(void *to, const char *from, ptrdiff_t pitch, int64_t rows,            \
+                             int64_t count)                                                        \
+    {                                                                                              \
+        raise_##T(to, from, pitch, rows, count, true);                                             \
+        for (int64_t k = 3; k < rows; k += 3)                                                      \
+            raise_##T(to, from + k * pitch, pitch, rows - k, count, false);                        \
+    }                                                                                              \
+    static float least_##T(const void *from, int64_t count, float so_far)                          \
+    {                                                                                              \
+        const vp_##T *values = from;                                                               \
+        vp_##T lanes[LANES], least = (HIGHEST);                                                    \
+        for (int k = 0; k < LANES; k++) lanes[k] = (HIGHEST);                                      \
+        int64_t i = 0;                                                                             \
+        for (; i + LANES <= count; i += LANES)                                                     \
+            _Pragma("GCC unroll 8") for (int k = 0; k < LANES; k++) lanes[k] =                     \
+                        values[i + k] < lanes[k] ? values[i + k] : lanes[k];                       \
+        for (; i < count; i++) least = values[i] < least ? values[i] : least;                      \
+        for (int k = 0; k < LANES; k++) least = lanes[k] < least ? lanes[k] : least;               \
+        return least < so_far ? least : so_far;                                                    \
+    }                                                                                              \
+    static void mark_##T(uint8_t *restrict to, const void *from, const void *greatest,             \
+                         int64_t count, float floor)                                               \
+    {                                                                                              \
+        const vp_##T *values = from, *most = greatest;                                             \
+        if (floor > (HIGHEST)) {                                                                   \
+            memset(to, 0, (size_t)count);                                                          \
+            return;                                                                                \
+        }                                                                                          \
+        const vp_##T least = (vp_##T)floor + ((vp_##T)floor < floor);                              \
+        for (int64_t i = 0; i < count; i++) to[i] = (values[i] == most[i]) & (values[i] >= least); \
+    }
+SUMMIT_LOOPS(u8, 0, UINT8_MAX)
+SUMMIT_LOOPS(u16, 0, UINT16_MAX)
+SUMMIT_LOOPS(f32, -INFINITY, INFINITY)
+
+const vp_summit_types VP_LEVEL_NAME(vp_summit_types) = {{
+    [VP_U8] = {greatest_u8, least_u8, mark_u8},
+    [VP_U16] = {greatest_u16, least_u16, mark_u16},
+    [VP_F32] = {greatest_f32, least_f32, mark_f32},
+}};
