@@ -1,5 +1,6 @@
 filter_kernels(median KEYS)
 filter_levels(ranking)
+filter_levels(counting)
 filter_text(network_kernel keys.cl border.cl network.cl)
 filter_text(sorted keys.cl border.cl sorted.cl)
 filter_text(sorted_small small.cl keys.cl border.cl sorted.cl)

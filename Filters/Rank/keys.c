@@ -38,18 +38,34 @@ void vp_keys_fill(const vp_keys *keys, char *to, int64_t count)
     if (count > 0) vp_repeat(to, (const char *)&keys->outside, keys->sample_bytes, count);
 }
 
-/* Pixels that all lie to one side of the image. */
-static void load_margin(const vp_keys *keys, char *to, const char *row, int64_t x, int64_t pixels)
+/* A row of keys whose first pixel is at `x`. Those from `first` up to `end` are inside the image.
+ */
+typedef struct key_row {
+    char *keys;
+    const char *source;
+    int64_t x, first, end;
+} key_row;
+
+/* The pixels from `from` up to `to`, which all lie to one side of the image. */
+static void load_margin(const vp_keys *keys, const key_row *row, int64_t from, int64_t to)
 {
+    const ptrdiff_t bytes = keys->pixel_bytes;
     if (keys->border == VP_BORDER_CONSTANT) {
-        vp_keys_fill(keys, to, pixels * keys->in.components);
+        vp_keys_fill(keys, row->keys + from * bytes, (to - from) * keys->in.components);
         return;
     }
-    for (int64_t i = 0; i < pixels; i++) {
-        int64_t shown = vp_border_index(keys->border, x + i, keys->size[0]);
-        keys->rows->to_key[keys->in.type](
-            to + i * keys->pixel_bytes,
-            row + (shown - keys->in.region.index[0]) * keys->pixel_bytes, keys->in.components);
+    const int64_t times = keys->border == VP_BORDER_NEAREST ? to - from : 1;
+    for (int64_t i = from; i < to; i += times) {
+        const int64_t shown = vp_border_index(keys->border, row->x + i, keys->size[0]);
+        if (shown - row->x < row->first || shown - row->x >= row->end) {
+            keys->rows->to_key[keys->in.type](
+                row->keys + i * bytes, row->source + (shown - keys->in.region.index[0]) * bytes,
+                keys->in.components);
+            if (times > 1)
+                vp_repeat(row->keys + (i + 1) * bytes, row->keys + i * bytes, bytes, times - 1);
+        } else {
+            vp_repeat(row->keys + i * bytes, row->keys + (shown - row->x) * bytes, bytes, times);
+        }
     }
 }
 
@@ -69,8 +85,9 @@ void vp_keys_load(const vp_keys *keys, char *to, const int64_t at[4], int64_t pi
         keys->rows->to_key[in->type](to + first * keys->pixel_bytes,
                                      vp_view_at(in, at[0] + first, y, z, at[3]),
                                      (end - first) * in->components);
-    load_margin(keys, to, row, at[0], first);
-    load_margin(keys, to + end * keys->pixel_bytes, row, at[0] + end, pixels - end);
+    const key_row loaded = {to, row, at[0], first, end};
+    load_margin(keys, &loaded, 0, first);
+    load_margin(keys, &loaded, end, pixels);
 }
 
 void vp_keys_store(const vp_keys *keys, const int64_t at[4], const char *from, int64_t pixels,

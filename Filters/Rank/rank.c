@@ -15,8 +15,12 @@
 /* On the CPU a sorted tile takes about as long for a sample as this many vector operations of a
  * network. `auto` counts the operations of a vector's lanes. */
 enum { SORTED_VECTORS = 64, SORTED_COST = 1800 };
+enum { COUNTED_VECTORS = 40 }; /* the same for sliding histograms, if the window is flat */
 /* On a device each network is a program to compile, which a small image does not repay. */
 enum { DEVICE_WINDOW = 81, DEVICE_PIXELS = 1 << 16 };
+
+/* Beyond these, the histograms of a tile's columns take too much memory, or too long to start. */
+enum { COUNTED_COMPONENTS = 4, COUNTED_RADIUS = 127, COUNTED_LEAST_WIDTH = 32 };
 
 /* A network's instructions hold offsets of 32 bits. */
 enum { MOST_COMPONENTS = 1 << 16 };
@@ -102,6 +106,13 @@ static vp_status inform_rank(vp_filter *filter, vp_outline *outline)
     return inform_percentile(filter, outline, percentile < 0 ? percentile + 100 : percentile);
 }
 
+static bool can_count(const vp_selection *selection, const vp_info *info)
+{
+    return vp_type_size(info->type) == 1 && info->components <= COUNTED_COMPONENTS &&
+           info->size[0] >= COUNTED_LEAST_WIDTH && selection->radius[0] <= COUNTED_RADIUS &&
+           vp_window_pixels(selection->radius) <= UINT16_MAX;
+}
+
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     (void)region;
@@ -109,7 +120,9 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     const vp_selection *selection = &own->selection;
     if (vp_window_pixels(selection->radius) == 1) return vp_run_point(job, NULL);
     bool on_device = vp_job_is_opencl(job);
-    bool network_pays = own->network_bytes <= SORTED_VECTORS * vp_job_vector_bytes(job);
+    bool counts = can_count(selection, vp_filter_input_info(filter, 0));
+    int rival = counts && selection->radius[2] == 0 ? COUNTED_VECTORS : SORTED_VECTORS;
+    bool network_pays = own->network_bytes <= rival * vp_job_vector_bytes(job);
     /* Only the engine can convert the result, or pass it on, without storing it first. */
     bool is_stored = !vp_job_fused(job) && filter->own_type == filter->info.type;
     if (own->kernel && (on_device || !network_pays || !is_stored))
@@ -118,8 +131,8 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     if (on_device)
         return own->text ? vp_network_on_device(job, selection, &own->on_device, own->text)
                          : vp_sorted_on_device(job, selection);
-    return network_pays ? vp_network_on_host(job, selection, &own->on_host)
-                        : vp_sorted_on_host(job, selection);
+    if (network_pays) return vp_network_on_host(job, selection, &own->on_host);
+    return (counts ? vp_counting_on_host : vp_sorted_on_host)(job, selection);
 }
 
 static void clear(vp_filter *filter)

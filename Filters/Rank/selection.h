@@ -19,6 +19,9 @@ char *vp_network_text(const vp_selection *selection, const vp_network *network);
 vp_status vp_network_on_device(vp_job *job, const vp_selection *selection,
                                const vp_network *network, const char *text);
 
+/* For bytes, and windows of fewer than 2^16 pixels; see counting.h. */
+vp_status vp_counting_on_host(vp_job *job, const vp_selection *selection);
+
 /* For any window: a tile and its halo are sorted once, and each window is a set of places in that
  * order. A word of the set is the AND of three masks, one for each of the pixel's coordinates. */
 vp_status vp_sorted_on_host(vp_job *job, const vp_selection *selection);

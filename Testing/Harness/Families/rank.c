@@ -48,6 +48,9 @@ static const test_case large[] = {
     {"median", "radius=2", {VP_U8}, {2100, 11}, 1, "border=wrap", .content = CONTENT_WIDE},
     {"median", "radius=2", {VP_U8}, {250, 6, 5}, 1, .content = CONTENT_WIDE},
     {"rank", "radius=6 percentile=60", {VP_U8}, {250, 19}, 1, .content = CONTENT_WIDE},
+    /* Sliding histograms. */
+    {"median", "radius=11", {VP_U8}, {410, 9}, 1, CONSTANT, .content = CONTENT_WIDE},
+    {"rank", "radius=4 percentile=10", {VP_I8}, {33, 6, 4}, 2, "border=mirror"},
     /* Sorted tiles. The last two have windows that no device's local memory holds. */
     {"median", "radius=3", {VP_F32}, {35, 22, 19}, 1, "border=mirror", .content = CONTENT_SPECIAL},
     {"rank", "radius=9 percentile=90", {VP_I64}, {90, 70}, 1, .content = CONTENT_WIDE},
