@@ -1,7 +1,7 @@
 /* Moves pixels as a vp_move says, on the host or on a device. */
 #include "move.h"
 
-#include "Core/checked.h"
+#include "Core/Cpu/sweep.h"
 #include "move_text.h"
 #include "tiles.h"
 
@@ -11,6 +11,7 @@
 
 enum { MOVE_ROWS = 8, MOVE_SIDE = 64, MOVE_GROUP_ROWS = 4 }; /* as in move.cl */
 enum { TILE_BYTES = 64 << 10, TURNED_ROW_BYTES = 1024, TURNED_ROWS = 128 };
+enum { SHORT_ROW_BYTES = 1024, SHORT_RUN = 16, BAND_BYTES = 8 << 10 };
 
 /* Consecutive pixels of the result that show evenly spaced ones, or the constant if `index` is -1.
  */
@@ -130,6 +131,51 @@ static void move_rows(const work *all, const vp_region *tile, const vp_view *to)
     }
 }
 
+/* A run along x, in each of some rows that are evenly spaced. */
+static void move_columns(const work *all, char *to, ptrdiff_t to_pitch, const char *source,
+                         ptrdiff_t pitch, run part, int64_t rows)
+{
+    const ptrdiff_t bytes = all->out.stride_bytes[0], length = part.length * bytes;
+    const int components = all->out.components;
+    if (part.index < 0) {
+        all->loops->pack(to, (const char *)&all->constant, 0, part.length * components,
+                         bytes / components);
+        vp_copy_rows(to + to_pitch, to_pitch, to, 0, length, rows - 1);
+        return;
+    }
+    const char *from = source + (part.index - all->in.region.index[0]) * bytes;
+    if (part.step == 1)
+        vp_copy_rows(to, to_pitch, from, pitch, length, rows);
+    else if (part.length <= SHORT_RUN)
+        for (int64_t x = 0; x < part.length; x++)
+            vp_copy_rows(to + x * bytes, to_pitch, from + x * part.step * bytes, pitch, bytes,
+                         rows);
+    else
+        for (int64_t y = 0; y < rows; y++)
+            all->loops->pack(to + y * to_pitch, from + y * pitch, part.step * bytes, part.length,
+                             bytes);
+}
+
+/* Finding a short row's runs would cost more than moving them, so a band of rows shares that. */
+static void move_bands(const work *all, const vp_region *tile, const vp_view *to)
+{
+    const int64_t end = tile->index[0] + tile->size[0], bottom = tile->index[1] + tile->size[1];
+    const int64_t most = BAND_BYTES / (tile->size[0] * to->stride_bytes[0]);
+    int64_t at[4];
+    memcpy(at, tile->index, sizeof at);
+    do {
+        const run band = run_at(all->move, all->sizes, 1, at[1], vp_least(bottom, at[1] + most));
+        const char *source = source_row(all, at);
+        for (int64_t x = at[0]; x < end;) {
+            run part = source ? run_at(all->move, all->sizes, 0, x, end) : (run){-1, 0, end - x};
+            move_columns(all, vp_view_at(to, x, at[1], at[2], at[3]), to->stride_bytes[1], source,
+                         band.step * all->in.stride_bytes[all->move->from[1]], part, band.length);
+            x += part.length;
+        }
+        at[1] += band.length - 1;
+    } while (vp_tile_next_row(tile, at));
+}
+
 /* The tile is flat along the two axes that do not take part. */
 static void move_turned(const work *all, const vp_region *tile, const vp_view *to)
 {
@@ -155,7 +201,10 @@ static void move_tile(const void *user, const vp_region *tile, void *scratch)
     vp_view draft = vp_view_packed(scratch, tile, all->out.type, all->out.components);
     /* Rows whose length is a power of two would fall on the same few sets of the cache. */
     if (turned) draft.stride_bytes[turned] += 64;
-    (turned ? move_turned : move_rows)(all, tile, scratch ? &draft : &all->out);
+    const bool is_short = tile->size[0] * all->out.stride_bytes[0] < SHORT_ROW_BYTES;
+    (turned     ? move_turned
+     : is_short ? move_bands
+                : move_rows)(all, tile, scratch ? &draft : &all->out);
     if (scratch && all->streams) vp_view_copy_by(&all->out, &draft, tile, all->rows->stream);
     if (scratch && !all->streams) vp_view_copy(&all->out, &draft, tile);
 }

@@ -62,13 +62,14 @@ static void ranking(vp_shrink_op op, vp_type type, uint64_t *flip, uint64_t *shi
 
 /* ---- On the host ---- */
 
-/* Values are doubles for a sum, and otherwise keys. */
+/* Values are floating-point for a sum, and otherwise keys. */
 typedef struct work {
     const vp_shrink *shrink;
     const vp_shrink_loops *loops;
     vp_view in, out;
     vp_convert_function *load, *store;
     vp_combine_function *combine;
+    vp_fold_function *fold;
     uint64_t flip, shift;
     int64_t value_bytes, room; /* scratch memory is two arrays of `room` values */
     int64_t rows;              /* of the result, which are made together */
@@ -77,7 +78,7 @@ typedef struct work {
 static void finish(const work *all, void *to, void *totals, int64_t samples)
 {
     if (all->shrink->op == VP_SHRINK_SUM && all->shrink->divisor != 1)
-        all->loops->divide(totals, samples, all->shrink->divisor);
+        all->loops->divide[all->value_bytes](totals, samples, all->shrink->divisor);
     all->store(to, totals, samples);
 }
 
@@ -86,6 +87,11 @@ static void shrink_stretch(const work *all, char *to, const char *from, int64_t 
 {
     const int64_t components = all->in.components, bytes = components * all->value_bytes;
     all->load(values, from, pixels * components);
+    if (components == 1) {
+        all->fold(values, pixels, all->flip, all->shift);
+        finish(all, to, values, 1);
+        return;
+    }
     for (int64_t done = VP_SHRINK_LANES; done < pixels; done += VP_SHRINK_LANES)
         all->combine(values, values + done * bytes,
                      vp_least(VP_SHRINK_LANES, pixels - done) * components, all->flip, all->shift);
@@ -135,8 +141,8 @@ static void shrink_rows(const work *all, const int64_t first[4], int64_t width, 
     for (int64_t row = 0; row < rows; row++) {
         char *own = totals + row * bytes;
         if (shrink->box[0] > 1)
-            all->loops->add_columns((double *)values, (double *)own, width, shrink->box[0],
-                                    all->in.components);
+            all->loops->add_columns[all->value_bytes](values, own, width, shrink->box[0],
+                                                      all->in.components);
         finish(all, vp_view_pixel(&all->out, first) + row * all->out.stride_bytes[1],
                shrink->box[0] > 1 ? values : own, width * all->in.components);
     }
@@ -154,6 +160,19 @@ static void shrink_boxes(const void *user, const vp_region *tile, void *scratch)
     } while (vp_tile_next_row(tile, at));
 }
 
+static bool is_short_integer(vp_type type)
+{
+    return vp_type_size(type) <= 2 && type != VP_F16;
+}
+
+/* The sum of so few short integers is exact in a float, and their mean is either half-way between
+ * two integers or further from that than the division errs. */
+static bool suits_floats(const vp_shrink *shrink, vp_type in, vp_type out)
+{
+    return !shrink->in_lanes && box_pixels(shrink) <= 128 && is_short_integer(in) &&
+           (is_short_integer(out) || out == VP_F32);
+}
+
 static vp_status shrink_on_host(vp_job *job, const vp_shrink *shrink, const vp_region *region)
 {
     work all = {shrink, VP_FOR_JOB(vp_shrink_loops, job)};
@@ -164,10 +183,12 @@ static vp_status shrink_on_host(vp_job *job, const vp_shrink *shrink, const vp_r
 
     const vp_rows *rows = vp_tiles_rows(job);
     const bool sums = shrink->op == VP_SHRINK_SUM;
-    all.value_bytes = (int64_t)vp_type_size(sums ? VP_F64 : all.in.type);
-    all.load = sums ? rows->convert[VP_F64][all.in.type] : rows->to_key[all.in.type];
-    all.store = sums ? rows->convert[all.out.type][VP_F64] : rows->from_key[all.in.type];
-    all.combine = sums ? all.loops->add : all.loops->keep[all.value_bytes];
+    const vp_type real = suits_floats(shrink, all.in.type, all.out.type) ? VP_F32 : VP_F64;
+    all.value_bytes = (int64_t)vp_type_size(sums ? real : all.in.type);
+    all.load = sums ? rows->convert[real][all.in.type] : rows->to_key[all.in.type];
+    all.store = sums ? rows->convert[all.out.type][real] : rows->from_key[all.in.type];
+    all.combine = sums ? all.loops->add[all.value_bytes] : all.loops->keep[all.value_bytes];
+    all.fold = sums ? all.loops->add_all : all.loops->keep_all[all.value_bytes];
     ranking(shrink->op, all.in.type, &all.flip, &all.shift);
 
     int64_t shape[4], across = shrink->box[0] * all.in.components;

@@ -4,7 +4,7 @@
  * Sums are in double, in one order on every device. A box's rows are added up first, in memory
  * order, and then the columns of that from left to right. A box that is a stretch of one row
  * instead deals its pixels to VP_SHRINK_LANES totals, whose upper half is added to the lower until
- * one is left. */
+ * one is left. The host takes floats where those are exact too. */
 #ifndef VP_FILTERS_GEOMETRY_SHRINK_H
 #define VP_FILTERS_GEOMETRY_SHRINK_H
 
@@ -47,18 +47,21 @@ vp_status vp_shrink_medians(vp_job *job, const vp_shrink *shrink, const vp_view 
  * (key ^ flip) + shift is greater. */
 typedef void vp_combine_function(void *totals, const void *values, int64_t count, uint64_t flip,
                                  uint64_t shift);
+typedef void vp_fold_function(void *values, int64_t count, uint64_t flip, uint64_t shift);
 /* Finds the two middle ones of `count` keys, or the one twice; or the greatest twice, if that is
  * above `limit`. */
 typedef void vp_middle_function(const void *keys, int64_t count, uint64_t limit, void *low,
                                 void *high);
 
 typedef struct vp_shrink_loops {
-    vp_combine_function *add, *keep[9]; /* by the size of a key, as is `middle` */
+    vp_combine_function *add[9], *keep[9]; /* all are by the size of a value */
+    /* Leaves in the first of `count` values what combining them in lanes gives. */
+    vp_fold_function *add_all, *keep_all[9];
     vp_middle_function *middle[9];
     /* Adds up each `width` consecutive pixels, for `count` pixels of the result. */
-    void (*add_columns)(double *to, const double *from, int64_t count, int64_t width,
-                        int components);
-    void (*divide)(double *values, int64_t count, double divisor);
+    void (*add_columns[9])(void *to, const void *from, int64_t count, int64_t width,
+                           int components);
+    void (*divide[9])(void *values, int64_t count, double divisor);
 } vp_shrink_loops;
 
 VP_DECLARE_LEVELS(vp_shrink_loops, vp_shrink_loops);

@@ -1,40 +1,60 @@
 /* The loops of `bin` and `collapse`. */
 #include "shrink.h"
 
-static void add(void *restrict totals, const void *restrict values, int64_t count, uint64_t flip,
-                uint64_t shift)
+#define SUM_LOOPS(F)                                                                               \
+    static void add_##F(void *restrict totals, const void *restrict values, int64_t count,         \
+                        uint64_t flip, uint64_t shift)                                             \
+    {                                                                                              \
+        (void)flip, (void)shift;                                                                   \
+        for (int64_t i = 0; i < count; i++) ((vp_##F *)totals)[i] += ((const vp_##F *)values)[i];  \
+    }                                                                                              \
+    VP_INLINE void add_columns_of_##F(vp_##F *restrict to, const vp_##F *restrict from,            \
+                                      int64_t count, int64_t width, int components)                \
+    {                                                                                              \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            for (int component = 0; component < components; component++) {                         \
+                const vp_##F *first = from + i * width * components + component;                   \
+                vp_##F sum = *first;                                                               \
+                for (int64_t k = 1; k < width; k++) sum += first[k * components];                  \
+                to[i * components + component] = sum;                                              \
+            }                                                                                      \
+        }                                                                                          \
+    }                                                                                              \
+    static void add_columns_##F(void *to, const void *from, int64_t count, int64_t width,          \
+                                int components)                                                    \
+    {                                                                                              \
+        switch (components == 1 ? width : 0) {                                                     \
+        case 2: add_columns_of_##F(to, from, count, 2, 1); break;                                  \
+        case 3: add_columns_of_##F(to, from, count, 3, 1); break;                                  \
+        case 4: add_columns_of_##F(to, from, count, 4, 1); break;                                  \
+        default: add_columns_of_##F(to, from, count, width, components);                           \
+        }                                                                                          \
+    }                                                                                              \
+    static void divide_##F(void *values, int64_t count, double divisor)                            \
+    {                                                                                              \
+        const bool is_power_of_two = vp_bits_of_f64(divisor) << 12 == 0;                           \
+        if (is_power_of_two)                                                                       \
+            for (int64_t i = 0; i < count; i++) ((vp_##F *)values)[i] *= (vp_##F)(1 / divisor);    \
+        else                                                                                       \
+            for (int64_t i = 0; i < count; i++) ((vp_##F *)values)[i] /= (vp_##F)divisor;          \
+    }
+SUM_LOOPS(f32)
+SUM_LOOPS(f64)
+
+static void add_all(void *values, int64_t count, uint64_t flip, uint64_t shift)
 {
     (void)flip, (void)shift;
-    for (int64_t i = 0; i < count; i++) ((double *)totals)[i] += ((const double *)values)[i];
-}
-
-VP_INLINE void add_columns_of(double *restrict to, const double *restrict from, int64_t count,
-                              int64_t width, int components)
-{
-    for (int64_t i = 0; i < count; i++) {
-        for (int component = 0; component < components; component++) {
-            const double *first = from + i * width * components + component;
-            double sum = *first;
-            for (int64_t k = 1; k < width; k++) sum += first[k * components];
-            to[i * components + component] = sum;
-        }
-    }
-}
-
-static void add_columns(double *to, const double *from, int64_t count, int64_t width,
-                        int components)
-{
-    switch (components == 1 ? width : 0) {
-    case 2: add_columns_of(to, from, count, 2, 1); break;
-    case 3: add_columns_of(to, from, count, 3, 1); break;
-    case 4: add_columns_of(to, from, count, 4, 1); break;
-    default: add_columns_of(to, from, count, width, components);
-    }
-}
-
-static void divide(double *values, int64_t count, double divisor)
-{
-    for (int64_t i = 0; i < count; i++) values[i] /= divisor;
+    double *all = values, lanes[VP_SHRINK_LANES];
+    /* Adding minus zero changes nothing, not even a zero's sign. */
+    for (int i = 0; i < VP_SHRINK_LANES; i++) lanes[i] = -0.0;
+    int64_t done = 0;
+    for (; done + VP_SHRINK_LANES <= count; done += VP_SHRINK_LANES)
+        for (int i = 0; i < VP_SHRINK_LANES; i++) lanes[i] += all[done + i];
+    for (int i = 0; i < count - done; i++) lanes[i] += all[done + i];
+    VP_UNROLL
+    for (int half = VP_SHRINK_LANES / 2; half > 0; half /= 2)
+        for (int i = 0; i < half; i++) lanes[i] += lanes[i + half];
+    *all = lanes[0];
 }
 
 /* The median bisects the range of the keys until a pivot has just the lower half below it, which
@@ -50,6 +70,15 @@ static void divide(double *values, int64_t count, double divisor)
                         (vp_##U)((old ^ (vp_##U)flip) + (vp_##U)shift);                            \
             ((vp_##U *)totals)[i] = wins ? key : old;                                              \
         }                                                                                          \
+    }                                                                                              \
+    static void keep_all_##U(void *values, int64_t count, uint64_t flip, uint64_t shift)           \
+    {                                                                                              \
+        vp_##U *keys = values, best = 0;                                                           \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            vp_##U turned = (vp_##U)((keys[i] ^ (vp_##U)flip) + (vp_##U)shift);                    \
+            best = turned > best ? turned : best;                                                  \
+        }                                                                                          \
+        *keys = (vp_##U)((vp_##U)(best - (vp_##U)shift) ^ (vp_##U)flip);                           \
     }                                                                                              \
     VP_INLINE int64_t count_up_to_##U(const vp_##U *keys, int64_t count, vp_##U pivot)             \
     {                                                                                              \
@@ -101,9 +130,11 @@ KEY_LOOPS(u32, 1 << 30)
 KEY_LOOPS(u64, 1 << 30)
 
 const vp_shrink_loops VP_LEVEL_NAME(vp_shrink_loops) = {
-    add,
+    {[4] = add_f32, [8] = add_f64},
     {[1] = keep_u8, [2] = keep_u16, [4] = keep_u32, [8] = keep_u64},
+    add_all,
+    {[1] = keep_all_u8, [2] = keep_all_u16, [4] = keep_all_u32, [8] = keep_all_u64},
     {[1] = middle_u8, [2] = middle_u16, [4] = middle_u32, [8] = middle_u64},
-    add_columns,
-    divide,
+    {[4] = add_columns_f32, [8] = add_columns_f64},
+    {[4] = divide_f32, [8] = divide_f64},
 };

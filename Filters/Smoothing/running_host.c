@@ -105,7 +105,7 @@ static void run_across_rows(const plan *all, const workspace *own, const vp_regi
         int64_t shown = vp_border_index(all->border, first + i, all->size);
         own->rows[i] = shown < 0 ? all->outside : address(&all->in, item, all->axis, shown);
     }
-    lines->lanes = item->size[0] * all->in.components;
+    lines->lanes = item->size[0] * (all->axis == 2 ? item->size[1] : 1) * all->in.components;
     lines->convert = all->convert;
     lines->out = address(&all->out, item, all->axis, lines->from);
     lines->out_pitch = all->out.stride_bytes[all->axis];
@@ -145,6 +145,12 @@ static void choose_shape(plan *all)
         vp_least(all->blocks.size[axis],
                  vp_round_up(vp_most(LEAST_RUN, 2 * all->span), running->windows[0].length));
     all->lanes = all->shape[beside] * all->in.components;
+    /* Along z, rows that follow one another in both images pass for one. */
+    if (axis == 2 && all->in.stride_bytes[1] == all->shape[0] * all->in.stride_bytes[0] &&
+        all->out.stride_bytes[1] == all->shape[0] * all->out.stride_bytes[0]) {
+        all->shape[1] = vp_least(all->blocks.size[1], vp_most(1, lanes / all->lanes));
+        all->lanes *= all->shape[1];
+    }
 }
 
 vp_status vp_running_on_host(vp_job *job, const vp_filter *part, const vp_running *running,

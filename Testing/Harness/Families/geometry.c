@@ -93,6 +93,7 @@ static const test_case large[] = {
     {"bin", "factor=4,1,3", {VP_F32}, {4500, 5, 7}, .content = CONTENT_WIDE},
     {"bin", "factor=3,1,1", {VP_F32}, {100, 70}, .content = CONTENT_SPECIAL},
     {"bin", "factor=1,5", {VP_F32}, {100, 72}},
+    {"bin", "factor=3,2", {VP_U16, VP_U16}, {301, 20}, .content = CONTENT_WIDE},
     {"collapse", "axis=x op=mean", {VP_F32}, {9001, 3}, 2, .content = CONTENT_WIDE},
     {"collapse", "axis=y op=sum", {VP_F32}, {3, 4200, 2}, .content = CONTENT_WIDE},
     {"collapse", "op=mean", {VP_F32}, {9, 4, 1100}, .content = CONTENT_WIDE},
