@@ -50,8 +50,8 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     (void)region;
     const vp_info *a = vp_filter_input_info(filter, 0), *b = vp_filter_input_info(filter, 1);
     vp_cell_function *direct = VP_FOR_JOB(vp_direct_loops, job)->compare[a->type];
-    if (direct && !vp_job_is_opencl(job) && a->type == b->type && a->components == 1 &&
-        b->components == 1)
+    if (direct && !vp_job_is_opencl(job) && a->type == b->type &&
+        a->components <= VP_DIRECT_COMPONENTS && b->components == a->components)
         return vp_reduce_directly(job, direct, 0, VP_LARGEST_GAP, 1);
     vp_launch launch = {VP_LAUNCH(compare)};
     if (are_bytes(filter)) launch.kernel = &vp_kernel_compare_bytes;

@@ -19,13 +19,15 @@ static vp_status add_cells(void *user, size_t item, int worker)
     (void)worker;
     const scan *all = user;
     const vp_region *region = &all->cells->region;
-    const size_t slots = (size_t)all->cells->sums + (size_t)all->cells->maxima;
+    const size_t slots =
+        (size_t)(all->cells->sums + all->cells->maxima) * (size_t)all->cells->components;
     size_t i = item * all->each;
     vp_region place = vp_region_tile(region, vp_cell_shape, i);
     for (int64_t *at = place.index; i < (item + 1) * all->each && i < all->count; i++) {
         vp_cell cell = {
             .width = vp_least(VP_CELL_WIDTH, region->index[0] + region->size[0] - at[0]),
             .rows = vp_least(VP_CELL_HEIGHT, region->index[1] + region->size[1] - at[1]),
+            .components = all->cells->components,
             .limit = all->limit};
         for (int input = 0; input < 2; input++) {
             cell.first[input] = vp_view_at(&all->in[input], at[0], at[1], at[2], at[3]);

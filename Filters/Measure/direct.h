@@ -10,10 +10,13 @@
 enum { VP_COUNTED, VP_INSIDE, VP_SUM, VP_SQUARES, VP_MOST, VP_MINUS_LEAST, VP_MOMENT_SLOTS };
 enum { VP_GAP_SQUARES, VP_DIFFERING, VP_IN_BOTH, VP_SIZES, VP_LARGEST_GAP, VP_COMPARE_SLOTS };
 
+enum { VP_DIRECT_COMPONENTS = 4 }; /* at most */
+
 typedef struct vp_cell {
     const char *first[2]; /* in each input */
     ptrdiff_t pitch_bytes[2];
     ptrdiff_t width, rows;
+    int components;
     float limit; /* the greatest magnitude that counts */
 } vp_cell;
 
@@ -26,7 +29,8 @@ typedef struct vp_direct_loops {
 } vp_direct_loops;
 VP_DECLARE_LEVELS(vp_direct_loops, vp_direct_loops);
 
-/* In place of vp_run_reduce(), for inputs of one component. */
+/* In place of vp_run_reduce(), for inputs with the same components. The totals are right only
+ * over all of those. */
 vp_status vp_reduce_directly(vp_job *job, vp_cell_function *function, float limit, int sums,
                              int maxima);
 

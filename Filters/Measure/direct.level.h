@@ -5,12 +5,27 @@
 #include <string.h>
 
 /* Rows that follow one another in both inputs pass for one. */
-VP_INLINE vp_cell joined(const vp_cell *cell, ptrdiff_t sample_bytes)
+VP_INLINE vp_cell joined(const vp_cell *cell, ptrdiff_t pixel_bytes)
 {
     vp_cell own = *cell;
-    if (own.pitch_bytes[0] == own.width * sample_bytes && own.pitch_bytes[1] == own.pitch_bytes[0])
+    if (own.pitch_bytes[0] == own.width * pixel_bytes && own.pitch_bytes[1] == own.pitch_bytes[0])
         own.width *= own.rows, own.rows = 1;
     return own;
+}
+
+/* Each component's slots take an equal share of each row, whichever samples those are. */
+VP_INLINE void each_share(vp_cell_function *add, const vp_cell *cell, ptrdiff_t sample_bytes,
+                          double *totals, int slots)
+{
+    const vp_cell whole = joined(cell, cell->components * sample_bytes);
+    for (int c = 0; c < cell->components; c++) {
+        vp_cell share = whole;
+        double own[VP_MAX_TOTALS];
+        for (int input = 0; input < 2; input++)
+            share.first[input] += c * share.width * sample_bytes;
+        add(&share, own);
+        for (int slot = 0; slot < slots; slot++) totals[slot * cell->components + c] = own[slot];
+    }
 }
 
 /* A number is 256 high + low. Products of such parts fit 32 bits over a whole cell. */
@@ -32,9 +47,9 @@ VP_INLINE double sum_of(squares total)
 }
 
 #define INTEGER_LOOPS(T, UNSIGNED)                                                                 \
-    static void moments_##T(const vp_cell *given, double *totals)                                  \
+    static void moments_share_##T(const vp_cell *given, double *totals)                            \
     {                                                                                              \
-        const vp_cell cell = joined(given, sizeof(vp_##T));                                        \
+        const vp_cell cell = *given;                                                               \
         vp_##T least = *(const vp_##T *)cell.first[0], most = least;                               \
         int32_t sum = 0;                                                                           \
         squares square = {0};                                                                      \
@@ -53,9 +68,9 @@ VP_INLINE double sum_of(squares total)
         totals[VP_MOST] = most;                                                                    \
         totals[VP_MINUS_LEAST] = -(double)least;                                                   \
     }                                                                                              \
-    static void compare_##T(const vp_cell *given, double *totals)                                  \
+    static void compare_share_##T(const vp_cell *given, double *totals)                            \
     {                                                                                              \
-        const vp_cell cell = joined(given, sizeof(vp_##T));                                        \
+        const vp_cell cell = *given;                                                               \
         vp_##UNSIGNED largest = 0;                                                                 \
         uint16_t differing = 0, in_both = 0, sizes = 0;                                            \
         squares square = {0};                                                                      \
@@ -78,6 +93,14 @@ VP_INLINE double sum_of(squares total)
         totals[VP_IN_BOTH] = in_both;                                                              \
         totals[VP_SIZES] = sizes;                                                                  \
         totals[VP_LARGEST_GAP] = largest;                                                          \
+    }                                                                                              \
+    static void moments_##T(const vp_cell *cell, double *totals)                                   \
+    {                                                                                              \
+        each_share(moments_share_##T, cell, sizeof(vp_##T), totals, VP_MOMENT_SLOTS);              \
+    }                                                                                              \
+    static void compare_##T(const vp_cell *cell, double *totals)                                   \
+    {                                                                                              \
+        each_share(compare_share_##T, cell, sizeof(vp_##T), totals, VP_COMPARE_SLOTS);             \
     }
 _Static_assert(2 * VP_CELL_WIDTH * VP_CELL_HEIGHT <= UINT16_MAX, "a cell's counts must fit");
 INTEGER_LOOPS(u8, u8)
@@ -90,7 +113,8 @@ INTEGER_LOOPS(i16, u16)
 #include <immintrin.h>
 
 /* A group of lanes fits the registers. It goes down a batch of rows, which fits the first cache. */
-enum { GROUP = VP_VECTOR_BYTES / 4, BATCH_SAMPLES = 2 * VP_CELL_WIDTH };
+enum { GROUP = VP_VECTOR_BYTES / 4, BATCH_SAMPLES = VP_DIRECT_COMPONENTS * VP_CELL_WIDTH };
+enum { MOST_LANES = VP_DIRECT_COMPONENTS * VP_REDUCE_LANES };
 
 /* A NaN in `a` loses. */
 #if VP_VECTOR_BYTES == 64
@@ -106,11 +130,11 @@ enum { GROUP = VP_VECTOR_BYTES / 4, BATCH_SAMPLES = 2 * VP_CELL_WIDTH };
 #endif
 
 typedef struct lanes {
-    double sum[VP_REDUCE_LANES], squares[VP_REDUCE_LANES];
-    float most[VP_REDUCE_LANES], least[VP_REDUCE_LANES];
+    double sum[MOST_LANES], squares[MOST_LANES];
+    float most[MOST_LANES], least[MOST_LANES];
 } lanes;
 
-/* Returns how many samples count. */
+/* The batch's width is in samples. Returns how many count. */
 VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
 {
     typedef float floats __attribute__((vector_size(4 * GROUP), aligned(4), may_alias));
@@ -122,7 +146,8 @@ VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
     masks counted = {0};
     for (ptrdiff_t y = 0; y < batch->rows; y++) {
         const float *row = (const float *)(batch->first[0] + y * batch->pitch_bytes[0]);
-        for (ptrdiff_t x = lane; x < batch->width; x += VP_REDUCE_LANES) {
+        for (ptrdiff_t x = lane; x < batch->width;
+             x += (ptrdiff_t)VP_REDUCE_LANES * batch->components) {
             const masks bits = (masks) * (const floats *)(row + x);
             const masks counts = (floats)(bits & INT32_MAX) <= batch->limit;
             const floats value = (floats)(bits & counts), shown = (floats)(bits | ~counts);
@@ -141,46 +166,62 @@ VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
     return count;
 }
 
-static void moments_f32(const vp_cell *cell, double *totals)
+VP_INLINE void add_floats(const vp_cell *cell, int components, double *totals)
 {
     _Alignas(64) lanes all;
     _Alignas(64) float padded[BATCH_SAMPLES];
-    for (int i = 0; i < VP_REDUCE_LANES; i++)
+    for (int i = 0; i < VP_REDUCE_LANES * components; i++)
         all.sum[i] = all.squares[i] = 0, all.most[i] = -INFINITY, all.least[i] = INFINITY;
-    const ptrdiff_t width = (cell->width + GROUP - 1) / GROUP * GROUP, most = BATCH_SAMPLES / width;
+    const ptrdiff_t samples = cell->width * components;
+    const ptrdiff_t width = (samples + GROUP - 1) / GROUP * GROUP, most = BATCH_SAMPLES / width;
     int32_t counted = 0;
     for (ptrdiff_t top = 0; top < cell->rows; top += most) {
-        vp_cell batch = *cell;
-        batch.first[0] += top * cell->pitch_bytes[0];
-        batch.rows = most < cell->rows - top ? most : cell->rows - top;
-        if (width > cell->width) {
+        vp_cell batch = {{cell->first[0] + top * cell->pitch_bytes[0]},
+                         {cell->pitch_bytes[0]},
+                         width,
+                         most < cell->rows - top ? most : cell->rows - top,
+                         components,
+                         cell->limit};
+        if (width > samples) {
             /* NaNs, which do not count, fill each row's last group. */
             for (ptrdiff_t y = 0; y < batch.rows; y++) {
                 memset(padded + (y + 1) * width - GROUP, 0xff, GROUP * sizeof *padded);
                 memcpy(padded + y * width, batch.first[0] + y * batch.pitch_bytes[0],
-                       (size_t)cell->width * sizeof *padded);
+                       (size_t)samples * sizeof *padded);
             }
             batch.first[0] = (const char *)padded;
             batch.pitch_bytes[0] = width * (ptrdiff_t)sizeof *padded;
         }
-        for (int lane = 0; lane < VP_REDUCE_LANES && lane < width; lane += GROUP)
+        for (int lane = 0; lane < VP_REDUCE_LANES * components && lane < width; lane += GROUP)
             counted += add_group(&all, lane, &batch);
     }
     VP_UNROLL
-    for (int half = VP_REDUCE_LANES / 2; half > 0; half /= 2) {
-        for (int i = 0; i < half; i++) {
+    for (int pixels = VP_REDUCE_LANES / 2; pixels > 0; pixels /= 2) {
+        for (int i = 0, half = pixels * components; i < half; i++) {
             all.sum[i] += all.sum[i + half];
             all.squares[i] += all.squares[i + half];
             all.most[i] = all.most[i + half] > all.most[i] ? all.most[i + half] : all.most[i];
             all.least[i] = all.least[i + half] < all.least[i] ? all.least[i + half] : all.least[i];
         }
     }
-    totals[VP_COUNTED] = counted;
-    totals[VP_INSIDE] = (double)(cell->width * cell->rows);
-    totals[VP_SUM] = all.sum[0];
-    totals[VP_SQUARES] = all.squares[0];
-    totals[VP_MOST] = all.most[0];
-    totals[VP_MINUS_LEAST] = -all.least[0];
+    for (int c = 0; c < components; c++) {
+        const double own[] = {[VP_COUNTED] = c == 0 ? counted : 0,
+                              [VP_INSIDE] = (double)(cell->width * cell->rows),
+                              [VP_SUM] = all.sum[c],
+                              [VP_SQUARES] = all.squares[c],
+                              [VP_MOST] = all.most[c],
+                              [VP_MINUS_LEAST] = -all.least[c]};
+        for (int slot = 0; slot < VP_MOMENT_SLOTS; slot++)
+            totals[slot * components + c] = own[slot];
+    }
+}
+
+static void moments_f32(const vp_cell *cell, double *totals)
+{
+    if (cell->components == 1)
+        add_floats(cell, 1, totals);
+    else
+        add_floats(cell, cell->components, totals);
 }
 #else
 #define moments_f32 NULL

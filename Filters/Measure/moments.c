@@ -39,8 +39,8 @@ vp_status vp_moments_scan(vp_job *job, const vp_filter *filter, const vp_moments
     double largest = vp_filter_real_type(filter) == VP_F32 ? FLT_MAX : DBL_MAX;
     if (!moments->finite_only) largest = INFINITY;
     vp_cell_function *direct = VP_FOR_JOB(vp_direct_loops, job)->moments[info->type];
-    if (direct && !vp_job_is_opencl(job) && info->components == 1 && moments->centre == 0 &&
-        !vp_filter_input_info(filter, 1))
+    if (direct && !vp_job_is_opencl(job) && info->components <= VP_DIRECT_COMPONENTS &&
+        moments->centre == 0 && !vp_filter_input_info(filter, 1))
         return vp_reduce_directly(job, direct, moments->finite_only ? FLT_MAX : INFINITY, sums,
                                   maxima);
     const vp_launch launch = {VP_LAUNCH(statistics), .args = {moments->centre, largest},
