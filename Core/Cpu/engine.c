@@ -93,7 +93,7 @@ static void run_own(vp_worker *worker, char *out)
 {
     const vp_sweep *sweep = worker->sweep;
     const ptrdiff_t bytes = worker->width * sweep->sample_bytes;
-    if (worker->rows == 1 || (!reads_ring(sweep) && sweep->task->call.kernel->placeless)) {
+    if (worker->rows == 1 || (!reads_ring(sweep) && sweep->takes_bands[0])) {
         sweep->kernel(&worker->row, out);
     } else if (reads_ring(sweep) && sweep->flat) {
         vp_row flat = worker->row;
@@ -145,7 +145,7 @@ static const void *run_fused(vp_worker *worker, const void *results)
         }
         char *out = worker->passed[results == worker->passed[0]];
         const ptrdiff_t bytes = worker->width * sweep->fused_bytes;
-        if (fused->call.kernel->placeless)
+        if (sweep->takes_bands[1 + i])
             sweep->fused[i](row, out);
         else
             each_row(worker, sweep->fused[i], *row, bytes, bytes, out, bytes);

@@ -151,6 +151,14 @@ static void choose_bands(vp_sweep *sweep)
         separable ? spread(sweep->ring_pitch * shape[1] * bytes + CACHE_LINE) : sweep->padded_bytes;
 }
 
+/* A sample's number runs on from one whole row to the next, though its coordinates do not. */
+static bool can_take_bands(const vp_sweep *sweep, const vp_engine_kernel *kernel)
+{
+    if (kernel->placeless || sweep->band == 1) return true;
+    return sweep->stretch == sweep->task->whole.size[0] && !strstr(kernel->source, "vp_index") &&
+           !strstr(kernel->source, "vp_inside") && !strstr(kernel->source, "vp_position");
+}
+
 /* A result that the inputs would push out of the last cache had better not enter it. */
 static void choose_traffic(vp_sweep *sweep)
 {
@@ -314,6 +322,9 @@ static vp_status sweep_task(vp_device *device, const vp_task *task)
     choose_shape(&sweep, context->threads, vp_least(RING_BYTES, allowance));
     choose_bands(&sweep);
     choose_traffic(&sweep);
+    for (int i = 0; i <= task->fused_count; i++)
+        sweep.takes_bands[i] =
+            can_take_bands(&sweep, i ? task->fused[i - 1].call.kernel : task->call.kernel);
 
     size_t tiles = vp_region_tile_count(&task->region, sweep.shape);
     carver measured = {0};

@@ -42,8 +42,9 @@ typedef struct vp_sweep {
     int64_t abreast;                     /* how many of a reduction's cells share the lanes */
     ptrdiff_t padded_bytes, plane_bytes; /* a plane with its border, and one in the ring */
     int ring_size;
-    int32_t *pixel, *component;     /* as in vp_row */
-    char *absent[1 + VP_MAX_FUSED]; /* a band of that value, for each kernel */
+    int32_t *pixel, *component;         /* as in vp_row */
+    bool takes_bands[1 + VP_MAX_FUSED]; /* that kernel may see a band as one long row */
+    char *absent[1 + VP_MAX_FUSED];     /* a band of that value, for each kernel */
     char *scratch;
     size_t worker_bytes;
 } vp_sweep;

@@ -39,6 +39,30 @@ VP_INLINE void noise_sines(vp_real angles[VP_LANES])
     VP_EACH_LANE(lane) angles[lane] *= sums[lane];
 }
 
+/* vp_log() of each lane, for normal numbers above 0. */
+VP_INLINE void noise_logs(vp_real values[VP_LANES])
+{
+    const vp_real_bits one = vp_bits_of(1), root = vp_bits_of(VP_REAL(0.7071067811865476));
+    vp_real powers[VP_LANES], ratios[VP_LANES], tails[VP_LANES];
+    VP_EACH_LANE(lane) {
+        vp_real_bits bits = vp_bits_of(values[lane]),
+                     exponent = (bits + (one - root)) >> VP_FRACTION_BITS;
+        vp_real m = vp_of_bits(bits - (exponent << VP_FRACTION_BITS) + one);
+        powers[lane] = (vp_real)(vp_i32)exponent - VP_BY_WIDTH(127.0f, 1023.0);
+        values[lane] = m - 1;
+        ratios[lane] = (m - 1) / (m + 1);
+        tails[lane] = 0;
+    }
+    VP_UNROLL
+    for (int k = VP_BY_WIDTH(9, 21); k > 1; k -= 2)
+        VP_EACH_LANE(lane)
+            tails[lane] = (tails[lane] + 2 / (vp_real)k) * (ratios[lane] * ratios[lane]);
+    VP_EACH_LANE(lane) {
+        vp_real f = values[lane], n = powers[lane];
+        values[lane] = n * VP_LN2_HIGH + (f - (ratios[lane] * (f - tails[lane]) - n * VP_LN2_LOW));
+    }
+}
+
 VP_BLOCK_KERNEL(noise, at, out)
 {
     const vp_u64 first = (vp_u64)vp_sample_index(at);
@@ -49,14 +73,18 @@ VP_BLOCK_KERNEL(noise, at, out)
     }
     noise_encrypt(low, high, (vp_u64)vp_integer(at, 0));
     /* Box and Muller's method; half a turn of the sine has the same distribution as a whole. */
-    vp_real sines[VP_LANES];
+    vp_real lengths[VP_LANES], sines[VP_LANES];
+    VP_EACH_LANE(lane) {
+        lengths[lane] = ((vp_real)(vp_i32)(low[lane] >> 9) + VP_REAL(0.5)) * VP_REAL(0x1p-23);
+    }
+    noise_logs(lengths);
+    VP_EACH_LANE(lane) lengths[lane] = vp_sqrt(-2 * lengths[lane]);
     VP_EACH_LANE(lane) {
         sines[lane] = ((vp_real)(vp_i32)high[lane] + VP_REAL(0.5)) * VP_REAL(7.314590396335798e-10);
     }
     noise_sines(sines);
     VP_EACH_LANE(lane) {
-        vp_real uniform = ((vp_real)(vp_i32)(low[lane] >> 9) + VP_REAL(0.5)) * VP_REAL(0x1p-23);
-        vp_real normal = vp_sqrt(-2 * vp_log(uniform)) * sines[lane];
+        vp_real normal = lengths[lane] * sines[lane];
         out[lane] = vp_in(vp_lane(at, lane), 0) + vp_arg(at, 0) * normal;
     }
 }
