@@ -61,6 +61,69 @@ VP_INLINE void locate(int method, const vp_sampler *sampler, const int64_t *cons
         locate_along(method, sampler, axis, terms[axis], starts[axis], at);
 }
 
+static void locate_any(const vp_sampler *sampler, const int64_t *const terms[3],
+                       const int64_t starts[3], places *at)
+{
+    switch (sampler->method) {
+    case VP_NEAREST: locate(VP_NEAREST, sampler, terms, starts, at); break;
+    case VP_LINEAR: locate(VP_LINEAR, sampler, terms, starts, at); break;
+    default: locate(VP_CUBIC, sampler, terms, starts, at);
+    }
+    if (at->steps[1] == (int32_t)at->steps[1] && at->steps[2] == (int32_t)at->steps[2])
+        find_offsets(at, true);
+    else
+        find_offsets(at, false);
+}
+
+/* Returns whether the two taps of each position along an axis are at hand. */
+VP_INLINE bool pair_along(const vp_sampler *sampler, int axis, const int64_t *restrict terms,
+                          int64_t start, uint32_t *restrict offsets, places *restrict at)
+{
+    const uint32_t step = (uint32_t)sampler->in.stride_bytes[axis];
+    uint32_t furthest = 0;
+    start -= sampler->in.region.index[axis] * (INT64_C(1) << 32);
+    at->steps[axis] = step;
+    for (int i = 0, count = at->count; i < count; i++) {
+        const int64_t position = terms[i] + start;
+        const uint32_t cell = (uint32_t)vp_cell_of(position);
+        furthest = cell > furthest ? cell : furthest;
+        offsets[i] = (axis == 0 ? 0 : offsets[i]) + cell * step;
+        at->fractions[axis][i] = vp_fraction_of(VP_LINEAR, (uint32_t)position, 2);
+    }
+    return furthest < sampler->in.region.size[axis] - 1;
+}
+
+/* A quicker way for VP_LINEAR, if every position is regular and the offsets fit 32 bits. */
+static bool locate_regular(const vp_sampler *sampler, const int64_t *const terms[3],
+                           const int64_t starts[3], places *at)
+{
+    const vp_view *in = &sampler->in;
+    const int axes = sampler->size[2] > 1 ? 3 : 2, count = at->count;
+    for (int axis = 0; axis < axes; axis++) {
+        if (in->stride_bytes[axis] < 0 ||
+            in->stride_bytes[axis] * in->region.size[axis] > INT32_MAX / 2)
+            return false;
+        for (int i = 0; i<count; i += count> 1 ? count - 1 : 1) {
+            const int64_t cell = vp_cell_of(terms[axis][i] + starts[axis]) - in->region.index[axis];
+            if (cell < 0 || cell >= in->region.size[axis] - 1) return false;
+        }
+    }
+    uint32_t offsets[CHUNK];
+    if (!pair_along(sampler, 0, terms[0], starts[0], offsets, at)) return false;
+    for (int axis = 1; axis < axes; axis++)
+        if (!pair_along(sampler, axis, terms[axis], starts[axis], offsets, at)) return false;
+    if (axes == 2) {
+        uint64_t astray = 0;
+        for (int i = 0; i < count; i++)
+            astray |= (uint64_t)(terms[2][i] + starts[2] + (INT64_C(1) << 31));
+        if (astray >> 32) return false;
+        at->steps[2] = 0;
+    }
+    for (int i = 0; i < count; i++) at->offsets[i] = offsets[i], at->inside[i] = 1;
+    at->insides = at->regulars = count;
+    return true;
+}
+
 /* Packs the taps of a position at an edge, with `pitch` bytes from one row of them to the next. */
 VP_INLINE void fetch_edge(int method, const vp_sampler *sampler, const places *at, int i,
                           const char *from, char *to, ptrdiff_t pitch, ptrdiff_t bytes)
@@ -96,6 +159,14 @@ VP_INLINE void fetch_pairs(const vp_sampler *sampler, const places *at, const ch
             for (int row = 0; row < 4; row++)
                 memcpy((char *)taps[row] + 2 * bytes * i, first + row % 2 * down + row / 2 * back,
                        2 * (size_t)bytes);
+        }
+    } else if (at->steps[0] == bytes) {
+        const ptrdiff_t count = at->count;
+#pragma GCC unroll 4
+        for (ptrdiff_t i = 0; i < count; i++) {
+            const char *first = from + at->offsets[i];
+            memcpy((char *)taps[0] + 2 * bytes * i, first, 2 * (size_t)bytes);
+            memcpy((char *)taps[1] + 2 * bytes * i, first + down, 2 * (size_t)bytes);
         }
     } else {
         for (int row = 0; row < rows; row++)
@@ -231,15 +302,8 @@ static void scattered(const vp_sampler *sampler, const int64_t *const terms[3],
 {
     places at;
     at.count = count;
-    switch (sampler->method) {
-    case VP_NEAREST: locate(VP_NEAREST, sampler, terms, starts, &at); break;
-    case VP_LINEAR: locate(VP_LINEAR, sampler, terms, starts, &at); break;
-    default: locate(VP_CUBIC, sampler, terms, starts, &at);
-    }
-    if (at.steps[1] == (int32_t)at.steps[1] && at.steps[2] == (int32_t)at.steps[2])
-        find_offsets(&at, true);
-    else
-        find_offsets(&at, false);
+    if (sampler->method != VP_LINEAR || !locate_regular(sampler, terms, starts, &at))
+        locate_any(sampler, terms, starts, &at);
 
     /* The processor does not foresee a path that crosses the rows. */
     for (int i = 0; i < count && at.regulars > 0; i += 4)

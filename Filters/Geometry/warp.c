@@ -210,6 +210,12 @@ static void warp_tile(const void *user, const vp_region *tile, void *scratch)
     const int64_t *used[3];
     memcpy(at, tile->index, sizeof at);
     do {
+        if (field->data && at[1] + 2 < tile->index[1] + tile->size[1]) {
+            const char *later = vp_view_at(field, at[0], at[1] + 2, at[2],
+                                           vp_least(at[3], vp_range_of(&field->region, 3).to - 1));
+            for (ptrdiff_t i = 0; i < count * field->stride_bytes[0]; i += 64)
+                __builtin_prefetch(later + i);
+        }
         if (field->data)
             sampler.rows->convert[VP_F64][field->type](
                 vectors,
@@ -217,10 +223,14 @@ static void warp_tile(const void *user, const vp_region *tile, void *scratch)
                            vp_least(at[3], vp_range_of(&field->region, 3).to - 1)),
                 (ptrdiff_t)count * field->components);
         for (int axis = 0; axis < 3; axis++) {
-            if (field->data)
+            const uint64_t *per_field = all->lattice->per_field[axis];
+            /* The other axes lead outside where the field is not finite. */
+            const bool is_moved = field->data && (axis < 2 || field->components > 2 ||
+                                                  (per_field[0] | per_field[1]) << 1);
+            if (is_moved)
                 all->loops->displace(all->lattice, axis, vectors, field->components, count,
                                      terms[axis], displaced[axis]);
-            used[axis] = field->data ? displaced[axis] : terms[axis];
+            used[axis] = is_moved ? displaced[axis] : terms[axis];
             starts[axis] = row_start(all->lattice, axis, at);
         }
         all->loops->scattered(&sampler, used, starts, count, vp_view_pixel(&all->out, at));
