@@ -5,6 +5,8 @@
 #include "Core/geometry.h"
 #include "Core/machine.h"
 
+enum { VP_CACHE_LINE = 64 };
+
 /* An output this large would not stay in the last cache, so it is stored past it. */
 enum { VP_STREAM_BYTES = 24 << 20 };
 

@@ -75,6 +75,10 @@ typedef struct vp_worker {
     char *passed[2]; /* the fused kernels write to these rows in turn */
 } vp_worker;
 
+/* layout.c: for a sweep whose kernels and converters are known. A worker's ring keeps within the
+ * allowance if it can. */
+void vp_sweep_choose_layout(vp_sweep *sweep, int threads, int64_t allowance_bytes);
+
 /* planes.c */
 void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times);
 void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_t from_pitch_bytes,

@@ -7,8 +7,6 @@
 
 #include <voxpipe/kernel/border.h>
 
-enum { VP_CACHE_LINE = 64 };
-
 typedef struct vp_keys {
     const vp_job *job;
     const vp_rows *rows;

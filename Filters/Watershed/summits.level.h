@@ -10,7 +10,7 @@ enum { LANES = 32 };
                              int64_t count, bool is_first)                                         \
     {                                                                                              \
         const vp_##T *a = (const vp_##T *)from, *b = (const vp_##T *)(from + (rows > 1) * pitch);  \
-        const vp_##T *c = (const vp_##T *)(from + (rows > 2) * 2 * pitch);                         \
+        const vp_##T *c = (const vp_##T *)(from + (rows > 2) * pitch * 2);                         \
         for (int64_t i = 0; i < count; i++) {                                                      \
             vp_##T most = is_first ? (LOWEST) : to[i];                                             \
             most = a[i] > most ? a[i] : most;                                                      \
