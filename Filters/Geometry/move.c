@@ -11,7 +11,7 @@
 
 enum { MOVE_ROWS = 8, MOVE_SIDE = 64, MOVE_GROUP_ROWS = 4 }; /* as in move.cl */
 enum { TILE_BYTES = 64 << 10, TURNED_ROW_BYTES = 1024, TURNED_ROWS = 128 };
-enum { SHORT_ROW_BYTES = 1024, SHORT_RUN = 16, BAND_BYTES = 8 << 10 };
+enum { SHORT_ROW_BYTES = 1024, SHORT_RUN = 7, BAND_BYTES = 8 << 10 };
 
 /* Consecutive pixels of the result that show evenly spaced ones, or the constant if `index` is -1.
  */

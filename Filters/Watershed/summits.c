@@ -10,15 +10,15 @@
 
 enum { MOST_RADIUS = 24, TILE_WIDTH = 1024, TILE_ROWS = 32, TILE_PIXELS = 1 << 15 };
 /* Beyond these, the general method is the faster. */
-enum { MOST_PLATEAU = 64, LOOKS_A_PIXEL = 8, SPARE_LOOKS = 1 << 14 };
+enum { MOST_PLATEAU = 64, LOOKS_A_SAMPLE = 8, SPARE_LOOKS = 1 << 14 };
 
 typedef struct search {
     const vp_summit_loops *loops;
     vp_view in, out;
     vp_region volume;
     int64_t radius[3], shape[4];
-    float floor;
-    float *grounds; /* each worker's least */
+    float floors[VP_SUMMIT_COMPONENTS], floor; /* the least value of a peak: in each, and in any */
+    float (*grounds)[VP_SUMMIT_COMPONENTS];    /* each worker's least */
     char *memory;
     ptrdiff_t pitch_bytes, worker_bytes;
     atomic_bool gave_up;
@@ -34,7 +34,8 @@ typedef struct sight {
     const char *along_z, *along_y; /* the greatest along z, and then along y too */
     ptrdiff_t pitch_bytes;
     int64_t corner[2];
-    int64_t looks; /* those that it may yet spend on plateaus */
+    ptrdiff_t component_bytes; /* where a pixel has the sample in question */
+    int64_t looks;             /* those that it may yet spend on plateaus */
 } sight;
 
 VP_INLINE float value_of(const char *sample, vp_type type)
@@ -109,7 +110,7 @@ static bool stands_for_peak(sight *own, place first, float level)
         const int64_t left = box_start(all, 0, at[0], 1), right = box_end(all, 0, at[0], 1);
         for (int64_t z = box_start(all, 2, at[2], 1); z < box_end(all, 2, at[2], 1); z++) {
             for (int64_t y = box_start(all, 1, at[1], 1); y < box_end(all, 1, at[1], 1); y++) {
-                const char *row = pixel_at(all, 0, y, z);
+                const char *row = pixel_at(all, 0, y, z) + own->component_bytes;
                 own->looks -= right - left;
                 for (int64_t x = left; x < right; x++) {
                     const float value = value_of(row + x * all->in.stride_bytes[0], all->in.type);
@@ -123,11 +124,13 @@ static bool stands_for_peak(sight *own, place first, float level)
 }
 
 /* For the greatest pixel of its box. Its equals lie only where the greatest along each axis do. */
-VP_INLINE bool is_marked(sight *own, place pixel, vp_type type, ptrdiff_t bytes)
+VP_INLINE bool is_marked(sight *own, place pixel, int component, vp_type type, ptrdiff_t bytes)
 {
     const search *all = own->all;
     const int64_t *at = pixel.at;
-    const float level = value_of(pixel_at(all, at[0], at[1], at[2]), type);
+    const ptrdiff_t within = own->component_bytes = component * bytes;
+    const float level = value_of(pixel_at(all, at[0], at[1], at[2]) + within, type);
+    if (!(level >= all->floors[component])) return false;
     int64_t start[3], end[3];
     for (int axis = 0; axis < 3; axis++) {
         start[axis] = box_start(all, axis, at[axis], MOST_RADIUS);
@@ -135,7 +138,7 @@ VP_INLINE bool is_marked(sight *own, place pixel, vp_type type, ptrdiff_t bytes)
     }
     bool is_plateau = false;
     for (int64_t x = start[0]; x < end[0]; x++) {
-        const ptrdiff_t across = (x - own->corner[0]) * bytes;
+        const ptrdiff_t across = (x - own->corner[0]) * all->in.stride_bytes[0] + within;
         if (value_of(own->along_y + across, type) != level) continue;
         for (int64_t y = start[1]; y < end[1]; y++) {
             const char *line = own->along_z + (y - own->corner[1]) * own->pitch_bytes;
@@ -143,7 +146,7 @@ VP_INLINE bool is_marked(sight *own, place pixel, vp_type type, ptrdiff_t bytes)
             for (int64_t z = start[2]; z < end[2]; z++) {
                 const place other = {{x, y, z}};
                 if (x == at[0] && y == at[1] && z == at[2]) continue;
-                if (value_of(pixel_at(all, x, y, z), type) != level) continue;
+                if (value_of(pixel_at(all, x, y, z) + within, type) != level) continue;
                 is_plateau |=
                     llabs(x - at[0]) <= 1 && llabs(y - at[1]) <= 1 && llabs(z - at[2]) <= 1;
                 if (--own->looks < 0) return false;
@@ -157,14 +160,16 @@ VP_INLINE bool is_marked(sight *own, place pixel, vp_type type, ptrdiff_t bytes)
 static void settle_row(sight *own, uint8_t *marks, place first, int64_t count)
 {
     const vp_type type = own->all->in.type;
+    const int components = own->all->in.components;
     for (uint8_t *mark = marks; own->looks >= 0; mark++) {
-        mark = memchr(mark, 1, (size_t)(marks + count - mark));
+        mark = memchr(mark, 1, (size_t)(marks + count * components - mark));
         if (!mark) return;
         place pixel = first;
-        pixel.at[0] += mark - marks;
-        *mark = type == VP_U8    ? is_marked(own, pixel, VP_U8, 1)
-                : type == VP_U16 ? is_marked(own, pixel, VP_U16, 2)
-                                 : is_marked(own, pixel, VP_F32, 4);
+        const int sample = (int)(mark - marks), component = sample % components;
+        pixel.at[0] += sample / components;
+        *mark = type == VP_U8    ? is_marked(own, pixel, component, VP_U8, 1)
+                : type == VP_U16 ? is_marked(own, pixel, component, VP_U16, 2)
+                                 : is_marked(own, pixel, component, VP_F32, 4);
     }
 }
 
@@ -173,7 +178,7 @@ static void settle_row(sight *own, uint8_t *marks, place first, int64_t count)
 static void search_slice(sight *own, const vp_region *tile, int64_t z, char *memory)
 {
     const search *all = own->all;
-    const ptrdiff_t bytes = all->in.stride_bytes[0];
+    const ptrdiff_t bytes = all->in.stride_bytes[0], components = all->in.components;
     const int64_t x = tile->index[0], count = tile->size[0], reach = all->radius[0];
     const int64_t left = box_start(all, 0, x, reach),
                   top = box_start(all, 1, tile->index[1], MOST_RADIUS);
@@ -185,26 +190,27 @@ static void search_slice(sight *own, const vp_region *tile, int64_t z, char *mem
     char *along_y = memory + before * bytes, *greatest = memory + all->pitch_bytes;
     *own = (sight){own->all,    pixel_at(all, left, top, front),
                    along_y,     all->in.stride_bytes[1],
-                   {left, top}, own->looks};
+                   {left, top}, .looks = own->looks};
     if (slices > 1) {
         char *along_z = greatest + all->pitch_bytes;
         const int64_t joined = own->pitch_bytes == width * bytes ? rows : 1;
         for (int64_t i = 0; i < rows; i += joined)
             all->loops->greatest(along_z + i * width * bytes, own->along_z + i * own->pitch_bytes,
-                                 all->in.stride_bytes[2], slices, joined * width);
+                                 all->in.stride_bytes[2], slices, joined * width * components);
         own->along_z = along_z;
         own->pitch_bytes = width * bytes;
     }
     for (int64_t y = tile->index[1]; y < tile->index[1] + tile->size[1] && own->looks >= 0; y++) {
         const int64_t first = box_start(all, 1, y, MOST_RADIUS);
         all->loops->greatest(along_y, own->along_z + (first - top) * own->pitch_bytes,
-                             own->pitch_bytes, box_end(all, 1, y, MOST_RADIUS) - first, width);
+                             own->pitch_bytes, box_end(all, 1, y, MOST_RADIUS) - first,
+                             width * components);
         if (before > 0) vp_repeat(memory, along_y, bytes, before);
         if (after > 0)
             vp_repeat(along_y + width * bytes, along_y + (width - 1) * bytes, bytes, after);
-        all->loops->greatest(greatest, memory, bytes, 2 * reach + 1, count);
+        all->loops->greatest(greatest, memory, bytes, 2 * reach + 1, count * components);
         uint8_t *marks = vp_view_at(&all->out, x, y, z, tile->index[3]);
-        all->loops->mark(marks, pixel_at(all, x, y, z), greatest, count, all->floor);
+        all->loops->mark(marks, pixel_at(all, x, y, z), greatest, count * components, all->floor);
         settle_row(own, marks, (place){{x, y, z}}, count);
     }
 }
@@ -213,7 +219,8 @@ static vp_status search_tile(void *user, size_t item, int worker)
 {
     search *all = user;
     const vp_region tile = vp_region_tile(&all->volume, all->shape, item);
-    sight own = {all, .looks = SPARE_LOOKS + LOOKS_A_PIXEL * vp_region_pixels(&tile)};
+    sight own = {all, .looks = SPARE_LOOKS +
+                               LOOKS_A_SAMPLE * vp_region_pixels(&tile) * all->in.components};
     for (int64_t z = 0; z < tile.size[2] && !all->gave_up; z++) {
         search_slice(&own, &tile, tile.index[2] + z, all->memory + worker * all->worker_bytes);
         if (own.looks < 0) all->gave_up = true;
@@ -227,26 +234,32 @@ static vp_status lower_ground(void *user, size_t item, int worker)
     const vp_region tile = vp_region_tile(&all->volume, all->shape, item);
     const int64_t rows =
         all->in.stride_bytes[1] == tile.size[0] * all->in.stride_bytes[0] ? tile.size[1] : 1;
-    float least = all->grounds[worker];
+    float least[VP_SUMMIT_COMPONENTS];
+    memcpy(least, all->grounds[worker], sizeof least);
     for (int64_t z = tile.index[2]; z < tile.index[2] + tile.size[2]; z++)
         for (int64_t y = tile.index[1]; y < tile.index[1] + tile.size[1]; y += rows)
-            least =
-                all->loops->least(pixel_at(all, tile.index[0], y, z), rows * tile.size[0], least);
-    all->grounds[worker] = least;
+            all->loops->lower(least, all->in.components, pixel_at(all, tile.index[0], y, z),
+                              rows * tile.size[0]);
+    memcpy(all->grounds[worker], least, sizeof least);
     return VP_OK;
 }
 
 static vp_status search_volume(vp_job *job, search *all, double lower)
 {
     const size_t tiles = vp_region_tile_count(&all->volume, all->shape);
-    float ground = INFINITY;
-    for (int i = 0; i < vp_job_workers(job); i++) all->grounds[i] = INFINITY;
+    for (int i = 0; i < vp_job_workers(job); i++)
+        for (int c = 0; c < VP_SUMMIT_COMPONENTS; c++) all->grounds[i][c] = INFINITY;
     vp_status status = vp_job_parallel(job, tiles, lower_ground, all);
-    for (int i = 0; i < vp_job_workers(job); i++) ground = fminf(ground, all->grounds[i]);
-    /* Nothing is above an infinite ground, and no sample passes a NaN. */
-    all->floor = ground == INFINITY
-                     ? NAN
-                     : fmaxf(nextafterf(ground, INFINITY), (float)vp_bound_above(lower, VP_F32));
+    all->floor = NAN;
+    for (int c = 0; c < all->in.components; c++) {
+        float ground = INFINITY;
+        for (int i = 0; i < vp_job_workers(job); i++) ground = fminf(ground, all->grounds[i][c]);
+        /* Nothing is above an infinite ground, and no sample passes a NaN. */
+        all->floors[c] = ground == INFINITY ? NAN
+                                            : fmaxf(nextafterf(ground, INFINITY),
+                                                    (float)vp_bound_above(lower, VP_F32));
+        all->floor = fminf(all->floor, all->floors[c]);
+    }
     return status != VP_OK ? status : vp_job_parallel(job, tiles, search_tile, all);
 }
 
@@ -258,14 +271,14 @@ vp_status vp_mark_summits(vp_job *job, const uint32_t radius[3], double lower, b
                   .volume = {{0}, {size[0], size[1], size[2], 1}},
                   .radius = {radius[0], radius[1], radius[2]}};
     *is_done = false;
-    if (!all.loops->mark || info->components > 1 ||
+    if (!all.loops->mark || info->components > VP_SUMMIT_COMPONENTS ||
         vp_most(radius[0], vp_most(radius[1], radius[2])) > MOST_RADIUS)
         return VP_OK;
     vp_status status = vp_job_input(job, 0, VP_TYPE_NONE, &all.in);
     if (status == VP_OK) status = vp_job_output(job, &all.out);
     if (status != VP_OK) return status;
     int64_t *shape = all.shape;
-    shape[0] = vp_least(size[0], TILE_WIDTH);
+    shape[0] = vp_least(size[0], TILE_WIDTH / info->components);
     shape[1] =
         vp_least(size[1], vp_most(TILE_ROWS + 4 * all.radius[1], TILE_PIXELS / 8 / shape[0]));
     shape[2] = vp_least(size[2], vp_divide_up(TILE_PIXELS, shape[0] * shape[1]) + all.radius[2]);
@@ -276,10 +289,11 @@ vp_status vp_mark_summits(vp_job *job, const uint32_t radius[3], double lower, b
     const size_t busy =
         (size_t)vp_least((int64_t)workers, (int64_t)vp_region_tile_count(&all.volume, shape));
     void *memory = NULL;
-    status = vp_job_memory(job, busy * (size_t)all.worker_bytes + workers * sizeof(float), &memory);
+    status = vp_job_memory(job, busy * (size_t)all.worker_bytes + workers * sizeof *all.grounds,
+                           &memory);
     if (status != VP_OK) return status;
     all.memory = memory;
-    all.grounds = (float *)(void *)(all.memory + busy * (size_t)all.worker_bytes);
+    all.grounds = (void *)(all.memory + busy * (size_t)all.worker_bytes);
     for (int64_t *t = &all.volume.index[3]; *t < size[3] && status == VP_OK && !all.gave_up; ++*t)
         status = search_volume(job, &all, lower);
     *is_done = !all.gave_up;

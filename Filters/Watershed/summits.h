@@ -6,13 +6,15 @@
 
 #include "Filters/level.h"
 
+enum { VP_SUMMIT_COMPONENTS = 4 }; /* at most */
+
 /* For one pixel type. All of them pass over NaNs. */
 typedef struct vp_summit_loops {
     /* The greatest of `rows` rows, sample by sample. */
     void (*greatest)(void *to, const char *from, ptrdiff_t pitch_bytes, int64_t rows,
                      int64_t count);
-    /* The least of some samples and `so_far`. */
-    float (*least)(const void *from, int64_t count, float so_far);
+    /* Lowers `least` to the least of some pixels, component by component. */
+    void (*lower)(float *least, int components, const void *from, int64_t pixels);
     /* 1 for each sample that equals its `greatest` and is at least `floor`; otherwise 0. */
     void (*mark)(uint8_t *to, const void *from, const void *greatest, int64_t count, float floor);
 } vp_summit_loops;

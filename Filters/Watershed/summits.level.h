@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LANES = 32 };
+enum { LANES = 96 }; /* a whole number of vectors, and of pixels */
 
 #define SUMMIT_LOOPS(T, LOWEST, HIGHEST)                                                           \
     VP_INLINE void raise_##T(vp_##T *restrict to, const char *from, ptrdiff_t pitch, int64_t rows, \
@@ -25,18 +25,19 @@ enum { LANES = 32 };
         for (int64_t k = 3; k < rows; k += 3)                                                      \
             raise_##T(to, from + k * pitch, pitch, rows - k, count, false);                        \
     }                                                                                              \
-    static float least_##T(const void *from, int64_t count, float so_far)                          \
+    static void lower_##T(float *least, int components, const void *from, int64_t pixels)          \
     {                                                                                              \
         const vp_##T *values = from;                                                               \
-        vp_##T lanes[LANES], least = (HIGHEST);                                                    \
+        vp_##T lanes[LANES];                                                                       \
         for (int k = 0; k < LANES; k++) lanes[k] = (HIGHEST);                                      \
-        int64_t i = 0;                                                                             \
-        for (; i + LANES <= count; i += LANES)                                                     \
-            _Pragma("GCC unroll 8") for (int k = 0; k < LANES; k++) lanes[k] =                     \
-                        values[i + k] < lanes[k] ? values[i + k] : lanes[k];                       \
-        for (; i < count; i++) least = values[i] < least ? values[i] : least;                      \
-        for (int k = 0; k < LANES; k++) least = lanes[k] < least ? lanes[k] : least;               \
-        return least < so_far ? least : so_far;                                                    \
+        int64_t rest = pixels * components;                                                        \
+        for (; rest >= LANES; rest -= LANES, values += LANES)                                      \
+            _Pragma("GCC unroll 12") for (int k = 0; k < LANES; k++) lanes[k] =                    \
+                        values[k] < lanes[k] ? values[k] : lanes[k];                               \
+        for (int k = 0; k < rest; k++) lanes[k] = values[k] < lanes[k] ? values[k] : lanes[k];     \
+        for (int c = 0; c < components; c++)                                                       \
+            for (int k = c; k < LANES; k += components)                                            \
+                least[c] = lanes[k] < least[c] ? lanes[k] : least[c];                              \
     }                                                                                              \
     static void mark_##T(uint8_t *restrict to, const void *from, const void *greatest,             \
                          int64_t count, float floor)                                               \
@@ -54,7 +55,7 @@ SUMMIT_LOOPS(u16, 0, UINT16_MAX)
 SUMMIT_LOOPS(f32, -INFINITY, INFINITY)
 
 const vp_summit_types VP_LEVEL_NAME(vp_summit_types) = {{
-    [VP_U8] = {greatest_u8, least_u8, mark_u8},
-    [VP_U16] = {greatest_u16, least_u16, mark_u16},
-    [VP_F32] = {greatest_f32, least_f32, mark_f32},
+    [VP_U8] = {greatest_u8, lower_u8, mark_u8},
+    [VP_U16] = {greatest_u16, lower_u16, mark_u16},
+    [VP_F32] = {greatest_f32, lower_f32, mark_f32},
 }};

@@ -53,7 +53,7 @@ static const test_case large[] = {
     {"maxima", "radius=4,2,5", {VP_U8}, {70, 41, 25}},
     /* For the CPU's shortcut: small plateaus, and then ones that are too large for it. */
     {"maxima", "radius=4", {VP_U8}, {1100, 90}, .content = CONTENT_WIDE},
-    {"maxima", "radius=2,3,4 lower=30", {VP_U16}, {70, 70, 12, 2}},
+    {"maxima", "radius=2,3,4 lower=30", {VP_U16}, {50, 60, 9, 2}, 3},
     {"maxima", "radius=3", {VP_F32}, {90, 60, 9}, .content = CONTENT_SPECIAL},
     {"maxima", "radius=3", {VP_U8}, {150, 130}, .content = CONTENT_EDGES},
     {"maxima", "height=90", {VP_U8}, {5, 4, 1, 700}, 3},
