@@ -8,6 +8,7 @@ enum {
     RING_BYTES = 640 << 10, /* about half of a core's second cache */
     POINT_TILE_SAMPLES = 1 << 16,
     MOST_TILE_BYTES = 4 << 20, /* a long run of memory is read faster */
+    LEAST_TILE_SAMPLES = 4096,
     POINT_ROW_BYTES = 4096,
     PADDED_ROW_BYTES = 2048, /* a window of such rows fits the first cache */
     TILES_A_THREAD = 4       /* so that the last ones to finish do not keep the others waiting */
@@ -24,6 +25,44 @@ static int64_t even_part(int64_t whole, int64_t most, int64_t multiple)
 static ptrdiff_t spread(ptrdiff_t bytes)
 {
     return (vp_divide_up(bytes, VP_CACHE_LINE) | 1) * VP_CACHE_LINE;
+}
+
+/* Roughly the operations for a row's sample, down a whole tile of that height and depth. */
+static double tile_cost(const vp_task *task, int64_t height, int64_t depth)
+{
+    const double loading = 6;
+    const double radius[3] = {task->radius[0], task->radius[1], task->radius[2]};
+    const bool separable = task->engine == VP_ENGINE_SEPARABLE;
+    const double in_plane = separable ? 3 * (radius[0] + radius[1]) : 0;
+    const double rest = separable ? 3 * radius[2] + loading : fmax(task->cost, loading);
+    const double slices = fmin((double)depth + 2 * radius[2], (double)task->whole.size[2]);
+    return slices * (((double)height + 2 * radius[1]) * loading + (double)height * in_plane) +
+           (double)(depth * height) * rest;
+}
+
+/* Cuts the tiles further along y and z, so that the last thread ends soonest. */
+static void share_tiles(vp_sweep *sweep, int threads, int64_t multiple)
+{
+    const vp_task *task = sweep->task;
+    const int64_t *size = task->region.size, tallest = sweep->shape[1];
+    const int64_t columns = vp_divide_up(size[0], sweep->shape[0]) * size[3];
+    const int64_t most = vp_region_pixels(&task->region) * task->components / LEAST_TILE_SAMPLES;
+    double least = INFINITY;
+    for (int rounds = 1; rounds <= TILES_A_THREAD; rounds++) {
+        const int64_t wanted = vp_least(most, (int64_t)rounds * threads) / columns;
+        for (int64_t layers = 1; layers <= vp_most(1, vp_least(wanted, size[2]));
+             layers += 1 + layers / 8) {
+            const int64_t depth = vp_divide_up(size[2], layers);
+            const int64_t part = vp_divide_up(size[1], vp_most(1, wanted / layers));
+            const int64_t height = vp_least(tallest, vp_round_up(part, multiple));
+            const int64_t tiles =
+                columns * vp_divide_up(size[1], height) * vp_divide_up(size[2], depth);
+            /* Threads do not keep in step, so the others wait for a part of the last tile. */
+            const double time =
+                ((double)vp_divide_up(tiles, threads) + 0.25) * tile_cost(task, height, depth);
+            if (time < least) least = time, sweep->shape[1] = height, sweep->shape[2] = depth;
+        }
+    }
 }
 
 static void shape_padded(vp_sweep *sweep, int threads, int64_t ring_bytes)
@@ -43,15 +82,7 @@ static void shape_padded(vp_sweep *sweep, int threads, int64_t ring_bytes)
     int64_t fit = ring_bytes / ((sweep->ring_size + 2) * (shape[0] + 2 * radius[0]) * pixel);
     shape[1] = even_part(size[1], vp_most(fit, vp_most(8, radius[1])), rows);
     shape[2] = size[2];
-    /* Halve whichever side repeats less work in its halo, until the threads have enough tiles. */
-    int64_t wanted = threads > 1 ? (int64_t)threads * TILES_A_THREAD : 1;
-    while ((int64_t)vp_region_tile_count(&task->region, shape) < wanted &&
-           shape[0] * shape[1] * shape[2] * task->components > 4096) {
-        bool cut_y = shape[1] >= 2 * vp_most(4, rows), cut_z = shape[2] >= 2 + radius[2];
-        if (cut_y && cut_z) cut_y = radius[1] * shape[2] < 4 * radius[2] * shape[1];
-        if (!cut_y && !cut_z) break;
-        shape[cut_y ? 1 : 2] = vp_round_up(vp_divide_up(shape[cut_y ? 1 : 2], 2), cut_y ? rows : 1);
-    }
+    if (threads > 1) share_tiles(sweep, threads, rows);
 }
 
 static void choose_shape(vp_sweep *sweep, int threads, int64_t ring_bytes)
