@@ -113,7 +113,7 @@ INTEGER_LOOPS(i16, u16)
 #include <immintrin.h>
 
 /* A group of lanes fits the registers. It goes down a batch of rows, which fits the first cache. */
-enum { GROUP = VP_VECTOR_BYTES / 4, BATCH_SAMPLES = VP_DIRECT_COMPONENTS * VP_CELL_WIDTH };
+enum { GROUP = VP_VECTOR_BYTES / 4, LONGEST_ROW = VP_DIRECT_COMPONENTS * VP_CELL_WIDTH };
 enum { MOST_LANES = VP_DIRECT_COMPONENTS * VP_REDUCE_LANES };
 
 /* A NaN in `a` loses. */
@@ -134,8 +134,9 @@ typedef struct lanes {
     float most[MOST_LANES], least[MOST_LANES];
 } lanes;
 
-/* The batch's width is in samples. Returns how many count. */
-VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
+/* The batch's width is in samples. Meanwhile it fetches the next, in the order of memory.
+ * Returns how many count. */
+VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch, uintptr_t *ahead)
 {
     typedef float floats __attribute__((vector_size(4 * GROUP), aligned(4), may_alias));
     typedef int32_t masks __attribute__((vector_size(4 * GROUP)));
@@ -148,6 +149,8 @@ VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
         const float *row = (const float *)(batch->first[0] + y * batch->pitch_bytes[0]);
         for (ptrdiff_t x = lane; x < batch->width;
              x += (ptrdiff_t)VP_REDUCE_LANES * batch->components) {
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): the next batch may lie beyond the image */
+            __builtin_prefetch((const void *)(*ahead += sizeof(floats)), 0, 2);
             const masks bits = (masks) * (const floats *)(row + x);
             const masks counts = (floats)(bits & INT32_MAX) <= batch->limit;
             const floats value = (floats)(bits & counts), shown = (floats)(bits | ~counts);
@@ -169,11 +172,12 @@ VP_INLINE int32_t add_group(lanes *restrict all, int lane, const vp_cell *batch)
 VP_INLINE void add_floats(const vp_cell *cell, int components, double *totals)
 {
     _Alignas(64) lanes all;
-    _Alignas(64) float padded[BATCH_SAMPLES];
+    _Alignas(64) float padded[LONGEST_ROW];
     for (int i = 0; i < VP_REDUCE_LANES * components; i++)
         all.sum[i] = all.squares[i] = 0, all.most[i] = -INFINITY, all.least[i] = INFINITY;
     const ptrdiff_t samples = cell->width * components;
-    const ptrdiff_t width = (samples + GROUP - 1) / GROUP * GROUP, most = BATCH_SAMPLES / width;
+    const ptrdiff_t width = (samples + GROUP - 1) / GROUP * GROUP;
+    const ptrdiff_t most = width < VP_CELL_WIDTH ? VP_CELL_WIDTH / width : 1;
     int32_t counted = 0;
     for (ptrdiff_t top = 0; top < cell->rows; top += most) {
         vp_cell batch = {{cell->first[0] + top * cell->pitch_bytes[0]},
@@ -182,6 +186,8 @@ VP_INLINE void add_floats(const vp_cell *cell, int components, double *totals)
                          most < cell->rows - top ? most : cell->rows - top,
                          components,
                          cell->limit};
+        uintptr_t ahead =
+            (uintptr_t)batch.first[0] + (uintptr_t)(batch.rows * batch.pitch_bytes[0]);
         if (width > samples) {
             /* NaNs, which do not count, fill each row's last group. */
             for (ptrdiff_t y = 0; y < batch.rows; y++) {
@@ -193,7 +199,7 @@ VP_INLINE void add_floats(const vp_cell *cell, int components, double *totals)
             batch.pitch_bytes[0] = width * (ptrdiff_t)sizeof *padded;
         }
         for (int lane = 0; lane < VP_REDUCE_LANES * components && lane < width; lane += GROUP)
-            counted += add_group(&all, lane, &batch);
+            counted += add_group(&all, lane, &batch, &ahead);
     }
     VP_UNROLL
     for (int pixels = VP_REDUCE_LANES / 2; pixels > 0; pixels /= 2) {
