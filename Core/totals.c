@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { CELLS_AT_ONCE = 32 };
+
 static void combine(double total[2], double value, bool maximum)
 {
     if (maximum) {
@@ -16,6 +18,28 @@ static void combine(double total[2], double value, bool maximum)
         total[1] +=
             fabs(total[0]) >= fabs(value) ? (total[0] - sum) + value : (value - sum) + total[0];
     total[0] = sum;
+}
+
+/* combine() for `count` cells of two neighbouring sums, or of one if `next` is 0. Knuth's formula
+ * finds the same rounding errors with no branch, unless something is not finite. */
+static void add_two(double (*totals)[2], const double *values, size_t next, size_t count,
+                    size_t stride)
+{
+    typedef double pair __attribute__((vector_size(2 * sizeof(double))));
+    pair total = {totals[0][0], totals[next][0]}, lost = {totals[0][1], totals[next][1]};
+    for (size_t cell = 0; cell < count; cell++) {
+        const pair value = {values[cell * stride], values[cell * stride + next]};
+        const pair sum = total + value, share = sum - total;
+        lost += (total - (sum - share)) + (value - share);
+        total = sum;
+    }
+    for (size_t i = 0; i <= next; i++) {
+        if (isfinite(lost[i]))
+            totals[i][0] = total[i], totals[i][1] = lost[i];
+        else
+            for (size_t cell = 0; cell < count; cell++)
+                combine(totals[i], values[cell * stride + i], false);
+    }
 }
 
 vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
@@ -42,9 +66,17 @@ vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int
         vp_region_tile_count(region, vp_cell_shape) / (size_t)(region->size[2] * region->size[3]);
     const double *values = cells->buffer.memory;
     values += (size_t)((t - region->index[3]) * region->size[2] + z) * count * each;
-    for (size_t cell = 0; cell < count; cell++)
-        for (size_t i = 0; i < each; i++)
-            combine(totals->values[(size_t)t * each + i], values[cell * each + i], i >= sums);
+    double(*own)[2] = totals->values + (size_t)t * each;
+    for (size_t done = 0; done < count; done += CELLS_AT_ONCE, values += CELLS_AT_ONCE * each) {
+        const size_t part = count - done < CELLS_AT_ONCE ? count - done : CELLS_AT_ONCE;
+        for (size_t i = 0; i < sums; i += 2) add_two(own + i, values + i, i + 1 < sums, part, each);
+        for (size_t i = sums; i < each; i++) {
+            double most = own[i][0];
+            for (size_t cell = 0; cell < part; cell++)
+                most = values[cell * each + i] > most ? values[cell * each + i] : most;
+            own[i][0] = most;
+        }
+    }
     return VP_OK;
 }
 
