@@ -1,11 +1,14 @@
 /* The gradient as a vector in physical space. It has more components than its input, which no
  * engine allows, so it has loops of its own. They are a part, which always gives the work type. */
+#include "Core/checked.h"
 #include "faces.h"
 #include "gradient_text.h"
 
 #include "Core/builtin.h"
 
 #include <voxpipe/opencl.h>
+
+enum { ROWS = 4 }; /* as in gradient.cl */
 
 typedef struct state {
     int count;       /* of the axes that are longer than 1, or 1 if there is none */
@@ -44,7 +47,6 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
-    (void)region;
     const state *own = vp_filter_state(part);
     if (!vp_job_is_opencl(job))
         return vp_run_faces(job, part, &VP_FOR_JOB(vp_edge_loops, job)->gradient[own->count - 1],
@@ -59,8 +61,12 @@ static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *r
                                {0}};
     if (vp_filter_real_type(part) == VP_F32)
         arguments[0] = (vp_argument)VP_BIND_DATA("matrix", narrow, sizeof narrow);
+    const int64_t *size = region->size;
+    const int64_t samples = size[0] * vp_filter_input_info(part, 0)->components;
     return vp_run_opencl(
-        job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_gradient_text), .arguments = arguments});
+        job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_gradient_text), .arguments = arguments,
+                                 .items = {(size_t)samples, (size_t)vp_divide_up(size[1], ROWS),
+                                           (size_t)(size[2] * size[3])}});
 }
 
 static const vp_filter_class differences_class = {
