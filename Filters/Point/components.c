@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
 
-enum { LAUNCH_INPUTS = 4, ROWS = 8 }; /* as in components.cl */
+enum { LAUNCH_INPUTS = 4, ROWS = 32 }; /* as in components.cl */
 enum { ITEM_SAMPLES = 1 << 16, STRETCH_BYTES = 8 << 10 };
 
 typedef struct work {

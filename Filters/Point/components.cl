@@ -2,7 +2,7 @@
  * `first_input`. A source is an input's number and a component of it. A work-item takes one place
  * along the row, in several rows. */
 
-enum { ROWS = 8 }; /* components.c has it too */
+enum { ROWS = 32, TOGETHER = 8 }; /* components.c has ROWS too */
 
 #define OF_INPUT(input, X) (input == 0 ? X(a) : input == 1 ? X(b) : input == 2 ? X(c) : X(d))
 #define FIRST_SAMPLE(name) (name + vp_place(name, pixel))
@@ -22,10 +22,13 @@ __kernel void move_components(VP_INPUT(a), VP_INPUT(b), VP_INPUT(c), VP_INPUT(d)
     __global const VP_SAMPLE(out) *from = OF_INPUT(input, FIRST_SAMPLE) + sources[2 * own + 1];
     __global VP_SAMPLE(out) *to = FIRST_SAMPLE(out) + own;
     long step = OF_INPUT(input, ROW_STEP);
-    VP_SAMPLE(out) samples[ROWS];
-    VP_UNROLL
-    for (int row = 0; row < ROWS; row++) samples[row] = from[min(row, rows - 1) * step];
-    VP_UNROLL
-    for (int row = 0; row < ROWS; row++)
-        if (row < rows) to[row * ROW_STEP(out)] = samples[row];
+    /* The loads come first, so that they wait for memory together. */
+    for (; rows >= TOGETHER; rows -= TOGETHER) {
+        VP_SAMPLE(out) samples[TOGETHER];
+        VP_UNROLL
+        for (int row = 0; row < TOGETHER; row++, from += step) samples[row] = *from;
+        VP_UNROLL
+        for (int row = 0; row < TOGETHER; row++, to += ROW_STEP(out)) *to = samples[row];
+    }
+    for (; rows > 0; rows--, from += step, to += ROW_STEP(out)) *to = *from;
 }
