@@ -17,10 +17,20 @@ typedef struct block {
     int from, to;
 } block;
 
+/* The blocks of the same lines go to consecutive groups, which then share what is in the cache. */
+VP_INLINE long count_blocks(long lines)
+{
+    return (long)get_num_groups(0) / ((lines + GROUP_LINES - 1) / GROUP_LINES);
+}
+
+VP_INLINE long first_line(long lines)
+{
+    return (long)get_group_id(0) / count_blocks(lines) * GROUP_LINES;
+}
+
 VP_INLINE block find_block(vp_box box, int axis, int length, long lines)
 {
-    long groups = (lines + GROUP_LINES - 1) / GROUP_LINES;
-    long first = (box.first[axis] / length + (long)get_group_id(0) / groups) * length;
+    long first = (box.first[axis] / length + (long)get_group_id(0) % count_blocks(lines)) * length;
     return (block){first, (int)max(box.first[axis] - first, 0L),
                    (int)min(box.first[axis] + box.size[axis] - first, (long)length)};
 }
@@ -29,7 +39,7 @@ VP_INLINE block find_block(vp_box box, int axis, int length, long lines)
  * line take that one, and must store nothing. */
 VP_INLINE bool find_line(vp_box in, vp_box out, int axis, long lines, long2 *places)
 {
-    long own = get_global_id(0) % ((lines + GROUP_LINES - 1) / GROUP_LINES * GROUP_LINES);
+    long own = first_line(lines) + (long)get_local_id(0);
     long line = min(own, lines - 1);
     *places = (long2)(in.base, out.base) + line % out.components;
     line /= out.components;
@@ -129,9 +139,7 @@ __kernel void along_rows(VP_INPUT(in), VP_OUTPUT(out), __global const uint *numb
     long2 line;
     find_line(in_box, out_box, 0, lines, &line);
     places[item] = line;
-    const long groups = (lines + GROUP_LINES - 1) / GROUP_LINES;
-    const int present =
-        (int)min((long)GROUP_LINES, lines - (long)get_group_id(0) % groups * GROUP_LINES);
+    const int present = (int)min((long)GROUP_LINES, lines - first_line(lines));
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int sweep = 0; sweep < 2; sweep++) {
         four sums[MOST_GROUPS] = {0};
