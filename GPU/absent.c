@@ -54,4 +54,9 @@ double vp_launch_operations(const vp_device *device)
 {
     return 1;
 }
+
+bool vp_device_specialises(const vp_device *device, int64_t samples)
+{
+    return false;
+}
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

@@ -49,6 +49,7 @@ typedef struct vp_recipe {
     int engine, axis, steps, pass;
     int radius[3]; /* -1 if it is left to the launch */
     bool nearest, checked, single[VP_MAX_INPUTS];
+    int components; /* 0 if that is left to the launch */
     int own_inputs;
     vp_type first_work, last_work, in[VP_MAX_INPUTS], source, out; /* `in` is 0 if it is absent */
     struct {
@@ -113,6 +114,7 @@ struct vp_gpu {
     /* Under VP_COMPUTE's. */
     vp_program *programs;
     vp_pinned slots; /* for small transfers: VP_SLOT_BYTES for each command that may be pending */
+    vp_pinned cells; /* for vp_gpu_read() */
     vp_fft_plan *fft_plans; /* the latest first */
     vp_kept_table tables[VP_KEPT_TABLES];
     uint64_t table_uses;
@@ -120,6 +122,12 @@ struct vp_gpu {
     vp_ticket paced;
     double backlog;
 };
+
+/* Whether it is a GPU indeed, and not PoCL or the like. */
+static inline bool vp_gpu_is_graphics(const vp_gpu *gpu)
+{
+    return gpu->model->type & CL_DEVICE_TYPE_GPU;
+}
 
 /* errors.c: fails with the call's name and the code's, unless that is CL_SUCCESS. */
 vp_status vp_cl_check(const char *device, const char *call, cl_int code);
@@ -132,6 +140,10 @@ static inline vp_status vp_gpu_check(const vp_gpu *gpu, const char *call, cl_int
 /* survey.c */
 vp_status vp_gpu_survey_new(vp_survey **survey);
 void vp_gpu_survey_free(vp_survey *survey);
+
+/* shape.c: a work-group of `items`, a power of two, for a grid of `width` by `height`. */
+void vp_gpu_choose_group(const vp_gpu *gpu, int64_t width, int64_t height, int64_t items,
+                         size_t group[2]);
 
 /* limits.c */
 vp_status vp_gpu_read_limits(vp_gpu *gpu);
@@ -150,6 +162,8 @@ vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
 vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
                           const vp_region *region);
 vp_status vp_gpu_copy(vp_gpu *gpu, const vp_view *to, const vp_view *from, const vp_region *region);
+/* Brings the start of a buffer to the host after the kernels before it, and waits for that. */
+vp_status vp_gpu_read(vp_gpu *gpu, void *to, vp_gpu_buffer *from, size_t bytes);
 vp_status vp_gpu_prepare_slots(vp_gpu *gpu);
 void vp_gpu_free_stages(vp_gpu *gpu);
 

@@ -12,7 +12,9 @@
 
 enum { MOST_FIXED_RADIUS = 2, ENGINE_BUFFERS = VP_MAX_INPUTS + 3 };
 
-_Static_assert(sizeof(vp_frame) + sizeof(double) * (VP_ARG_COUNT + ENGINE_BUFFERS + 2) <= 1024,
+_Static_assert(sizeof(vp_frame) + sizeof(vp_march_weights) +
+                       sizeof(double) * (VP_ARG_COUNT + ENGINE_BUFFERS + 2) <=
+                   1024,
                "OpenCL promises no more room than this for a kernel's arguments");
 
 static const vp_view *input_of(const vp_gpu_launch *launch, int input)
@@ -28,6 +30,22 @@ static bool is_checked(const vp_gpu_launch *launch)
            !launch->unfinished && launch->task->call.kernel != &vp_kernel_identity;
 }
 
+/* The radius that the program is made for, or -1. */
+static int fixed_radius(const vp_gpu_launch *launch, int axis)
+{
+    const vp_task *task = launch->task;
+    if (task->engine == VP_ENGINE_SEPARABLE) {
+        bool weighs =
+            launch->engine == VP_LINE ? axis == launch->axis : axis < 2 || !launch->unfinished;
+        return !launch->fixes_radius ? -1 : weighs ? task->radius[axis] : 0;
+    }
+    /* A user's loops over a small window unroll if its size is known. Built-in kernels see to that,
+     * but VP_WINDOW can keep its pixels in registers only if every offset is a constant. */
+    bool fixed = task->call.kernel->is_text || launch->engine == VP_WINDOW;
+    for (int each = 0; each < 3; each++) fixed &= task->radius[each] <= MOST_FIXED_RADIUS;
+    return fixed ? task->radius[axis] : -1;
+}
+
 static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
 {
     const vp_task *task = launch->task;
@@ -39,11 +57,8 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
     recipe.steps = launch->steps;
     recipe.pass = launch->pass;
     recipe.checked = is_checked(launch);
-    /* A user's loops over a small window unroll if its size is known. Built-in kernels see to that.
-     */
-    bool fixed = recipe.kernels[0]->is_text && task->engine != VP_ENGINE_SEPARABLE;
-    for (int axis = 0; axis < 3; axis++) fixed &= task->radius[axis] <= MOST_FIXED_RADIUS;
-    for (int axis = 0; axis < 3; axis++) recipe.radius[axis] = fixed ? task->radius[axis] : -1;
+    for (int axis = 0; axis < 3; axis++) recipe.radius[axis] = fixed_radius(launch, axis);
+    recipe.components = launch->engine == VP_MARCH ? task->components : 0;
     recipe.nearest = task->border == VP_BORDER_NEAREST || task->engine == VP_ENGINE_POINT;
     recipe.own_inputs = vp_task_fuses_keys(task) ? task->own_inputs : 0;
     recipe.first_work = task->work;
@@ -88,6 +103,8 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
                       .sums = task->sums,
                       .slots = task->sums + task->maxima,
                       .plane_pixels = launch->plane_pixels,
+                      .tile_samples = launch->tile_samples,
+                      .march = launch->march,
                       .fused_bytes = (vp_i32)launch->fused_bytes};
     _Static_assert(sizeof frame.integers == sizeof task->call.integers &&
                        VP_COUNT(frame.in) == VP_MAX_INPUTS,
@@ -118,9 +135,23 @@ vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits)
 {
     vp_program *program = NULL;
     vp_status status = find_program(launch, &program);
-    *fits = status == VP_OK && vp_gpu_group_fits(launch->gpu, program->entries,
-                                                 (size_t[]){launch->group[0], launch->group[1], 1});
+    const size_t group[3] = {launch->group[0], launch->group[1], 1};
+    *fits = status == VP_OK && vp_gpu_group_fits(launch->gpu, program->entries, group) &&
+            program->entries->local_bytes <= launch->gpu->local_bytes;
     return status;
+}
+
+static cl_int set_weights(const vp_gpu_launch *launch, cl_kernel entry, cl_uint index)
+{
+    const vp_task *task = launch->task;
+    vp_march_weights weights = {{{1}, {1}, {1}}};
+    for (int axis = 0; axis < (launch->unfinished ? 2 : 3); axis++) {
+        weights.sign[axis] = task->odd[axis] ? -1 : 1;
+        if (task->weights[axis] >= 0)
+            memcpy(weights.of[axis], (const float *)task->call.table + task->weights[axis],
+                   (size_t)(task->radius[axis] + 1) * sizeof(float));
+    }
+    return clSetKernelArg(entry, index, sizeof weights, &weights);
 }
 
 static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *command, cl_kernel entry)
@@ -140,6 +171,7 @@ static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *comma
                               command->buffers[i] ? &command->buffers[i]->memory : &(cl_mem){NULL});
     if (code == CL_SUCCESS && launch->local_bytes)
         code = clSetKernelArg(entry, next, launch->local_bytes, NULL);
+    if (code == CL_SUCCESS && launch->engine == VP_MARCH) code = set_weights(launch, entry, next);
     return code;
 }
 

@@ -7,7 +7,10 @@
 #include "Core/checked.h"
 #include "Core/geometry.h"
 
+#include <string.h>
+
 enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
+enum { CELLS_BYTES = 2 << 20 };
 
 static int64_t stage_bytes(const vp_gpu *gpu)
 {
@@ -54,6 +57,25 @@ void vp_gpu_free_stages(vp_gpu *gpu)
         unpin(gpu, VP_DOWN, &gpu->down.stages[i]);
     }
     unpin(gpu, VP_COMPUTE, &gpu->slots);
+    unpin(gpu, VP_COMPUTE, &gpu->cells);
+}
+
+vp_status vp_gpu_read(vp_gpu *gpu, void *to, vp_gpu_buffer *from, size_t bytes)
+{
+    const size_t most = (size_t)vp_least(CELLS_BYTES, stage_bytes(gpu));
+    vp_status status = gpu->cells.mapped ? VP_OK : pin(gpu, VP_COMPUTE, &gpu->cells, most);
+    for (size_t done = 0; done < bytes && status == VP_OK; done += most) {
+        const size_t part = bytes - done < most ? bytes - done : most;
+        vp_command command = {VP_COMPUTE, {from}};
+        vp_command_begin(gpu, &command);
+        cl_int code = clEnqueueReadBuffer(command.queue, from->memory, CL_FALSE, done, part,
+                                          gpu->cells.mapped, VP_EVENTS(command));
+        status = vp_command_end(gpu, &command, "clEnqueueReadBuffer", code);
+        vp_status waited = vp_queue_await(gpu, VP_COMPUTE, command.ticket);
+        if (waited != VP_OK) status = waited;
+        if (status == VP_OK) memcpy((char *)to + done, gpu->cells.mapped, part);
+    }
+    return status;
 }
 
 typedef struct host_copy {

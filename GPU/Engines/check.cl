@@ -4,10 +4,13 @@
 
 VP_INLINE vp_real vp_checked_neighbour(vp_site at, int dx, int dy, int dz)
 {
-    __global int *reach = at.check, *caught = reach + 3, *offset = reach + 4;
-    if (dx >= -reach[0] && dx <= reach[0] && dy >= -reach[1] && dy <= reach[1] && dz >= -reach[2] &&
-        dz <= reach[2])
+    /* Where the offset and the radius are constants, the test costs nothing. */
+    const int rx = vp_radius(at, 0), ry = vp_radius(at, 1), rz = vp_radius(at, 2);
+    const bool is_separable =
+        VP_ENGINE == VP_LINE || VP_ENGINE == VP_PLANE || VP_ENGINE == VP_MARCH;
+    if (!is_separable && dx >= -rx && dx <= rx && dy >= -ry && dy <= ry && dz >= -rz && dz <= rz)
         return vp_neighbour(at, dx, dy, dz);
+    __global int *caught = at.check + 3, *offset = at.check + 4;
     if (atomic_xchg(caught, 1) == 0) offset[0] = dx, offset[1] = dy, offset[2] = dz;
     return 0;
 }

@@ -2,9 +2,15 @@
  * and first[0] and extent[0] count samples of the whole image. */
 #if VP_ENGINE == VP_FLAT
 
-#define VP_FETCH_QUAD(n)                                                                           \
+#define VP_QUAD_AT(type, buffer, layout)                                                           \
+    (*(__global type *)((buffer) + (layout).base + start + step * group + get_local_id(0) * 4))
+#define VP_FETCH_QUADS(n)                                                                          \
+    VP_QUAD_##n quads##n[VP_STEPS];                                                                \
+    VP_UNROLL for (int step = 0; step < VP_STEPS; step++) quads##n[step] =                         \
+        VP_PRESENT_##n ? VP_QUAD_AT(const VP_QUAD_##n, in##n, frame.in[n]) : (VP_QUAD_##n)0;
+#define VP_UNPACK_QUAD(n)                                                                          \
     if (VP_PRESENT_##n) {                                                                          \
-        VP_QUAD_##n quad = *(__global const VP_QUAD_##n *)(in##n + frame.in[n].base + i);          \
+        VP_QUAD_##n quad = quads##n[step];                                                         \
         in[n][0] = VP_LOAD(n)(quad.s0), in[n][1] = VP_LOAD(n)(quad.s1);                            \
         in[n][2] = VP_LOAD(n)(quad.s2), in[n][3] = VP_LOAD(n)(quad.s3);                            \
     } else {                                                                                       \
@@ -54,12 +60,13 @@ __kernel void vp_engine(VP_PARAMETERS)
         return;
     }
     /* Narrow types take several steps, so that enough bytes are on their way at once. */
+    VP_EACH_INPUT(VP_FETCH_QUADS)
     VP_UNROLL
     for (int step = 0; step < VP_STEPS; step++) {
         vp_i64 i = start + step * group + get_local_id(0) * 4;
         vp_real in[4][4];
         VP_SAMPLE(OUT) results[4];
-        VP_EACH_INPUT(VP_FETCH_QUAD)
+        VP_EACH_INPUT(VP_UNPACK_QUAD)
         vp_go_to_sample(&at, frame.first[0] + i);
         VP_UNROLL
         for (int k = 0; k < 4; k++) {
@@ -67,7 +74,7 @@ __kernel void vp_engine(VP_PARAMETERS)
             results[k] = VP_STORE(VP_KERNEL(at));
             vp_go_to_next_sample(&at);
         }
-        *(__global VP_QUAD_OUT *)(out + frame.out.base + i) =
+        VP_QUAD_AT(VP_QUAD_OUT, out, frame.out) =
             (VP_QUAD_OUT)(results[0], results[1], results[2], results[3]);
     }
 }

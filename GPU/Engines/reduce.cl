@@ -3,7 +3,7 @@
 
 __kernel void vp_engine(VP_PARAMETERS)
 {
-    __local double lanes[VP_MAX_TOTALS][VP_REDUCE_LANES];
+    __local double lanes[VP_MAX_TOTALS][VP_REDUCE_LANES + 1]; /* each slot in its own bank */
     double totals[VP_MAX_TOTALS];
     VP_UNROLL
     for (int slot = 0; slot < VP_MAX_TOTALS; slot++)
@@ -19,7 +19,26 @@ __kernel void vp_engine(VP_PARAMETERS)
         height = min((int)frame.extent[1] - y, VP_CELL_HEIGHT);
     for (int row = 0; row < height; row++) {
         at.y = (int)frame.first[1] + y + row;
-        for (int i = lane; i < width; i += VP_REDUCE_LANES) {
+        int i = lane;
+        /* The loads come first, so that they wait for memory together. */
+        while (VP_STEPS > 1 && i + (VP_STEPS - 1) * VP_REDUCE_LANES < width) {
+            vp_real fetched[VP_STEPS][4];
+            VP_UNROLL
+            for (int step = 0; step < VP_STEPS; step++, i += VP_REDUCE_LANES) {
+                at.x = (int)frame.first[0] + x + i;
+                VP_EACH_INPUT(VP_FETCH_INPUT)
+                VP_UNROLL
+                for (int n = 0; n < 4; n++) fetched[step][n] = at.in[n];
+            }
+            VP_UNROLL
+            for (int step = 0; step < VP_STEPS; step++) {
+                at.x = (int)frame.first[0] + x + i + (step - VP_STEPS) * VP_REDUCE_LANES;
+                VP_UNROLL
+                for (int n = 0; n < 4; n++) at.in[n] = fetched[step][n];
+                VP_KERNEL(at);
+            }
+        }
+        for (; i < width; i += VP_REDUCE_LANES) {
             at.x = (int)frame.first[0] + x + i;
             VP_EACH_INPUT(VP_FETCH_INPUT)
             VP_KERNEL(at);

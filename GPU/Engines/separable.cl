@@ -1,5 +1,16 @@
-/* The passes of a separable filter. The radius is an argument, so a new sigma compiles nothing. */
+/* The passes of a separable filter. The radius is usually an argument, so that a new sigma compiles
+ * nothing. */
 #if VP_ENGINE == VP_LINE || VP_ENGINE == VP_PLANE
+
+#if VP_ENGINE == VP_LINE
+#undef VP_RUN
+#define VP_RUN VP_STEPS
+#endif
+#if VP_RADIUS_X < 0
+#define VP_UNROLL_FIXED
+#else
+#define VP_UNROLL_FIXED VP_UNROLL
+#endif
 
 /* Filters VP_RUN consecutive pixels of a line, whose pixel `k` is FETCH(k). Two windows slide
  * outwards in registers, so each pixel that the run needs is fetched once. */
@@ -14,7 +25,8 @@
             ahead[i] = behind[VP_TAPS + i] = FETCH(i);                                             \
             sum[i] = centre * ahead[i];                                                            \
         }                                                                                          \
-        for (int done = 0; done < frame.radius[axis]; done += VP_TAPS) {                           \
+        VP_UNROLL_FIXED for (int done = 0; done < vp_radius(at, axis); done += VP_TAPS)            \
+        {                                                                                          \
             VP_UNROLL for (int k = 1; k <= VP_TAPS; k++)                                           \
             {                                                                                      \
                 ahead[VP_RUN - 1 + k] = FETCH(VP_RUN - 1 + done + k);                              \
@@ -22,7 +34,7 @@
             }                                                                                      \
             VP_UNROLL for (int k = 1; k <= VP_TAPS; k++)                                           \
             {                                                                                      \
-                if (done + k > frame.radius[axis]) break;                                          \
+                if (done + k > vp_radius(at, axis)) break;                                         \
                 vp_real weight = weights[done + k];                                                \
                 /* With a factor of 1 or -1, the fma is exactly the sum or the difference. */      \
                 VP_UNROLL for (int i = 0; i < VP_RUN; i++) sum[i] +=                               \

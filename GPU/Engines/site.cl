@@ -7,12 +7,29 @@
 #define VP_STORE VP_CONVERT(VP_TYPE_OUT, key)
 #else
 #define VP_LOAD(buffer) VP_CONVERT(VP_WORK, VP_TYPE_##buffer)
+#if VP_STORES_SHORT
+#define VP_STORE vp_short_sample
+#else
 #define VP_STORE VP_CONVERT(VP_TYPE_OUT, VP_WORK)
 #endif
+#endif
 #define VP_SAMPLE(buffer) VP_JOIN(vp_, VP_TYPE_##buffer)
+#define VP_KEEP_ROLLED _Pragma("unroll 1")
 #define VP_EACH_INPUT(X) X(0) X(1) X(2) X(3)
 
 typedef VP_JOIN(vp_, VP_FIRST_WORK) vp_key;
+
+#if VP_STORES_SHORT
+/* VP_CONVERT from f32 to an integer of 8 or 16 bits, without a GPU's slow conversions: the addition
+ * rounds, and leaves the integer in the low bits. */
+VP_INLINE VP_SAMPLE(OUT) vp_short_sample(float value)
+{
+    const float least = VP_CONVERT(VP_TYPE_OUT, i64)(INT_MIN),
+                most = VP_CONVERT(VP_TYPE_OUT, i64)(INT_MAX);
+    float within = fmin(fmax(least == 0 || value == value ? value : 0, least), most);
+    return (VP_SAMPLE(OUT))as_uint(within + 0x1.8p23f);
+}
+#endif
 
 typedef union vp_values {
     vp_real arg[VP_ARG_COUNT];
@@ -47,6 +64,10 @@ typedef struct vp_site {
     bool is_fused; /* a constant, once the kernels are inlined */
 #if VP_ENGINE == VP_REDUCE
     double *totals;
+#endif
+#if VP_ENGINE == VP_WINDOW
+#define VP_WINDOW_SLICE (3 * (VP_STEPS + 2))
+    const vp_real *window; /* the pixel itself, among its neighbours */
 #endif
 } vp_site;
 
@@ -86,7 +107,7 @@ VP_INLINE int vp_shown(const vp_frame *frame, int axis, int index)
     int size = (int)frame->size[axis];
     bool folds = (frame->border > VP_BORDER_CONSTANT) & ((uint)index >= (uint)size);
     /* Steps that share their neighbours must not branch, or the compiler cannot merge them. */
-    if (VP_STEPS > 1 || folds) {
+    if ((VP_ENGINE == VP_GRID && VP_STEPS > 1) || folds) {
         int period = frame->border == VP_BORDER_WRAP
                          ? size
                          : max(1, 2 * size - 2 * (frame->border == VP_BORDER_MIRROR));
@@ -180,6 +201,8 @@ VP_INLINE vp_i64 vp_size(vp_site at, int axis)
 /* The nearest border gives the pixel itself anyway, and constant offsets compile better. */
 VP_INLINE int vp_step_along(vp_site at, int axis)
 {
+    /* suits_window() has seen to it that these are the axes longer than 1. */
+    if (VP_ENGINE == VP_WINDOW && !VP_NEAREST) return axis < 2 || VP_AXIS == 2;
     return VP_NEAREST || at.frame->size[axis] > 1;
 }
 
@@ -208,12 +231,17 @@ VP_INLINE bool vp_inside(vp_site at, int dx, int dy, int dz)
            ((vp_u64)(vp_index(at, 2) + dz) < (vp_u64)size[2]);
 }
 
+/* The site's component of a pixel that the source holds. */
+VP_INLINE VP_SAMPLE(SOURCE) vp_source_sample_at(vp_site at, int x, int y, int z)
+{
+    return VP_AT(const VP_SAMPLE(SOURCE), at.source, at.frame->source,
+                 x *at.frame->components + at.component, y, z, at.t);
+}
+
 VP_INLINE VP_SAMPLE(SOURCE) vp_source_sample(vp_site at, int dx, int dy, int dz)
 {
-    const vp_frame *frame = at.frame;
-    return VP_AT(const VP_SAMPLE(SOURCE), at.source, frame->source,
-                 vp_shown(frame, 0, at.x + dx) * frame->components + at.component,
-                 vp_shown(frame, 1, at.y + dy), vp_shown(frame, 2, at.z + dz), at.t);
+    return vp_source_sample_at(at, vp_shown(at.frame, 0, at.x + dx),
+                               vp_shown(at.frame, 1, at.y + dy), vp_shown(at.frame, 2, at.z + dz));
 }
 
 VP_INLINE bool vp_shows_constant(vp_site at, int dx, int dy, int dz)
@@ -225,14 +253,32 @@ VP_INLINE bool vp_shows_constant(vp_site at, int dx, int dy, int dz)
     return outside & !VP_NEAREST & (frame->border == VP_BORDER_CONSTANT);
 }
 
+VP_INLINE vp_real vp_source_at(vp_site at, int x, int y, int z)
+{
+    return VP_LOAD(SOURCE)(vp_source_sample_at(at, x, y, z));
+}
+
+VP_INLINE vp_real vp_or_constant(vp_site at, int dx, int dy, int dz, vp_real value)
+{
+    vp_real border_value = at.values->arg[VP_ARG_OUTSIDE];
+    return vp_shows_constant(at, dx, dy, dz) ? border_value : value;
+}
+
+/* An offset past the radius is a mistake, but must stay within a window. */
+VP_INLINE int vp_sign_of(int offset)
+{
+    return (offset > 0) - (offset < 0);
+}
+
 VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
 {
 #if VP_ENGINE == VP_FLAT
     return at.in[0];
+#elif VP_ENGINE == VP_WINDOW
+    return at.window[(VP_AXIS == 2 ? vp_sign_of(dz) : 0) * VP_WINDOW_SLICE + vp_sign_of(dy) * 3 +
+                     vp_sign_of(dx)];
 #else
-    vp_real value = VP_LOAD(SOURCE)(vp_source_sample(at, dx, dy, dz));
-    vp_real border_value = at.values->arg[VP_ARG_OUTSIDE];
-    return vp_shows_constant(at, dx, dy, dz) ? border_value : value;
+    return vp_or_constant(at, dx, dy, dz, VP_LOAD(SOURCE)(vp_source_sample(at, dx, dy, dz)));
 #endif
 }
 
@@ -288,4 +334,13 @@ VP_INLINE int vp_place_time(vp_site *at, uint count)
     uint id = get_global_id(2), time = at->frame->extent[3] == 1 ? 0 : id / count;
     at->t = (int)at->frame->first[3] + time;
     return id - time * count;
+}
+
+/* The same for a march along z: sets where it starts, and returns how many slices it makes. */
+VP_INLINE int vp_place_march(vp_site *at)
+{
+    int march = at->frame->march, depth = (int)at->frame->extent[2];
+    int z = vp_place_time(at, (uint)(depth + march - 1) / march) * march;
+    at->z = (int)at->frame->first[2] + z;
+    return min(march, depth - z);
 }

@@ -21,8 +21,10 @@ vp_status vp_job_gpu(vp_job *job, vp_gpu **gpu);
 /* scratch.c: comes before each of a series of long launches. What is queued cannot be cancelled, so
  * it waits for all but the device's latest command. */
 vp_status vp_job_pace(vp_job *job);
-/* engines.c: how many operations make a launch as long as one should be. */
+/* shape.c: how many operations make a launch as long as one should be. */
 double vp_launch_operations(const vp_device *device);
+/* Whether an image of so many samples is worth a program that a small one would not have. */
+bool vp_device_specialises(const vp_device *device, int64_t samples);
 
 /* run.c: vp_run_opencl(), with a place to keep the text's description. It starts as NULL. */
 vp_status vp_run_source(vp_job *job, const vp_source **source, const vp_opencl_launch *launch);

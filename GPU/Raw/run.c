@@ -91,8 +91,7 @@ static void choose_items(const vp_job *job, const vp_opencl_launch *launch, cons
         group[axis] = launch->group[axis] + !launch->group[axis];
     }
     if (!launch->group[0]) {
-        group[0] = items[1] == 1 ? 256 : 64;
-        group[1] = 256 / group[0];
+        vp_gpu_choose_group(gpu, (int64_t)items[0], (int64_t)items[1], 256, group);
         while (group[0] * group[1] > 1 && !vp_gpu_group_fits(gpu, entry, group))
             group[group[1] > 1] /= 2;
     }

@@ -1,6 +1,7 @@
 vp_add_suite(transfers SOURCES transfers.c LIBRARIES test_fixture)
 vp_add_suite(cache SOURCES cache.c LIBRARIES test_fixture)
 vp_add_suite(devices SOURCES devices.c driver.c INTERNAL OPENCL LIBRARIES test_fixture ${CMAKE_DL_LIBS})
+vp_add_suite(large SOURCES large.c driver.c INTERNAL OPENCL LIBRARIES test_fixture ${CMAKE_DL_LIBS})
 vp_add_suite(text SOURCES text.c LIBRARIES test_fixture)
 vp_add_suite(raw SOURCES raw.c OPENCL LIBRARIES test_fixture OpenCL::OpenCL)
 vp_add_suite(kernel_step SOURCES kernel_step.c LIBRARIES test_fixture)

@@ -31,6 +31,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(cl_uint *)param_value = 100;
     if (param_name == CL_DEVICE_MAX_COMPUTE_UNITS && driver.units)
         *(cl_uint *)param_value = driver.units;
+    if (param_name == CL_DEVICE_GLOBAL_MEM_SIZE && driver.memory_bytes)
+        *(cl_ulong *)param_value = driver.memory_bytes;
     if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG && driver.no_doubles)
         *(cl_device_fp_config *)param_value = 0;
     if (param_name == CL_DEVICE_MAX_WORK_ITEM_SIZES && driver.most_items)

@@ -9,9 +9,10 @@ extern struct driver {
     bool started; /* someone has asked for the platforms */
     bool no_platform, no_doubles;
     enum { AS_IT_IS, AS_GPU, AS_CPU } kind;
-    unsigned units;    /* compute units; 0 leaves them alone */
-    size_t most_items; /* in a work-group; 0 leaves it alone */
-    size_t most_bytes; /* in a device's buffer, whatever it claims; 0 for no limit */
+    unsigned units;      /* compute units; 0 leaves them alone */
+    size_t memory_bytes; /* that it claims; 0 leaves that alone */
+    size_t most_items;   /* in a work-group; 0 leaves it alone */
+    size_t most_bytes;   /* in a device's buffer, whatever it claims; 0 for no limit */
     size_t
         free_bytes; /* kernels are refused with `refusal` while buffers take more; 0 for no limit */
     int refusal;

@@ -6,6 +6,9 @@
 #define ON_CPU(size) "phantom " size " device=cpu ! noise 0.05 device=cpu"
 #define VOLUME ON_CPU("9,5,4") " ! "
 #define PICTURE ON_CPU("19,14,1") " ! "
+/* For the simulator's 4 MiB, 512 samples are enough for vp_device_specialises(). */
+#define LARGE ON_CPU("11,7,7") " ! "
+#define WEIGHTS "constant 3,3,3 device=cpu ! noise 1 device=cpu"
 #define MASK(size) ON_CPU(size) " ! threshold lower=0.02 device=cpu ! "
 #define CONE " geometry=cone sod=60 sdd=90"
 #define SCAN "phantom_projections 4 detector=8,3" CONE " device=cpu ! "
@@ -15,7 +18,15 @@ const simulated pipelines[] = {
     {PICTURE "gaussian 1 ! gradient_magnitude ! add 1"},
     {PICTURE "multiply 100 type=u8 name=a ! inner_product with=@a"},
     {MASK("40,5,4") "label connectivity=full", .needs_no_doubles = true},
+    {LARGE "mean 1"},
 
+    {ON_CPU("35,15,1") " ! gaussian 0.5px border=mirror"},
+    {ON_CPU("5,5,21") " ! gaussian 0.5,0.5,1.5px border=constant"},
+    {ON_CPU("300,2,1") " ! statistics"},
+    {LARGE "copy name=a device=cpu ! compose with=@a,@a ! mask with=@a"},
+    {LARGE "copy name=a device=cpu ! " WEIGHTS " name=k ! @a ! convolve @k"},
+    {LARGE "copy name=a device=cpu ! " WEIGHTS
+           " ! maximum value=0 name=k device=cpu ! @a ! convolve @k border=wrap"},
     {ON_CPU("6,4,6") " ! gaussian 0.5px ! laplacian ! add 1 ! statistics", .is_split = true},
     {ON_CPU("16,8,16") " ! laplacian ! add 1", .device_memory = "14K"},
     {"phantom 7,5,4 ! noise 0.05"},

@@ -16,7 +16,7 @@ typedef struct simulated {
 } simulated;
 
 /* The first QUICK_PIPELINES take each engine; the rest reach the kernels that no example does. */
-enum { QUICK_PIPELINES = 3 };
+enum { QUICK_PIPELINES = 4 };
 extern const simulated pipelines[], skeletons[];
 extern const int pipeline_count, skeleton_count;
 
