@@ -1,5 +1,6 @@
 filter_levels(convolution)
 filter_text(convolution convolution_frame.h convolution.cl)
+filter_text(nearby nearby.cl)
 filter_text(fft fft.cl)
 
 # pocketfft is one C++ header. Debian 12 has it only among gemmi's.

@@ -80,8 +80,10 @@ vp_status vp_convolver_check(const vp_filter *filter);
 vp_status vp_convolver_inform(vp_filter *filter, vp_outline *outline);
 void vp_convolver_finish(vp_filter *filter);
 void vp_convolver_clear(vp_filter *filter);
-/* Describes a plain convolution from the job's first input to its output. */
-vp_status vp_convolution_of_job(vp_job *job, vp_convolution *task);
+/* Describes a plain convolution from the job's first input to its output, but for the views. */
+vp_status vp_convolution_study(vp_job *job, vp_convolution *task);
+/* Sets those. */
+vp_status vp_convolution_bind(vp_convolution *task);
 vp_status vp_convolution_run(const vp_convolution *task);
 
 /* ---- taps.c ---- */

@@ -1,7 +1,9 @@
 /* Convolution with an image. */
 #include "Core/builtin.h"
 #include "Filters/window.h"
+#include "GPU/Raw/raw.h"
 #include "convolution.h"
+#include "nearby_text.h"
 
 static const vp_parameter parameters[] = {
     VP_KERNEL_PARAMETER("the image of the weights"),
@@ -22,12 +24,40 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     return status;
 }
 
+/* Whether nearby.cl can do it, and is worth compiling. */
+static bool is_nearby(const vp_convolution *task)
+{
+    const vp_convolver *convolver = task->convolver;
+    const int64_t *size = convolver->kernel.size;
+    const int64_t samples = task->size[0] * task->size[1] * task->size[2] * task->channels;
+    return vp_job_is_opencl(task->job) && vp_device_specialises(task->job->device, samples) &&
+           !convolver->by_fft && convolver->stage_count == 1 && !task->clears_margin &&
+           size[0] == 3 && size[1] == 3 && task->size[0] > 1 && task->size[1] > 1 &&
+           (size[2] == 1 || (size[2] == 3 && task->size[2] > 1));
+}
+
+static vp_status run_nearby(const vp_convolution *task)
+{
+    const vp_taps *kernel = &task->convolver->kernel;
+    double weights[27];
+    vp_launch launch = {VP_LAUNCH_SOURCE(vp_nearby_text), .name = "dense", .table = weights,
+                        .table_count = (size_t)vp_taps_count(kernel)};
+    for (int64_t turn = 0, place[3]; turn < vp_taps_count(kernel); turn++) {
+        weights[turn] = vp_weight_in_turn(task, kernel, turn, place);
+        if (weights[turn] == 0) launch.name = "with_zeros";
+    }
+    return vp_run_stencil(task->job, &launch);
+}
+
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     (void)region;
     vp_convolution task;
-    vp_status status = vp_convolution_of_job(job, &task);
+    vp_status status = vp_convolution_study(job, &task);
+    if (status != VP_OK) return status;
     task.clears_margin = vp_get_number(filter, "margin") == 1;
+    if (is_nearby(&task)) return run_nearby(&task);
+    status = vp_convolution_bind(&task);
     return status != VP_OK ? status : vp_convolution_run(&task);
 }
 

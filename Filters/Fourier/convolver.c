@@ -120,7 +120,7 @@ static vp_status study_kernel(vp_job *job, vp_convolver *convolver)
     return VP_OK;
 }
 
-vp_status vp_convolution_of_job(vp_job *job, vp_convolution *task)
+vp_status vp_convolution_study(vp_job *job, vp_convolution *task)
 {
     const vp_filter *filter = job->filter;
     *task = (vp_convolution){job,
@@ -133,7 +133,13 @@ vp_status vp_convolution_of_job(vp_job *job, vp_convolution *task)
     pthread_mutex_lock(&task->convolver->lock);
     vp_status status = task->convolver->stage_count ? VP_OK : study_kernel(job, task->convolver);
     pthread_mutex_unlock(&task->convolver->lock);
-    if (status != VP_OK) return status;
+    return status;
+}
+
+vp_status vp_convolution_bind(vp_convolution *task)
+{
+    vp_job *job = task->job;
+    vp_status status = VP_OK;
     if (!vp_job_is_opencl(job)) {
         status = vp_job_input(job, 0, VP_TYPE_NONE, &task->source);
         return status != VP_OK ? status : vp_job_output(job, &task->target);

@@ -36,7 +36,8 @@ static vp_status iterate(vp_job *job, const vp_filter *filter, const vp_region *
 {
     (void)filter;
     vp_convolution update;
-    vp_status status = vp_convolution_of_job(job, &update);
+    vp_status status = vp_convolution_study(job, &update);
+    if (status == VP_OK) status = vp_convolution_bind(&update);
     if (status != VP_OK) return status;
     update.operand = update.source;
     update.observed = vp_job_pass(job) > 0 ? update.channels : 0;
