@@ -12,7 +12,7 @@ add_dependencies(test_command_support voxpipe_command filter_reference example_e
                  test_probe_driver)
 
 foreach(suite usage json_output interactive opencl examples alignment real_images plugins filter_examples
-              install completion without_opencl nuclei slips)
+              install completion without_opencl nuclei batch slips)
   vp_add_suite(command_${suite} SOURCES ${suite}.c LIBRARIES test_command_support)
 endforeach()
 target_sources(test_command_json_output PRIVATE ${PROJECT_SOURCE_DIR}/Tools/Command/json.c)

@@ -155,11 +155,29 @@ START_TEST(signal_leaves_the_old_output)
     ck_assert_str_eq(left, "a.tif\nold\n");
 }
 
+/* The first file is a single pixel, and the others take minutes. */
+START_TEST(signal_ends_a_batch_and_leaves_what_is_done)
+{
+    static session run;
+    shell_output(
+        "mkdir in out && echo old >out/b.nrrd && voxpipe run constant 1 ! write in/a.nrrd ! "
+        "phantom 512,512 ! write in/b.nrrd ! write in/c.nrrd ! write in/d.nrrd");
+    start_on_pipe(&run, "exec voxpipe run --each in --devices cpu --threads 2 read {} ! "
+                        "anisotropic_diffusion 20000 ! statistics ! write out/{name}");
+    await(&run, "in/a.nrrd");
+    kill(run.process, SIGINT);
+    ck_assert_int_eq(finish(&run), -SIGINT);
+    assert_contains(run.seen, "cancelled, with 1 of 4 files done");
+    const char *left = shell_output("ls -A out; cat out/b.nrrd");
+    ck_assert_str_eq(left, "a.nrrd\nb.nrrd\nold\n");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, bar_fits_the_terminal_and_is_erased, 0, ROWS(widths));
     tcase_add_test(tests, short_run_draws_no_bar);
     tcase_add_test(tests, no_bar_goes_into_a_pipe);
+    tcase_add_test(tests, signal_ends_a_batch_and_leaves_what_is_done);
     tcase_add_test(tests, help_fits_the_terminal);
     tcase_add_loop_test(tests, signal_leaves_the_old_output, 0, ROWS(signals));
 }

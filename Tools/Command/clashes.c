@@ -1,14 +1,15 @@
 /* Refuses a run in which one output would destroy an input or another output. */
 #include "clashes.h"
 
+#include "paths.h"
+#include "steps.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { MOST_LINKS = 40 };
 
 /* A file, however its path is spelt: its inode, or until it exists, its folder's and its name. */
 typedef struct place {
@@ -28,36 +29,14 @@ static place existing_place(const struct stat *file)
     return (place){S_ISREG(file->st_mode), file->st_dev, file->st_ino};
 }
 
-static char *last_name(char *path)
-{
-    char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-/* Unlike realpath(), this follows links to a file that does not exist yet. */
-static bool follow_links(const char *path, char target[PATH_MAX])
-{
-    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX) return false;
-    for (int links = 0; links <= MOST_LINKS; links++) {
-        char link[PATH_MAX];
-        ssize_t length = readlink(target, link, sizeof link - 1);
-        if (length < 0) return true;
-        link[length] = '\0';
-        char *tail = link[0] == '/' ? target : last_name(target);
-        if (tail - target + length >= PATH_MAX) return false;
-        memcpy(tail, link, (size_t)length + 1);
-    }
-    return false;
-}
-
 static place place_of(const char *path)
 {
     struct stat found;
     if (stat(path, &found) == 0) return existing_place(&found);
     place at = {0};
     char target[PATH_MAX];
-    if (!follow_links(path, target)) return at;
-    char *name = last_name(target);
+    if (!path_follow_links(path, target)) return at;
+    char *name = target + path_name_at(target);
     size_t length = strlen(name);
     if (length > NAME_MAX) return at;
     memcpy(at.name, name, length);
@@ -165,15 +144,14 @@ outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *tr
     outcome result = refuse_option(pipeline, "report", report, &text_at);
     if (result == SUCCESS) result = refuse_option(pipeline, "trace", trace, &text_at);
 
-    size_t steps = 0, count = 0;
-    while (vp_pipeline_filter(pipeline, steps)) steps++;
-    output *writers = calloc(steps + 1, sizeof *writers);
+    size_t length = 0, count = 0;
+    while (vp_pipeline_filter(pipeline, length)) length++;
+    output *writers = calloc(length + 1, sizeof *writers);
     if (!writers) return complain(FAILURE, "out of memory");
-    for (size_t i = 0; i < steps && result == SUCCESS; i++) {
+    for (size_t i = 0; i < length && result == SUCCESS; i++) {
         const vp_filter *filter = vp_pipeline_filter(pipeline, i);
+        if (!steps_output(filter)) continue;
         const char *path = file_of(filter);
-        const vp_filter_class *kind = vp_context_find_filter(NULL, vp_filter_kind(filter));
-        if (!path || (kind->output != VP_OUTPUT_INPUT && !vp_has(filter, "save"))) continue;
         const output file = {path, place_of(path)};
         result = refuse_writer(&file, writers, count, &text_at);
         writers[count++] = file;

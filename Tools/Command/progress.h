@@ -1,4 +1,4 @@
-/* The progress bar, on stderr if that is a terminal. Only the main thread may use it. */
+/* The progress bar, on stderr if that is a terminal. For one thread at a time. */
 #ifndef VP_COMMAND_PROGRESS_H
 #define VP_COMMAND_PROGRESS_H
 

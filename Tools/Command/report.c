@@ -12,9 +12,10 @@
 
 enum { MOST_PRINTED_ROWS = 100000 };
 
-static void begin_step(json *out, const vp_filter *filter)
+static void begin_step(json *out, const vp_filter *filter, const char *file)
 {
     json_begin_object(out, NULL);
+    if (file) json_text(out, "file", file);
     json_text(out, "filter", vp_filter_kind(filter));
     json_text(out, "name", vp_filter_name(filter));
 }
@@ -41,7 +42,7 @@ static void put_table(json *out, const char *name, const vp_data_table *table)
 }
 
 /* A step with the parameter `path` has a better place for its table. */
-static bool prints_table(vp_filter *filter, const char *name)
+static bool prints_table(vp_filter *filter, const char *name, vp_warning_callback *warn, void *user)
 {
     const vp_filter_class *descriptor = vp_context_find_filter(NULL, vp_filter_kind(filter));
     bool takes_path = false;
@@ -51,16 +52,19 @@ static bool prints_table(vp_filter *filter, const char *name)
     if (vp_has(filter, "path")) return false;
     const size_t rows = vp_data_table_rows(vp_result_table(filter, name));
     if (rows <= MOST_PRINTED_ROWS) return true;
-    complain(SUCCESS,
-             "warning: %s: the table '%s' is not printed, as its %zu rows are over %d; give the "
+    char message[512];
+    snprintf(message, sizeof message,
+             "%s: the table '%s' is not printed, as its %zu rows are over %d; give the "
              "step a path for it",
              descriptor->name, name, rows, MOST_PRINTED_ROWS);
+    warn(user, message);
     return false;
 }
 
-void report_measurements(vp_pipeline *pipeline)
+void report_measurements(vp_pipeline *pipeline, FILE *stream, const char *file,
+                         vp_warning_callback *warn, void *user)
 {
-    json out = {stdout};
+    json out = {stream};
     vp_filter *filter;
     for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
         double matrix[12];
@@ -69,13 +73,14 @@ void report_measurements(vp_pipeline *pipeline)
             vp_result_transform(filter, matrix) == VP_OK;
         if (!vp_result_name(filter, 0) && !vp_result_table_name(filter, 0) && !has_transform)
             continue;
-        begin_step(&out, filter);
+        begin_step(&out, filter, file);
         const char *name;
         for (size_t k = 0; (name = vp_result_name(filter, k)); k++)
             json_number(&out, name, vp_result_number(filter, name));
         if (has_transform) json_numbers(&out, "transform", matrix, 12);
         for (size_t k = 0; (name = vp_result_table_name(filter, k)); k++)
-            if (prints_table(filter, name)) put_table(&out, name, vp_result_table(filter, name));
+            if (prints_table(filter, name, warn, user))
+                put_table(&out, name, vp_result_table(filter, name));
         json_end_object(&out);
     }
 }
@@ -91,7 +96,7 @@ static void put_report(FILE *stream, vp_pipeline *pipeline, const timings *times
     json_begin_list(&out, "filters");
     const vp_filter *filter;
     for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
-        begin_step(&out, filter);
+        begin_step(&out, filter, NULL);
         json_split(&out, "devices", vp_filter_devices(filter), ',');
         json_integer(&out, "executions", vp_filter_counter(filter, "executions"));
         json_integer(&out, "tiles", vp_filter_counter(filter, "tiles"));

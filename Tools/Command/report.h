@@ -4,14 +4,17 @@
 
 #include "command.h"
 
+#include <stdio.h>
+
 typedef struct timings {
     double total_ms;
     size_t repeats;
     double *host_to_host_ms, *compute_ms; /* one for each repeat; NULL without --repeat */
 } timings;
 
-/* A line of JSON on stdout for each step that has numbers or tables. */
-void report_measurements(vp_pipeline *pipeline);
+/* A line of JSON for each step that has numbers or tables. Unless NULL, `file` is its first key. */
+void report_measurements(vp_pipeline *pipeline, FILE *stream, const char *file,
+                         vp_warning_callback *warn, void *user);
 
 /* Finds out whether `path` could be written, and leaves it as it was. "-" is stdout. */
 outcome report_check(const char *path);

@@ -1,17 +1,19 @@
 /* `voxpipe run`: builds a pipeline from words or a file, and updates it. */
+#include "batch.h"
+#include "blanks.h"
 #include "clashes.h"
 #include "command.h"
 #include "progress.h"
 #include "report.h"
 #include "signals.h"
+#include "steps.h"
 #include "trace.h"
 #include "warnings.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     DEVICES,
@@ -23,63 +25,10 @@ enum {
     EXPLAIN,
     TRACE,
     PLUGIN,
+    EACH,
     PIPELINE_FILE
 };
-enum { MOST_REPEATS = 1000000, LONGEST_FILE_MIB = 4 };
-
-static outcome parse_stream(vp_pipeline *pipeline, FILE *stream, const char *path)
-{
-    const size_t most = (size_t)LONGEST_FILE_MIB << 20;
-    char *text = malloc(most + 1);
-    if (!text) return complain(FAILURE, "out of memory");
-    size_t length = fread(text, 1, most + 1, stream);
-    outcome result = SUCCESS;
-    if (ferror(stream)) {
-        result = complain(FAILURE, "cannot read \"%s\": %s", path, strerror(errno));
-    } else if (memchr(text, '\0', length)) {
-        result = complain(WRONG_USAGE,
-                          "%s: this is not pipeline text, or it is in UTF-16 and "
-                          "must be saved as UTF-8",
-                          path);
-    } else if (length > most) {
-        result = complain(WRONG_USAGE, "%s: pipeline text may be %d MiB at most", path,
-                          LONGEST_FILE_MIB);
-    } else {
-        text[length] = '\0';
-        if (!vp_parse(pipeline, text))
-            result = complain(WRONG_USAGE, "%s: %s", path, vp_pipeline_error(pipeline));
-    }
-    free(text);
-    return result;
-}
-
-static outcome parse_words(vp_pipeline *pipeline, const arguments *given)
-{
-    if (vp_parse_words(pipeline, given->count, given->words)) return SUCCESS;
-    const char *first = given->count > 0 ? given->words[0] : "";
-    struct stat file;
-    if (stat(first, &file) != 0 || S_ISDIR(file.st_mode) || vp_context_find_filter(NULL, first))
-        return complain(WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
-    return complain(WRONG_USAGE,
-                    "'%s' is a file, not a step; give '-f %s' for a pipeline's text, or 'read %s' "
-                    "for an image",
-                    first, first, first);
-}
-
-static outcome add_steps(vp_pipeline *pipeline, const arguments *given)
-{
-    const char *path = given->values[PIPELINE_FILE];
-    if (!path) return parse_words(pipeline, given);
-    if (given->count > 0)
-        return complain(WRONG_USAGE, "give either steps or -f FILE, but '%s' comes with -f",
-                        given->words[0]);
-    if (strcmp(path, "-") == 0) return parse_stream(pipeline, stdin, "standard input");
-    FILE *stream = fopen(path, "r");
-    if (!stream) return complain(FAILURE, "cannot read \"%s\": %s", path, strerror(errno));
-    outcome result = parse_stream(pipeline, stream, path);
-    fclose(stream);
-    return result;
-}
+enum { MOST_REPEATS = 1000000 };
 
 static outcome prepare_repeats(const char *text, timings *times)
 {
@@ -96,19 +45,9 @@ static outcome prepare_repeats(const char *text, timings *times)
                                                        : complain(FAILURE, "out of memory");
 }
 
-static bool has_sink(vp_pipeline *pipeline)
-{
-    const vp_filter *filter;
-    for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
-        const vp_filter_class *kind = vp_context_find_filter(NULL, vp_filter_kind(filter));
-        if (kind->output == VP_OUTPUT_INPUT || kind->flags & VP_FILTER_TRANSFORM) return true;
-    }
-    return false;
-}
-
 static outcome fail_update(vp_pipeline *pipeline)
 {
-    return complain(has_sink(pipeline) ? FAILURE : WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
+    return complain(steps_have_sink(pipeline) ? FAILURE : WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
 }
 
 static void show_progress(void *user, const vp_filter *running, double fraction)
@@ -135,12 +74,11 @@ static outcome update(vp_pipeline *pipeline, timings *times)
 {
     warnings_print(pipeline);
     vp_pipeline_on_progress(pipeline, show_progress, NULL);
-    signals_cancel(pipeline);
     progress_start();
     double start_ms = clock_ms();
     if (vp_pipeline_run(pipeline) != VP_OK) return fail_update(pipeline);
     progress_erase();
-    report_measurements(pipeline);
+    report_measurements(pipeline, stdout, NULL, warnings_print_once, NULL);
     outcome result = repeat(pipeline, times);
     times->total_ms = clock_ms() - start_ms;
     return result;
@@ -169,7 +107,11 @@ static outcome run(vp_pipeline *pipeline, const arguments *given, timings *times
     outcome result = clashes_refuse(pipeline, report, trace_path, given->values[PIPELINE_FILE]);
     if (result == SUCCESS && report) result = report_check(report);
     if (result == SUCCESS && trace_path) result = trace_open(&timeline, trace_path, pipeline);
-    if (result == SUCCESS) result = update(pipeline, times);
+    if (result == SUCCESS) {
+        signals_cancel(&pipeline, 1);
+        result = update(pipeline, times);
+        signals_cancel(NULL, 0);
+    }
     if (trace_close(&timeline) != SUCCESS) result = FAILURE;
     if (result == SUCCESS && report) result = report_write(report, pipeline, times);
     if (result == SUCCESS && !report && times->repeats > 0)
@@ -179,19 +121,57 @@ static outcome run(vp_pipeline *pipeline, const arguments *given, timings *times
     return result;
 }
 
-static outcome execute(const arguments *given)
+static outcome run_once(const arguments *given, const steps *loaded)
 {
     vp_pipeline *pipeline = vp_pipeline_new(NULL);
     if (!pipeline) return complain(FAILURE, "%s", vp_last_error());
     timings times = {0};
     outcome result = prepare_repeats(given->values[REPEAT], &times);
-    if (result == SUCCESS) result = add_steps(pipeline, given);
+    if (result == SUCCESS) result = steps_add(loaded, pipeline);
+    if (result == SUCCESS) result = blanks_refuse(pipeline);
     if (result == SUCCESS)
         result = given->values[EXPLAIN] ? explain(pipeline) : run(pipeline, given, &times);
-    signals_cancel(NULL);
     vp_pipeline_free(pipeline);
     free(times.host_to_host_ms);
     free(times.compute_ms);
+    return result;
+}
+
+static outcome run_each(const arguments *given, const steps *loaded)
+{
+    const char *const *values = given->values;
+    static const int for_one_run[] = {REPORT, REPEAT, TRACE};
+    for (size_t i = 0; i < COUNT(for_one_run); i++)
+        if (values[for_one_run[i]])
+            return complain(WRONG_USAGE, "%s is for a single run, and cannot go with --each",
+                            run_command.options[for_one_run[i]].name);
+    return batch_run(&(batch_order){.files = values[EACH],
+                                    .steps = loaded,
+                                    .text_path = values[PIPELINE_FILE],
+                                    .has_budget = values[MEMORY] || values[DEVICE_MEMORY],
+                                    .instead = values[EXPLAIN] ? explain : NULL});
+}
+
+static bool is_dash(const char *value)
+{
+    return value && strcmp(value, "-") == 0;
+}
+
+static outcome execute(const arguments *given)
+{
+    const char *each = given->values[EACH], *path = given->values[PIPELINE_FILE];
+    if (is_dash(each) && is_dash(path))
+        return complain(WRONG_USAGE, "--each and -f cannot both read standard input");
+    if (each && given->count > 0 && !vp_context_find_filter(NULL, given->words[0]) &&
+        access(given->words[0], F_OK) == 0)
+        return complain(WRONG_USAGE,
+                        "'%s' is a file, not a step; put the pattern of --each in quotes, as in "
+                        "--each '*.tif'",
+                        given->words[0]);
+    steps loaded;
+    outcome result = steps_load(given, path, &loaded);
+    if (result == SUCCESS) result = each ? run_each(given, &loaded) : run_once(given, &loaded);
+    free(loaded.text);
     return result;
 }
 
@@ -218,6 +198,10 @@ const command run_command = {
             [EXPLAIN] = {"--explain", NULL, "print the plan, and run nothing"},
             [TRACE] = {"--trace", "FILE", "write a timeline that Perfetto opens"},
             [PLUGIN] = PLUGIN_OPTION,
+            [EACH] = {"--each", "FILES",
+                      "run for each file of a folder, a glob in quotes, or with - the lines of "
+                      "standard input; in the steps, {} is its path, and {folder}, {name} and "
+                      "{stem} are parts of that"},
             [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input"},
         },
     .execute = execute,

@@ -12,7 +12,8 @@
 enum { PATIENCE_MS = 1000 };
 
 /* Atomic, since any of the library's threads may run the handler. */
-static _Atomic(vp_pipeline *) running;
+static _Atomic(vp_pipeline *const *) running;
+static atomic_size_t running_count;
 static atomic_int caught;
 static atomic_llong first_ms;
 
@@ -29,17 +30,19 @@ static void handle(int number)
         now_ms - earlier_ms > PATIENCE_MS)
         end_by(number);
     caught = number;
-    vp_pipeline_cancel(running);
+    vp_pipeline *const *pipelines = running;
+    for (size_t i = 0; pipelines && i < running_count; i++) vp_pipeline_cancel(pipelines[i]);
 }
 
-void signals_cancel(vp_pipeline *pipeline)
+void signals_cancel(vp_pipeline *const *pipelines, size_t count)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    running = pipeline;
+    running = pipelines;
+    running_count = count;
     struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART}, before;
     sigemptyset(&action.sa_mask);
     /* One that the parent ignores, as nohup does, stays ignored. */
-    for (size_t i = 0; pipeline && i < COUNT(numbers); i++)
+    for (size_t i = 0; count > 0 && i < COUNT(numbers); i++)
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
 }

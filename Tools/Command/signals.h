@@ -4,8 +4,8 @@
 
 #include <voxpipe/voxpipe.h>
 
-/* From now on these signals cancel `pipeline`. Pass NULL before freeing it. */
-void signals_cancel(vp_pipeline *pipeline);
+/* From now on these signals cancel the pipelines. Pass none before they or their list go. */
+void signals_cancel(vp_pipeline *const *pipelines, size_t count);
 bool signals_caught(void);
 /* If one was caught, ends the process by it. A shell stops a loop only for a command that did. */
 void signals_pass_on(void);

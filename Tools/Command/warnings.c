@@ -13,7 +13,7 @@ typedef struct warning {
 
 static warning *printed;
 
-static void print_once(void *user, const char *message)
+void warnings_print_once(void *user, const char *message)
 {
     (void)user;
     for (const warning *old = printed; old; old = old->next)
@@ -29,5 +29,5 @@ static void print_once(void *user, const char *message)
 
 void warnings_print(vp_pipeline *pipeline)
 {
-    vp_pipeline_on_warning(pipeline, print_once, NULL);
+    vp_pipeline_on_warning(pipeline, warnings_print_once, NULL);
 }
