@@ -5,30 +5,34 @@
 
 enum { SPIN_NS = 60000, EAGER_SPIN_NS = 300000 };
 
-static void relax(void)
+int64_t vp_spin_end(bool is_eager)
+{
+    return vp_nanoseconds() + (is_eager ? EAGER_SPIN_NS : SPIN_NS);
+}
+
+bool vp_spin(int64_t end)
 {
 #ifdef __x86_64__
     for (int i = 0; i < 4; i++) __builtin_ia32_pause();
 #endif
+    return vp_nanoseconds() < end;
 }
 
 void vp_lock(pthread_mutex_t *mutex)
 {
     if (pthread_mutex_trylock(mutex) == 0) return;
-    for (int64_t end = vp_nanoseconds() + SPIN_NS; vp_nanoseconds() < end;) {
-        relax();
+    for (const int64_t end = vp_spin_end(false); vp_spin(end);)
         if (pthread_mutex_trylock(mutex) == 0) return;
-    }
     pthread_mutex_lock(mutex);
 }
 
 void vp_signal_wait(vp_signal *signal, pthread_mutex_t *mutex)
 {
     unsigned seen = signal->sent;
-    int64_t end = vp_nanoseconds() + (signal->eager > 0 ? EAGER_SPIN_NS : SPIN_NS);
+    const int64_t end = vp_spin_end(signal->eager > 0);
     signal->spinning++;
     pthread_mutex_unlock(mutex);
-    while (signal->sent == seen && vp_nanoseconds() < end) relax();
+    while (signal->sent == seen && vp_spin(end)) continue;
     vp_lock(mutex);
     if (signal->sent != seen) return;
     signal->spinning--;

@@ -4,10 +4,15 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Waking a thread that has gone to sleep takes as long as a small tile does, so these spin for a
  * moment first. */
 void vp_lock(pthread_mutex_t *mutex);
+/* When a wait that begins now should stop spinning; and one turn of it, false once that is past. */
+int64_t vp_spin_end(bool is_eager);
+bool vp_spin(int64_t end);
 
 /* A condition variable. The calls are made with the mutex held. */
 typedef struct vp_signal {

@@ -28,4 +28,9 @@ void vp_threads_expect_work(vp_threads *pool, int change);
 vp_status vp_threads_run(vp_threads *pool, int workers, size_t count, vp_work_callback *work,
                          void *user);
 
+/* Counts an update in or out. Each keeps a core busy, so the others' work gets one helper less. */
+void vp_threads_share(vp_threads *pool, int change);
+/* At least 1. */
+int vp_threads_sharers(const vp_threads *pool);
+
 #endif
