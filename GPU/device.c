@@ -2,9 +2,13 @@
 #include "GPU/backend.h"
 #include "GPU/gpu.h"
 
+#include "Core/geometry.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
+
+/* This little travels sooner than a kernel could wait for another queue, so it takes the same. */
+enum { SMALL_UPLOAD_BYTES = 256 << 10 };
 
 static vp_status obtain(void *owner, size_t bytes, void **memory)
 {
@@ -54,11 +58,13 @@ static vp_status move(vp_device *device, vp_way way, const vp_view *to, const vp
                       const vp_region *region)
 {
     vp_gpu *gpu = (vp_gpu *)device;
-    vp_queue *queue = &gpu->queues[way == VP_UPLOAD     ? VP_UP
-                                   : way == VP_DOWNLOAD ? VP_DOWN
-                                                        : VP_COMPUTE];
+    const bool is_small = vp_region_pixels(region) * to->stride_bytes[0] <= SMALL_UPLOAD_BYTES;
+    const vp_queue_kind kind = way == VP_DOWNLOAD              ? VP_DOWN
+                               : way == VP_UPLOAD && !is_small ? VP_UP
+                                                               : VP_COMPUTE;
+    vp_queue *queue = &gpu->queues[kind];
     pthread_mutex_lock(&queue->lock);
-    vp_status status = way == VP_UPLOAD     ? vp_gpu_upload(gpu, to, from, region)
+    vp_status status = way == VP_UPLOAD     ? vp_gpu_upload(gpu, kind, to, from, region)
                        : way == VP_DOWNLOAD ? vp_gpu_download(gpu, to, from, region)
                                             : vp_gpu_copy(gpu, to, from, region);
     pthread_mutex_unlock(&queue->lock);

@@ -26,6 +26,7 @@ typedef struct vp_gpu_survey {
 typedef struct vp_pinned {
     cl_mem buffer;
     void *mapped;
+    size_t bytes;
     vp_ticket busy;
 } vp_pinned;
 
@@ -110,7 +111,7 @@ struct vp_gpu {
     atomic_int refusals;    /* commands in a row for which it has lacked resources */
     _Atomic cl_int failure; /* why it was lost */
 
-    vp_ring up, down; /* each under its queue's lock */
+    vp_ring rings[VP_QUEUES]; /* each under its queue's lock */
     /* Under VP_COMPUTE's. */
     vp_program *programs;
     vp_pinned slots; /* for small transfers: VP_SLOT_BYTES for each command that may be pending */
@@ -157,7 +158,7 @@ vp_status vp_gpu_check_bytes(const vp_gpu *gpu, const char *what, uint64_t bytes
 /* The rest are called under the lock of the queue that they use. */
 
 /* transfer.c */
-vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
+vp_status vp_gpu_upload(vp_gpu *gpu, vp_queue_kind kind, const vp_view *to, const vp_view *from,
                         const vp_region *region);
 vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
                           const vp_region *region);

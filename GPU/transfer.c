@@ -9,8 +9,9 @@
 
 #include <string.h>
 
-enum { STAGE_BYTES = 16 << 20, PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
 enum { CELLS_BYTES = 2 << 20 };
+enum { STAGE_BYTES = 16 << 20, LEAST_STAGE_BYTES = 256 << 10 };
+enum { PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
 
 static int64_t stage_bytes(const vp_gpu *gpu)
 {
@@ -37,10 +38,19 @@ static void unpin(vp_gpu *gpu, vp_queue_kind kind, const vp_pinned *pinned)
     if (pinned->buffer) clReleaseMemObject(pinned->buffer);
 }
 
-static vp_status prepare_stage(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage)
+/* Pinning takes half a millisecond for each MiB, so a stage is small until more is to be moved. */
+static vp_status prepare_stage(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage, int64_t to_move)
 {
-    return stage->mapped ? vp_queue_await(gpu, kind, stage->busy)
-                         : pin(gpu, kind, stage, (size_t)stage_bytes(gpu));
+    int64_t bytes = LEAST_STAGE_BYTES;
+    while (bytes < to_move && bytes < STAGE_BYTES) bytes *= 4;
+    bytes = vp_least(bytes, stage_bytes(gpu));
+    vp_status status = stage->mapped ? vp_queue_await(gpu, kind, stage->busy) : VP_OK;
+    if (status != VP_OK) return status;
+    if (stage->bytes < (size_t)bytes) {
+        unpin(gpu, kind, stage);
+        *stage = (vp_pinned){.bytes = (size_t)bytes};
+    }
+    return stage->mapped ? VP_OK : pin(gpu, kind, stage, stage->bytes);
 }
 
 vp_status vp_gpu_prepare_slots(vp_gpu *gpu)
@@ -53,8 +63,8 @@ vp_status vp_gpu_prepare_slots(vp_gpu *gpu)
 void vp_gpu_free_stages(vp_gpu *gpu)
 {
     for (int i = 0; i < VP_RING_BUFFERS; i++) {
-        unpin(gpu, VP_UP, &gpu->up.stages[i]);
-        unpin(gpu, VP_DOWN, &gpu->down.stages[i]);
+        for (vp_queue_kind kind = 0; kind < VP_QUEUES; kind++)
+            unpin(gpu, kind, &gpu->rings[kind].stages[i]);
     }
     unpin(gpu, VP_COMPUTE, &gpu->slots);
     unpin(gpu, VP_COMPUTE, &gpu->cells);
@@ -142,24 +152,25 @@ static vp_status start(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage, place 
                        _Atomic int64_t *nanoseconds)
 {
     static const size_t zero[3] = {0};
-    vp_command command = {kind, {at.buffer}, {.nanoseconds = nanoseconds, .and_waited = true}};
+    vp_command command = {
+        kind, {at.buffer}, {.nanoseconds = nanoseconds, .and_waited = kind == VP_UP}};
     cl_mem memory = at.buffer->memory;
     cl_int code;
     vp_command_begin(gpu, &command);
-    if (at.is_run && kind == VP_UP)
+    const bool is_upload = kind != VP_DOWN;
+    if (at.is_run && is_upload)
         code = clEnqueueWriteBuffer(command.queue, memory, CL_FALSE, at.first, at.bytes,
                                     stage->mapped, VP_EVENTS(command));
     else if (at.is_run)
         code = clEnqueueReadBuffer(command.queue, memory, CL_FALSE, at.first, at.bytes,
                                    stage->mapped, VP_EVENTS(command));
-    else if (kind == VP_UP)
+    else if (is_upload)
         code = clEnqueueWriteBufferRect(command.queue, memory, CL_FALSE, at.corner, zero, at.box,
                                         at.row, at.slice, 0, 0, stage->mapped, VP_EVENTS(command));
     else
         code = clEnqueueReadBufferRect(command.queue, memory, CL_FALSE, at.corner, zero, at.box,
                                        at.row, at.slice, 0, 0, stage->mapped, VP_EVENTS(command));
-    vp_status status =
-        vp_command_end(gpu, &command, kind == VP_UP ? "an upload" : "a download", code);
+    vp_status status = vp_command_end(gpu, &command, is_upload ? "an upload" : "a download", code);
     stage->busy = command.ticket;
     return status;
 }
@@ -173,25 +184,26 @@ static size_t plan_chunks(const vp_gpu *gpu, const vp_view *remote, const vp_reg
     return vp_region_tile_count(region, shape);
 }
 
-vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
+vp_status vp_gpu_upload(vp_gpu *gpu, vp_queue_kind kind, const vp_view *to, const vp_view *from,
                         const vp_region *region)
 {
+    vp_ring *ring = &gpu->rings[kind];
     _Atomic int64_t *spent = &gpu->base.context->counters.transfer_ns;
     int64_t shape[4];
     size_t count = plan_chunks(gpu, to, region, shape);
     vp_status status = VP_OK;
     int64_t began = vp_nanoseconds();
     for (size_t i = 0; i < count && status == VP_OK; i++) {
-        vp_pinned *stage = &gpu->up.stages[gpu->up.turn++ % VP_RING_BUFFERS];
+        vp_pinned *stage = &ring->stages[ring->turn++ % VP_RING_BUFFERS];
         vp_region chunk = vp_region_tile(region, shape, i);
-        status = prepare_stage(gpu, VP_UP, stage);
+        status = prepare_stage(gpu, kind, stage, vp_region_pixels(region) * to->stride_bytes[0]);
         vp_view staged = vp_view_packed(stage->mapped, &chunk, to->type, to->components);
         if (status == VP_OK) status = copy_on_host(gpu, &staged, from, &chunk, VP_UPLOAD);
         /* The last chunk travels while the kernel is being launched, and the device times it. */
         bool last = i + 1 == count;
         if (last) *spent += vp_nanoseconds() - began;
         if (status == VP_OK)
-            status = start(gpu, VP_UP, stage, place_in(to, &chunk), last ? spent : NULL);
+            status = start(gpu, kind, stage, place_in(to, &chunk), last ? spent : NULL);
     }
     return status;
 }
@@ -199,12 +211,13 @@ vp_status vp_gpu_upload(vp_gpu *gpu, const vp_view *to, const vp_view *from,
 vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
                           const vp_region *region)
 {
-    vp_pinned *stages = gpu->down.stages;
+    vp_pinned *stages = gpu->rings[VP_DOWN].stages;
     int64_t shape[4];
     size_t count = plan_chunks(gpu, from, region, shape), started = 0;
     vp_status status = VP_OK;
     for (size_t i = 0; i < count && i < VP_RING_BUFFERS && status == VP_OK; i++)
-        status = prepare_stage(gpu, VP_DOWN, &stages[i]);
+        status = prepare_stage(gpu, VP_DOWN, &stages[i],
+                               vp_region_pixels(region) * from->stride_bytes[0]);
     if (status == VP_OK) status = vp_queue_await_buffer(gpu, from->data);
     int64_t began = vp_nanoseconds();
     for (size_t i = 0; i < count && status == VP_OK; i++) {

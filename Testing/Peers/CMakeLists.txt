@@ -18,3 +18,6 @@ target_include_directories(osem_speed PRIVATE ${VP_GENERATED})
 target_compile_definitions(osem_speed PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(osem_speed PRIVATE voxpipe OpenCL::OpenCL)
 set_target_properties(osem_speed PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${VOXPIPE_OPENCL}>>)
+
+add_executable(overhead_speed overhead_speed.c)
+target_link_libraries(overhead_speed PRIVATE voxpipe)
