@@ -5,6 +5,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/fork.h"
+#include "Core/history.h"
 #include "Core/parameter.h"
 #include "Core/source.h"
 #include "Core/team.h"
@@ -69,6 +70,17 @@ static vp_status set_device_memory(vp_context *context, const char *value)
     return status;
 }
 
+static vp_status set_expected_updates(vp_context *context, const char *value)
+{
+    const char *end = "";
+    double count = value ? vp_text_to_number(value, &end) : 0;
+    if (*end || end == value || !(count >= 0 && count <= 1e15) || count != floor(count))
+        return vp_fail(VP_ERR_ARGUMENT, "expected_updates must be a whole number from 0, not '%s'",
+                       value);
+    context->expected_updates = (int64_t)count;
+    return VP_OK;
+}
+
 static const struct option {
     const char *name, *variable;
     vp_status (*set)(vp_context *context, const char *value);
@@ -78,6 +90,7 @@ static const struct option {
     {"threads", NULL, set_threads},
     {"memory", NULL, set_memory},
     {"device_memory", NULL, set_device_memory},
+    {"expected_updates", NULL, set_expected_updates},
 };
 
 static vp_status set_option(vp_context *context, const struct option *option, const char *value)
@@ -136,7 +149,10 @@ vp_context *vp_context_new(void)
 
     context->thread_pool = vp_threads_new();
     context->device_threads = vp_threads_new();
-    vp_status status = context->thread_pool && context->device_threads ? VP_OK : vp_fail_memory();
+    context->history = vp_history_new();
+    vp_status status = context->thread_pool && context->device_threads && context->history
+                           ? VP_OK
+                           : vp_fail_memory();
     for (size_t i = 0; i < VP_COUNT(options) && status == VP_OK; i++)
         status = set_option(context, &options[i], NULL);
     if (status == VP_OK) status = vp_fork_add_context(context);
@@ -180,6 +196,7 @@ void vp_context_free(vp_context *context)
     free(context->bad_devices);
     free(context->bad_simd);
     free(context->added);
+    free(context->history);
     free(context);
 }
 

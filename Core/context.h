@@ -35,6 +35,7 @@ struct vp_context {
     int threads;
     vp_simd simd;
     size_t device_memory;
+    _Atomic int64_t expected_updates; /* it counts down to 0 */
     char *bad_devices, *bad_simd;
     struct vp_watch *watch; /* NULL unless the context is vp_test_filter()'s */
 
@@ -46,7 +47,7 @@ struct vp_context {
     vp_device *opened;
     struct vp_team *teams;
     struct vp_source *sources;
-    double seconds_forgone; /* what a GPU would have saved so far, had it been started */
+    struct vp_history *history;
     const vp_filter_class **added;
     size_t added_count;
 };

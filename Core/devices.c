@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/fork.h"
+#include "Core/history.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +60,11 @@ vp_status vp_context_survey(vp_context *context, const vp_survey **survey)
 {
     vp_status status = vp_fork_claim_backend();
     pthread_mutex_lock(&context->lock);
-    if (status == VP_OK && !context->survey) status = context->backend->survey(&context->survey);
+    if (status == VP_OK && !context->survey) {
+        const int64_t start = vp_nanoseconds();
+        status = context->backend->survey(&context->survey);
+        vp_history_note_survey(context, vp_nanoseconds() - start);
+    }
     *survey = context->survey;
     pthread_mutex_unlock(&context->lock);
     return status;
@@ -135,8 +140,10 @@ vp_status vp_context_open(vp_context *context, int entry, int instance, vp_devic
         found = found->next;
     vp_status status = VP_OK;
     if (!found) {
+        const int64_t start = vp_nanoseconds();
         status = context->backend->open(context, context->survey, (size_t)entry, &found);
         if (status == VP_OK) {
+            vp_history_note_opening(context, info, vp_nanoseconds() - start);
             found->instance = instance;
             found->next = context->opened;
             context->opened = found;

@@ -1,6 +1,8 @@
 /* The third pass of an update, in which data flows down. */
 #include "Core/chain.h"
 
+#include "Core/history.h"
+
 #include <stdio.h>
 
 void vp_plan_report(vp_plan *plan, const vp_step *step, double fraction)
@@ -79,8 +81,10 @@ vp_status vp_plan_execute(vp_plan *plan)
     const vp_filter *last = NULL;
     for (size_t i = 0; i < plan->count; i++)
         if (plan->order[i]->runs) last = plan->order[i]->filter;
+    const vp_trial trial = vp_history_begin(plan);
     if (status == VP_OK && last) status = plan->tiled ? vp_plan_stream(plan) : run_whole(plan);
     status = finish_devices(plan, status);
+    if (status == VP_OK) vp_history_learn(plan, &trial);
     status = vp_chain_commit_all(plan, status);
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)
         if (!plan->order[i]->keeps) vp_filter_drop_result(plan->order[i]->filter);

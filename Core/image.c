@@ -99,6 +99,14 @@ bool vp_image_intact(vp_image *image)
     return intact;
 }
 
+bool vp_image_is_on_host(vp_image *image)
+{
+    pthread_mutex_lock(&image->lock);
+    const bool is_clean = image->host.dirty.count == 0;
+    pthread_mutex_unlock(&image->lock);
+    return is_clean;
+}
+
 bool vp_image_is_on_device(vp_image *image)
 {
     pthread_mutex_lock(&image->lock);

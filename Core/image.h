@@ -93,7 +93,8 @@ void vp_image_drop_snapshot(vp_image *image, vp_snapshot *snapshot);
 void vp_image_drop_copies(vp_image *image);
 /* False if some pixels were only on a device that has been lost. */
 bool vp_image_intact(vp_image *image);
-/* Whether some device has all its pixels clean. */
+/* Whether the host, or some device, has all its pixels clean. */
+bool vp_image_is_on_host(vp_image *image);
 bool vp_image_is_on_device(vp_image *image);
 bool vp_image_is_being_written(vp_image *image);
 /* Whether the two are the same, or wrap memory that overlaps. */

@@ -3,109 +3,14 @@
 
 #include "Core/budget.h"
 #include "Core/geometry.h"
+#include "Core/history.h"
 #include "Core/watch.h"
 
 #include <string.h>
 
-/* A rough model, of a current server core and a discrete GPU. It need only tell jobs of
- * milliseconds, for which starting OpenCL would be the whole cost, from jobs of seconds. */
-static const double CORE_OPERATIONS[] = {8e9, 20e9, 35e9}; /* a second, by vector level */
-static const double CORE_BYTES = 10e9, HOST_BYTES = 80e9, BUS_BYTES = 12e9;
-static const double GPU_UNIT_OPERATIONS = 60e9, GPU_BYTES = 300e9;
-static const int ASSUMED_GPU_UNITS = 40;
-static const double START_SECONDS = 0.7, STEP_SECONDS = 100e-6, NEXT_START_SECONDS = 0.3;
-static const double TILES_A_ROOM = 4;
+static const double NEXT_START_SECONDS = 0.3;
 /* What a pass loses when devices have to exchange halos and wait for each other. */
 static const double EXCHANGE_SECONDS = 1e-3;
-/* A driver takes some hundreds of MiB for itself, which would dwarf a smaller budget. */
-static const size_t LEAST_MEMORY_TO_START = 1 << 30;
-
-static double samples_of(const vp_step *step)
-{
-    return (double)vp_region_pixels(&step->region) * step->filter->info.components;
-}
-
-static double bytes_of(const vp_step *step)
-{
-    return samples_of(step) * (double)vp_type_size(step->filter->info.type);
-}
-
-/* Each pass reads and writes about a float for each sample. */
-static double traffic_of(const vp_step *step)
-{
-    return samples_of(step) * 8 * step->filter->outline.passes;
-}
-
-static double cpu_seconds(const vp_context *context, const vp_step *step)
-{
-    return samples_of(step) * step->filter->outline.cost /
-               (CORE_OPERATIONS[context->simd] * context->threads) +
-           traffic_of(step) / fmin(HOST_BYTES, CORE_BYTES * context->threads);
-}
-
-/* Steps without a device yet are `auto`'s. They go to one place together. */
-static bool undecided(const vp_step *step)
-{
-    return step->runs && !step->team;
-}
-
-static bool on_host(const vp_step *step)
-{
-    if (step->runs) return step->team && vp_device_is_host(step->team->devices[0]);
-    return !vp_image_is_on_device(step->filter->result);
-}
-
-static double gpu_seconds(const vp_step *step, int units)
-{
-    return traffic_of(step) / GPU_BYTES +
-           samples_of(step) * step->filter->outline.cost / (GPU_UNIT_OPERATIONS * units);
-}
-
-/* How much sooner a started GPU would finish than the CPU, with the transfers that each needs. */
-static double seconds_saved(const vp_plan *plan, int units)
-{
-    double saved = 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        const vp_step *step = plan->order[i];
-        const vp_filter *filter = step->filter;
-        if (!step->runs) continue;
-        for (int input = 0; input < filter->input_count; input++) {
-            if (!vp_port_producer(&filter->inputs[input])) continue;
-            const vp_step *from = vp_plan_step(plan, filter->inputs[input].source->producer);
-            if (undecided(step) == undecided(from)) continue;
-            saved += (on_host(undecided(step) ? from : step) ? -1 : 1) * bytes_of(from) / BUS_BYTES;
-        }
-        if (!undecided(step)) continue;
-        if (step->readers == 0 && !vp_filter_passes_on(filter)) saved -= bytes_of(step) / BUS_BYTES;
-        saved += cpu_seconds(plan->pipeline->context, step) - gpu_seconds(step, units) -
-                 STEP_SECONDS * filter->outline.passes;
-    }
-    return saved;
-}
-
-/* What tiles would cost on top, if `room` does not hold the images: infinite if they cannot do. It
- * errs on the safe side, as if no result were freed and any step needed two more images. */
-static double tiling_seconds(const vp_plan *plan, const vp_device_info *device, double room)
-{
-    double total = 0, largest = 0, seconds = 0, passes = 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        const vp_step *step = plan->order[i];
-        const vp_filter *filter = step->filter;
-        if (step->wanted) total += bytes_of(step);
-        if (step->wanted)
-            largest = fmax(
-                largest, fmax(bytes_of(step),
-                              samples_of(step) * (vp_type_fits_float(filter->info.type) ? 4 : 8)));
-        if (!undecided(step)) continue;
-        passes += filter->outline.passes;
-        if (filter->descriptor->flags & VP_FILTER_GLOBAL) seconds = INFINITY;
-        /* The image between two passes goes through the host. */
-        if (filter->outline.passes > 1) seconds += traffic_of(step) / BUS_BYTES;
-    }
-    total += 2 * largest;
-    if (largest <= (double)device->max_buffer_bytes && total <= room) return 0;
-    return room > 0 ? seconds + STEP_SECONDS * passes * TILES_A_ROOM * total / room : INFINITY;
-}
 
 static double in_use(vp_context *context, const vp_device_info *info)
 {
@@ -119,25 +24,27 @@ static double in_use(vp_context *context, const vp_device_info *info)
 
 static bool can_run_anything(const vp_plan *plan, const vp_survey *survey, size_t index)
 {
-    const vp_device_info *device = &survey->devices[index];
-    return strcmp(device->kind, "gpu") == 0 && device->has_f64 && device->is_exact &&
-           index < VP_MAX_DEVICES && !(plan->spared >> index & 1);
+    return vp_suits_auto(&survey->devices[index]) && index < VP_MAX_DEVICES &&
+           !(plan->spared >> index & 1);
 }
 
-/* The survey's GPU that would save the most time, or VP_DEVICE_CPU. */
-static int best_gpu(const vp_plan *plan, const vp_survey *survey)
+/* The survey's quickest GPU, or VP_DEVICE_CPU if each would use up the margin. */
+static int best_gpu(const vp_plan *plan, const vp_survey *survey, vp_leaning leaning)
 {
     vp_context *context = plan->pipeline->context;
     int best = VP_DEVICE_CPU;
-    double most = 0;
+    double least = leaning.margin;
     for (size_t i = 0; i < survey->count; i++) {
         const vp_device_info *device = &survey->devices[i];
         if (!can_run_anything(plan, survey, i)) continue;
         double room = fmin(0.8 * (double)device->memory_bytes, (double)context->device_memory) -
                       in_use(context, device);
-        double saved =
-            seconds_saved(plan, device->compute_units) - tiling_seconds(plan, device, room);
-        if (saved > most) best = (int)i, most = saved;
+        double extra = vp_plan_tiling_seconds(plan, device, room);
+        for (size_t k = 0; k < plan->count && device->compute_units != leaning.units; k++)
+            if (plan->order[k]->is_weighed)
+                extra += vp_step_gpu_seconds(plan->order[k], device->compute_units) -
+                         vp_step_gpu_seconds(plan->order[k], leaning.units);
+        if (extra < least) best = (int)i, least = extra;
     }
     return best;
 }
@@ -149,9 +56,9 @@ static void add_twins(const vp_plan *plan, const vp_survey *survey, vp_device_li
     double alone = 0, exchanges = 0;
     for (size_t i = 0; i < plan->count; i++) {
         const vp_step *step = plan->order[i];
-        if (!undecided(step)) continue;
+        if (!step->is_weighed) continue;
         if (step->filter->descriptor->flags & VP_FILTER_GLOBAL) return;
-        alone += gpu_seconds(step, first->compute_units);
+        alone += vp_step_gpu_seconds(step, first->compute_units);
         exchanges += EXCHANGE_SECONDS * step->filter->outline.passes;
     }
     for (size_t i = 0; i < survey->count; i++)
@@ -165,18 +72,13 @@ static vp_device_list choose_automatically(const vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
     vp_device_list list = {1, {VP_DEVICE_CPU}};
-    double saved = seconds_saved(plan, ASSUMED_GPU_UNITS);
-    if (saved <= 0) return list;
-    bool has_memory = vp_pool_limit(&context->cpu.pool) >= LEAST_MEMORY_TO_START;
-    /* Start OpenCL once it would have paid for itself, in this update or over many. */
-    pthread_mutex_lock(&context->lock);
-    context->seconds_forgone += saved;
-    bool worth_starting =
-        context->opened || (context->seconds_forgone > START_SECONDS && has_memory);
-    pthread_mutex_unlock(&context->lock);
+    const vp_leaning leaning = vp_history_consult(plan);
     const vp_survey *survey;
-    if (!worth_starting || vp_context_survey(context, &survey) != VP_OK) return list;
-    list.entries[0] = best_gpu(plan, survey);
+    if (leaning.margin <= 0 || vp_context_survey(context, &survey) != VP_OK) return list;
+    bool has_gpu = false;
+    for (size_t i = 0; i < survey->count; i++) has_gpu |= vp_suits_auto(&survey->devices[i]);
+    if (!has_gpu) vp_history_note_no_gpu(context);
+    list.entries[0] = best_gpu(plan, survey, leaning);
     if (list.entries[0] != VP_DEVICE_CPU) add_twins(plan, survey, &list);
     return list;
 }
@@ -199,7 +101,7 @@ static bool cpu_would_hinder(const vp_plan *plan, const vp_team *team)
     for (size_t i = 0; i < plan->count && share > 0; i++) {
         const vp_step *step = plan->order[i];
         if (step->runs && !(step->filter->descriptor->flags & (VP_FILTER_HOST | VP_FILTER_POINT)))
-            gain += share * share * cpu_seconds(plan->pipeline->context, step) -
+            gain += share * share * vp_step_cpu_seconds(plan->pipeline->context, step) -
                     EXCHANGE_SECONDS * step->filter->outline.passes;
     }
     return share > 0 && gain <= 0;
@@ -261,15 +163,16 @@ vp_status vp_plan_place(vp_plan *plan)
         if (!step->runs) continue;
         vp_status status = place_by_name(plan, step);
         if (status != VP_OK) return status;
-        step->share = cpu_seconds(context, step);
+        step->share = vp_step_cpu_seconds(context, step);
         total += step->share;
+        step->is_weighed = !step->team;
     }
     vp_team *automatic = NULL;
     vp_status status = automatic_team(plan, &automatic);
     if (status != VP_OK) return status;
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
-        if (undecided(step)) step->team = automatic;
+        if (step->is_weighed) step->team = automatic;
         if (step->runs) step->share /= total;
     }
     plan->automatic = automatic;

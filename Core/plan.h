@@ -44,6 +44,8 @@ typedef struct vp_step {
     vp_region region;
     int reach[3]; /* the largest radius with which its result is read */
     vp_team *team;
+    /* `auto` places all such steps together. Without `auto`, they are those that it learns from. */
+    bool is_weighed;
     /* A chain of fused steps runs as one, when its last step's turn comes. */
     struct vp_step *fused_after, *fused_before;
     double share; /* of the update's work, for the progress report */

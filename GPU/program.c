@@ -1,8 +1,8 @@
 /* Gets a program compiled, or out of a cache. */
-#include "GPU/cache.h"
 #include "GPU/gpu.h"
 #include "GPU/log.h"
 
+#include "Core/cache.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 static cl_program from_cache(const vp_gpu *gpu, const char *key, const char *options)
 {
     size_t bytes = 0;
-    unsigned char *binary = vp_cache_load(key, &bytes);
+    unsigned char *binary = vp_cache_load(VP_SHELF_PROGRAMS, key, &bytes);
     if (!binary) return NULL;
     cl_program program = clCreateProgramWithBinary(gpu->context, 1, &gpu->model->id, &bytes,
                                                    (const unsigned char **)&binary, NULL, NULL);
@@ -29,7 +29,7 @@ static void to_cache(cl_program program, const char *key)
     unsigned char *binary = bytes > 0 ? malloc(bytes) : NULL;
     if (binary &&
         clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
-        vp_cache_store(key, binary, bytes);
+        vp_cache_store(VP_SHELF_PROGRAMS, key, binary, bytes);
     free(binary);
 }
 

@@ -27,7 +27,7 @@ static int compilations(void)
 static void only_entry(char path[256])
 {
     glob_t found;
-    ck_assert_int_eq(glob("new/folder/*", 0, NULL, &found), 0);
+    ck_assert_int_eq(glob("new/folder/*.bin*", 0, NULL, &found), 0);
     ck_assert_uint_eq(found.gl_pathc, 1);
     snprintf(path, 256, "%s", found.gl_pathv[0]);
     globfree(&found);

@@ -37,11 +37,20 @@ static vp_status inform_costly(vp_filter *filter, vp_outline *outline)
     return status;
 }
 
-/* `costly COST` is a small median that claims any cost, so that no test need do so much work. */
+static vp_status generate_costly(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    usleep((useconds_t)(1e6 * vp_get_number(filter, "delay")));
+    return median->generate(job, filter, region);
+}
+
+/* `costly COST` is a small median that claims any cost, so that no test need do so much work. What
+ * `auto` learns of that must not reach other tests. */
 static void add_costly(void)
 {
+    setenv("VOXPIPE_CACHE", "off", 1);
     static const vp_parameter parameters[] = {{"cost", VP_PARAMETER_NUMBER, "1", "of a sample"},
                                               {"radius", VP_PARAMETER_RADIUS, "1", "the median's"},
+                                              {"delay", VP_PARAMETER_NUMBER, "0", "in seconds"},
                                               VP_BORDER_PARAMETERS,
                                               {0}};
     static vp_filter_class costly;
@@ -50,6 +59,7 @@ static void add_costly(void)
     costly.name = "costly";
     costly.parameters = parameters;
     costly.inform = inform_costly;
+    costly.generate = generate_costly;
     assert_ok(vp_context_add_filter(context, &costly));
 }
 
@@ -87,6 +97,76 @@ START_TEST(auto_takes_a_gpu_only_when_it_pays)
     ck_assert_str_eq(vp_filter_devices(last), choices[_i].runs_on);
     ck_assert_int_eq(driver.started, choices[_i].starts);
     ck_assert_double_eq_tol(pixel(vp_output(last), 9, 9, 0), 3, 1e-5);
+}
+END_TEST
+
+/* Stands for a new process, which knows only what is in the cache. */
+static void start_afresh(const char *cache)
+{
+    vp_pipeline_free(pipeline);
+    vp_context_free(context);
+    context = vp_context_new();
+    pipeline = vp_pipeline_new(context);
+    driver.kind = AS_GPU;
+    add_costly();
+    setenv("VOXPIPE_CACHE", cache, 1);
+    assert_ok(vp_context_set(context, "devices", "auto"));
+    assert_ok(vp_context_set(context, "threads", "1"));
+    assert_ok(vp_context_set(context, "simd", "baseline"));
+}
+
+static bool would_take_gpu(const char *text)
+{
+    vp_pipeline *own = vp_pipeline_new(context);
+    ck_assert(vp_statistics(vp_parse(own, text)));
+    const char *plan = vp_pipeline_explain(own);
+    ck_assert(plan);
+    const bool takes = strstr(plan, "on opencl:");
+    vp_pipeline_free(own);
+    return takes;
+}
+
+START_TEST(announced_updates_share_the_start)
+{
+    static const char tenth[] = "constant 72 ! costly 2200";
+    start_afresh("off");
+    for (int i = 0; i < 20; i++) ck_assert(!would_take_gpu(tenth));
+    assert_ok(vp_context_set(context, "expected_updates", "20"));
+    for (int i = 0; i < 19; i++) assert_ok(vp_update(vp_parse(pipeline, "constant 1")));
+    ck_assert(!would_take_gpu(tenth));
+    assert_ok(vp_context_set(context, "expected_updates", "20"));
+    ck_assert(would_take_gpu(tenth) && !would_take_gpu("constant 8 ! costly 1"));
+    static const char *const wrong[] = {"", "-1", "1.5", "many"};
+    for (int i = 0; i < ROWS(wrong); i++)
+        ck_assert_int_eq(vp_context_set(context, "expected_updates", wrong[i]), VP_ERR_ARGUMENT);
+}
+END_TEST
+
+/* The job repays a start, but not the compiling as well. */
+START_TEST(programs_count_until_they_are_compiled)
+{
+    static const char job[] = "constant 72 ! costly 17000";
+    start_afresh("cache");
+    ck_assert(!would_take_gpu(job));
+    assert_ok(vp_context_set(context, "devices", "opencl:0"));
+    assert_ok(vp_update(vp_parse(pipeline, "constant 8 ! costly 1 ! statistics")));
+    start_afresh("cache");
+    ck_assert(would_take_gpu(job));
+}
+END_TEST
+
+/* It claims a fiftieth of the time that it takes. */
+START_TEST(a_slow_filter_is_remembered_where_the_cache_can_be_written)
+{
+    static const char job[] = "constant 72 device=cpu ! costly 400";
+    const char *cache = _i ? "/dev/null/cache" : "cache";
+    start_afresh(cache);
+    vp_filter *slow = vp_parse(pipeline, job);
+    assert_ok(vp_set_number(slow, "delay", 1.2));
+    assert_ok(vp_update(vp_statistics(slow)));
+    ck_assert(!driver.started && would_take_gpu(job));
+    start_afresh(cache);
+    ck_assert_int_eq(would_take_gpu(job), !_i);
 }
 END_TEST
 
@@ -285,6 +365,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_late_failure_is_an_error_and_the_next_update_succeeds, 0, 2);
     tcase_add_loop_test(tests, auto_takes_twin_gpus_for_a_long_job, 0, 2);
     tcase_add_loop_test(tests, the_cpu_joins_a_gpu_only_for_a_long_job, 0, 2);
+    tcase_add_test(tests, announced_updates_share_the_start);
+    tcase_add_test(tests, programs_count_until_they_are_compiled);
+    tcase_add_loop_test(tests, a_slow_filter_is_remembered_where_the_cache_can_be_written, 0, 2);
     tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_loop_test(tests, so_is_a_launch_that_finds_no_memory, 0, 2);

@@ -45,6 +45,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "parse": (c_void_p, c_void_p, c_char_p),
     "update": (c_int, c_void_p),
     "output": (c_void_p, c_void_p),
+    "filter_devices": (c_char_p, c_void_p),
     "image_retain": (c_void_p, c_void_p),
     "image_map": (c_void_p, c_void_p, c_void_p, c_int, c_void_p),
     "image_unmap": (c_int, c_void_p),

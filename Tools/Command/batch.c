@@ -219,6 +219,7 @@ static outcome run_order(batch *all, const batch_order *order, size_t most_lanes
     if (result == SUCCESS)
         result = batch_refuse_clashes(&all->settings, &all->files, order->text_path);
     if (result != SUCCESS) return result;
+    command_expect_updates(all->files.count);
     if (order->instead) {
         const char *file = all->files.paths[0];
         const char *fault = blanks_set(&all->settings, file, all->pipelines[0]);

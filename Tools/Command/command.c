@@ -20,6 +20,13 @@ outcome complain(outcome result, const char *format, ...)
     return result;
 }
 
+void command_expect_updates(size_t count)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%zu", count);
+    vp_context_set(NULL, "expected_updates", text);
+}
+
 const command *command_find(const char *name)
 {
     const command *const *known = commands;

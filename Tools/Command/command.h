@@ -50,6 +50,9 @@ const command *command_find(const char *name);
 /* Parses the arguments after the command's name, and executes it. `words` is overwritten. */
 outcome command_execute(const command *chosen, size_t count, const char **words);
 
+/* Tells `auto` how many updates are to come. */
+void command_expect_updates(size_t count);
+
 /* Prints a line on stderr, after the program's name, and returns `result`. */
 outcome complain(outcome result, const char *format, ...) VP_PRINTF(2, 3);
 

@@ -39,6 +39,7 @@ static outcome prepare_repeats(const char *text, timings *times)
         return complain(WRONG_USAGE, "--repeat must be a whole number from 0 to %d, not '%s'",
                         MOST_REPEATS, text);
     times->repeats = (size_t)count;
+    command_expect_updates(1 + times->repeats);
     times->host_to_host_ms = calloc(times->repeats + 1, sizeof(double));
     times->compute_ms = calloc(times->repeats + 1, sizeof(double));
     return times->host_to_host_ms && times->compute_ms ? SUCCESS
@@ -47,7 +48,8 @@ static outcome prepare_repeats(const char *text, timings *times)
 
 static outcome fail_update(vp_pipeline *pipeline)
 {
-    return complain(steps_have_sink(pipeline) ? FAILURE : WRONG_USAGE, "%s", vp_pipeline_error(pipeline));
+    return complain(steps_have_sink(pipeline) ? FAILURE : WRONG_USAGE, "%s",
+                    vp_pipeline_error(pipeline));
 }
 
 static void show_progress(void *user, const vp_filter *running, double fraction)

@@ -1,5 +1,5 @@
-/* Compiled programs on disk. An entry is a header, the whole key and the binary. */
-#include "GPU/cache.h"
+/* The cache on disk. An entry is a header, the whole key and the binary. */
+#include "Core/cache.h"
 
 #include "Core/unnamed.h"
 
@@ -8,7 +8,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +24,8 @@ typedef struct header {
     uint64_t key_bytes, binary_bytes, checksum;
 } header;
 
-/* 64-bit FNV-1a. */
-static uint64_t hash(const void *data, size_t bytes)
+uint64_t vp_hash(uint64_t state, const void *data, size_t bytes)
 {
-    uint64_t state = 0xcbf29ce484222325;
     for (size_t i = 0; i < bytes; i++)
         state = (state ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
     return state;
@@ -36,28 +33,35 @@ static uint64_t hash(const void *data, size_t bytes)
 
 static header header_of(const char *key, const unsigned char *binary, size_t bytes)
 {
-    return (header){"vpprog1", strlen(key), bytes, hash(binary, bytes)};
+    return (header){"vpprog1", strlen(key), bytes, vp_hash(VP_HASH_START, binary, bytes)};
 }
 
-static bool path_of(const char *key, char path[PATH_MAX])
+static bool path_of(vp_shelf shelf, const char *key, char path[PATH_MAX])
 {
     static const char *const places[][2] = {
         {"VOXPIPE_CACHE", ""}, {"XDG_CACHE_HOME", "/voxpipe"}, {"HOME", "/.cache/voxpipe"}};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         const char *folder = getenv(places[i][0]);
         if (!folder || !*folder) continue;
-        int length = snprintf(path, PATH_MAX, "%s%s/%016" PRIx64 ".bin", folder, places[i][1],
-                              hash(key, strlen(key)));
+        int length = snprintf(path, PATH_MAX, "%s%s%s/%016" PRIx64 ".bin", folder, places[i][1],
+                              shelf == VP_SHELF_TIMES ? "/times" : "",
+                              vp_hash(VP_HASH_START, key, strlen(key)));
         return length < PATH_MAX && strcmp(folder, "off") != 0;
     }
     return false;
 }
 
-unsigned char *vp_cache_load(const char *key, size_t *bytes)
+bool vp_cache_is_off(void)
+{
+    char path[PATH_MAX];
+    return !path_of(VP_SHELF_PROGRAMS, "", path);
+}
+
+unsigned char *vp_cache_load(vp_shelf shelf, const char *key, size_t *bytes)
 {
     char path[PATH_MAX];
     struct stat status;
-    bool is_file = path_of(key, path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    bool is_file = path_of(shelf, key, path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     FILE *file = is_file ? fopen(path, "rbe") : NULL;
     if (!file) return NULL;
     header stored;
@@ -113,10 +117,10 @@ static void sweep(const char *folder)
 }
 
 /* Each writer has a file of its own, which gets the entry's name only when it is complete. */
-void vp_cache_store(const char *key, const unsigned char *binary, size_t bytes)
+void vp_cache_store(vp_shelf shelf, const char *key, const unsigned char *binary, size_t bytes)
 {
     char path[PATH_MAX], folder[PATH_MAX], temporary[PATH_MAX + 8];
-    if (!path_of(key, path)) return;
+    if (!path_of(shelf, key, path)) return;
     make_folders(path);
     snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') - path), path);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);

@@ -1,0 +1,462 @@
+/* Weighs the CPU against a GPU, and learns from each update.
+ *
+ * A GPU has tolls to pay once: its start, in each process, and compiling, on each machine. Each is
+ * paid when the GPU would have saved that much, in the updates that are past or are announced. No
+ * rule can do better without knowing the future: at worst, the toll is lost once more.
+ *
+ * Only the side that runs is timed. So if the other is thought to be close, it gets a turn whenever
+ * the loss is a small share of the time since its last. */
+#include "Core/history.h"
+
+#include "Core/cache.h"
+#include "Core/checked.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Until they have been seen. */
+static const double START_SECONDS = 0.35, COMPILE_SECONDS = 0.25;
+enum { ASSUMED_UNITS = 80 };
+/* The driver's work at the process's exit cannot be timed. This is its share of the start. */
+static const double EXIT_SHARE = 0.35;
+/* A driver takes some hundreds of MiB for itself, which would dwarf a smaller budget. */
+static const size_t LEAST_MEMORY_TO_START = 1 << 30;
+/* The share of the time that may go on trying the other side, or on looking for a GPU again. */
+static const double TRIAL_SHARE = 0.05;
+/* What counts as close, for a side that has been timed and for one that has not. */
+static const double CLOSE_IF_TIMED = 1.4, CLOSE_IF_ESTIMATED = 2.5;
+/* Less work than this does not touch the disk, and its times are taken with caution. */
+static const double LONG_SECONDS = 0.04;
+
+enum { LESSONS = 16, OCTAVES = 40, FIRST_OCTAVE = 12, NEAR_OCTAVES = 3, STARTS = 5 };
+enum { AT_FIRST, AGAIN, TURNS };
+
+/* These three are kept on disk. */
+
+typedef struct machine {
+    double starts[STARTS]; /* the latest first; 0 for none */
+    double vain_seconds;   /* if the latest survey found no GPU, what it took */
+    int64_t units;
+} machine;
+
+typedef struct programs {
+    double forgone; /* for want of them */
+    int64_t are_compiled;
+} programs;
+
+/* For the work of one shape, and a size within a factor of two. */
+typedef struct octave {
+    float ratios[VP_SIDES][TURNS]; /* of the time to its estimate; 0 if it has not been seen */
+    float spent;                   /* seconds, since the side last changed */
+    int32_t side;
+} octave;
+
+typedef struct lesson {
+    uint64_t shape, kinds, kept_version;
+    int threads;
+    vp_simd simd;
+    bool is_loaded;
+    double unsaved;             /* seconds of work */
+    uint64_t has_run[VP_SIDES]; /* in this process; a bit for each octave */
+    programs programs;
+    octave octaves[OCTAVES];
+} lesson;
+
+struct vp_history {
+    machine machine;
+    bool is_loaded, is_open, has_no_gpu;
+    double survey_seconds, unsaved_start;
+    double forgone; /* since a toll was last paid */
+    atomic_int units;
+    unsigned oldest;
+    lesson lessons[LESSONS];
+};
+
+vp_history *vp_history_new(void)
+{
+    vp_history *history = calloc(1, sizeof *history);
+    if (!history) return NULL;
+    history->machine.starts[0] = START_SECONDS;
+    history->units = ASSUMED_UNITS;
+    return history;
+}
+
+typedef struct key {
+    char text[128];
+} key;
+
+/* A cache may be shared by several machines, which their memory tells apart well enough. */
+static key key_of(const vp_context *context, const char *kind, uint64_t shape, int variant)
+{
+    key made;
+    snprintf(made.text, sizeof made.text, "%s 1; %s; %" PRIu64 " GiB; %" PRIx64 "; %d", kind,
+             vp_version(), context->cpu_info.memory_bytes >> 30, shape, variant);
+    return made;
+}
+
+static key octaves_key(const vp_context *context, const lesson *own)
+{
+    return key_of(context, "octaves", own->shape, 4 * own->threads + (int)own->simd);
+}
+
+static bool load(key name, void *record, size_t bytes)
+{
+    size_t found = 0;
+    unsigned char *stored = vp_cache_load(VP_SHELF_TIMES, name.text, &found);
+    const bool fits = stored && found == bytes;
+    if (fits) memcpy(record, stored, bytes);
+    free(stored);
+    return fits;
+}
+
+static void store(key name, const void *record, size_t bytes)
+{
+    vp_cache_store(VP_SHELF_TIMES, name.text, record, bytes);
+}
+
+static void load_machine(const vp_context *context)
+{
+    vp_history *history = context->history;
+    if (history->is_loaded) return;
+    history->is_loaded = true;
+    load(key_of(context, "machine", 0, 0), &history->machine, sizeof history->machine);
+    if (history->machine.units > 0 && !history->is_open)
+        history->units = (int)history->machine.units;
+}
+
+static void store_machine(const vp_context *context)
+{
+    store(key_of(context, "machine", 0, 0), &context->history->machine, sizeof(machine));
+}
+
+/* What this process has seen for itself stays. */
+static void load_lesson(const vp_context *context, lesson *own)
+{
+    if (own->is_loaded) return;
+    own->is_loaded = true;
+    load_machine(context);
+    load(key_of(context, "programs", own->kinds, 0), &own->programs, sizeof own->programs);
+    octave stored[OCTAVES];
+    if (!load(octaves_key(context, own), stored, sizeof stored)) return;
+    for (int i = 0; i < OCTAVES; i++) {
+        for (int turn = 0; turn < TURNS; turn++)
+            if (own->octaves[i].ratios[VP_ON_CPU][turn] > 0)
+                stored[i].ratios[VP_ON_CPU][turn] = own->octaves[i].ratios[VP_ON_CPU][turn];
+        own->octaves[i] = stored[i];
+    }
+}
+
+static lesson *lesson_for(const vp_context *context, const vp_estimate *estimate)
+{
+    const uint64_t shape = estimate->shape;
+    vp_history *history = context->history;
+    for (lesson *own = history->lessons; own < history->lessons + LESSONS; own++)
+        if (own->shape == shape && own->threads == context->threads && own->simd == context->simd)
+            return own;
+    lesson *own = &history->lessons[history->oldest++ % LESSONS];
+    *own = (lesson){shape, estimate->kinds, .threads = context->threads, .simd = context->simd};
+    return own;
+}
+
+void vp_history_note_survey(vp_context *context, int64_t nanoseconds)
+{
+    context->history->survey_seconds = (double)nanoseconds / 1e9;
+}
+
+void vp_history_note_opening(vp_context *context, const vp_device_info *device, int64_t nanoseconds)
+{
+    vp_history *history = context->history;
+    if (history->is_open || !vp_suits_auto(device)) return;
+    history->is_open = true;
+    history->units = device->compute_units;
+    history->unsaved_start = history->survey_seconds + (double)nanoseconds / 1e9;
+}
+
+void vp_history_note_no_gpu(vp_context *context)
+{
+    vp_history *history = context->history;
+    pthread_mutex_lock(&context->lock);
+    load_machine(context);
+    history->has_no_gpu = true;
+    history->machine.vain_seconds = history->survey_seconds;
+    store_machine(context);
+    pthread_mutex_unlock(&context->lock);
+}
+
+static void save_start(const vp_context *context)
+{
+    vp_history *history = context->history;
+    machine *own = &history->machine;
+    memmove(own->starts + 1, own->starts, (STARTS - 1) * sizeof *own->starts);
+    own->starts[0] = history->unsaved_start;
+    own->units = history->units;
+    own->vain_seconds = history->unsaved_start = 0;
+    store_machine(context);
+}
+
+/* The lower median: some starts take many times as long, as a driver's very first does. */
+static double usual_start(const machine *own)
+{
+    int count = 0;
+    while (count < STARTS && own->starts[count] > 0) count++;
+    double usual = INFINITY;
+    for (int i = 0; i < count; i++) {
+        int as_quick = 0;
+        for (int k = 0; k < count; k++) as_quick += own->starts[k] <= own->starts[i];
+        if (2 * as_quick >= count) usual = fmin(usual, own->starts[i]);
+    }
+    return usual;
+}
+
+static double start_toll(const vp_context *context)
+{
+    const vp_history *history = context->history;
+    if (history->is_open) return 0;
+    const double start = usual_start(&history->machine);
+    if (context->survey) return fmax(0, start - history->survey_seconds) + EXIT_SHARE * start;
+    return fmax((1 + EXIT_SHARE) * start, history->machine.vain_seconds / TRIAL_SHARE);
+}
+
+static int octave_of(const vp_estimate *estimate)
+{
+    return (int)vp_most(0, vp_least(OCTAVES - 1, ilogb(estimate->operations) - FIRST_OCTAVE));
+}
+
+static int turn_of(const lesson *own, int place, vp_side side)
+{
+    return own->has_run[side] >> place & 1 ? AGAIN : AT_FIRST;
+}
+
+static double estimated(const vp_estimate *estimate, vp_side side, int turn)
+{
+    return estimate->seconds[side] + (turn == AT_FIRST ? estimate->at_first[side] : 0);
+}
+
+/* From the nearest size that has been seen. A GPU's first time says little of its later ones. */
+static double ratio_near(const lesson *own, int place, vp_side side, int turn)
+{
+    for (int off = 0; off <= NEAR_OCTAVES; off++)
+        for (int at = place + off; at >= place - off; at -= off ? 2 * off : 1) {
+            if (at < 0 || at >= OCTAVES) continue;
+            const float *ratios = own->octaves[at].ratios[side];
+            if (ratios[turn] > 0) return ratios[turn];
+            if (side == VP_ON_CPU && ratios[!turn] > 0) return ratios[!turn];
+        }
+    return 1;
+}
+
+/* Seconds, without the start and compiling. */
+typedef struct forecast {
+    double now[VP_SIDES], later[VP_SIDES];
+    bool is_timed[VP_SIDES];
+} forecast;
+
+static forecast forecast_of(const vp_plan *plan, const lesson *own, const vp_estimate *estimate)
+{
+    const int place = octave_of(estimate);
+    forecast made;
+    for (vp_side side = VP_ON_CPU; side < VP_SIDES; side++) {
+        const int turn = turn_of(own, place, side);
+        const double after = side == VP_ON_GPU ? estimate->fetching : 0;
+        double steady = estimate->seconds[side];
+        /* Inputs that do not change would stay on the device. */
+        if (side == VP_ON_GPU && estimate->kept_version == own->kept_version &&
+            plan->sinks != VP_SINKS_REHEARSE)
+            steady -= estimate->sending;
+        made.now[side] =
+            after + estimated(estimate, side, turn) * ratio_near(own, place, side, turn);
+        made.later[side] =
+            fmin(made.now[side], after + steady * ratio_near(own, place, side, AGAIN));
+        made.is_timed[side] = own->octaves[place].ratios[side][turn] > 0;
+    }
+    return made;
+}
+
+static double updates_to_come(const vp_context *context)
+{
+    return fmax(1, (double)context->expected_updates);
+}
+
+/* Over the updates that are announced. */
+static double total_of(const vp_context *context, const forecast *times, vp_side side)
+{
+    return times->now[side] + (updates_to_come(context) - 1) * times->later[side] +
+           (side == VP_ON_GPU ? start_toll(context) : 0);
+}
+
+/* Without this cache, most drivers have one of their own. */
+static double compile_toll(const lesson *own, const vp_estimate *estimate)
+{
+    if (own->programs.are_compiled || vp_cache_is_off()) return 0;
+    return fmax(0, COMPILE_SECONDS * estimate->programs - own->programs.forgone);
+}
+
+static double weigh(const vp_plan *plan, const lesson *own, const vp_estimate *estimate)
+{
+    const vp_context *context = plan->pipeline->context;
+    const forecast times = forecast_of(plan, own, estimate);
+    const double totals[] = {total_of(context, &times, VP_ON_CPU),
+                             total_of(context, &times, VP_ON_GPU) + compile_toll(own, estimate)};
+    const double saving = times.later[VP_ON_CPU] - times.later[VP_ON_GPU];
+    const double credit = saving > 0 ? context->history->forgone : 0;
+    vp_side side = totals[VP_ON_GPU] < totals[VP_ON_CPU] + credit ? VP_ON_GPU : VP_ON_CPU;
+
+    const octave *size = &own->octaves[octave_of(estimate)];
+    const vp_side other = side == VP_ON_GPU ? VP_ON_CPU : VP_ON_GPU;
+    const double close = times.is_timed[other] ? CLOSE_IF_TIMED : CLOSE_IF_ESTIMATED;
+    const double loss = fmax(totals[other] - totals[side], times.now[other] - times.now[side]);
+    if (size->side == (int)side && size->spent > 0 && totals[other] < close * totals[side] &&
+        loss < TRIAL_SHARE * size->spent)
+        side = other;
+    return side == VP_ON_GPU ? fmax(saving, TRIAL_SHARE * times.now[VP_ON_CPU]) : 0;
+}
+
+static bool can_use_gpu(vp_context *context)
+{
+    return context->history->is_open ||
+           (!context->history->has_no_gpu &&
+            vp_pool_limit(&context->cpu.pool) >= LEAST_MEMORY_TO_START);
+}
+
+static bool has_weighed(const vp_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->order[i]->is_weighed) return true;
+    return false;
+}
+
+vp_leaning vp_history_consult(const vp_plan *plan)
+{
+    vp_context *context = plan->pipeline->context;
+    vp_history *history = context->history;
+    vp_leaning leaning = {0, history->units};
+    if (!has_weighed(plan)) return leaning;
+    vp_estimate estimate = vp_plan_estimate(plan, leaning.units);
+    pthread_mutex_lock(&context->lock);
+    if (can_use_gpu(context)) {
+        lesson *own = lesson_for(context, &estimate);
+        const forecast times = forecast_of(plan, own, &estimate);
+        /* The estimate may be several times too low, which the disk would know. */
+        if (history->is_open ||
+            4 * total_of(context, &times, VP_ON_CPU) + history->forgone > LONG_SECONDS)
+            load_lesson(context, own);
+        if (leaning.units != history->units)
+            estimate = vp_plan_estimate(plan, leaning.units = history->units);
+        if (own->is_loaded) leaning.margin = weigh(plan, own, &estimate);
+    }
+    pthread_mutex_unlock(&context->lock);
+    return leaning;
+}
+
+/* The one device of the steps that `auto` has placed, or else of those that name a GPU. NULL if
+ * other steps run anywhere but on the host. */
+static const vp_device *weighed_device(vp_plan *plan)
+{
+    const bool is_automatic = has_weighed(plan);
+    const vp_team *team = NULL;
+    for (size_t i = 0; i < plan->count; i++) {
+        vp_step *step = plan->order[i];
+        if (!step->runs) continue;
+        const bool on_host = step->team->count == 1 && vp_device_is_host(step->team->devices[0]);
+        if (!is_automatic) step->is_weighed = !on_host;
+        if (step->is_weighed ? team && team != step->team : !on_host) return NULL;
+        if (step->is_weighed) team = step->team;
+    }
+    return team && team->count == 1 ? team->devices[0] : NULL;
+}
+
+/* A clock that stands still for compiling, and for the steps that run on the host either way. */
+static int64_t weighed_ns(const vp_plan *plan)
+{
+    int64_t now = vp_nanoseconds() - plan->pipeline->context->counters.compile_ns;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->order[i]->runs && !plan->order[i]->is_weighed)
+            now -= plan->order[i]->filter->nanoseconds;
+    return now;
+}
+
+vp_trial vp_history_begin(vp_plan *plan)
+{
+    const vp_context *context = plan->pipeline->context;
+    const vp_device *device = plan->pipeline->outer ? NULL : weighed_device(plan);
+    if (!device || context->watch || !(vp_device_is_host(device) || vp_suits_auto(device->info)))
+        return (vp_trial){0};
+    return (vp_trial){vp_plan_estimate(plan, context->history->units),
+                      vp_device_is_host(device) ? VP_ON_CPU : VP_ON_GPU, weighed_ns(plan),
+                      vp_threads_sharers(context->thread_pool)};
+}
+
+/* Noise only ever adds time, so a longer time is believed less than a shorter one. */
+static void correct(lesson *own, const vp_trial *trial, int turn, double seconds)
+{
+    const int place = octave_of(&trial->estimate);
+    float *ratio = &own->octaves[place].ratios[trial->side][turn];
+    const double seen = seconds / estimated(&trial->estimate, trial->side, turn);
+    const double old = ratio_near(own, place, trial->side, turn);
+    if (*ratio == 0 && (seen < old || seconds > LONG_SECONDS))
+        *ratio = (float)seen;
+    else
+        *ratio = (float)(seen < old ? (old + seen) / 2 : fmin((3 * old + seen) / 4, 1.5 * old));
+}
+
+/* Returns whether the lesson's `programs` have changed. */
+static bool count_tolls(const vp_plan *plan, lesson *own, const vp_trial *trial)
+{
+    const vp_context *context = plan->pipeline->context;
+    vp_history *history = context->history;
+    const forecast times = forecast_of(plan, own, &trial->estimate);
+    if (trial->side == VP_ON_GPU) {
+        if (times.now[VP_ON_GPU] > times.later[VP_ON_GPU]) history->forgone = 0;
+        const bool is_new = !own->programs.are_compiled;
+        own->programs.are_compiled = true;
+        return is_new;
+    }
+    history->forgone += fmax(0, times.later[VP_ON_CPU] - times.later[VP_ON_GPU]);
+    /* What the whole process could have saved, which a later one can save by compiling. */
+    const double missed =
+        total_of(context, &times, VP_ON_CPU) - total_of(context, &times, VP_ON_GPU);
+    if (own->programs.are_compiled || missed <= 0 || history->is_open) return false;
+    own->programs.forgone += missed / updates_to_come(context);
+    return true;
+}
+
+static void learn(const vp_plan *plan, const vp_trial *trial, double seconds, bool is_alone)
+{
+    const vp_context *context = plan->pipeline->context;
+    vp_history *history = context->history;
+    lesson *own = lesson_for(context, &trial->estimate);
+    own->unsaved += seconds;
+    if (trial->side == VP_ON_GPU || own->unsaved > LONG_SECONDS) load_lesson(context, own);
+    const int place = octave_of(&trial->estimate), turn = turn_of(own, place, trial->side);
+    /* A tiled update's reading and writing overlap the rest, and cannot be taken off. */
+    if (!plan->tiled && (is_alone || turn == AGAIN)) correct(own, trial, turn, seconds);
+    const bool has_news = count_tolls(plan, own, trial);
+    octave *size = &own->octaves[place];
+    if (size->side != (int)trial->side) size->spent = 0;
+    size->side = (int)trial->side;
+    size->spent += (float)(seconds + history->unsaved_start);
+    own->has_run[trial->side] |= (uint64_t)1 << place;
+    own->kept_version = trial->estimate.kept_version;
+
+    const bool is_due = own->unsaved + history->unsaved_start >
+                        (turn == AT_FIRST ? LONG_SECONDS : LONG_SECONDS / TRIAL_SHARE);
+    if (trial->side == VP_ON_GPU && history->unsaved_start > 0) save_start(context);
+    if (has_news && (is_due || trial->side == VP_ON_GPU))
+        store(key_of(context, "programs", own->kinds, 0), &own->programs, sizeof own->programs);
+    if (!is_due || !own->is_loaded) return;
+    store(octaves_key(context, own), own->octaves, sizeof own->octaves);
+    own->unsaved = 0;
+}
+
+void vp_history_learn(const vp_plan *plan, const vp_trial *trial)
+{
+    if (trial->estimate.operations <= 0) return;
+    vp_context *context = plan->pipeline->context;
+    /* Updates that run side by side share the machine, and so the time. */
+    const double sharers = (trial->sharers + vp_threads_sharers(context->thread_pool)) / 2.0;
+    const double seconds = (double)(weighed_ns(plan) - trial->start_ns) / 1e9 / sharers;
+    pthread_mutex_lock(&context->lock);
+    if (seconds > 0 && can_use_gpu(context)) learn(plan, trial, seconds, sharers == 1);
+    pthread_mutex_unlock(&context->lock);
+}
