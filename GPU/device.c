@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* This little travels sooner than a kernel could wait for another queue, so it takes the same. */
+/* This little travels in about the time that its time stamps would take, so it goes without. */
 enum { SMALL_UPLOAD_BYTES = 256 << 10 };
 
 static vp_status obtain(void *owner, size_t bytes, void **memory)
@@ -59,9 +59,8 @@ static vp_status move(vp_device *device, vp_way way, const vp_view *to, const vp
 {
     vp_gpu *gpu = (vp_gpu *)device;
     const bool is_small = vp_region_pixels(region) * to->stride_bytes[0] <= SMALL_UPLOAD_BYTES;
-    const vp_queue_kind kind = way == VP_DOWNLOAD              ? VP_DOWN
-                               : way == VP_UPLOAD && !is_small ? VP_UP
-                                                               : VP_COMPUTE;
+    const vp_queue_kind up = is_small ? VP_SMALL_UP : VP_UP;
+    const vp_queue_kind kind = way == VP_UPLOAD ? up : way == VP_DOWNLOAD ? VP_DOWN : VP_COMPUTE;
     vp_queue *queue = &gpu->queues[kind];
     pthread_mutex_lock(&queue->lock);
     vp_status status = way == VP_UPLOAD     ? vp_gpu_upload(gpu, kind, to, from, region)
@@ -115,8 +114,9 @@ static vp_status open_device(vp_context *context, const vp_survey *survey, size_
     vp_status status = vp_gpu_check(gpu, "clCreateContext", code);
     for (int kind = 0; kind < VP_QUEUES && status == VP_OK; kind++) {
         /* Time stamps slow a queue down, and the host times downloads itself. */
+        const bool is_timed = kind == VP_COMPUTE || kind == VP_UP;
         gpu->queues[kind].handle = clCreateCommandQueue(
-            gpu->context, model->id, kind == VP_DOWN ? 0 : CL_QUEUE_PROFILING_ENABLE, &code);
+            gpu->context, model->id, is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
         status = vp_gpu_check(gpu, "clCreateCommandQueue", code);
     }
     if (status == VP_OK) status = vp_gpu_read_limits(gpu);

@@ -1,4 +1,4 @@
-/* A device's command queues. There are three, so that an upload, a kernel and a download can be
+/* A device's command queues. There are several, so that an upload, a kernel and a download can be
  * under way together. Each works in order, and a command also waits for the other queues' latest
  * commands on its buffers. So a buffer may go back to the pool while commands that use it are
  * waiting: whoever takes it next comes after them. */
@@ -10,7 +10,7 @@
 
 typedef struct vp_gpu vp_gpu;
 
-typedef enum vp_queue_kind { VP_COMPUTE, VP_UP, VP_DOWN, VP_QUEUES } vp_queue_kind;
+typedef enum vp_queue_kind { VP_COMPUTE, VP_UP, VP_SMALL_UP, VP_DOWN, VP_QUEUES } vp_queue_kind;
 
 /* A command's place in its queue, from 1. */
 typedef uint64_t vp_ticket;

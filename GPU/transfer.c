@@ -11,7 +11,7 @@
 
 enum { CELLS_BYTES = 2 << 20 };
 enum { STAGE_BYTES = 16 << 20, LEAST_STAGE_BYTES = 256 << 10 };
-enum { PIECE_BYTES = 128 << 10, WORKER_BYTES = 768 << 10 };
+enum { PIECE_BYTES = 128 << 10, WORKER_BYTES = 384 << 10 };
 
 static int64_t stage_bytes(const vp_gpu *gpu)
 {
@@ -62,10 +62,8 @@ vp_status vp_gpu_prepare_slots(vp_gpu *gpu)
 
 void vp_gpu_free_stages(vp_gpu *gpu)
 {
-    for (int i = 0; i < VP_RING_BUFFERS; i++) {
-        for (vp_queue_kind kind = 0; kind < VP_QUEUES; kind++)
-            unpin(gpu, kind, &gpu->rings[kind].stages[i]);
-    }
+    for (vp_queue_kind kind = VP_UP; kind < VP_QUEUES; kind++)
+        for (int i = 0; i < VP_RING_BUFFERS; i++) unpin(gpu, kind, &gpu->rings[kind].stages[i]);
     unpin(gpu, VP_COMPUTE, &gpu->slots);
     unpin(gpu, VP_COMPUTE, &gpu->cells);
 }
@@ -152,8 +150,7 @@ static vp_status start(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage, place 
                        _Atomic int64_t *nanoseconds)
 {
     static const size_t zero[3] = {0};
-    vp_command command = {
-        kind, {at.buffer}, {.nanoseconds = nanoseconds, .and_waited = kind == VP_UP}};
+    vp_command command = {kind, {at.buffer}, {.nanoseconds = nanoseconds, .and_waited = true}};
     cl_mem memory = at.buffer->memory;
     cl_int code;
     vp_command_begin(gpu, &command);
@@ -203,7 +200,8 @@ vp_status vp_gpu_upload(vp_gpu *gpu, vp_queue_kind kind, const vp_view *to, cons
         bool last = i + 1 == count;
         if (last) *spent += vp_nanoseconds() - began;
         if (status == VP_OK)
-            status = start(gpu, kind, stage, place_in(to, &chunk), last ? spent : NULL);
+            status =
+                start(gpu, kind, stage, place_in(to, &chunk), last && kind == VP_UP ? spent : NULL);
     }
     return status;
 }
