@@ -12,8 +12,12 @@ static const double CORE_BYTES = 10e9, HOST_BYTES = 100e9;
 static const double CORE_FRESH_BYTES = 4e9, HOST_FRESH_BYTES = 20e9;
 static const double CORE_BUS_BYTES = 7e9, BUS_BYTES = 40e9;
 static const double UNIT_OPERATIONS = 120e9, UNIT_BYTES = 15e9;
-/* Fixed costs: a pass on each side, a transfer, a tile's pass, and loading a cached program. */
-static const double CPU_PASS_SECONDS = 3e-6, GPU_PASS_SECONDS = 25e-6, MOVE_SECONDS = 20e-6;
+/* A transfer's first chunk overlaps with nothing, and its first bytes are copied by one thread. */
+static const double CHUNK = 16 << 20, FIRST_BYTES = 1 << 20;
+/* Fixed costs: a pass on the CPU, and gathering its threads; a launch, and one of a series that may
+ * wait for each other's totals; a transfer, a tile's pass, and loading a cached program. */
+static const double CPU_PASS_SECONDS = 3e-6, GATHER_SECONDS = 10e-6;
+static const double LAUNCH_SECONDS = 20e-6, SERIES_SECONDS = 50e-6, MOVE_SECONDS = 15e-6;
 static const double TILE_SECONDS = 100e-6, LOAD_SECONDS = 3e-3;
 /* Transfers go through up to this much pinned memory, which is slow to get. */
 static const double MOST_PINNED = 96 << 20, PINNING_BYTES = 2e9;
@@ -40,11 +44,18 @@ static double bus_bytes(const vp_context *context)
     return fmin(BUS_BYTES, CORE_BUS_BYTES * context->threads);
 }
 
-static double cpu_seconds(const vp_context *context, const vp_step *step, double traffic)
+static double move_seconds(const vp_context *context, double bytes)
+{
+    return MOVE_SECONDS + fmin(bytes, FIRST_BYTES) / CORE_BYTES + fmin(bytes, CHUNK) / BUS_BYTES +
+           bytes / bus_bytes(context);
+}
+
+static double cpu_seconds(const vp_context *context, const vp_step *step, int threads,
+                          double traffic)
 {
     return samples_of(step) * step->filter->outline.cost /
-               (CORE_OPERATIONS[context->simd] * context->threads) +
-           traffic / fmin(HOST_BYTES, CORE_BYTES * context->threads);
+               (CORE_OPERATIONS[context->simd] * threads) +
+           traffic / fmin(HOST_BYTES, CORE_BYTES * threads);
 }
 
 static double gpu_seconds(const vp_step *step, int units, double traffic)
@@ -56,7 +67,7 @@ static double gpu_seconds(const vp_step *step, int units, double traffic)
 
 double vp_step_cpu_seconds(const vp_context *context, const vp_step *step)
 {
-    return cpu_seconds(context, step, traffic_of(step));
+    return cpu_seconds(context, step, context->threads, traffic_of(step));
 }
 
 double vp_step_gpu_seconds(const vp_step *step, int units)
@@ -90,7 +101,7 @@ static double add_transfer(const vp_plan *plan, const vp_step *from, const vp_st
                            vp_estimate *sum)
 {
     const vp_step *other = from->is_weighed ? to : from;
-    const double seconds = MOVE_SECONDS + bytes_of(from) / bus_bytes(plan->pipeline->context);
+    const double seconds = move_seconds(plan->pipeline->context, bytes_of(from));
     if (!is_at(other, VP_ON_CPU)) sum->seconds[VP_ON_CPU] += seconds;
     if (is_at(other, VP_ON_GPU)) return 0;
     sum->seconds[VP_ON_GPU] += seconds;
@@ -116,8 +127,12 @@ static void add_step(const vp_plan *plan, const vp_step *step, int units, vp_est
                  passes = fuses ? 0 : filter->outline.passes;
     sum->operations += samples_of(step) * filter->outline.cost + traffic;
     sum->programs += (int)fmin(2, passes);
-    sum->seconds[VP_ON_CPU] += cpu_seconds(context, step, traffic) + CPU_PASS_SECONDS * passes;
-    sum->seconds[VP_ON_GPU] += gpu_seconds(step, units, traffic) + GPU_PASS_SECONDS * passes;
+    sum->seconds[VP_ON_CPU] +=
+        CPU_PASS_SECONDS * passes +
+        fmin(cpu_seconds(context, step, 1, traffic),
+             cpu_seconds(context, step, context->threads, traffic) + GATHER_SECONDS * passes);
+    sum->seconds[VP_ON_GPU] +=
+        gpu_seconds(step, units, traffic) + (passes > 1 ? SERIES_SECONDS : LAUNCH_SECONDS) * passes;
 }
 
 vp_estimate vp_plan_estimate(const vp_plan *plan, int units)
@@ -138,7 +153,7 @@ vp_estimate vp_plan_estimate(const vp_plan *plan, int units)
         if (!step->is_weighed) continue;
         add_step(plan, step, units, &sum);
         if (vp_filter_passes_on(filter)) continue;
-        if (step->readers == 0) sum.fetching += MOVE_SECONDS + bytes_of(step) / bus_bytes(context);
+        if (step->readers == 0) sum.fetching += move_seconds(context, bytes_of(step));
         if (!will_fuse(plan, step)) made += bytes_of(step) * fmin(2, filter->outline.passes);
         largest = fmax(largest, bytes_of(step));
     }

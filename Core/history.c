@@ -5,7 +5,8 @@
  * rule can do better without knowing the future: at worst, the toll is lost once more.
  *
  * Only the side that runs is timed. So if the other is thought to be close, it gets a turn whenever
- * the loss is a small share of the time since its last. */
+ * the loss is a small share of the time since its last. A side's first updates meet sleeping
+ * threads and cold caches, so with short work a turn lasts for several. */
 #include "Core/history.h"
 
 #include "Core/cache.h"
@@ -16,10 +17,10 @@
 #include <stdlib.h>
 
 /* Until they have been seen. */
-static const double START_SECONDS = 0.35, COMPILE_SECONDS = 0.25;
+static const double START_SECONDS = 0.4, COMPILE_SECONDS = 0.25;
 enum { ASSUMED_UNITS = 80 };
 /* The driver's work at the process's exit cannot be timed. This is its share of the start. */
-static const double EXIT_SHARE = 0.35;
+static const double EXIT_SHARE = 0.3;
 /* A driver takes some hundreds of MiB for itself, which would dwarf a smaller budget. */
 static const size_t LEAST_MEMORY_TO_START = 1 << 30;
 /* The share of the time that may go on trying the other side, or on looking for a GPU again. */
@@ -28,6 +29,10 @@ static const double TRIAL_SHARE = 0.05;
 static const double CLOSE_IF_TIMED = 1.4, CLOSE_IF_ESTIMATED = 2.5;
 /* Less work than this does not touch the disk, and its times are taken with caution. */
 static const double LONG_SECONDS = 0.04;
+
+/* Changing sides is taken to lose at least this share of an update. */
+static const double LEAST_LOSS = 0.25;
+enum { SHORT_STINT = 5 }; /* updates */
 
 enum { LESSONS = 16, OCTAVES = 40, FIRST_OCTAVE = 12, NEAR_OCTAVES = 3, STARTS = 5 };
 enum { AT_FIRST, AGAIN, TURNS };
@@ -49,7 +54,7 @@ typedef struct programs {
 typedef struct octave {
     float ratios[VP_SIDES][TURNS]; /* of the time to its estimate; 0 if it has not been seen */
     float spent;                   /* seconds, since the side last changed */
-    int32_t side;
+    int16_t side, updates;         /* those since then, up to SHORT_STINT */
 } octave;
 
 typedef struct lesson {
@@ -57,6 +62,7 @@ typedef struct lesson {
     int threads;
     vp_simd simd;
     bool is_loaded;
+    double cpu_forgone;         /* what the CPU would have saved, had its memory been ready */
     double unsaved;             /* seconds of work */
     uint64_t has_run[VP_SIDES]; /* in this process; a bit for each octave */
     programs programs;
@@ -144,6 +150,7 @@ static void load_lesson(const vp_context *context, lesson *own)
             if (own->octaves[i].ratios[VP_ON_CPU][turn] > 0)
                 stored[i].ratios[VP_ON_CPU][turn] = own->octaves[i].ratios[VP_ON_CPU][turn];
         own->octaves[i] = stored[i];
+        own->octaves[i].updates = SHORT_STINT; /* a turn ends with its process */
     }
 }
 
@@ -292,6 +299,22 @@ static double compile_toll(const lesson *own, const vp_estimate *estimate)
     return fmax(0, COMPILE_SECONDS * estimate->programs - own->programs.forgone);
 }
 
+/* For the side that is thought to be the slower. */
+static bool is_due_a_turn(const octave *size, const forecast *times, const double totals[],
+                          vp_side other)
+{
+    const vp_side best = other == VP_ON_GPU ? VP_ON_CPU : VP_ON_GPU;
+    const int stint = times->now[best] < LONG_SECONDS ? SHORT_STINT : 1;
+    const double behind = totals[other] / totals[best];
+    if (size->spent <= 0) return false;
+    if (size->side == (int)other) return size->updates < stint && behind < CLOSE_IF_ESTIMATED;
+    const double loss =
+        fmax(fmax(totals[other] - totals[best], times->now[other] - times->now[best]),
+             LEAST_LOSS * times->now[best]);
+    return behind < (times->is_timed[other] ? CLOSE_IF_TIMED : CLOSE_IF_ESTIMATED) &&
+           stint * loss < TRIAL_SHARE * size->spent;
+}
+
 static double weigh(const vp_plan *plan, const lesson *own, const vp_estimate *estimate)
 {
     const vp_context *context = plan->pipeline->context;
@@ -299,16 +322,10 @@ static double weigh(const vp_plan *plan, const lesson *own, const vp_estimate *e
     const double totals[] = {total_of(context, &times, VP_ON_CPU),
                              total_of(context, &times, VP_ON_GPU) + compile_toll(own, estimate)};
     const double saving = times.later[VP_ON_CPU] - times.later[VP_ON_GPU];
-    const double credit = saving > 0 ? context->history->forgone : 0;
+    const double credit = saving > 0 ? context->history->forgone : -own->cpu_forgone;
     vp_side side = totals[VP_ON_GPU] < totals[VP_ON_CPU] + credit ? VP_ON_GPU : VP_ON_CPU;
-
-    const octave *size = &own->octaves[octave_of(estimate)];
     const vp_side other = side == VP_ON_GPU ? VP_ON_CPU : VP_ON_GPU;
-    const double close = times.is_timed[other] ? CLOSE_IF_TIMED : CLOSE_IF_ESTIMATED;
-    const double loss = fmax(totals[other] - totals[side], times.now[other] - times.now[side]);
-    if (size->side == (int)side && size->spent > 0 && totals[other] < close * totals[side] &&
-        loss < TRIAL_SHARE * size->spent)
-        side = other;
+    if (is_due_a_turn(&own->octaves[octave_of(estimate)], &times, totals, other)) side = other;
     return side == VP_ON_GPU ? fmax(saving, TRIAL_SHARE * times.now[VP_ON_CPU]) : 0;
 }
 
@@ -397,7 +414,7 @@ static void correct(lesson *own, const vp_trial *trial, int turn, double seconds
     if (*ratio == 0 && (seen < old || seconds > LONG_SECONDS))
         *ratio = (float)seen;
     else
-        *ratio = (float)(seen < old ? (old + seen) / 2 : fmin((3 * old + seen) / 4, 1.5 * old));
+        *ratio = (float)(seen < old ? (old + 3 * seen) / 4 : fmin((3 * old + seen) / 4, 1.5 * old));
 }
 
 /* Returns whether the lesson's `programs` have changed. */
@@ -408,10 +425,12 @@ static bool count_tolls(const vp_plan *plan, lesson *own, const vp_trial *trial)
     const forecast times = forecast_of(plan, own, &trial->estimate);
     if (trial->side == VP_ON_GPU) {
         if (times.now[VP_ON_GPU] > times.later[VP_ON_GPU]) history->forgone = 0;
+        own->cpu_forgone += fmax(0, times.later[VP_ON_GPU] - times.later[VP_ON_CPU]);
         const bool is_new = !own->programs.are_compiled;
         own->programs.are_compiled = true;
         return is_new;
     }
+    own->cpu_forgone = 0;
     history->forgone += fmax(0, times.later[VP_ON_CPU] - times.later[VP_ON_GPU]);
     /* What the whole process could have saved, which a later one can save by compiling. */
     const double missed =
@@ -433,8 +452,9 @@ static void learn(const vp_plan *plan, const vp_trial *trial, double seconds, bo
     if (!plan->tiled && (is_alone || turn == AGAIN)) correct(own, trial, turn, seconds);
     const bool has_news = count_tolls(plan, own, trial);
     octave *size = &own->octaves[place];
-    if (size->side != (int)trial->side) size->spent = 0;
-    size->side = (int)trial->side;
+    if (size->side != (int)trial->side) size->spent = 0, size->updates = 0;
+    size->side = (int16_t)trial->side;
+    if (size->updates < SHORT_STINT) size->updates++;
     size->spent += (float)(seconds + history->unsaved_start);
     own->has_run[trial->side] |= (uint64_t)1 << place;
     own->kept_version = trial->estimate.kept_version;
