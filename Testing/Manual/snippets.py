@@ -73,6 +73,11 @@ NOTES: dict[str, list[Note]] = {
     ],
     "command.md": [
         Note("write mask.tif", inputs=phantoms("head.tif", "a.tif", "my head.tif")),
+        Note(
+            "--each",
+            inputs=f"""mkdir scans masks; {phantoms("a.nii.gz", "mask.nii")}
+                voxpipe run phantom 24,24 ! write scans/a.tif""",
+        ),
         Note("voxpipe bench", edits=(("2048,2048", "64,64"),)),
     ],
     "devices.md": [
