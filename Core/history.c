@@ -304,7 +304,7 @@ static bool is_due_a_turn(const octave *size, const forecast *times, const doubl
                           vp_side other)
 {
     const vp_side best = other == VP_ON_GPU ? VP_ON_CPU : VP_ON_GPU;
-    const int stint = times->now[best] < LONG_SECONDS ? SHORT_STINT : 1;
+    const int stint = times->now[other] < LONG_SECONDS ? SHORT_STINT : 1;
     const double behind = totals[other] / totals[best];
     if (size->spent <= 0) return false;
     if (size->side == (int)other) return size->updates < stint && behind < CLOSE_IF_ESTIMATED;
