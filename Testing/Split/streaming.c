@@ -192,7 +192,7 @@ START_TEST(a_budget_that_is_too_small_names_a_better_one)
 END_TEST
 
 static const char *const whole_steps[] = {
-    "maxima radius=2",
+    "maxima radius=2 height=1",
     "threshold lower=40 name=m ! @file ! watershed markers=@m",
     "threshold lower=40 ! level_set feature=@file iterations=1",
     "register fixed=@file model=translation",
