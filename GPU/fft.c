@@ -9,7 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEPT_PLANS = 12, MOST_HELD = 256 };
+enum { KEPT_PLANS = 12, MOST_HELD = 512 };
+
+/* VkFFT leaks what it has taken if planning fails, so that is noted. */
+typedef enum kind { MEMORY, BUFFER, PROGRAM, KERNEL, QUEUE } kind;
+typedef struct holding {
+    void *thing;
+    kind kind;
+} holding;
 
 /* The call that this thread has made into VkFFT, whose own calls carry no pointer of ours. */
 static _Thread_local struct {
@@ -17,15 +24,44 @@ static _Thread_local struct {
     vp_gpu *gpu;
     vp_gpu_buffer *data, *spare, *from; /* `from` is NULL in place */
     vp_status status;
-    void **held; /* while it plans, MOST_HELD places for the memory that it has taken */
+    holding *held; /* MOST_HELD places, while it plans */
 } current;
+
+static void *replace_held(const void *old, holding next)
+{
+    for (int i = 0; current.held && i < MOST_HELD; i++) {
+        if (current.held[i].thing != old) continue;
+        current.held[i] = next;
+        break;
+    }
+    return next.thing;
+}
+
+static void *hold(kind of, void *thing)
+{
+    return replace_held(NULL, (holding){thing, of});
+}
+
+static cl_int release(kind of, void *thing)
+{
+    if (!thing) return CL_SUCCESS;
+    replace_held(thing, (holding){0});
+    switch (of) {
+    case BUFFER: return clReleaseMemObject(thing);
+    case PROGRAM: return clReleaseProgram(thing);
+    case KERNEL: return clReleaseKernel(thing);
+    case QUEUE: return clReleaseCommandQueue(thing);
+    case MEMORY: free(thing);
+    }
+    return CL_SUCCESS;
+}
 
 static cl_program cached_program(const char *text, cl_int *code)
 {
     cl_program program = NULL;
     current.status = vp_gpu_text_program(current.gpu, text, &program);
     *code = current.status == VP_OK ? clRetainProgram(program) : CL_BUILD_PROGRAM_FAILURE;
-    return program;
+    return *code == CL_SUCCESS ? hold(PROGRAM, program) : NULL;
 }
 
 /* VkFFT's own codes would not say what the driver has refused. */
@@ -63,41 +99,29 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
     return current.status == VP_OK ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
 
-static void *noted_object(const char *call, void *thing, const cl_int *code)
+static void *created(const char *call, kind of, void *thing, const cl_int *code)
 {
     noted(call, *code);
-    return thing;
+    return hold(of, thing);
 }
 
-/* VkFFT leaks its tables if planning fails. */
-static void *replace_held(const void *old, void *memory)
-{
-    for (int i = 0; current.held && i < MOST_HELD; i++) {
-        if (current.held[i] != old) continue;
-        current.held[i] = memory;
-        break;
-    }
-    return memory;
-}
-
-static void free_held(void *memory)
-{
-    replace_held(memory, NULL);
-    free(memory);
-}
-
-#define malloc(bytes) replace_held(NULL, malloc(bytes))
-#define calloc(count, bytes) replace_held(NULL, calloc(count, bytes))
-#define free(memory) free_held(memory)
+#define malloc(bytes) hold(MEMORY, malloc(bytes))
+#define calloc(count, bytes) hold(MEMORY, calloc(count, bytes))
+#define free(memory) release(MEMORY, memory)
+#define clReleaseMemObject(buffer) release(BUFFER, buffer)
+#define clReleaseProgram(program) release(PROGRAM, program)
+#define clReleaseKernel(kernel) release(KERNEL, kernel)
+#define clReleaseCommandQueue(queue) release(QUEUE, queue)
 #define clSetKernelArg(...) noted("clSetKernelArg", clSetKernelArg(__VA_ARGS__))
 #define clEnqueueWriteBuffer(...) noted("clEnqueueWriteBuffer", clEnqueueWriteBuffer(__VA_ARGS__))
 #define clFinish(queue) noted("clFinish", clFinish(queue))
 #define clGetDeviceInfo(...) noted("clGetDeviceInfo", clGetDeviceInfo(__VA_ARGS__))
 #define clCreateBuffer(a, b, c, d, code)                                                           \
-    noted_object("clCreateBuffer", clCreateBuffer(a, b, c, d, code), code)
-#define clCreateKernel(a, b, code) noted_object("clCreateKernel", clCreateKernel(a, b, code), code)
+    created("clCreateBuffer", BUFFER, clCreateBuffer(a, b, c, d, code), code)
+#define clCreateKernel(a, b, code)                                                                 \
+    created("clCreateKernel", KERNEL, clCreateKernel(a, b, code), code)
 #define clCreateCommandQueue(a, b, c, code)                                                        \
-    noted_object("clCreateCommandQueue", clCreateCommandQueue(a, b, c, code), code)
+    created("clCreateCommandQueue", QUEUE, clCreateCommandQueue(a, b, c, code), code)
 
 /* VkFFT's programs go through the cache, and its launches are ordered and timed as ours are. It
  * must neither print nor change the locale of the whole process. */
@@ -193,11 +217,12 @@ static vp_status initialise(vp_fft_plan *plan)
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return vp_fail_memory();
     locale_t before = uselocale(plain);
-    void *held[MOST_HELD] = {0};
+    holding held[MOST_HELD] = {0};
     current.held = held;
     VkFFTResult result = initializeVkFFT(&plan->application, settings);
     current.held = NULL;
-    for (int i = 0; i < MOST_HELD && result != VKFFT_SUCCESS; i++) free(held[i]);
+    for (int i = 0; i < MOST_HELD && result != VKFFT_SUCCESS; i++)
+        release(held[i].kind, held[i].thing);
     uselocale(before);
     freelocale(plain);
     /* For long lines VkFFT takes a second array, outside the budget. The pool lends one instead. */

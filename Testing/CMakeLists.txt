@@ -10,6 +10,10 @@ endif()
 # Suites spend their time in the library. The harness, whose references do not, asks for more.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
+if(CMAKE_C_FLAGS MATCHES sanitize)
+  set(VP_SANITIZED ON)
+  add_compile_definitions(VP_SANITIZED)
+endif()
 if(NOT VOXPIPE_OPENCL)
   add_library(OpenCL::OpenCL INTERFACE IMPORTED)
   add_compile_definitions(VP_WITHOUT_OPENCL)

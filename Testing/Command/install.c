@@ -162,6 +162,9 @@ START_TEST(the_kernel_function_names_a_mistake)
 
 void add_tests(TCase *tests)
 {
+#ifdef VP_SANITIZED
+    skip_suite("other projects cannot load a library that has a sanitizer");
+#endif
     tcase_add_test(tests, the_examples_build_with_the_cmake_package);
     tcase_add_test(tests, the_manuals_first_filter_works_as_printed);
     tcase_add_test(tests, the_readmes_program_builds_in_each_way);

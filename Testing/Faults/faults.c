@@ -109,8 +109,8 @@ static const scenario on_opencl[] = {
     {"constant 8 value=3 device=cpu ! add 1 ! write out/a.raw", "opencl", .is_cold = true},
     {VOLUME " ! gaussian 1 ! gradient_magnitude ! statistics ! write out/a.raw", "opencl"},
     {VOLUME " ! median 1 ! write out/a.raw", "opencl:0,opencl:0"},
-    {VOLUME " ! anisotropic_diffusion iterations=2 ! write out/a.raw", "cpu,opencl:0"},
-    {VOLUME " ! gaussian 1 ! write out/a.raw", "opencl", NULL, "24K"},
+    {VOLUME " ! anisotropic_diffusion iterations=2 ! write out/a.raw", "opencl:0,opencl:0"},
+    {VOLUME " ! gaussian 1 ! write out/a.raw", "opencl", NULL, "40K"},
 };
 enum { QUICK_ON_OPENCL = 1 };
 
@@ -124,7 +124,7 @@ END_TEST
 /* Filters whose host code acts on what it reads back, and those that are not in the sweep of each.
  */
 static const scenario on_losing_devices[] = {
-    {VOLUME " ! threshold lower=0.1 ! label ! measure out/a.csv", "opencl", .thins = true},
+    {VOLUME " ! threshold lower=0.1 ! label ! measure path=out/a.csv", "opencl", .thins = true},
     {VOLUME " ! otsu ! distance ! write out/a.raw", "opencl", .thins = true},
     {VOLUME " ! resample spacing=1.5 ! write out/a.raw", "opencl", .thins = true},
     {"phantom 67,6,2 ! fft ! write out/a.raw", "opencl", .thins = true}, /* by Bluestein's method */

@@ -2,7 +2,9 @@ set(VOXPIPE_PYTHON "" CACHE FILEPATH "A Python that has Testing/Peers/requiremen
 set(environment ${test_environment} VOXPIPE=$<TARGET_FILE:voxpipe_command>
                 VOXPIPE_HAS_DICOM=$<TARGET_EXISTS:voxpipe_dicom>)
 foreach(name conformance formats benchmark)
-  if(VOXPIPE_PYTHON)
+  if(VP_SANITIZED AND name STREQUAL benchmark)
+    vp_skip_test(${name} "Python cannot load a library that has a sanitizer")
+  elseif(VOXPIPE_PYTHON)
     add_test(NAME ${name} COMMAND ${VOXPIPE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST 1) # long, so first
   else()
