@@ -37,6 +37,7 @@ REFUSES(vp_run_opencl(vp_job *job, const vp_opencl_launch *launch))
 REFUSES(vp_run_source(vp_job *job, const vp_source **source, const vp_opencl_launch *launch))
 REFUSES(vp_run_opencl_callback(vp_job *job, const vp_argument *arguments, vp_opencl_callback *enqueue, void *user))
 REFUSES(vp_fft_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, vp_scratch *data))
+REFUSES(vp_fft_between_on_device(vp_job *job, const vp_fft_shape *shape, bool inverse, vp_scratch *to, vp_scratch *from))
 REFUSES(vp_layers_new(vp_gpu *gpu, vp_layers_format format, const int64_t size[3], vp_layers *layers))
 REFUSES(vp_queue_await_buffer(vp_gpu *gpu, const vp_gpu_buffer *buffer))
 /* clang-format on */
