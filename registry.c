@@ -1,5 +1,6 @@
 /* The one place that hands Core its back end, filters and formats. */
 #include "Core/device.h"
+#include "Core/ranks.h"
 #include "GPU/backend.h"
 #include "IO/format.h"
 
@@ -67,3 +68,28 @@ const vp_filter_class *const *const vp_builtin_families[] = {
     NULL,
 };
 /* clang-format on */
+
+extern const vp_filter_class vp_statistics_class, vp_histogram_class, vp_compare_class,
+    vp_inner_product_class, vp_normalize_class, vp_rescale_class, vp_otsu_class,
+    vp_anisotropic_diffusion_class, vp_curvature_flow_class, vp_richardson_lucy_class,
+    vp_label_class, vp_fbp_class, vp_find_center_class;
+
+/* Their passes learn only from totals and tallies, or they see to the other ranks themselves. The
+ * last two have a small global part, which each rank runs. */
+const vp_filter_class *const vp_divisible_filters[] = {
+    &vp_write_class,
+    &vp_statistics_class,
+    &vp_histogram_class,
+    &vp_compare_class,
+    &vp_inner_product_class,
+    &vp_normalize_class,
+    &vp_rescale_class,
+    &vp_otsu_class,
+    &vp_anisotropic_diffusion_class,
+    &vp_curvature_flow_class,
+    &vp_richardson_lucy_class,
+    &vp_label_class,
+    &vp_fbp_class,
+    &vp_find_center_class,
+    NULL,
+};

@@ -21,6 +21,8 @@ static vp_status choose_pass(const vp_plan *plan, vp_step *step)
         status = vp_fail(VP_ERR_ARGUMENT,
                          "a filter has a VP_PASS_LAST if, and only if, it makes an image");
     if (vp_step_has_summed_up(step)) step->region = vp_info_region(&filter->info);
+    if (step->is_divided)
+        step->region = step->kind == VP_PASS_LAST ? step->last_region : step->portion;
     return vp_filter_blame(filter, status);
 }
 
@@ -58,6 +60,13 @@ vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first)
 {
     const vp_region *region = &first->region;
     if (first->kind == VP_PASS_MEASURE) return VP_OK;
+    vp_region with_halo;
+    if (first->is_divided && first->kind == VP_PASS_STEP) {
+        vp_status status = vp_filter_request(first->filter, 0, region, &with_halo);
+        if (status != VP_OK) return vp_filter_blame(first->filter, status);
+        with_halo = vp_region_hull(&with_halo, region);
+        region = &with_halo;
+    }
     const vp_step *last = vp_chain_last(first);
     vp_info info = vp_info_crop(&last->filter->info, region);
     const vp_filter *filter = first->filter;
@@ -100,6 +109,7 @@ static void publish(vp_step *first)
 static void clear_totals(vp_step *step)
 {
     free(step->totals.values);
+    free(step->totals.deferred);
     step->totals = (vp_totals){0};
 }
 

@@ -81,6 +81,24 @@ static vp_status set_expected_updates(vp_context *context, const char *value)
     return VP_OK;
 }
 
+static vp_status set_share(vp_context *context, const char *value)
+{
+    const char *end = "";
+    double share = value ? vp_text_to_number(value, &end) : 1, shares = value ? 0 : 1;
+    if (*end == '/') shares = vp_text_to_number(end + 1, &end);
+    if (*end || !(share >= 1 && share <= shares && shares <= 1e6) || share != floor(share) ||
+        shares != floor(shares))
+        return vp_fail(VP_ERR_ARGUMENT, "share must be like 2/4, the second of four, not '%s'",
+                       value);
+    vp_device_info *host = &context->cpu_info;
+    const bool has_budget = vp_pool_limit(&context->cpu.pool) != host->memory_bytes;
+    /* One buffer may still be as large as all of the machine's memory. */
+    host->memory_bytes = host->max_buffer_bytes / (size_t)shares;
+    context->share = (int)share - 1;
+    context->shares = (int)shares;
+    return has_budget ? VP_OK : set_memory(context, NULL);
+}
+
 static const struct option {
     const char *name, *variable;
     vp_status (*set)(vp_context *context, const char *value);
@@ -88,6 +106,7 @@ static const struct option {
     {"devices", "VOXPIPE_DEVICES", set_devices},
     {"simd", "VOXPIPE_SIMD", set_simd},
     {"threads", NULL, set_threads},
+    {"share", NULL, set_share},
     {"memory", NULL, set_memory},
     {"device_memory", NULL, set_device_memory},
     {"expected_updates", NULL, set_expected_updates},

@@ -36,6 +36,7 @@ struct vp_context {
     vp_simd simd;
     size_t device_memory;
     _Atomic int64_t expected_updates; /* it counts down to 0 */
+    int share, shares; /* it is number `share`, from 0, of the processes that use the machine */
     char *bad_devices, *bad_simd;
     struct vp_watch *watch; /* NULL unless the context is vp_test_filter()'s */
 
@@ -59,6 +60,8 @@ vp_context *vp_context_retain(vp_context *context);
 vp_status vp_device_list_parse(const char *text, vp_device_list *list);
 /* Starts the back end if need be. The survey lasts as long as the context. */
 vp_status vp_context_survey(vp_context *context, const vp_survey **survey);
+/* Whether one of the survey's devices is in the context's share. */
+bool vp_context_takes(const vp_context *context, const vp_survey *survey, size_t index);
 /* Replaces "gpu" and "opencl" by the devices that they stand for, and checks that all exist. */
 vp_status vp_context_expand(vp_context *context, const vp_device_list *list,
                             vp_device_list *expanded);

@@ -88,8 +88,34 @@ const char *vp_context_device_advice(vp_context *context)
     return survey->advice;
 }
 
-static vp_status expand_entry(const vp_survey *survey, int entry, vp_device_list *expanded)
+/* Devices of one kind are dealt to the processes in turn, or the processes to them. Returns how
+ * many use this one, and in `takes` whether the context is among them. */
+static int count_takers(const vp_context *context, const vp_survey *survey, size_t index,
+                        bool *takes)
 {
+    int place = 0, count = 1;
+    for (size_t i = 0; i < survey->count; i++) {
+        if (i == index || strcmp(survey->devices[i].kind, survey->devices[index].kind) != 0)
+            continue;
+        count++;
+        place += i < index;
+    }
+    const bool is_scarce = count < context->shares;
+    *takes =
+        is_scarce ? context->share % count == place : place % context->shares == context->share;
+    return is_scarce ? (context->shares - place + count - 1) / count : 1;
+}
+
+bool vp_context_takes(const vp_context *context, const vp_survey *survey, size_t index)
+{
+    bool takes;
+    count_takers(context, survey, index, &takes);
+    return takes;
+}
+
+static vp_status expand_entry(const vp_context *context, int entry, vp_device_list *expanded)
+{
+    const vp_survey *survey = context->survey;
     if (entry >= 0) {
         if ((size_t)entry < survey->count) return append(expanded, entry);
         return vp_fail(
@@ -103,7 +129,8 @@ static vp_status expand_entry(const vp_survey *survey, int entry, vp_device_list
                        entry == VP_DEVICE_GPUS ? "gpu" : "opencl", survey->advice);
     vp_status status = VP_OK;
     for (size_t i = 0; i < survey->count && status == VP_OK; i++)
-        if (gpus == 0 || strcmp(survey->devices[i].kind, "gpu") == 0)
+        if ((gpus == 0 || strcmp(survey->devices[i].kind, "gpu") == 0) &&
+            vp_context_takes(context, survey, i))
             status = append(expanded, (int)i);
     return status;
 }
@@ -119,7 +146,7 @@ vp_status vp_context_expand(vp_context *context, const vp_device_list *list,
         if (entry == VP_DEVICE_AUTO || entry == VP_DEVICE_CPU)
             status = append(expanded, entry);
         else if ((status = vp_context_survey(context, &survey)) == VP_OK)
-            status = expand_entry(survey, entry, expanded);
+            status = expand_entry(context, entry, expanded);
     }
     return status;
 }
@@ -150,7 +177,8 @@ vp_status vp_context_open(vp_context *context, int entry, int instance, vp_devic
         }
     }
     if (status == VP_OK) {
-        size_t memory = (size_t)info->memory_bytes;
+        size_t memory = (size_t)info->memory_bytes /
+                        (size_t)count_takers(context, context->survey, (size_t)entry, &(bool){0});
         vp_pool_set_limit(&found->pool,
                           memory < context->device_memory ? memory : context->device_memory);
         *device = found;

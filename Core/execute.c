@@ -2,6 +2,7 @@
 #include "Core/chain.h"
 
 #include "Core/history.h"
+#include "Core/ranks.h"
 
 #include <stdio.h>
 
@@ -83,8 +84,10 @@ vp_status vp_plan_execute(vp_plan *plan)
         if (plan->order[i]->runs) last = plan->order[i]->filter;
     const vp_trial trial = vp_history_begin(plan);
     if (status == VP_OK && last) status = plan->tiled ? vp_plan_stream(plan) : run_whole(plan);
-    status = finish_devices(plan, status);
+    status = vp_ranks_agree(pipeline, finish_devices(plan, status));
     if (status == VP_OK) vp_history_learn(plan, &trial);
+    /* Rank 0 puts all files in place, so from here on only it can be cancelled. */
+    pipeline->has_committed = pipeline->company && pipeline->company->ranks.rank > 0;
     status = vp_chain_commit_all(plan, status);
     for (size_t i = 0; i < plan->count && status != VP_OK; i++)
         if (!plan->order[i]->keeps) vp_filter_drop_result(plan->order[i]->filter);

@@ -3,6 +3,7 @@
 
 #include "Core/budget.h"
 #include "Core/column.h"
+#include "Core/ranks.h"
 #include "Core/text.h"
 
 #include <stdlib.h>
@@ -97,12 +98,28 @@ static vp_status add_tiles(vp_string *text, vp_plan *plan)
     return VP_OK;
 }
 
+static void add_portions(vp_string *text, const vp_plan *plan, const vp_ranks *ranks)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *step = plan->order[i];
+        const vp_info *info = &step->filter->info;
+        if (!step->is_divided) continue;
+        vp_string_add(text, "%s (line %zu) is divided along %c among %d of the %d ranks.\n",
+                      vp_filter_kind(step->filter), i + 1, "xyzt"[vp_portion_axis(info)],
+                      vp_portion_count(info, ranks->count), ranks -> count);
+    }
+    vp_string_add(text, "What follows is for the portions of rank %d.\n", ranks->rank);
+}
+
 vp_status vp_plan_explain(vp_plan *plan)
 {
     vp_string text = {0};
     for (size_t i = 0; i < plan->count; i++) add_step(&text, plan, plan->order[i]);
-    add_memory(&text, "Whole images need", plan->whole_need);
-    vp_status status = plan->tiled ? add_tiles(&text, plan) : VP_OK;
+    const vp_company *company = plan->pipeline->company;
+    if (company) add_portions(&text, plan, &company->ranks);
+    add_memory(&text, company ? "All at once, they need" : "Whole images need", plan->whole_need);
+    const bool tiled = company ? !vp_budget_holds_whole(plan) : plan->tiled;
+    vp_status status = tiled ? add_tiles(&text, plan) : VP_OK;
     free(plan->pipeline->explanation);
     plan->pipeline->explanation = text.text;
     return text.failed ? vp_fail_memory() : status;

@@ -396,7 +396,8 @@ static int64_t weighed_ns(const vp_plan *plan)
 vp_trial vp_history_begin(vp_plan *plan)
 {
     const vp_context *context = plan->pipeline->context;
-    const vp_device *device = plan->pipeline->outer ? NULL : weighed_device(plan);
+    const vp_device *device =
+        plan->pipeline->outer || plan->pipeline->company ? NULL : weighed_device(plan);
     if (!device || context->watch || !(vp_device_is_host(device) || vp_suits_auto(device->info)))
         return (vp_trial){0};
     return (vp_trial){vp_plan_estimate(plan, context->history->units),

@@ -112,8 +112,12 @@ vp_status vp_job_deliver(vp_job *job, const vp_view *result);
 /* launch.c: finds memory for the `cells` of a scan. */
 vp_status vp_job_start_cells(vp_job *job, int sums, int maxima);
 /* totals.c: adds the cells of a finished reduction that lie in one slice of the image, if any do.
- * Start from {0} and free() `values`. */
+ * Start from {0} and free() `values` and `deferred`. */
 vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
                         int64_t times);
+/* Makes `values`, unless it has them. */
+vp_status vp_totals_start(vp_totals *totals, int sums, int maxima, int components, int64_t times);
+/* Adds the cells that it has deferred. */
+void vp_totals_catch_up(vp_totals *totals);
 
 #endif

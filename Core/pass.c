@@ -60,6 +60,7 @@ static vp_status add_totals(const vp_job *whole, const vp_job *jobs, int count, 
 {
     const vp_region *region = &whole->region;
     vp_status status = VP_OK;
+    totals->defers = whole->step->is_divided;
     for (int64_t slice = 0; slice < region->size[2] * region->size[3]; slice++)
         for (const vp_job *job = jobs; job < jobs + count && status == VP_OK; job++)
             if (job->cells.buffer.memory)

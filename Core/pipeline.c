@@ -142,6 +142,7 @@ void vp_pipeline_free(vp_pipeline *pipeline)
     vp_context_free(pipeline->context);
     free(pipeline->filters);
     free(pipeline->explanation);
+    free(pipeline->company);
     pthread_mutex_destroy(&pipeline->lock);
     free(pipeline);
 }

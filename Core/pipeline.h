@@ -92,6 +92,7 @@ struct vp_filter {
     bool repeats_slices;
     bool reads_any_rows;    /* a host source that can read a few rows without the rest */
     bool checks_reach;      /* on OpenCL, a read past the radius is always an error */
+    bool reads_portion;     /* among ranks, no pass of it reads more than its portion needs */
     bool in_one_piece;      /* its present execution is neither split nor tiled */
     bool is_single;         /* it runs on only the first of its devices */
     uint64_t version;       /* of the filter's own work */
@@ -125,7 +126,8 @@ struct vp_pipeline {
     vp_status lacks_step; /* the first uncleared failure of a constructor, and its message */
     char lack[VP_MESSAGE_BYTES];
     atomic_bool cancel;
-    const vp_pipeline *outer; /* if it is nested in one, whose cancellation ends its jobs too */
+    const vp_pipeline *outer;   /* if it is nested in one, whose cancellation ends its jobs too */
+    struct vp_company *company; /* NULL unless it has ranks; see ranks.h */
     bool updating;
     bool is_resuming;     /* after a stage, which has already looked for changes outside */
     bool has_committed;   /* a writer's files are in their places, and the others' are to follow */

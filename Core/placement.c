@@ -25,7 +25,7 @@ static double in_use(vp_context *context, const vp_device_info *info)
 static bool can_run_anything(const vp_plan *plan, const vp_survey *survey, size_t index)
 {
     return vp_suits_auto(&survey->devices[index]) && index < VP_MAX_DEVICES &&
-           !(plan->spared >> index & 1);
+           !(plan->spared >> index & 1) && vp_context_takes(plan->pipeline->context, survey, index);
 }
 
 /* The survey's quickest GPU, or VP_DEVICE_CPU if each would use up the margin. */
@@ -180,7 +180,7 @@ vp_status vp_plan_place(vp_plan *plan)
         plan->order[i]->keeps = plan->order[i]->must_keep || plan->order[i]->keeps_if_room;
     vp_plan_fuse(plan);
     if (context->watch && plan->squeeze == 0) plan->squeeze = context->watch->squeeze;
-    plan->tiled = plan->squeeze > 0 || !vp_budget_holds_whole(plan);
+    plan->tiled = plan->squeeze > 0 || !vp_budget_holds_whole(plan) || plan->pipeline->company;
     if (!plan->tiled) return VP_OK;
     /* Nothing will be kept merely because it might be of use, so more can be fused. */
     for (size_t i = 0; i < plan->count; i++) plan->order[i]->keeps = plan->order[i]->must_keep;

@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -162,7 +163,9 @@ static void decide(vp_plan *plan, vp_step *step)
 {
     vp_filter *filter = step->filter;
     const vp_filter_class *descriptor = filter->descriptor;
-    bool fresh = filter->done_version == filter->version, keep = vp_get_number(filter, "keep") != 0;
+    /* Ranks must run the same steps, and each knows only what it holds itself. */
+    bool fresh = filter->done_version == filter->version && !plan->pipeline->company;
+    bool keep = vp_get_number(filter, "keep") != 0;
     vp_region whole = vp_info_region(&filter->info);
     if (vp_filter_passes_on(filter) || filter->last_part) {
         step->runs = !filter->last_part && (!plan->is_stage || step->is_in_stage) &&
@@ -199,7 +202,7 @@ vp_status vp_plan_request(vp_plan *plan)
                 from->reach[axis] = (int)vp_most(from->reach[axis], filter->outline.radius[axis]);
         }
     }
-    return VP_OK;
+    return plan->pipeline->company ? vp_plan_divide(plan) : VP_OK;
 }
 
 void vp_plan_find_last_readers(const vp_plan *plan)

@@ -25,6 +25,11 @@ struct vp_totals {
     int64_t times;
     /* [time][slot][component], each a value and the rounding error that it has not taken up. */
     double (*values)[2];
+    /* Among ranks, cells wait here for those of the ranks before: runs of a time, a count of
+     * cells, and their slots. */
+    bool defers;
+    double *deferred;
+    size_t deferred_count, deferred_capacity;
 };
 
 /* Bytes. The devices count as one, with the room of the tightest. */
@@ -75,6 +80,13 @@ typedef struct vp_step {
     vp_piece window, stepped_window; /* in a column, these stand for its result and for `stepped` */
     const struct vp_step *last_reader; /* the last step that is `in_tile` of that reader's chain */
     vp_load held;
+
+    /* Among ranks; see ranks.h. A divided step's `region` is `portion` in all passes but its last,
+     * which makes what this rank's readers want. */
+    bool is_divided;
+    bool is_idle;      /* the image is too thin for this rank, and `portion` is another's */
+    bool awaits_ranks; /* it has made this rank's part of its present pass */
+    vp_region portion, last_region;
 
     /* For the search that orders the steps. */
     bool ordered;

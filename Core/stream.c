@@ -6,6 +6,7 @@
 #include "Core/budget.h"
 #include "Core/chain.h"
 #include "Core/column.h"
+#include "Core/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +41,12 @@ static vp_step *next_in_pass(const vp_step *first, const vp_step *step)
     return first->kind == VP_PASS_LAST ? step->fused_before : NULL;
 }
 
-/* Chooses the next sweep's drivers and its region; false if all is done. */
+static bool ends_among_ranks(const vp_step *first)
+{
+    return first->is_divided && first->kind != VP_PASS_LAST;
+}
+
+/* Chooses the next sweep's drivers and its region; false if all is done, or awaits other ranks. */
 static bool choose_drivers(vp_plan *plan, vp_region *region)
 {
     vp_step *lead = NULL;
@@ -55,6 +61,8 @@ static bool choose_drivers(vp_plan *plan, vp_region *region)
         /* Within a chain, each step hands on whether the inputs so far are ready. */
         step->ready = fed && (next_in_pass(first, step) || vp_chain_streams(first));
         if (!fed || step->ready) continue;
+        first->awaits_ranks |= first->is_idle && ends_among_ranks(first);
+        if (first->awaits_ranks) continue;
         if (lead && !can_share_a_sweep(lead, first)) continue;
         vp_region own = vp_step_placed(first);
         *region = lead ? vp_region_hull(region, &own) : own;
@@ -147,8 +155,12 @@ static vp_status sweep(vp_column *column, const vp_region *all)
         status = run_column(column, &tiling, &region);
     }
     if (status == VP_ERR_MEMORY && !tiling.fits) advise_budget(plan, &tiling);
-    for (size_t i = 0; i < plan->count && status == VP_OK; i++)
-        if (plan->order[i]->drives) status = vp_chain_advance(plan, plan->order[i]);
+    for (size_t i = 0; i < plan->count && status == VP_OK; i++) {
+        vp_step *step = plan->order[i];
+        if (!step->drives) continue;
+        step->awaits_ranks = ends_among_ranks(step);
+        if (!step->awaits_ranks) status = vp_chain_advance(plan, step);
+    }
     return status;
 }
 
@@ -178,8 +190,12 @@ vp_status vp_plan_stream(vp_plan *plan)
     }
     share_among_drivers(plan);
     vp_region region;
-    while (status == VP_OK && choose_drivers(plan, &region)) status = sweep(&column, &region);
+    for (bool goes_on = true; goes_on && status == VP_OK;)
+        status =
+            choose_drivers(plan, &region) ? sweep(&column, &region) : vp_plan_meet(plan, &goes_on);
     vp_column_free(&column);
+    /* A writer that stops removes files which other ranks may still be opening. */
+    status = vp_ranks_agree(plan->pipeline, status);
 
     for (size_t i = 0; i < started; i++) {
         vp_step *step = plan->order[i];

@@ -28,7 +28,7 @@ static vp_status open_window(const vp_column *column, const vp_window *window)
     if (window->whole) {
         *piece = (vp_piece){vp_image_alias(context, window->whole),
                             window->stepped   ? step->stepped.region
-                            : is_made(window) ? step->region
+                            : is_made(window) ? vp_chain_first(step)->out.region
                                               : step->filter->result_region};
     } else {
         vp_info info = vp_info_crop(&step->filter->info, &window->span);

@@ -4,6 +4,7 @@
 #include "Core/geometry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { CELLS_AT_ONCE = 32 };
 
@@ -42,30 +43,32 @@ static void add_two(double (*totals)[2], const double *values, size_t next, size
     }
 }
 
-vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
-                        int64_t times)
+/* The doubles of one cell. */
+static size_t count_slots(const vp_totals *totals)
 {
-    const vp_region *region = &cells->region;
-    z -= region->index[2];
-    if (z < 0 || z >= region->size[2] || t < region->index[3] ||
-        t >= region->index[3] + region->size[3])
-        return VP_OK;
-    size_t sums = (size_t)cells->sums * (size_t)cells->components;
-    size_t each = sums + (size_t)cells->maxima * (size_t)cells->components;
-    if (!totals->values) {
-        size_t count = (size_t)times * each;
-        *totals = (vp_totals){cells->sums, cells->maxima, cells->components, times,
-                              calloc(count, sizeof *totals->values)};
-        if (!totals->values) return vp_fail_memory();
-        for (size_t i = 0; i < count; i++) totals->values[i][0] = i % each < sums ? 0 : -INFINITY;
-    }
-    if (totals->sums != cells->sums || totals->maxima != cells->maxima)
-        return vp_fail(VP_ERR_ARGUMENT, "the reductions of one pass must have the same slots");
+    return (size_t)(totals->sums + totals->maxima) * (size_t)totals->components;
+}
 
-    size_t count =
-        vp_region_tile_count(region, vp_cell_shape) / (size_t)(region->size[2] * region->size[3]);
-    const double *values = cells->buffer.memory;
-    values += (size_t)((t - region->index[3]) * region->size[2] + z) * count * each;
+vp_status vp_totals_start(vp_totals *totals, int sums, int maxima, int components, int64_t times)
+{
+    if (totals->values)
+        return totals->sums == sums && totals->maxima == maxima
+                   ? VP_OK
+                   : vp_fail(VP_ERR_ARGUMENT,
+                             "the reductions of one pass must have the same slots");
+    *totals = (vp_totals){sums, maxima, components, times, .defers = totals->defers};
+    const size_t each = count_slots(totals), count = (size_t)times * each;
+    totals->values = calloc(count, sizeof *totals->values);
+    if (!totals->values) return vp_fail_memory();
+    for (size_t i = 0; i < count; i++)
+        totals->values[i][0] = i % each < (size_t)sums * (size_t)components ? 0 : -INFINITY;
+    return VP_OK;
+}
+
+static void add_cells(vp_totals *totals, int64_t t, const double *values, size_t count)
+{
+    const size_t each = count_slots(totals),
+                 sums = (size_t)totals->sums * (size_t)totals->components;
     double(*own)[2] = totals->values + (size_t)t * each;
     for (size_t done = 0; done < count; done += CELLS_AT_ONCE, values += CELLS_AT_ONCE * each) {
         const size_t part = count - done < CELLS_AT_ONCE ? count - done : CELLS_AT_ONCE;
@@ -77,6 +80,52 @@ vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int
             own[i][0] = most;
         }
     }
+}
+
+static vp_status defer_cells(vp_totals *totals, int64_t t, const double *values, size_t count)
+{
+    const size_t doubles = count * count_slots(totals), end = totals->deferred_count + 2 + doubles;
+    if (end > totals->deferred_capacity) {
+        double *grown = realloc(totals->deferred, 2 * end * sizeof *grown);
+        if (!grown) return vp_fail_memory();
+        totals->deferred = grown;
+        totals->deferred_capacity = 2 * end;
+    }
+    double *added = totals->deferred + totals->deferred_count;
+    added[0] = (double)t;
+    added[1] = (double)count;
+    memcpy(added + 2, values, doubles * sizeof *values);
+    totals->deferred_count = end;
+    return VP_OK;
+}
+
+void vp_totals_catch_up(vp_totals *totals)
+{
+    for (size_t at = 0; at < totals->deferred_count;) {
+        const double *run = totals->deferred + at;
+        add_cells(totals, (int64_t)run[0], run + 2, (size_t)run[1]);
+        at += 2 + (size_t)run[1] * count_slots(totals);
+    }
+    totals->deferred_count = 0;
+}
+
+vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
+                        int64_t times)
+{
+    const vp_region *region = &cells->region;
+    z -= region->index[2];
+    if (z < 0 || z >= region->size[2] || t < region->index[3] ||
+        t >= region->index[3] + region->size[3])
+        return VP_OK;
+    vp_status status =
+        vp_totals_start(totals, cells->sums, cells->maxima, cells->components, times);
+    const size_t each = count_slots(totals), count = vp_region_tile_count(region, vp_cell_shape) /
+                                                     (size_t)(region->size[2] * region->size[3]);
+    const double *values = cells->buffer.memory;
+    values += (size_t)((t - region->index[3]) * region->size[2] + z) * count * each;
+    if (status != VP_OK) return status;
+    if (totals->defers) return defer_cells(totals, t, values, count);
+    add_cells(totals, t, values, count);
     return VP_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "Core/plan.h"
 
 #include "Core/geometry.h"
+#include "Core/ranks.h"
 #include "Core/stages.h"
 
 #include <string.h>
@@ -22,6 +23,7 @@ static vp_status run_plan(vp_plan *plan)
 {
     vp_status status = vp_plan_request(plan);
     if (status == VP_OK) status = vp_plan_place(plan);
+    status = vp_ranks_agree(plan->pipeline, status);
     return status == VP_OK ? vp_plan_execute(plan) : status;
 }
 
@@ -239,6 +241,7 @@ static bool can_retry(const vp_plan *plan, vp_status status, vp_plan *next)
     if (status == VP_ERR_MEMORY &&
         ++next->squeeze <= (plan->at_smallest ? LEAST_SQUEEZES : MOST_SQUEEZES))
         return true;
+    if (plan->pipeline->company) return false;
     *next = (vp_plan){.spared = plan->spared};
     for (int i = 0; i < plan->automatic->count; i++) {
         const vp_device *device = plan->automatic->devices[i];
@@ -271,6 +274,7 @@ typedef vp_status serve_function(vp_plan *plan, const request *asked);
 static vp_status attempt(vp_plan *plan, vp_pipeline *pipeline, const request *asked,
                          serve_function *serve)
 {
+    if (pipeline->company) pipeline->company->verdict = VP_OK;
     vp_status status = vp_plan_start(plan, pipeline);
     if (status == VP_OK)
         status = asked->filter ? vp_plan_add(plan, asked->filter) : add_sinks(plan);
@@ -282,13 +286,19 @@ static vp_status attempt(vp_plan *plan, vp_pipeline *pipeline, const request *as
     if (status == VP_OK)
         status =
             !asked->only_looks && vp_plan_make_stage(plan) ? run_stage(plan) : serve(plan, asked);
-    if (!asked->only_looks) mark_outcome(plan, asked, status);
+    if (asked->only_looks) return status;
+    status = vp_ranks_agree(pipeline, status);
+    mark_outcome(plan, asked, status);
     return status;
 }
 
 static vp_status update(vp_pipeline *pipeline, const request *asked, serve_function *serve)
 {
     if (pipeline->updating) return vp_pipeline_note(pipeline, vp_fail_updating());
+    if (pipeline->company && !asked->only_looks && serve != run_all)
+        return vp_pipeline_note(pipeline, vp_fail(VP_ERR_UNSUPPORTED,
+                                                  "no rank has a whole result, so a pipeline with "
+                                                  "ranks is updated only by vp_pipeline_run()"));
     pipeline->updating = true;
     pipeline->thread = pthread_self();
     vp_status status = VP_OK;

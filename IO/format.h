@@ -7,6 +7,7 @@
 
 #include "IO/inputs.h"
 #include "IO/metadata.h"
+#include "IO/places.h"
 #include "IO/support.h"
 #include "IO/warnings.h"
 
@@ -73,6 +74,9 @@ typedef struct vp_format {
     vp_status (*write)(void *writer, vp_job *job, const vp_view *pixels);
     /* Completes the file after the last row. */
     vp_status (*end)(void *writer);
+    /* Optional, in place of those two and only without compression: writes all but the pixels, and
+     * leaves the file at its full length. */
+    vp_status (*lay_out)(void *writer, vp_places *places);
     void (*free_writer)(void *writer);
 } vp_format;
 

@@ -4,10 +4,11 @@
 
 #include "IO/file.h"
 
-/* Start from {0}, or from the first two members. */
+/* Start from {0}, or from the first three members. */
 typedef struct vp_outputs {
     const vp_pipeline *pipeline; /* whose cancelling ends a commit; may be NULL */
     bool syncs;                  /* each step is on the disk before the next begins */
+    bool is_shared;              /* other processes open the files, so they need names */
 
     struct vp_output_file *files;
     size_t count, capacity, closed;

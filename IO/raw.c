@@ -70,5 +70,6 @@ const vp_format vp_format_raw = {
     .begin = begin,
     .write = vp_array_write,
     .end = vp_array_end,
+    .lay_out = vp_array_lay_out,
     .free_writer = vp_array_free_writer,
 };

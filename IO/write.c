@@ -3,8 +3,9 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
-#include "Core/plan.h"
+#include "Core/ranks.h"
 #include "IO/Output/recover.h"
+#include "IO/Output/shared.h"
 #include "IO/claims.h"
 #include "IO/format.h"
 #include "IO/outputs.h"
@@ -37,7 +38,9 @@ typedef struct write_state {
 
     /* From the first pass until `finish`; the outputs for longer, if they were committed. */
     vp_outputs outputs;
-    int64_t rows_done;           /* counted through all slices and time points */
+    int64_t rows_done, last_row; /* counted through all slices and time points */
+    vp_shared_outputs shared;    /* among ranks, the files that this one writes to */
+    vp_places places;            /* and the places of the pixels, unless it is a series */
     part parts[MOST_OPEN_PARTS]; /* only the first stays open between calls */
 } write_state;
 
@@ -209,6 +212,20 @@ static vp_status claim(vp_claims *claims, const vp_filter *filter)
     return status;
 }
 
+/* Each rank must know where its pixels go, without seeing the others'. */
+static vp_status check_for_ranks(const vp_filter *filter)
+{
+    const write_state *state = vp_filter_state(filter);
+    if (!filter->pipeline->company || count_parts(state) > 1 ||
+        (state->format->lay_out && state->compression != VP_COMPRESSION_DEFLATE &&
+         !vp_path_ends_with(vp_get_text(filter, "path"), ".gz")))
+        return VP_OK;
+    return vp_fail(VP_ERR_UNSUPPORTED,
+                   "ranks cannot share a PNG or a compressed file; write an uncompressed .tif, "
+                   ".nii, .nrrd or .mha, or a series with %%04d in its name, which may be "
+                   "compressed");
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)outline;
@@ -226,20 +243,89 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     vp_recover_beside(path);
     state->format = vp_format_of_extension(path);
     vp_status status = state->format ? check_parts(filter) : vp_last_status();
+    if (status == VP_OK) status = check_for_ranks(filter);
     filter->claim = claim;
     return status == VP_OK ? vp_claims_check(filter) : name_the_file(status, filter);
 }
 
+static vp_status add_file(write_state *state, const char *path, vp_file *file)
+{
+    return state->shared.paths ? vp_shared_open(&state->shared, path, O_RDWR, file)
+                               : vp_outputs_add(&state->outputs, path, file);
+}
+
+static vp_status close_files(write_state *state)
+{
+    return state->shared.paths ? vp_shared_close(&state->shared)
+                               : vp_outputs_close(&state->outputs);
+}
+
 /* The pixels' file comes first, so that a header never appears without it. */
-static vp_status begin_part(const vp_filter *filter, int64_t number, part *own)
+static vp_status add_files(const vp_filter *filter, int64_t number, part *own)
 {
     write_state *state = vp_filter_state(filter);
     vp_status status = plan_part(filter, number, own);
-    if (status == VP_OK && own->data_path)
-        status = vp_outputs_add(&state->outputs, own->data_path, &own->data);
-    if (status == VP_OK) status = vp_outputs_add(&state->outputs, own->path, &own->file);
+    if (status == VP_OK && own->data_path) status = add_file(state, own->data_path, &own->data);
+    return status == VP_OK ? add_file(state, own->path, &own->file) : status;
+}
+
+static vp_status begin_part(const vp_filter *filter, int64_t number, part *own)
+{
+    const write_state *state = vp_filter_state(filter);
+    vp_status status = add_files(filter, number, own);
     if (status == VP_OK) status = state->format->begin(&own->plan, &own->file, &own->writer);
     return name_the_part(status, state, own);
+}
+
+/* For rank 0: the files of a series start empty, and a single one lacks only its pixels. */
+static vp_status stage_for_ranks(const vp_filter *filter)
+{
+    write_state *state = vp_filter_state(filter);
+    const int64_t count = count_parts(state);
+    part *own = state->parts;
+    vp_status status = VP_OK;
+    for (int64_t number = 0; number < count && status == VP_OK; number++) {
+        status = count > 1 ? name_the_part(add_files(filter, number, own), state, own)
+                           : begin_part(filter, number, own);
+        if (status == VP_OK && count == 1)
+            status = state->format->lay_out(own->writer, &state->places);
+        drop_part(state, own);
+        if (status == VP_OK) status = close_files(state);
+    }
+    return status;
+}
+
+static vp_status begin_among_ranks(const vp_filter *filter)
+{
+    write_state *state = vp_filter_state(filter);
+    const vp_pipeline *pipeline = filter->pipeline;
+    const vp_ranks *ranks = &pipeline->company->ranks;
+    const vp_region whole = vp_info_region(&state->info),
+                    own = vp_portion_of(&state->info, ranks->rank, ranks->count);
+    state->rows_done = vp_region_offset(&whole, own.index) / whole.size[0];
+    state->last_row = state->rows_done + count_rows(own.size);
+    state->places = (vp_places){0};
+    state->outputs.is_shared = true;
+    vp_status status = ranks->rank == 0 ? stage_for_ranks(filter) : VP_OK;
+    if (status == VP_OK) status = vp_shared_begin(&state->shared, &state->outputs);
+    if (status == VP_OK)
+        status = vp_ranks_most(pipeline, &state->places, sizeof state->places / sizeof(uint64_t));
+    if (status != VP_OK || state->rows_done == state->last_row) return status;
+    const int64_t count = count_parts(state),
+                  first = state->rows_done / count_rows(state->part_size);
+    vp_shared_skip(&state->shared, state->shared.count / (size_t)count * (size_t)first);
+    if (count > 1) return begin_part(filter, first, state->parts);
+    /* An NFS client that may read would write back whole pages, over its neighbours' pixels. */
+    return vp_shared_open(&state->shared, vp_get_text(filter, "path"), O_WRONLY,
+                          &state->parts[0].file);
+}
+
+static vp_status write_portion(write_state *state, vp_job *job, const vp_view *pixels)
+{
+    vp_status status =
+        vp_places_write(&state->places, &state->info, &state->parts[0].file, job, pixels);
+    state->rows_done += count_rows(pixels->region.size);
+    return status == VP_OK && state->rows_done == state->last_row ? close_files(state) : status;
 }
 
 /* Gives the part that comes next its rows of the view. */
@@ -293,7 +379,7 @@ static vp_status write_parts(const vp_filter *filter, vp_job *job, const vp_view
     if (status == VP_OK)
         status = count > 1 ? vp_job_parallel(job, (size_t)count, write_shared_part, state)
                            : write_part(state, state->parts, job);
-    return status == VP_OK && !state->parts[0].writer ? vp_outputs_close(&state->outputs) : status;
+    return status == VP_OK && !state->parts[0].writer ? close_files(state) : status;
 }
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
@@ -305,13 +391,16 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
         vp_outputs_free(&state->outputs);
         state->outputs = (vp_outputs){filter->pipeline, vp_get_number(filter, "sync") != 0};
         state->rows_done = 0;
+        state->last_row = count_rows(state->info.size);
         vp_recover_beside(vp_get_text(filter, "path"));
         vp_status status = vp_claims_check(filter);
-        return status == VP_OK ? name_the_file(begin_part(filter, 0, state->parts), filter)
-                               : status;
+        if (status != VP_OK) return status;
+        return name_the_file(filter->pipeline->company ? begin_among_ranks(filter)
+                                                       : begin_part(filter, 0, state->parts),
+                             filter);
     }
     return name_the_file(
-        state->rows_done == count_rows(state->info.size)
+        state->rows_done == state->last_row
             ? vp_outputs_commit(&state->outputs)
             : vp_fail(VP_ERR_UNSUPPORTED, "a file needs the whole image, not a region of it"),
         filter);
@@ -335,6 +424,8 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     vp_view pixels;
     vp_status status = vp_job_input(job, 0, state->info.type, &pixels);
     if (status != VP_OK) return status;
+    if (state->shared.paths && count_parts(state) == 1)
+        return name_the_file(write_portion(state, job, &pixels), filter);
     int64_t rows = count_rows(region->size), end = state->rows_done + rows;
     for (;;) {
         /* At the end, this is the last chance to cancel before the old files are replaced. */
@@ -349,6 +440,7 @@ static void finish(vp_filter *filter)
 {
     write_state *state = vp_filter_state(filter);
     for (int i = 0; i < MOST_OPEN_PARTS; i++) drop_part(state, &state->parts[i]);
+    vp_shared_free(&state->shared);
     if (!state->outputs.committed) vp_outputs_free(&state->outputs);
 }
 

@@ -6,7 +6,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE, PAGE = ROOT / "include/voxpipe", ROOT / "Documentation/api.md"
-HEADERS = ["voxpipe", "catalogue", "solve", "skeleton", "filter", "table", "opencl", "test"]
+HEADERS = [
+    "voxpipe",
+    "catalogue",
+    "solve",
+    "skeleton",
+    "filter",
+    "table",
+    "opencl",
+    "ranks",
+    "test",
+]
 OPENING = """# The API
 
 <!-- Made from the headers by: cmake --build build --target api_page -->

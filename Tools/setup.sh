@@ -59,7 +59,7 @@ install_build_packages() {
 
 # shellcheck disable=SC2034
 checker_packages=(clang=clang libclang-rt-dev abigail-tools=abidiff oclgrind=oclgrind
-    dpkg-dev=dpkg-shlibdeps file=file groff-base=groff)
+    dpkg-dev=dpkg-shlibdeps file=file groff-base=groff libopenmpi-dev=mpicc openmpi-bin=mpirun)
 
 # Makes .venv if need be, and installs a requirements file into it unless that has been done.
 install_python_packages() {

@@ -41,12 +41,13 @@ static vp_status paint_part(void *user, size_t item, int worker)
     return VP_OK;
 }
 
-vp_status vp_label_paint(const vp_runs *runs, vp_job *job)
+vp_status vp_label_paint(const vp_runs *runs, const int64_t origin[4], vp_job *job)
 {
     painting all = {runs, VP_FOR_JOB(vp_paint_loops, job)};
     vp_status status = vp_job_output(job, &all.labels);
     if (status != VP_OK) return status;
-    const vp_region *region = &all.labels.region;
+    vp_region *region = &all.labels.region;
+    for (int axis = 0; axis < 4; axis++) region->index[axis] -= origin[axis];
     all.streams = vp_region_pixels(region) * (int64_t)sizeof(uint32_t) >= VP_STREAM_BYTES;
     /* Whole rows, as a row's runs are counted from its start. */
     vp_region_run_shape(region, vp_most(PIXELS_AN_ITEM, region->size[0]), all.shape);

@@ -7,8 +7,9 @@
 
 /* Replaces each piece's parent with its label. */
 vp_status vp_label_pieces(const vp_runs *runs, vp_object_count *count);
-/* Then makes the job's region of the u32 result. Several jobs may do so at once. */
-vp_status vp_label_paint(const vp_runs *runs, vp_job *job);
+/* Then makes the job's region of the u32 result. Several jobs may do so at once. `origin` is the
+ * pixel at which the words begin. */
+vp_status vp_label_paint(const vp_runs *runs, const int64_t origin[4], vp_job *job);
 
 /* paint.level.h */
 typedef struct vp_paint_loops {

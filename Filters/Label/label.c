@@ -1,13 +1,15 @@
 /* Numbers the connected objects of a mask. One part packs the mask into words, which exist whole.
  * The other labels them: in one pass if a device has the whole image (device.c), and otherwise on
- * the host, between a pass that waits for the words and one that paints any region (host.c). */
+ * the host, between a pass that waits for the words and one that paints any region (host.c).
+ * Among ranks each does that for its portion, and then they join their objects (seams.c). */
 #include "Core/builtin.h"
 #include "Core/nested.h"
+#include "Core/plan.h"
 #include "Filters/Flood/device_runs.h"
 #include "Filters/Flood/flood.h"
 #include "Filters/labels.h"
 #include "Filters/origin.h"
-#include "host.h"
+#include "seams.h"
 
 #include <inttypes.h>
 
@@ -19,11 +21,11 @@ static vp_status inform_part(vp_filter *part, vp_outline *outline)
     return VP_OK;
 }
 
-static void request_all(const vp_filter *part, int input, const vp_region *region,
-                        vp_region *needed)
+static void request_words(const vp_filter *part, int input, const vp_region *region,
+                          vp_region *needed)
 {
-    (void)region;
-    *needed = vp_info_region(vp_filter_input_info(part, input));
+    const vp_region all = vp_info_region(vp_filter_input_info(part, input));
+    *needed = part->pipeline->company ? vp_region_along(region, 0, vp_range_of(&all, 0)) : all;
 }
 
 static bool is_full(const vp_filter *part)
@@ -33,7 +35,8 @@ static bool is_full(const vp_filter *part)
 
 static vp_status publish(vp_filter *part, vp_object_count count)
 {
-    uint64_t found = count.most_in_a_volume, most = vp_greatest_label(part->info.type);
+    const vp_type type = vp_filter_whole(part)->info.type;
+    uint64_t found = count.most_in_a_volume, most = vp_greatest_label(type);
     if (found <= most) return vp_filter_set_result(part, "count", (double)count.total);
     if (found > UINT32_MAX)
         return vp_fail(VP_ERR_UNSUPPORTED,
@@ -42,7 +45,7 @@ static vp_status publish(vp_filter *part, vp_object_count count)
     return vp_fail(VP_ERR_ARGUMENT,
                    "there are %" PRIu64 " objects, but type=%s can number only %" PRIu64
                    "; use type=%s",
-                   found, vp_type_name(part->info.type), most, found <= UINT16_MAX ? "u16" : "u32");
+                   found, vp_type_name(type), most, found <= UINT16_MAX ? "u16" : "u32");
 }
 
 static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, vp_pass_kind *kind)
@@ -55,14 +58,16 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
     vp_object_count count;
     vp_status status = vp_runs_unite(runs, vp_nested_lent(part, 0), VP_READ);
     if (status == VP_OK) status = vp_label_pieces(runs, &count);
+    if (status == VP_OK && part->pipeline->company) status = vp_label_across_ranks(runs, &count);
     return status == VP_OK ? publish(part, count) : status;
 }
 
 static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     (void)region;
+    const int64_t *origin = vp_plan_step(part->pipeline->plan, part)->portion.index;
     if (!vp_unites_on_device(part))
-        return vp_job_pass(job) == 0 ? VP_OK : vp_label_paint(vp_filter_state(part), job);
+        return vp_job_pass(job) == 0 ? VP_OK : vp_label_paint(vp_filter_state(part), origin, job);
     vp_object_count count;
     vp_status status = vp_label_on_device(job, part, is_full(part), &count);
     /* This is the execution's only job, so nothing else is touching the part. */
@@ -81,7 +86,7 @@ static const vp_filter_class runs_class = {
     .output = VP_OUTPUT_LABELS,
     .state_size = sizeof(vp_runs),
     .inform = inform_part,
-    .request = request_all,
+    .request = request_words,
     .generate = generate,
     .next_pass = next_pass,
     .finish = finish,
@@ -97,7 +102,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     (void)outline;
-    return vp_part_publish(vp_part_new(filter, &runs_class, vp_part_pack(filter, VP_PACK_MASK)));
+    vp_filter *labels =
+        vp_part_publish(vp_part_new(filter, &runs_class, vp_part_pack(filter, VP_PACK_MASK)));
+    return labels && filter->pipeline->company ? vp_part_spread(filter, labels) : labels;
 }
 
 static const vp_parameter parameters[] = {

@@ -185,10 +185,11 @@ static vp_status start(vp_census *census)
                : vp_fail_memory();
 }
 
-vp_status vp_census_next(vp_census *census, int pass, vp_pass_kind afterwards, vp_pass_kind *kind)
+vp_status vp_census_next(const vp_filter *filter, vp_census *census, int pass,
+                         vp_pass_kind afterwards, vp_pass_kind *kind)
 {
-    vp_status status = pass == 0 ? start(census) : VP_OK;
-    if (pass > 0) take_tally(census);
+    vp_status status = pass == 0 ? start(census) : vp_tally_merge(&census->tally, filter);
+    if (pass > 0 && status == VP_OK) take_tally(census);
     while (status == VP_OK) {
         while (!has_stage(&census->question, census->stage)) census->stage++;
         *kind = census->stage == DONE ? afterwards : VP_PASS_MEASURE;

@@ -40,7 +40,8 @@ typedef struct vp_census {
 int vp_census_scans(const vp_census_question *question);
 /* For `next_pass`, on a census that has its question. It sets *kind to VP_PASS_MEASURE, or to
  * `afterwards` once the answers are there. */
-vp_status vp_census_next(vp_census *census, int pass, vp_pass_kind afterwards, vp_pass_kind *kind);
+vp_status vp_census_next(const vp_filter *filter, vp_census *census, int pass,
+                         vp_pass_kind afterwards, vp_pass_kind *kind);
 /* For `generate`. */
 vp_status vp_census_scan(vp_job *job, vp_census *census, const vp_region *region);
 /* Keeps only the question. */

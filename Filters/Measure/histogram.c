@@ -68,7 +68,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 {
     (void)totals;
     vp_census *census = &((state *)vp_filter_state(filter))->census;
-    vp_status status = vp_census_next(census, pass, VP_PASS_DONE, kind);
+    vp_status status = vp_census_next(filter, census, pass, VP_PASS_DONE, kind);
     if (status != VP_OK || *kind != VP_PASS_DONE) return status;
     size_t bins = census->question.bins;
     uint64_t count = 0;

@@ -1,7 +1,7 @@
 /* The part of a tally that is the same for all devices. */
 #include "Filters/Measure/tally.h"
 
-#include "Core/error.h"
+#include "Core/ranks.h"
 
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
@@ -31,6 +31,18 @@ vp_status vp_tally_scan(vp_job *job, vp_tally *tally, const vp_region *region)
 {
     return vp_job_is_opencl(job) ? vp_tally_on_device(job, tally, region)
                                  : vp_tally_on_host(job, tally, region);
+}
+
+vp_status vp_tally_merge(vp_tally *tally, const vp_filter *filter)
+{
+    if (!filter->pipeline->company) return VP_OK;
+    vp_tally_end(tally);
+    uint64_t ends[] = {~tally->lowest, tally->highest};
+    vp_status status = vp_ranks_most(filter->pipeline, ends, 2);
+    tally->lowest = ~ends[0];
+    tally->highest = ends[1];
+    return status == VP_OK ? vp_ranks_add(filter->pipeline, tally->counts, tally->rule.counters)
+                           : status;
 }
 
 void vp_tally_free(vp_tally *tally)

@@ -50,6 +50,8 @@ vp_status vp_tally_start(vp_tally *tally, const vp_tally_rule *rule);
 vp_status vp_tally_scan(vp_job *job, vp_tally *tally, const vp_region *region);
 /* Completes the outcome, after the last job. */
 void vp_tally_end(vp_tally *tally);
+/* If the filter's pipeline has ranks, ends the tally and takes in theirs. From `next_pass`. */
+vp_status vp_tally_merge(vp_tally *tally, const vp_filter *filter);
 /* In place of the scan, for when all the keys are known. They are in ascending order. */
 void vp_tally_replay(vp_tally *tally, const vp_occurrence *keys, size_t count);
 /* Leaves zeros. */

@@ -74,7 +74,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
 {
     (void)totals;
     state *own = vp_filter_state(filter);
-    vp_status status = vp_census_next(&own->census, pass, VP_PASS_LAST, kind);
+    vp_status status = vp_census_next(filter, &own->census, pass, VP_PASS_LAST, kind);
     own->scans = *kind == VP_PASS_MEASURE;
     if (status != VP_OK || own->scans) return status;
     if (!(own->census.least < own->census.most))

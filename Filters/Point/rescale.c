@@ -73,7 +73,7 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
 {
     (void)totals;
     state *own = vp_filter_state(part);
-    vp_status status = vp_census_next(&own->census, pass, VP_PASS_LAST, kind);
+    vp_status status = vp_census_next(part, &own->census, pass, VP_PASS_LAST, kind);
     own->last_pass = *kind == VP_PASS_LAST ? pass : -1;
     return status;
 }

@@ -21,7 +21,7 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
 {
     (void)totals;
     state *own = vp_filter_state(part);
-    const vp_status status = vp_census_next(&own->census, pass, VP_PASS_LAST, kind);
+    const vp_status status = vp_census_next(part, &own->census, pass, VP_PASS_LAST, kind);
     own->last_pass = *kind == VP_PASS_LAST ? pass : -1;
     const vp_type type = vp_filter_cast_type(vp_filter_whole(part));
     const double limit = (double)vp_greatest_label(type);

@@ -170,6 +170,16 @@ vp_status vp_array_end(void *writer)
     return vp_file_write(self->file, 0, self->header, self->output.header_bytes);
 }
 
+vp_status vp_array_lay_out(void *writer, vp_places *places)
+{
+    array_writer *self = writer;
+    *places = (vp_places){self->first_offset, self->planes > 1 ? (uint64_t)self->pixels : 0,
+                          !vp_host_is_little_endian()};
+    self->sink.offset += (uint64_t)self->pixels * vp_info_pixel_bytes(self->info);
+    vp_status status = vp_file_write(self->sink.file, self->sink.offset - 1, "", 1);
+    return status == VP_OK ? vp_array_end(self) : status;
+}
+
 void vp_array_free_writer(void *writer)
 {
     array_writer *self = writer;

@@ -22,6 +22,7 @@ vp_status vp_array_begin(const vp_write_plan *plan, const vp_file *file,
                          const vp_array_output *output, void **writer);
 vp_status vp_array_write(void *writer, vp_job *job, const vp_view *pixels);
 vp_status vp_array_end(void *writer);
+vp_status vp_array_lay_out(void *writer, vp_places *places);
 void vp_array_free_writer(void *writer);
 
 /* For `check`: refuses f16, which none of the formats with a header holds. */

@@ -281,5 +281,6 @@ const vp_format vp_format_meta = {
     .begin = vp_meta_begin,
     .write = vp_array_write,
     .end = vp_array_end,
+    .lay_out = vp_array_lay_out,
     .free_writer = vp_array_free_writer,
 };

@@ -184,5 +184,6 @@ const vp_format vp_format_nifti = {
     .begin = vp_nifti_begin,
     .write = vp_array_write,
     .end = vp_array_end,
+    .lay_out = vp_array_lay_out,
     .free_writer = vp_array_free_writer,
 };

@@ -87,7 +87,7 @@ static vp_status create(vp_outputs *outputs, vp_output_file *file)
         return vp_last_status();
     if (status != VP_OK) return status;
     mode_t mode = old.st_mode ? 0600 : 0666;
-    if (outputs->count <= MOST_UNNAMED)
+    if (outputs->count <= MOST_UNNAMED && !outputs->is_shared)
         file->descriptor = vp_unnamed_open(outputs->folders[file->folder].path, mode);
     if (file->descriptor < 0) status = stage_file(outputs, file, mode);
     return status == VP_OK && old.st_mode

@@ -20,7 +20,7 @@
 
 enum { MOST_TRIES = 1000, MOST_RECORD_BYTES = 1 << 24, MACHINE_DIGITS = 8 };
 
-static const char LOCK[] = "lock", FRESH[] = "new", OLD[] = "old", DECIDED[] = "decided";
+static const char LOCK[] = "lock", FRESH[] = VP_STAGE_FRESH, OLD[] = "old", DECIDED[] = "decided";
 
 static int outcome(int result)
 {

@@ -20,6 +20,7 @@
 
 #define VP_NEST_PREFIX ".voxpipe-"
 #define VP_STAGE_COMMIT "commit"
+#define VP_STAGE_FRESH "new"
 
 typedef struct vp_stage_name {
     char text[64];

@@ -24,5 +24,6 @@ const vp_format vp_format_tiff = {
     .begin = vp_tiff_begin,
     .write = vp_tiff_write,
     .end = vp_tiff_end,
+    .lay_out = vp_tiff_lay_out,
     .free_writer = vp_tiff_free_writer,
 };

@@ -367,6 +367,24 @@ vp_status vp_tiff_end(void *writer)
     return vp_fail(VP_ERR_IO, "some pages were not written");
 }
 
+vp_status vp_tiff_lay_out(void *writer, vp_places *places)
+{
+    tiff_writer *self = writer;
+    const int64_t *size = self->info->size;
+    *places =
+        (vp_places){self->pixels_offset, self->channels > 1 ? (uint64_t)(size[0] * size[1]) : 0};
+    uint64_t offset = self->pixels_offset;
+    vp_status status = VP_OK;
+    for (int64_t page = 0; page < self->channels * size[2] * size[3] && status == VP_OK; page++) {
+        for (int64_t i = 0; i < self->page_strips; offset += self->places[i++].bytes) {
+            const int64_t rows = vp_least(self->strip_rows, size[1] - i * self->strip_rows);
+            self->places[i] = (place){offset, (size_t)rows * self->row_bytes};
+        }
+        status = write_directory(self, self->places);
+    }
+    return status;
+}
+
 void vp_tiff_free_writer(void *writer)
 {
     tiff_writer *self = writer;

@@ -11,6 +11,7 @@ vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan);
 vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **writer);
 vp_status vp_tiff_write(void *writer, vp_job *job, const vp_view *pixels);
 vp_status vp_tiff_end(void *writer);
+vp_status vp_tiff_lay_out(void *writer, vp_places *places);
 void vp_tiff_free_writer(void *writer);
 
 /* Whether the file could outgrow the 32-bit offsets of classic TIFF. */

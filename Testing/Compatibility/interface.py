@@ -10,11 +10,21 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-HEADERS = ["voxpipe", "filter", "opencl", "skeleton", "solve", "table", "test", "kernel/row"]
+HEADERS = [
+    "voxpipe",
+    "filter",
+    "opencl",
+    "ranks",
+    "skeleton",
+    "solve",
+    "table",
+    "test",
+    "kernel/row",
+]
 # Their headers allow for more members at the end.
 GROWING = {
     *("vp_device_info", "vp_filter_class", "vp_launch", "vp_opencl_handles", "vp_opencl_launch"),
-    *("vp_outline", "vp_parameter", "vp_solver", "vp_span"),
+    *("vp_outline", "vp_parameter", "vp_ranks", "vp_solver", "vp_span"),
 }
 
 

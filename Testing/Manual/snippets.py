@@ -71,6 +71,10 @@ NOTES: dict[str, list[Note]] = {
             outside="#define ck_assert_msg(what, ...) CHECK(what)",
         ),
     ],
+    "cluster.md": [
+        Note("mpirun -n 8", test="the_ranks_do_what_one_process_does"),
+        Note("#SBATCH", excuse="it needs Slurm"),
+    ],
     "command.md": [
         Note("write mask.tif", inputs=phantoms("head.tif", "a.tif", "my head.tif")),
         Note(

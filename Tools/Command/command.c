@@ -1,6 +1,7 @@
 /* Sorts a subcommand's arguments into options and words, as its descriptor says. */
 #include "command.h"
 
+#include "cluster.h"
 #include "help.h"
 #include "progress.h"
 #include "spelling.h"
@@ -13,9 +14,14 @@ outcome complain(outcome result, const char *format, ...)
     progress_erase();
     va_list values;
     va_start(values, format);
-    fputs("voxpipe: ", stderr);
-    vfprintf(stderr, format, values);
-    fputc('\n', stderr);
+    if (cluster_is_joined()) {
+        char *line;
+        if (vasprintf(&line, format, values) >= 0) cluster_say(line);
+    } else {
+        fputs("voxpipe: ", stderr);
+        vfprintf(stderr, format, values);
+        fputc('\n', stderr);
+    }
     va_end(values);
     return result;
 }

@@ -1,4 +1,5 @@
 /* The voxpipe command: chooses a subcommand, and makes sure that its output has arrived. */
+#include "cluster.h"
 #include "command.h"
 #include "complete.h"
 #include "help.h"
@@ -46,6 +47,7 @@ static outcome dispatch(size_t count, const char **words)
         return SUCCESS;
     }
     const command *chosen = help_is_asked(words[0]) ? &help_command : command_find(words[0]);
+    if (chosen == &run_command && cluster_join() != SUCCESS) return FAILURE;
     return chosen ? command_execute(chosen, count - 1, words + 1) : refuse_command(words[0]);
 }
 
@@ -60,6 +62,7 @@ int main(int argc, char **argv)
         result = complain(FAILURE, "cannot write to standard output: %s", strerror(errno));
     else if (ferror(stdout))
         result = complain(FAILURE, "cannot write to standard output");
+    result = cluster_leave(result);
     signals_pass_on();
     return (int)result;
 }

@@ -2,6 +2,7 @@
 #include "batch.h"
 #include "blanks.h"
 #include "clashes.h"
+#include "cluster.h"
 #include "command.h"
 #include "progress.h"
 #include "report.h"
@@ -76,7 +77,7 @@ static outcome update(vp_pipeline *pipeline, timings *times)
 {
     warnings_print(pipeline);
     vp_pipeline_on_progress(pipeline, show_progress, NULL);
-    progress_start();
+    if (cluster_leads()) progress_start();
     double start_ms = clock_ms();
     if (vp_pipeline_run(pipeline) != VP_OK) return fail_update(pipeline);
     progress_erase();
@@ -104,11 +105,13 @@ static outcome explain(vp_pipeline *pipeline)
 
 static outcome run(vp_pipeline *pipeline, const arguments *given, timings *times)
 {
-    const char *report = given->values[REPORT], *trace_path = given->values[TRACE];
+    const char *report = cluster_leads() ? given->values[REPORT] : NULL;
+    const char *trace_path = cluster_leads() ? given->values[TRACE] : NULL;
     trace timeline = {0};
     outcome result = clashes_refuse(pipeline, report, trace_path, given->values[PIPELINE_FILE]);
     if (result == SUCCESS && report) result = report_check(report);
     if (result == SUCCESS && trace_path) result = trace_open(&timeline, trace_path, pipeline);
+    result = cluster_agree(result);
     if (result == SUCCESS) {
         signals_cancel(&pipeline, 1);
         result = update(pipeline, times);
@@ -129,10 +132,12 @@ static outcome run_once(const arguments *given, const steps *loaded)
     if (!pipeline) return complain(FAILURE, "%s", vp_last_error());
     timings times = {0};
     outcome result = prepare_repeats(given->values[REPEAT], &times);
+    if (result == SUCCESS) result = cluster_attach(pipeline);
     if (result == SUCCESS) result = steps_add(loaded, pipeline);
     if (result == SUCCESS) result = blanks_refuse(pipeline);
     if (result == SUCCESS)
         result = given->values[EXPLAIN] ? explain(pipeline) : run(pipeline, given, &times);
+    cluster_attach(NULL);
     vp_pipeline_free(pipeline);
     free(times.host_to_host_ms);
     free(times.compute_ms);
@@ -159,8 +164,19 @@ static bool is_dash(const char *value)
     return value && strcmp(value, "-") == 0;
 }
 
+static outcome check_for_ranks(const char *const *values)
+{
+    if (values[REPEAT] || values[EACH])
+        return complain(WRONG_USAGE, "%s is for a single process, and not for ranks",
+                        run_command.options[values[REPEAT] ? REPEAT : EACH].name);
+    if (is_dash(values[PIPELINE_FILE]))
+        return complain(WRONG_USAGE, "only one rank gets standard input, so give -f a file");
+    return SUCCESS;
+}
+
 static outcome execute(const arguments *given)
 {
+    if (cluster_is_joined() && check_for_ranks(given->values) != SUCCESS) return WRONG_USAGE;
     const char *each = given->values[EACH], *path = given->values[PIPELINE_FILE];
     if (is_dash(each) && is_dash(path))
         return complain(WRONG_USAGE, "--each and -f cannot both read standard input");

@@ -1,0 +1,10 @@
+vp_add_suite(ranks SOURCES ranks.c crew.c LIBRARIES Threads::Threads)
+set_property(TEST ranks APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+
+find_program(VOXPIPE_MPIRUN NAMES mpirun.openmpi orterun mpirun)
+if(NOT TARGET voxpipe_mpi OR NOT VOXPIPE_MPIRUN)
+  vp_skip_test(mpirun "Open MPI is not installed (libopenmpi-dev and openmpi-bin)")
+  return()
+endif()
+vp_add_suite(mpirun SOURCES mpirun.c LIBRARIES test_command_support)
+target_compile_definitions(test_mpirun PRIVATE MPIRUN="${VOXPIPE_MPIRUN}")
