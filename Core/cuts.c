@@ -13,6 +13,8 @@ static const double BAND_SHARE = 0.25;
 /* Of a band, the next one may make this much again, and a step's halo may add this many rows. */
 static const double MOST_OVERLAP = 1.0 / 3;
 enum { MOST_HALO_ROWS = 8 };
+/* An iteration needs two more images beside the one that is held. */
+static const double HELD_SHARE = 0.25;
 
 bool vp_plan_has_room_for(const vp_plan *plan, const vp_info *info, const vp_region *region)
 {
@@ -162,8 +164,27 @@ static void cut_input(const vp_plan *plan, vp_step *step, int input, vp_step *fr
     }
 }
 
+/* Ranks sweep even what would fit whole. While there is room, what a divided step reads in several
+ * passes is stored, and not made again for each. */
+static void hold_scanned_portions(const vp_plan *plan)
+{
+    double room = ldexp(HELD_SHARE * vp_budget_host_room(plan), -plan->squeeze);
+    for (size_t i = 0; i < plan->count; i++) {
+        const vp_step *step = plan->order[i];
+        vp_step *from = step->is_divided && step->filter->outline.passes > 1
+                            ? vp_step_source(plan, step, 0)
+                            : NULL;
+        if (!from || from->whole) continue;
+        const double bytes = (double)vp_region_pixels(&from->region) *
+                             (double)vp_info_pixel_bytes(&from->filter->info);
+        from->whole = bytes <= room;
+        if (from->whole) room -= bytes;
+    }
+}
+
 void vp_plan_choose_cuts(vp_plan *plan)
 {
+    if (plan->pipeline->company) hold_scanned_portions(plan);
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         place_in_frame(plan, step);

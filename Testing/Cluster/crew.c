@@ -104,6 +104,7 @@ static void *work(void *user)
     fclose(out);
     self->peak_bytes = vp_context_counter(context, "peak_host_bytes");
     self->executions = vp_filter_counter(vp_pipeline_filter(pipeline, 0), "executions");
+    self->tiles = vp_filter_counter(vp_pipeline_filter(pipeline, 0), "tiles");
     vp_pipeline_free(pipeline);
     vp_context_free(context);
     return NULL;

@@ -15,7 +15,8 @@ typedef struct member {
     vp_status status;
     char said[TEXT_BYTES]; /* its measurements to the last bit, or its error */
     size_t received_bytes;
-    int64_t peak_bytes, executions; /* the second of the first step */
+    int64_t peak_bytes;
+    int64_t executions, tiles; /* of the first step */
     int alerts;
 } member;
 

@@ -135,6 +135,21 @@ START_TEST(ranks_give_the_same_bytes)
 }
 END_TEST
 
+/* A new filter is refused, or else must be right. */
+START_TEST(each_filter_is_right_or_refused)
+{
+    const vp_filter_class *filter = vp_context_filter(NULL, (size_t)_i);
+    char example[1024], steps[1100];
+    if (!example_steps(filter, "20,18,13", example, sizeof example)) return;
+    snprintf(steps, sizeof steps, "%s ! write a.raw", example);
+    members[0].steps = steps;
+    run_in("tried", members, 3, 1);
+    if (strstr(members[0].said, "cannot be divided among ranks")) return;
+    run_alone(steps);
+    check_against_alone(3, 1);
+}
+END_TEST
+
 /* They then fuse, tile and spill differently, but must still meet for the same steps. */
 START_TEST(ranks_may_differ_in_memory_and_run_again)
 {
@@ -163,6 +178,14 @@ START_TEST(a_rank_holds_its_portion_and_receives_halos)
     ck_assert_int_lt(members[1].peak_bytes, alone.peak_bytes / 2);
     ck_assert_uint_ge(members[1].received_bytes, HALO_BYTES);
     ck_assert_uint_lt(members[1].received_bytes, HALO_BYTES + SLICE_BYTES);
+}
+END_TEST
+
+START_TEST(a_portion_that_fits_is_made_once_for_all_scans)
+{
+    run_alone("phantom size=16 ! otsu ! statistics");
+    check_against_alone(2, 1);
+    ck_assert_int_eq(members[0].tiles, alone.tiles);
 }
 END_TEST
 
@@ -316,8 +339,12 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, ranks_give_the_same_bytes, 0, ROWS(same));
+    int filters = 0;
+    while (vp_context_filter(NULL, (size_t)filters)) filters++;
+    tcase_add_loop_test(tests, each_filter_is_right_or_refused, 0, filters);
     tcase_add_test(tests, ranks_may_differ_in_memory_and_run_again);
     tcase_add_test(tests, a_rank_holds_its_portion_and_receives_halos);
+    tcase_add_test(tests, a_portion_that_fits_is_made_once_for_all_scans);
     tcase_add_test(tests, a_halo_may_take_several_messages);
     tcase_add_loop_test(tests, other_steps_are_refused_before_any_work, 0, ROWS(refused));
     tcase_add_loop_test(tests, one_rank_fails_all_and_the_old_files_stay, 0, 4);
