@@ -33,10 +33,13 @@ static double bytes_of(const vp_step *step)
     return samples_of(step) * (double)vp_type_size(step->filter->info.type);
 }
 
-/* Each pass reads and writes about a float for each sample. */
+/* Each of several passes reads and writes about a float for each sample. */
 static double traffic_of(const vp_step *step)
 {
-    return samples_of(step) * 8 * step->filter->outline.passes;
+    const vp_filter *filter = step->filter;
+    const vp_info *input = vp_filter_input_info(filter, 0);
+    if (filter->outline.passes > 1 || !input) return samples_of(step) * 8 * filter->outline.passes;
+    return bytes_of(step) + samples_of(step) * (double)vp_type_size(input->type);
 }
 
 static double bus_bytes(const vp_context *context)

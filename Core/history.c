@@ -311,8 +311,11 @@ static bool is_due_a_turn(const octave *size, const forecast *times, const doubl
     const double loss =
         fmax(fmax(totals[other] - totals[best], times->now[other] - times->now[best]),
              LEAST_LOSS * times->now[best]);
-    return behind < (times->is_timed[other] ? CLOSE_IF_TIMED : CLOSE_IF_ESTIMATED) &&
-           stint * loss < TRIAL_SHARE * size->spent;
+    /* Some filters' integer rows are ten times as fast as their count of operations says. */
+    const bool may_be_close = times->is_timed[other]
+                                  ? behind < CLOSE_IF_TIMED
+                                  : other == VP_ON_CPU || behind < CLOSE_IF_ESTIMATED;
+    return may_be_close && stint * loss < TRIAL_SHARE * size->spent;
 }
 
 static double weigh(const vp_plan *plan, const lesson *own, const vp_estimate *estimate)
