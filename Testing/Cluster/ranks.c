@@ -164,7 +164,9 @@ END_TEST
 START_TEST(ranks_may_differ_in_devices)
 {
     run_alone(VOLUME "anisotropic_diffusion iterations=2 ! write a.tif");
-    members[1].devices = "opencl:0";
+    /* Rank 0 is the main thread. On another, LLVM's signal stack would upset AddressSanitizer. */
+    members[0].devices = "opencl:0";
+    members[1].devices = members[2].devices = "cpu";
     check_against_alone(3, 1);
 }
 END_TEST
