@@ -8,8 +8,9 @@
 enum {
     GROUP_ITEMS = 256,
     GROUP_WIDTH = 64,
-    ITEMS_A_UNIT = 4096,  /* twice what one holds at once, so that the last few matter little */
-    LARGE_SHARE = 1 << 13 /* an image is large from one sample for this many bytes of memory */
+    ITEMS_A_UNIT = 4096,    /* twice what one holds at once, so that the last few matter little */
+    ALWAYS_LARGE = 1 << 23, /* samples */
+    LARGE_SHARE = 1 << 13   /* an image is large from one sample for this many bytes of memory */
 };
 
 /* Some tens of milliseconds of a compute unit's work. */
@@ -19,7 +20,7 @@ static const double OPERATIONS_A_UNIT = 2e9;
 bool vp_device_specialises(const vp_device *device, int64_t samples)
 {
     return vp_gpu_is_graphics((const vp_gpu *)device) &&
-           (uint64_t)samples >= device->info->memory_bytes / LARGE_SHARE;
+           samples >= vp_least(ALWAYS_LARGE, (int64_t)(device->info->memory_bytes / LARGE_SHARE));
 }
 
 bool vp_gpu_is_large(const vp_gpu_launch *launch)
