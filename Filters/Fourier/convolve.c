@@ -24,7 +24,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     return status;
 }
 
-/* Whether nearby.cl can do it, and is worth compiling. */
+/* Whether nearby.cl can do it, and is worth compiling. With other borders it is the slower. */
 static bool is_nearby(const vp_convolution *task)
 {
     const vp_convolver *convolver = task->convolver;
@@ -32,8 +32,8 @@ static bool is_nearby(const vp_convolution *task)
     const int64_t samples = task->size[0] * task->size[1] * task->size[2] * task->channels;
     return vp_job_is_opencl(task->job) && vp_device_specialises(task->job->device, samples) &&
            !convolver->by_fft && convolver->stage_count == 1 && !task->clears_margin &&
-           size[0] == 3 && size[1] == 3 && task->size[0] > 1 && task->size[1] > 1 &&
-           (size[2] == 1 || (size[2] == 3 && task->size[2] > 1));
+           task->border == VP_BORDER_NEAREST && size[0] == 3 && size[1] == 3 && task->size[0] > 1 &&
+           task->size[1] > 1 && (size[2] == 1 || (size[2] == 3 && task->size[2] > 1));
 }
 
 static vp_status run_nearby(const vp_convolution *task)

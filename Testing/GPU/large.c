@@ -22,7 +22,7 @@ static const struct {
     {COPY, "statistics", {"1333,19,2", "511,17,1"}, 1},
 
     {RGB, "gaussian 1,0.5,1.5px", {"47,35,7", "9,75,13"}, 2, true},
-    {BYTES, "convolve @k", {"67,9,37", "3,130,22"}, 1, true},
+    {BYTES, "convolve @k", {"67,9,37", "3,130,22"}, 1},
     {COPY, "gaussian 0.5px order=1", {"40,21,11"}, 1, true},
     {COPY, "mean 1,2,3", {"133,9,23"}, 1},
     {COPY, "gaussian 4,2px", {"301,150,1", "17,700,1"}, 1, true},
@@ -34,7 +34,7 @@ static const struct {
     {BYTES, "sharpen type=u8", {"70,13,11"}, 1, true},
     {RGB, "mask with=@a", {"67,13,5"}, 1},
     {RGB, "sobel", {"67,13,5", "129,67,1"}, 1},
-    {COPY, "convolve @zeros", {"67,9,37"}, 1, true},
+    {COPY, "convolve @zeros", {"67,9,37"}, 1},
 };
 
 /* Gives the count of launches. `also` is for the device's step, and `after` follows both. */

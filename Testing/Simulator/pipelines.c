@@ -26,7 +26,7 @@ const simulated pipelines[] = {
     {LARGE "copy name=a device=cpu ! compose with=@a,@a ! mask with=@a"},
     {LARGE "copy name=a device=cpu ! " WEIGHTS " name=k ! @a ! convolve @k"},
     {LARGE "copy name=a device=cpu ! " WEIGHTS
-           " ! maximum value=0 name=k device=cpu ! @a ! convolve @k border=wrap"},
+           " ! maximum value=0 name=k device=cpu ! @a ! convolve @k"},
     {ON_CPU("6,4,6") " ! gaussian 0.5px ! laplacian ! add 1 ! statistics", .is_split = true},
     {ON_CPU("16,8,16") " ! laplacian ! add 1", .device_memory = "14K"},
     {"phantom 7,5,4 ! noise 0.05"},
