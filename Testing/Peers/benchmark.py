@@ -1,179 +1,160 @@
-"""Times voxpipe beside its peers, on the same data and threads, and checks that they agree.
+"""Times every filter beside a peer, at three sizes and in three types, once their results agree.
 
-    benchmark.py cpu        SimpleITK, 256^3
-    benchmark.py planar     OpenCV, 4096^2, on the CPU
-    benchmark.py gpu        CuPy, 512^3
-    benchmark.py devices    the GPU beside our own CPU code, 256^3, transfers included
-    benchmark.py command    the whole process, on a 512^2 PNG
+    benchmark.py cpu       beside SimpleITK
+    benchmark.py planar    beside OpenCV, in 2D
+    benchmark.py gpu       beside CuPy
 
-The cases are in Families/. Times are in milliseconds, with the data in memory and after a first run
-that is not counted, unless that took a peer several seconds. The ratio is of the medians. The exit
-status is 1 if any results disagree.
+The cases are in Speed/. Each line has voxpipe's milliseconds and the ratio, from the smallest size
+up. The exit status is 1 if a case failed or disagreed, and 3 if --seconds ran out. On a GPU most of
+the time goes on compiling, unless --compilers shares that among the cores.
+
+With --data, the rows are merged into a file, and those that it has already are skipped, so a run
+can be made in parts. performance_page.py makes the manual's page from Speed/Results/.
 """
 
 import argparse
+import importlib
 import os
-import statistics
+import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
-from command import Array, Voxpipe
-from peer import Case, as_array, disagreement, families, read_steps
+from library import Library
+from Speed.cases import CASES, TYPES, filter_of
+from Speed.results import CONTESTS, Results, Row
+from Speed.rival import Inputs, Rival
+from Speed.scene import Scene
+from Speed.trial import Theirs, measure
+from Speed.warmup import Warmup, warmups
 
-VOLUME = "phantom size={size} ! multiply value=200 ! noise sigma=10"
-SECONDS_FOR_A_PEER = 3
-
-
-def measure(
-    work: Callable[[], Any], repeats: int, compiles: bool = False
-) -> tuple[list[float], Any]:
-    times: list[float] = []
-    result = None
-    while len(times) <= repeats and (
-        len(times) <= compiles or sum(times[compiles:]) < 1000 * SECONDS_FOR_A_PEER
-    ):
-        del result
-        start = time.perf_counter()
-        result = work()
-        times.append(1000 * (time.perf_counter() - start))
-    return times[1:] or times, result
+FAILED, UNFINISHED = 1, 3
 
 
-def spread(times: list[float]) -> str:
-    return f"{min(times):.4g} / {statistics.median(times):.4g} / {max(times):.4g}"
+def facts_of(library: Library, devices: str, versions: str, threads: int) -> dict[str, str]:
+    cpu = library.call("context_device", None, 0).contents
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    hardware = f"{threads} threads of {model[1] if model else 'a CPU'} ({cpu.driver.decode()})"
+    if devices != "cpu":
+        device = library.call("context_device", None, 1).contents
+        hardware = f"{device.name.decode()} ({device.driver.decode()}), with {hardware}"
+    ours = library.call("version").decode()
+    return {"hardware": hardware, "versions": f"voxpipe {ours}, {versions}"}
 
 
 def run_case(
-    voxpipe: Voxpipe, case: Case, volume: Path, asked: argparse.Namespace
-) -> tuple[float, bool]:
-    timed = {
-        name: measure(work, asked.repeat, asked.where == "gpu") for name, work in case.peers.items()
-    }
-    peer = min(timed, key=lambda name: statistics.median(timed[name][0]))
-    theirs, expected = timed[peer]
-    source = volume if case.source is None else voxpipe.save("source", case.source)
-    steps = [*read_steps(voxpipe, case.inputs), "read", str(source), "name=input", "!"]
-    device = asked.devices or ("gpu" if asked.where == "gpu" else "cpu")
-    options = f"--devices {device} --threads {asked.threads} --repeat {asked.repeat}".split()
-    outcome = voxpipe.run([*steps, *case.steps.split()], options)
-    ours = outcome.report[case.clock]
-    error = disagreement(
-        case.ours(outcome), as_array(case.expected() if case.expected else expected)
-    )
-    ratio = statistics.median(theirs) / statistics.median(ours) * ((case.traffic or 8) / 8)
-    agrees = error <= case.tolerance
-    print(
-        f"| {case.name} | {spread(ours)} | {peer} | {spread(theirs)} | {ratio:.3g} "
-        f"| {case.target:g}{'' if ratio >= case.target else ', MISSED'} "
-        f"| {error:.2g}{'' if agrees else ', DISAGREES'} |",
-        flush=True,
-    )
-    return ratio, agrees
+    name: str, rival: Rival | None, sizes: list[Inputs], results: Results, asked: argparse.Namespace
+) -> bool:
+    """False if a size failed, which then has no row."""
+    contest, kind = CONTESTS[asked.where], sizes[0].scene.kind
+    theirs = Theirs(rival, compiles=asked.where == "gpu") if rival else None
+    cells, failures, last = [], [], None
+    for inputs in sizes:
+        key = name, kind, inputs.scene.shape[0]
+        row = results.rows.pop(key, Row(*key))
+        growth = (row.side / last.side) ** contest.dimensions if last else 0
+        in_time = not last or 0 < last.peer_ms * growth < contest.longest_ms
+        compares = row.peer_ms if row.ms else in_time
+        try:
+            if asked.again or not row.ms:
+                row = measure(row, inputs, asked.devices, theirs if compares else None)
+        except Exception as error:
+            cells.append(f"{'FAILED':>10} {'':8}")
+            failures.append(f"at {row.side}: {error!r}")
+            continue
+        results.add(last := row)
+        cells.append(f"{row.ms:10.3f} " + (f"{row.ratio:7.2f}x" if row.peer_ms else " " * 8))
+    print(f"{name:22} {kind:3}", *cells, *failures, flush=True)
+    return not failures
 
 
-def start_peer(where: str, threads: int) -> str:
-    if where == "gpu":
-        import cupy as cp
-
-        return f"CuPy {cp.__version__}"
-    if where == "planar":
-        import cv2
-
-        cv2.setNumThreads(threads)
-        return f"OpenCV {cv2.__version__}, {threads} threads each"
-    import SimpleITK as sitk
-
-    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
-    return f"SimpleITK {sitk.Version.VersionString()}, {threads} threads each"
+def named(only: str) -> list[str]:
+    names = set(only.split(",") if only else CASES)
+    if unknown := names - set(CASES):
+        raise SystemExit(f"there is no case of {', '.join(unknown)}")
+    return [name for name in CASES if {name, filter_of(name)} & names]
 
 
-def run_filters(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
-    side = asked.size or {"cpu": 256, "planar": 4096, "gpu": 512}[asked.where]
-    size = ",".join([str(side)] * (2 if asked.where == "planar" else 3))
-    volume = voxpipe.run(VOLUME.format(size=size).split()).image
-    source = voxpipe.save("input", volume)
-    print(voxpipe.call("devices") + start_peer(asked.where, asked.threads))
-    spread = "min / median / max"
-    print(f"\n| {size} | {spread} | Peer | {spread} | Ratio | Target | Error |")
-    print("|---" * 7 + "|")
-    ratios, all_agree = [], True
-    for family in families(asked.family):
-        for case in getattr(family, asked.where, lambda _: ())(volume):
-            if not any(part in case.name for part in asked.only.split("|")):
+def chosen(rivals: dict[str, Rival], kind: str, asked: argparse.Namespace) -> list[str]:
+    """In 3D, a case that the peer lacks is timed alone, in its last type."""
+    times_alone = CONTESTS[asked.where].dimensions == 3
+    return [
+        name
+        for name in named(asked.only)
+        if kind in CASES[name].types
+        if (
+            kind in rivals[name].types
+            if name in rivals
+            else times_alone and kind == CASES[name].types[-1]
+        )
+    ]
+
+
+def run(library: Library, folder: Path, results: Results, asked: argparse.Namespace) -> int:
+    contest, end, status = CONTESTS[asked.where], time.monotonic() + asked.seconds, 0
+    sides = [int(side) for side in asked.sizes.split(",")] if asked.sizes else list(contest.sides)
+    kinds, peer = asked.types.split(","), f"Speed.{contest.module}"
+    if asked.compilers:
+        warmup = Warmup(asked.voxpipe, peer, asked.devices, contest.dimensions)
+        warmup.run(warmups(named(asked.only), kinds, sides), asked.compilers, asked.seconds / 3)
+    module = importlib.import_module(peer)
+    module.PEER.set_threads(asked.threads)
+    library.set("threads", str(asked.threads))
+    library.set("device_memory", module.PEER.spare_memory())
+    facts = facts_of(library, asked.devices, module.PEER.versions, asked.threads)
+    if results.rows and results.facts["hardware"] != facts["hardware"]:
+        raise SystemExit(f"{asked.data} is from {results.facts['hardware']}; give another file")
+    results.facts |= facts
+    print(*facts.values(), f"sides of {', '.join(map(str, sides))}", sep="; ", flush=True)
+    for kind in kinds:
+        scenes = [Scene(library, folder, (side,) * contest.dimensions, kind) for side in sides]
+        every_size = [Inputs(scene, module.PEER) for scene in scenes]
+        for name in chosen(module.RIVALS, kind, asked):
+            rival = module.RIVALS.get(name)
+            sizes = every_size if rival else every_size[-1:]
+            keys = [(name, kind, inputs.scene.shape[0]) for inputs in sizes]
+            if all(key in results.rows for key in keys) and not asked.again:
                 continue
-            ratio, agrees = run_case(voxpipe, case, source, asked)
-            all_agree &= agrees
-            if not case.traffic:
-                ratios.append(ratio)
-    if ratios:
-        print(f"\nGeometric mean of {len(ratios)} ratios: {statistics.geometric_mean(ratios):.3g}")
-    return all_agree
-
-
-def device_cases(volume: Array, only: str) -> Iterator[Case]:
-    for steps in [
-        *(f"anisotropic_diffusion iterations={count}" for count in (2, 4, 8, 16) if not only),
-        *(f"median radius={radius}" for radius in (1, 2, 3, 4) if not only),
-    ]:
-        yield Case(f"`{steps}`", steps, {}, 1)
-    for family in families(only):
-        yield from getattr(family, "devices", lambda _: ())(volume)
-
-
-def run_devices(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
-    volume = voxpipe.run(VOLUME.format(size=asked.size or 256).split()).image
-    print(f"| Work | CPU, {asked.threads} threads | GPU | Ratio | Bits |\n" + "|---" * 5 + "|")
-    all_agree = True
-    for case in device_cases(volume, asked.family):
-        source = voxpipe.save("input", volume if case.source is None else case.source)
-        read = [*read_steps(voxpipe, case.inputs), "read", str(source), "name=input", "!"]
-        options = f"--threads {asked.threads} --repeat {asked.repeat} --devices".split()
-        cpu, gpu = (
-            voxpipe.run([*read, *case.steps.split()], [*options, device])
-            for device in ("cpu", asked.devices or "gpu")
-        )
-        slow, quick = (statistics.median(run.report["host_to_host_ms"]) for run in (cpu, gpu))
-        same = cpu.image.tobytes() == gpu.image.tobytes()
-        all_agree &= same
-        bits = "the same" if same else "DIFFER"
-        print(
-            f"| {case.name} | {slow:.3g} | {quick:.3g} | {slow / quick:.3g} | {bits} |", flush=True
-        )
-    return all_agree
-
-
-def run_command(voxpipe: Voxpipe, asked: argparse.Namespace) -> bool:
-    source, result = str(voxpipe.folder / "in.png"), str(voxpipe.folder / "out.png")
-    for kind, peak in (("u8", 200), ("u16", 2000)):
-        make = f"phantom size=512,512 ! multiply value={peak} ! noise sigma={peak / 20} type={kind}"
-        voxpipe.call("run", *make.split(), "!", "write", source)
-        blur = ["run", "read", source, "!", "gaussian", "2px", f"type={kind}", "!", "write", result]
-        times, _ = measure(lambda blur=blur: voxpipe.call(*blur), asked.repeat)  # type: ignore[misc]
-        print(f"Blurring a noisy 512^2 {kind} PNG, whole process: {spread(times)} ms; target 50")
-    return True
+            if time.monotonic() > end:
+                return status or UNFINISHED
+            if not run_case(name, rival, sizes, results, asked):
+                status = FAILED
+            if asked.data:
+                results.write(asked.data)
+            module.PEER.wait()  # raises if a failure has left its device unusable
+        for scene in scenes:
+            scene.close()
+    return status
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("where", choices=["cpu", "planar", "gpu", "devices", "command"])
+    parser.add_argument("where", choices=list(CONTESTS))
     built = Path(__file__).resolve().parents[2] / "build/bin/voxpipe"
-    parser.add_argument("--voxpipe", type=Path, default=built, help="the command to time")
-    parser.add_argument("--size", type=int, help="the volume's side")
+    parser.add_argument("--voxpipe", type=Path, default=built, help="the command, for its library")
+    parser.add_argument("--only", default="", help="filters or cases, with commas")
+    parser.add_argument("--sizes", help="sides, rising, with commas")
+    parser.add_argument("--types", default=",".join(TYPES))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--repeat", type=int, default=15, help="a slow peer gets fewer")
-    parser.add_argument("--only", default="", help="only the cases with this in their name; a|b")
-    parser.add_argument("--family", default="", help="only these modules of Families/; a,b")
     parser.add_argument("--devices", help="for voxpipe, in place of cpu or gpu")
+    parser.add_argument(
+        "--compilers", type=int, default=0, help="processes that first fill the caches of kernels"
+    )
+    parser.add_argument("--data", type=Path, help="the file of results to add to")
+    parser.add_argument("--seconds", type=float, default=1e9, help="start no case after this long")
+    parser.add_argument(
+        "--again",
+        action="store_true",
+        help="time voxpipe afresh in the rows of --data, and a peer only if the result has changed",
+    )
     asked = parser.parse_args()
+    asked.devices = asked.devices or CONTESTS[asked.where].devices
+    results = Results.read(asked.data) if asked.data and asked.data.exists() else Results()
     with tempfile.TemporaryDirectory() as folder:
-        run = {"command": run_command, "devices": run_devices}.get(asked.where, run_filters)
-        return 0 if run(Voxpipe(asked.voxpipe, Path(folder)), asked) else 1
+        return run(Library(asked.voxpipe), Path(folder), results, asked)
 
 
 if __name__ == "__main__":

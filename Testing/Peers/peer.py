@@ -1,10 +1,6 @@
-"""What a module of Families/ may offer to test_conformance.py and benchmark.py.
+"""What a module of Families/ offers to test_conformance.py.
 
 def conformance(sample: Sample) -> Iterator[Check]      on each random and real image
-def cpu(volume: Array) -> Iterator[Case]                256^3 f32, beside SimpleITK
-def planar(image: Array) -> Iterator[Case]              4096^2 f32, beside OpenCV
-def gpu(volume: Array) -> Iterator[Case]                512^3 f32, beside CuPy
-def devices(volume: Array) -> Iterator[Case]            256^3 f32, the GPU beside our CPU code
 
 Each imports its peers itself, as no machine need have them all. A family's further tests are
 unittest classes in its module, based on `Conformance`.
@@ -51,22 +47,6 @@ class Check:
     ours: Callable[[Outcome], Array] = image_of  # what to compare, such as a measurement
 
 
-@dataclass
-class Case:
-    name: str
-    steps: str  # they follow the volume, which is @input
-    peers: dict[str, Callable[[], Any]]  # the fastest of them counts
-    target: float
-    tolerance: float = 1e-5  # as in `disagreement`
-    clock: str = "compute_ms"
-    # Bytes read and written for a pixel. If given, the peer is a copy, which moves 8.
-    traffic: int = 0
-    expected: Callable[[], Any] | None = None  # if the peer's own result will not do
-    source: Array | None = None  # in place of the volume
-    ours: Callable[[Outcome], Array] = image_of  # as in `Check`
-    inputs: dict[str, Array] = field(default_factory=dict)  # further images, by name
-
-
 class Conformance(unittest.TestCase):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
@@ -85,18 +65,6 @@ def families(only: str = "") -> Iterator[ModuleType]:
     for path in sorted((Path(__file__).parent / "Families").glob("[a-z]*.py")):
         if not only or path.stem in only.split(","):
             yield importlib.import_module(f"Families.{path.stem}")
-
-
-def finished(work: Callable[[], Any]) -> Callable[[], Any]:
-    """Makes work for CuPy wait for the GPU."""
-    import cupy as cp
-
-    def run() -> Any:
-        result = work()
-        cp.cuda.Device().synchronize()
-        return result
-
-    return run
 
 
 def as_array(result: Any) -> Array:

@@ -17,10 +17,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from benchmark import VOLUME
 from command import Voxpipe, timed_process
-from Families.pipelines import PIPELINE
 
+VOLUME = "phantom size={size} ! multiply value=200 ! noise sigma=10"
+PIPELINE = "gaussian sigma=2px ! gradient_magnitude ! threshold lower=5"
 FIVE = "add 1 ! multiply 2 ! add 3 ! multiply 0.5 ! subtract 1"
 
 

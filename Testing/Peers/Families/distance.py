@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array
-from peer import Case, Check, Sample, as_array, finished
+from peer import Check, Sample, as_array
 
 
 def maurer(mask: Any) -> Any:
@@ -47,55 +47,3 @@ def conformance(sample: Sample) -> Iterator[Check]:
             partial(marched, speed.itk(), [[1, 2, 0], middle], stop),
             inputs={"speed": speed.array},
         )
-
-
-def masks(side: int) -> dict[str, Array]:
-    """Distances of a pixel or two, of a few, of half the image with a tie in the middle, and of all
-    of it."""
-    z, y, x = np.ogrid[:side, :side, :side]
-    ball = ((x - side // 2) ** 2 + (y - side // 2) ** 2 + (z - side // 2) ** 2) < (0.48 * side) ** 2
-    blobs = np.zeros_like(ball)
-    random = np.random.default_rng(1)
-    squares = ((np.indices((21, 21, 21)) - 10) ** 2).sum(axis=0)
-    for k, j, i in random.integers(0, side - 20, (side**3 // 6000, 3)):
-        blobs[k : k + 21, j : j + 21, i : i + 21] |= squares < random.uniform(4, 10) ** 2
-    lone = np.ones_like(ball)
-    lone[side // 5, side // 3, side // 7] = False
-    noise = random.random(ball.shape, dtype=np.float32) < 0.31
-    named = {
-        "31% noise": noise,
-        "small blobs": blobs,
-        "one large ball": ball,
-        "one background pixel": lone,
-    }
-    return {name: mask.astype(np.uint8) for name, mask in named.items()}
-
-
-def speeds(volume: Array) -> dict[str, Array]:
-    return {"one speed": np.ones_like(volume), "noisy speeds": np.abs(volume) + 0.1}
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-
-    for name, mask in masks(len(volume)).items():
-        peers = {"SimpleITK": partial(maurer, sitk.GetImageFromArray(mask))}
-        yield Case(f"signed distance, {name}", "distance signed=true", dict(peers), 6, source=mask)
-    middle = [len(volume) // 2] * 3
-    for name, speed in speeds(volume).items():
-        yield Case(
-            f"fast marching, {name}",
-            f"fast_marching seeds={','.join(map(str, middle))}",
-            {"SimpleITK": partial(marched, sitk.GetImageFromArray(speed), [middle])},
-            3,
-            source=speed,
-        )
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    for name, mask in masks(len(volume)).items():
-        work = partial(ndimage.distance_transform_edt, cp.asarray(mask), float64_distances=False)
-        yield Case(f"distance, {name}", "distance", {"CuPy": finished(work)}, 1, source=mask)

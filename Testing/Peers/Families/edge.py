@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array
-from peer import Case, Check, Conformance, Sample, as_array, finished
+from peer import Check, Conformance, Sample, as_array
 
 
 def second_derivative(image: Array, sigma: Array, axis: int) -> Array:
@@ -81,80 +81,3 @@ class Geometry(Conformance):
         result = str(self.voxpipe.folder / "gradient.nrrd")
         self.voxpipe.call("run", "read", path, "!", "gradient", "!", "write", result)
         return as_array(sitk.ReadImage(result))
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-
-    image = sitk.GetImageFromArray(volume)
-    gradient = partial(sitk.Gradient, image)
-    yield Case(
-        "gradient", "gradient", {"SimpleITK": gradient}, 3, expected=lambda: as_channels(gradient())
-    )
-    for name, work, target in (
-        ("gradient_magnitude", sitk.GradientMagnitude, 20),
-        ("laplacian", sitk.Laplacian, 3),
-        ("sobel", sitk.SobelEdgeDetection, 3),
-    ):
-        yield Case(name, name, {"SimpleITK": partial(work, image)}, target)
-
-    # ITK's recursive Gaussians only approximate the sampled ones.
-    unsharp = {"SimpleITK": lambda: sitk.UnsharpMask(image, [2.0] * 3, 0.5)}
-    yield Case("unsharp, sigma 2", "unsharp sigma=2px", unsharp, 3, 1e-2)
-    laplace = {"SimpleITK": lambda: sitk.LaplacianRecursiveGaussian(image, 2.0)}
-    yield Case("gaussian_laplace, sigma 2", "gaussian_laplace sigma=2px", laplace, 3, 5e-2)
-    recursive, discrete = sitk.SmoothingRecursiveGaussian, sitk.DiscreteGaussian
-    dogs = {
-        "recursive": lambda: recursive(image, 2.0) - recursive(image, 3.0),
-        "discrete": lambda: discrete(image, 4.0) - discrete(image, 9.0),
-    }
-    yield Case("dog, sigmas 2 and 3", "dog sigma=2px sigma2=3px", dogs, 3, 0.1)
-    canny = partial(sitk.CannyEdgeDetection, image, 2, 8, [1.0] * 3)
-    yield Case(
-        "canny, sigma 1",
-        "canny sigma=1px lower=2 upper=8",
-        {"SimpleITK": canny},
-        3,
-        2e-4,
-        expected=lambda: as_array(canny()) > 0,
-    )
-
-
-def planar(image: Array) -> Iterator[Case]:
-    import cv2
-
-    along = partial(cv2.Sobel, image, cv2.CV_32F, borderType=cv2.BORDER_REPLICATE)
-    x, y, length = (np.empty_like(image) for _ in range(3))
-    sobel = {"OpenCV": lambda: cv2.magnitude(along(1, 0, x), along(0, 1, y), length)}
-    yield Case("sobel", "sobel", sobel, 0.8)
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    image = cp.asarray(volume)
-
-    def difference(source: Any, axis: int, output: Any, mode: str, cval: float) -> Any:
-        return ndimage.correlate1d(source, cp.asarray([-0.5, 0, 0.5]), axis, output, mode, cval)
-
-    def itk_sobel() -> Any:
-        across = cp.asarray([[1.0, 3, 1], [3, 6, 3], [1, 3, 1]])
-        kernels = (cp.stack([-across, 0 * across, across], axis) for axis in range(3))
-        return cp.sqrt(sum(ndimage.correlate(image, k, mode="nearest") ** 2 for k in kernels))
-
-    magnitude = partial(ndimage.generic_gradient_magnitude, image, mode="nearest")
-    smooth = partial(ndimage.gaussian_filter, image, mode="nearest")
-    laplace = partial(ndimage.gaussian_laplace, image, 2.0, mode="nearest")
-    for name, steps, work, tolerance in (
-        ("gradient_magnitude", "gradient_magnitude", lambda: magnitude(difference), 1e-5),
-        ("laplacian", "laplacian", lambda: ndimage.laplace(image, mode="nearest"), 1e-5),
-        ("unsharp, sigma 2", "unsharp sigma=2px", lambda: 1.5 * image - 0.5 * smooth(2.0), 1e-5),
-        ("dog, sigmas 2 and 3", "dog sigma=2px sigma2=3px", lambda: smooth(2) - smooth(3), 1e-4),
-        # CuPy's second derivatives are not 0 on a flat image.
-        ("gaussian_laplace, sigma 2", "gaussian_laplace sigma=2px", laplace, 1e-2),
-    ):
-        yield Case(name, steps, {"CuPy": finished(work)}, 1, tolerance)
-    # CuPy's 3D weights are not ITK's, but it is the same work.
-    sobel = {"CuPy": finished(lambda: magnitude(ndimage.sobel))}
-    yield Case("sobel", "sobel", sobel, 1, expected=itk_sobel)

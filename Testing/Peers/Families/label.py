@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array
-from peer import Case, Check, Sample, finished
+from peer import Check, Sample
 
 CONNECTIVITIES = ("face", "full")
 
@@ -49,55 +49,3 @@ def conformance(sample: Sample) -> Iterator[Check]:
     if array.size < 500_000 and array.ndim == 3:
         filled = partial(np.array, [ndimage.binary_fill_holes(plane) for plane in dense])
         yield Check(f"threshold lower={low} ! fill_holes per_slice=true", filled, 0)
-
-
-def masks(xp: Any, ndimage: Any, shape: tuple[int, ...]) -> dict[str, Any]:
-    """Blobs fill about a third of the image, and 50% noise has the most runs. Objects begin to
-    cross the image at 31% through faces, and at 10% through corners."""
-    random = xp.random.default_rng(1)
-    named = {
-        "blobs": ndimage.gaussian_filter(random.standard_normal(shape, dtype=np.float32), 3) > 0.015
-    }
-    noise = random.random(shape, dtype=np.float32)
-    named |= {f"{share}% noise": noise < share / 100 for share in (10, 31, 50)}
-    return {name: mask.astype(np.uint8) for name, mask in named.items()}
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-    from scipy import ndimage
-
-    for name, mask in masks(np, ndimage, volume.shape).items():
-        image = sitk.GetImageFromArray(mask)
-        seeds = np.argwhere(mask[len(mask) // 2 :][:1])[::2000, ::-1] + (0, 0, len(mask) // 2)
-        for title, steps, work in (
-            ("label, face", "label", partial(sitk.ConnectedComponent, image)),
-            (
-                "label, full",
-                "label connectivity=full",
-                partial(sitk.ConnectedComponent, image, True),
-            ),
-            ("fill_holes", "fill_holes", partial(sitk.BinaryFillhole, image)),
-            (
-                "region_grow",
-                f"region_grow {seeds_text(seeds)} lower=1",
-                partial(grown, image, seeds, 1, 1),
-            ),
-        ):
-            yield Case(f"{title}, {name}", steps, {"SimpleITK": work}, 3, 0, source=mask)
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    def labels(mask: Any, kind: str) -> Any:
-        return ndimage.label(mask, structure(3, kind))[0]
-
-    for name, mask in masks(cp, ndimage, volume.shape).items():
-        for kind in CONNECTIVITIES:
-            peers = {"CuPy": finished(partial(labels, mask, kind))}
-            steps = f"label connectivity={kind}"
-            yield Case(f"label, {kind}, {name}", steps, peers, 1, 0, source=mask.get())
-        peers = {"CuPy": finished(partial(ndimage.binary_fill_holes, mask))}
-        yield Case(f"fill_holes, {name}", "fill_holes", peers, 1, 0, source=mask.get())

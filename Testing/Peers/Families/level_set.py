@@ -1,14 +1,14 @@
 """The three methods of level_set beside ITK's filters, by the Dice overlap of their masks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
-from command import Array, Outcome
-from peer import Case, Conformance, Sample, as_array, read_steps
+from command import Array
+from peer import Conformance, Sample, as_array, read_steps
 
 LEAST_DICE = 0.97
 
@@ -140,54 +140,3 @@ class LevelSets(Conformance):
         self.check(Problem(start, speed, spacing, "geodesic", {"iterations": 100}))
         bounds = {"lower": 75.0, "upper": 130, "curvature": 20}
         self.check(Problem(start, image, spacing, "threshold", bounds | {"iterations": 100}))
-
-
-def benchmarks(volume: Array) -> Iterator[Problem]:
-    """A ball grows in the phantom's brain, round the ventricles."""
-    from scipy import ndimage
-
-    side, spacing = len(volume), (1.0, 1.0, 1.0)
-    start = ball(places(volume.shape, spacing), side / 5, 0, 0, side / 8)
-    smooth = ndimage.gaussian_filter(volume, 1)
-    speed = edge_speed(smooth, spacing, 1, 3)
-    yield Problem(start, speed, spacing, "geodesic", {"advection": 4, "iterations": 100})
-    bounds = {"lower": 20.0, "upper": 100, "curvature": 5}
-    yield Problem(start, smooth, spacing, "threshold", bounds | {"iterations": 100})
-    # ITK's Chan-Vese is dense and slow, so this start is an ellipsoid a little inside the head.
-    axes = zip(places(volume.shape, spacing), (0.69, 0.92, 0.81), strict=True)
-    start = 0.8 * ball([along / length for along, length in axes], 0.45 * side, 0, 0, 0)
-    yield Problem(start, np.minimum(smooth, 40), spacing, "chan_vese", {"iterations": 12})
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    return map(timed, benchmarks(volume))
-
-
-def devices(volume: Array) -> Iterator[Case]:
-    for problem in benchmarks(volume):
-        name, inputs = f"level_set, {problem.method}", {"f": problem.feature}
-        yield Case(name, problem.steps(), {}, 1, source=problem.start, inputs=inputs)
-
-
-def timed(problem: Problem) -> Case:
-    """Its error is 1 less the overlap."""
-    work = problem.by_itk()
-    latest: list[Any] = []
-
-    def peer() -> None:
-        latest[:] = [work()]
-
-    def overlap(outcome: Outcome) -> Array:
-        return np.array([problem.overlap(outcome.image, latest[0])])
-
-    return Case(
-        f"level_set, {problem.method}",
-        problem.steps(),
-        {"SimpleITK": peer},
-        3,
-        1 - LEAST_DICE,
-        expected=partial(np.ones, 1),
-        source=problem.start,
-        ours=overlap,
-        inputs={"f": problem.feature},
-    )

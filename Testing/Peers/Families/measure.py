@@ -1,11 +1,10 @@
 """Measurements."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from command import Array, Outcome
-from peer import Case, Check, Conformance, Sample, finished
+from peer import Check, Conformance, Sample
 
 Picker = Callable[[Outcome], Array]
 
@@ -45,82 +44,6 @@ def conformance(sample: Sample) -> Iterator[Check]:
         1e-13,
         {"b": other},
         ours=numbers("max_abs", "rmse", "differing"),
-    )
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-
-    itk: Any = sitk
-    image = itk.GetImageFromArray(volume)
-    masks = [(volume > level).astype("u1") for level in (20, 30)]
-    first, second = map(itk.GetImageFromArray, masks)
-
-    def statistics() -> list[float]:
-        found = itk.StatisticsImageFilter()
-        found.Execute(image)
-        return [found.GetMinimum(), found.GetMaximum(), found.GetMean(), found.GetSigma()]
-
-    def dice() -> list[float]:
-        found = itk.SimilarityIndexImageFilter()
-        found.Execute(first, second)
-        return [found.GetSimilarityIndex()]
-
-    summary = numbers("min", "max", "mean", "std")
-    yield Case("statistics", "statistics", {"SimpleITK": statistics}, 3, ours=summary)
-    yield Case(
-        "compare, masks",
-        "compare with=@b",
-        {"SimpleITK": dice},
-        3,
-        source=masks[0],
-        inputs={"b": masks[1]},
-        ours=numbers("dice"),
-    )
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    image, shorts = cp.asarray(volume), np.rint(volume * 10 + 1000).astype("u2")
-    short_image = cp.asarray(shorts)
-
-    def case(name: str, steps: str, work: Callable[[], Any], ours: Picker, **more: Any) -> Case:
-        return Case(name, steps, {"CuPy": finished(work)}, 1, ours=ours, **more)
-
-    summary = (ndimage.minimum, ndimage.maximum, ndimage.mean, ndimage.standard_deviation)
-    yield case(
-        "statistics",
-        "statistics",
-        lambda: cp.stack([measure(image) for measure in summary]),
-        numbers("min", "max", "mean", "std"),
-    )
-    yield case(
-        "statistics, for the extrema",
-        "statistics",
-        lambda: cp.stack(ndimage.extrema(image)[:2]),
-        numbers("min", "max"),
-    )
-    counts = column("bins", "count")
-    yield case(
-        "histogram",
-        "histogram lower=-64 upper=256",
-        lambda: ndimage.histogram(image, -64, 256, 256),
-        counts,
-    )
-    yield case(
-        "histogram of u16",
-        "histogram lower=0 upper=4096",
-        lambda: ndimage.histogram(short_image, 0, 4096, 256),
-        counts,
-        source=shorts,
-    )
-    yield case(
-        "histogram, for the median",
-        "histogram 1 lower=0 upper=1 percentiles=50",
-        lambda: ndimage.median(image).reshape(1),
-        column("percentiles", "value"),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array, Outcome
-from peer import Case, Check, Conformance, Sample, finished
+from peer import Check, Conformance, Sample
 
 NUCLEI = (
     "gaussian sigma=1px ! tophat radius=8um ! otsu ! fill_holes name=m ! distance "
@@ -19,10 +19,6 @@ NUCLEI_SPACING = (0.5, 0.5, 1.0)  # of nuclei_stack(), in um
 def columns(outcome: Outcome, *names: str) -> Array:
     table = outcome.measurements[-1]["objects"]
     return np.array([table[name] for name in names], float).T
-
-
-def picker(*names: str) -> Any:
-    return lambda outcome: columns(outcome, *names)
 
 
 def along(name: str, dimensions: int = 3) -> list[str]:
@@ -211,61 +207,3 @@ class Nuclei(Conformance):
         np.testing.assert_allclose(rows["mean"], ndimage.mean(raw, theirs, twins), rtol=0.01)
         for name, expected in zip(along("centroid"), centres.T[::-1], strict=True):
             np.testing.assert_allclose(rows[name], expected, atol=0.1)
-
-
-def balls(side: int) -> Array:
-    """Labelled balls of 15 pixels, which fill a quarter of the image."""
-    z, y, x = np.ogrid[:side, :side, :side]
-    across = side // 20 + 1
-    inside = (x % 20 - 10) ** 2 + (y % 20 - 10) ** 2 + (z % 20 - 10) ** 2 < 50 + (x + y) // 20
-    return np.where(inside, 1 + x // 20 + across * (y // 20 + across * (z // 20)), 0).astype("u4")
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-
-    labels = balls(len(volume))
-    image = sitk.GetImageFromArray(labels)
-    yield Case(
-        "measure, shapes",
-        "measure",
-        {"SimpleITK": partial(itk_shapes, image)},
-        3,
-        1e-12,
-        expected=lambda: each_label(itk_shapes(image), "Centroid"),
-        source=labels,
-        ours=picker(*along("centroid")),
-    )
-    for kind, values in (("f32", volume), ("u16", (volume + 100).clip(0).astype("u2"))):
-        both = partial(itk_intensities, image, sitk.GetImageFromArray(values))
-        yield Case(
-            f"measure, with {kind} intensities",
-            "measure intensity=@v",
-            {"SimpleITK": both, "its LabelStatistics": partial(both, "LabelStatistics")},
-            3,
-            1e-7,
-            expected=lambda both=both: each_label(both(), "Mean", "StandardDeviation"),  # type: ignore[misc]
-            source=labels,
-            ours=picker("mean", "std"),
-            inputs={"v": values},
-        )
-    renumber = partial(sitk.RelabelComponent, image)
-    yield Case("relabel", "relabel", {"SimpleITK": renumber}, 3, 0, source=labels)
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    labels = balls(len(volume))
-    held, values, index = cp.asarray(labels), cp.asarray(volume), cp.asarray(np.unique(labels)[1:])
-    yield Case(
-        "measure, beside the means alone",
-        "measure intensity=@v",
-        {"CuPy": finished(partial(ndimage.mean, values, held, index))},
-        1,
-        1e-4,
-        source=labels,
-        ours=lambda outcome: columns(outcome, "mean")[:, 0],
-        inputs={"v": volume},
-    )

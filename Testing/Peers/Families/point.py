@@ -1,12 +1,11 @@
 """Point filters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from command import Array, Outcome
-from peer import Case, Check, Sample, finished
+from peer import Check, Sample
 
 
 def threshold_of(outcome: Outcome) -> Array:
@@ -83,72 +82,3 @@ def conformance(sample: Sample) -> Iterator[Check]:
     yield Check(
         "threshold lower=20.1 upper=90", lambda: sitk.BinaryThreshold(sample.itk(), 20.1, 90), 0
     )
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-    from skimage.filters import threshold_otsu
-
-    other, inside = np.abs(volume[::-1]) + 1, (volume > 20).astype("u1")
-    a, b, m = (sitk.GetImageFromArray(array) for array in (volume, other, inside))
-
-    def case(name: str, steps: str, work: Callable[[], Any], **more: Any) -> Case:
-        inputs = {key: array for key, array in (("b", other), ("m", inside)) if f"@{key}" in steps}
-        return Case(name, steps, {"SimpleITK": work}, 3, inputs=inputs, **more)
-
-    for name in ("add", "subtract", "multiply", "divide", "minimum", "maximum"):
-        yield case(name, f"{name} with=@b", partial(getattr(sitk, name.title()), a, b))
-    yield case(
-        "cast to i16", "cast i16", lambda: sitk.Cast(a, sitk.sitkInt16), expected=volume.round
-    )
-    yield case("clamp", "clamp lower=5 upper=50", lambda: sitk.Clamp(a, sitk.sitkFloat32, 5, 50))
-    yield case("rescale", "rescale", lambda: sitk.RescaleIntensity(a))
-    yield case(
-        "rescale, a window", "rescale lower=5 upper=50", lambda: sitk.IntensityWindowing(a, 5, 50)
-    )
-    yield case("normalize", "normalize", lambda: sitk.Normalize(a))
-    yield case("threshold", "threshold lower=5 upper=50", lambda: sitk.BinaryThreshold(a, 5, 50))
-    yield case(
-        "otsu",
-        "otsu",
-        lambda: sitk.OtsuThreshold(a, 0, 1, 256),
-        expected=lambda: volume > threshold_otsu(volume.astype(float)),
-    )
-    yield case("mask", "mask with=@m", lambda: sitk.Mask(a, m))
-    yield case(
-        "compose", "compose with=@b,@input", lambda: sitk.Compose([a, b, a]), ours=interleaved
-    )
-    triples = np.stack([other, volume, other], -1)
-    vectors = sitk.GetImageFromArray(triples, isVector=True)
-    yield case(
-        "channel", "channel 1", lambda: sitk.VectorIndexSelectionCast(vectors, 1), source=triples
-    )
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-
-    image = cp.asarray(volume)
-    spare = cp.empty_like(image)
-    copy = {"copy": finished(lambda: cp.copyto(spare, image))}
-    point_filters: list[tuple[str, str, int, Callable[[], Any]]] = [
-        ("add, two images", "add with=@b", 12, lambda: volume + volume),
-        ("add, a number", "add value=3", 8, lambda: volume + 3),
-        ("cast to i16", "cast i16", 6, lambda: np.rint(volume).astype(np.int16)),
-        ("cast to u8", "cast u8", 5, lambda: np.rint(volume).clip(0, 255).astype(np.uint8)),
-        ("threshold", "threshold lower=50", 5, lambda: (volume >= 50).astype(np.uint8)),
-        ("clamp", "clamp lower=5 upper=50", 8, lambda: volume.clip(5, 50)),
-        ("mask", "mask with=@b", 12, lambda: volume),
-        ("compose", "compose with=@b,@b", 24, lambda: np.stack([volume] * 3, 1)),
-    ]
-    for name, steps, traffic, expected in point_filters:
-        yield Case(
-            name,
-            steps,
-            copy,
-            0.85,
-            0,
-            traffic=traffic,
-            expected=expected,
-            inputs={"b": volume} if "@b" in steps else {},
-        )

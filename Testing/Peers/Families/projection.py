@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array
-from peer import Case, Check, Sample, finished
+from peer import Check, Sample
 
 PAGANIN = "paganin energy=20 distance=100 delta_beta=300 pixel=4um"
 
@@ -76,59 +76,3 @@ def conformance(sample: Sample) -> Iterator[Check]:
             0,
             part,
         )
-
-
-def cases(volume: Array, name: str, xp: Any, ndimage: Any, fft: Any, wait: Any) -> Iterator[Case]:
-    """The volume stands for counts, and some of its rows for sinograms of more views."""
-    counts = np.asarray(np.abs(volume) / np.abs(volume).max() * 3000 + 200, np.uint16)
-    flats, darks = frames(counts, 10, 4000), frames(counts, 5, 100)
-    theirs = [xp.asarray(array) for array in (counts, flats, darks)]
-    yield Case(
-        "flat_field and minus_log, u16",
-        "flat_field flat=@f dark=@d ! minus_log",
-        {name: wait(lambda: minus_log(xp, flat_field(*theirs)))},
-        1,
-        source=counts,
-        inputs={"f": flats, "d": darks},
-    )
-    few = volume[: len(volume) // 4]
-    yield Case(
-        "remove_outliers, a quarter of the views",
-        "remove_outliers difference=0.125",
-        {name: wait(partial(remove_outliers, xp, ndimage, xp.asarray(few), 1, 0.125))},
-        1,
-        0,
-        source=few,
-    )
-    rows = volume.reshape(-1, volume.shape[2])
-    sinograms = rows[: 720 * (len(rows) // 5760)].reshape(720, -1, volume.shape[2])
-    yield Case(
-        "remove_stripes, width 21, 720 views, an eighth of the pixels",
-        "remove_stripes width=21",
-        {name: wait(partial(remove_stripes, xp, ndimage, xp.asarray(sinograms), 21))},
-        1,
-        0,
-        source=sinograms,
-    )
-    options = {"workers": -1} if xp is np else {}
-    yield Case(
-        "paganin, a quarter of the views",
-        PAGANIN,
-        {name: wait(partial(paganin, xp, fft, xp.asarray(few), 32, **options))},
-        1,
-        1e-4,
-        source=few,
-    )
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    from scipy import fft, ndimage
-
-    yield from cases(volume, "NumPy and SciPy", np, ndimage, fft, lambda work: work)
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    yield from cases(volume, "CuPy", cp, ndimage, cp.fft, finished)

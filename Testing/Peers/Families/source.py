@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from command import Array
-from peer import Case, Check, Sample
+from peer import Check, Sample
 
 
 def conformance(sample: Sample) -> Iterator[Check]:
@@ -17,19 +16,4 @@ def conformance(sample: Sample) -> Iterator[Check]:
         lambda: stats.norm.ppf(shares, scale=4),
         6 / np.sqrt(a.size),
         ours=lambda outcome: np.quantile(outcome.image - a, shares),
-    )
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    import SimpleITK as sitk
-
-    image = sitk.GetImageFromArray(volume)
-    yield Case(
-        "noise",
-        "noise sigma=4 seed=1",
-        {"SimpleITK": lambda: sitk.AdditiveGaussianNoise(image, 4, 0, 1)},
-        3,
-        1e-2,
-        expected=lambda: np.array([4.0]),
-        ours=lambda outcome: np.array([np.std(outcome.image - volume)]),
     )

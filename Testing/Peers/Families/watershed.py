@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from command import Array
-from peer import Case, Check, Conformance, Sample, as_array, finished, read_steps
+from peer import Check, Conformance, Sample, read_steps
 
 
 def without_ties(array: Array) -> Array:
@@ -126,54 +126,3 @@ class Ties(Conformance):
         for label in np.unique(ours[differ]):
             near = ndimage.binary_dilation(theirs == label, iterations=3)
             self.assertTrue(near[ours == label].all())
-
-
-def beside_itk(name: str, source: Array, markers: Array, ties: float) -> Case:
-    """`ties` is the share of pixels whose labels may differ, as ITK breaks ties otherwise."""
-    import SimpleITK as sitk
-
-    image, labels = sitk.GetImageFromArray(source), sitk.GetImageFromArray(markers)
-    latest = {}
-
-    def flood() -> None:
-        latest["labels"] = sitk.MorphologicalWatershedFromMarkers(image, labels, False)
-
-    return Case(
-        f"watershed, {name}",
-        "watershed markers=@s",
-        {"SimpleITK": flood},
-        3,
-        ties,
-        expected=partial(np.ones, source.shape, np.uint8),
-        source=source,
-        ours=lambda outcome: outcome.image == as_array(latest["labels"]),
-        inputs={"s": markers},
-    )
-
-
-def cpu(volume: Array) -> Iterator[Case]:
-    from scipy import ndimage
-
-    side = len(volume)
-    noise = np.random.default_rng(1).standard_normal(volume.shape, dtype=np.float32)
-    smooth = ndimage.gaussian_filter(noise, 3)
-    balls, edges, flat = nuclei(side), noisy_gradient(side), one_plateau(side)
-    in_bytes = np.interp(smooth, (smooth.min(), smooth.max()), (0, 255)).astype(np.uint8)
-    yield beside_itk("nuclei", -balls["t"], balls["s"], 0.05)
-    yield beside_itk("noisy gradient", edges["t"], edges["s"], 1e-3)
-    yield beside_itk("smooth u8", in_bytes, flat["s"], 0.05)
-    yield beside_itk("one plateau", flat["t"], flat["s"], 0.05)
-    peer = partial(box_maxima, ndimage, smooth, 4)
-    # SciPy marks both of two equal pixels.
-    yield Case("maxima, radius 4", "maxima radius=4", {"SciPy": peer}, 3, 1e-6, source=smooth)
-
-
-def gpu(volume: Array) -> Iterator[Case]:
-    import cupy as cp
-    from cupyx.scipy import ndimage
-
-    noise = cp.random.default_rng(1).standard_normal(volume.shape, dtype=np.float32)
-    smooth = ndimage.gaussian_filter(noise, 3)
-    peer = finished(partial(box_maxima, ndimage, smooth, 4))
-    # CuPy marks both of two equal pixels.
-    yield Case("maxima, radius 4", "maxima radius=4", {"CuPy": peer}, 1, 1e-6, source=smooth.get())
