@@ -220,10 +220,12 @@ static vp_status check_for_ranks(const vp_filter *filter)
         (state->format->lay_out && state->compression != VP_COMPRESSION_DEFLATE &&
          !vp_path_ends_with(vp_get_text(filter, "path"), ".gz")))
         return VP_OK;
-    return vp_fail(VP_ERR_UNSUPPORTED,
-                   "ranks cannot share a PNG or a compressed file; write an uncompressed .tif, "
-                   ".nii, .nrrd or .mha, or a series with %%04d in its name, which may be "
-                   "compressed");
+    return vp_fail(
+        VP_ERR_UNSUPPORTED, "ranks cannot share a PNG or a compressed file; %s",
+        filter->whole
+            ? "write the image instead, and run this step on that file in a single process"
+            : "write an uncompressed .tif, .nii, .nrrd or .mha, or a series with %04d in its name, "
+              "which may be compressed");
 }
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)

@@ -223,6 +223,7 @@ static const struct {
     {VOLUME "write a.nii.gz", "ranks cannot share a PNG or a compressed file; write an"},
     {VOLUME "write a.tif compression=deflate", "ranks cannot share"},
     {PICTURE "write a.png type=u8", "ranks cannot share"},
+    {VOLUME "preview a.png", "run this step on that file in a single process"},
 };
 
 START_TEST(other_steps_are_refused_before_any_work)
