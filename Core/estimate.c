@@ -2,6 +2,7 @@
 #include "Core/estimate.h"
 
 #include "Core/cache.h"
+#include "Core/checked.h"
 #include "Core/geometry.h"
 
 #include <string.h>
@@ -119,8 +120,10 @@ static void add_step(const vp_plan *plan, const vp_step *step, int units, vp_est
     const vp_filter *filter = step->filter;
     const vp_context *context = plan->pipeline->context;
     const vp_info *input = vp_filter_input_info(filter, 0);
-    const int traits[] = {filter->info.type, input ? (int)input->type : 0,
-                          filter->info.size[2] > 1};
+    /* A large image has programs of its own, for each small radius. */
+    const bool is_large = samples_of(step) >= 1 << 23;
+    const int traits[] = {filter->info.type, input ? (int)input->type : 0, filter->info.size[2] > 1,
+                          is_large ? (int)vp_least(filter->outline.radius[0], 17) : -1};
     const int64_t cost[] = {ilogb(1 + filter->outline.cost), (int64_t)sum->shape};
     sum->kinds = vp_hash(sum->kinds, filter->descriptor->name, strlen(filter->descriptor->name));
     sum->kinds = vp_hash(sum->kinds, traits, sizeof traits);

@@ -4,9 +4,11 @@
  * paid when the GPU would have saved that much, in the updates that are past or are announced. No
  * rule can do better without knowing the future: at worst, the toll is lost once more.
  *
- * Only the side that runs is timed. So if the other is thought to be close, it gets a turn whenever
- * the loss is a small share of the time since its last. A side's first updates meet sleeping
- * threads and cold caches, so with short work a turn lasts for several. */
+ * Only the side that runs is timed. So the other gets a turn whenever the loss is a small share of
+ * the time since its last. A side's first updates meet sleeping threads and cold caches, so with
+ * short work a turn lasts for several.
+ *
+ * Where the two sides may give other bits, no clock has a say, so that a run repeats itself. */
 #include "Core/history.h"
 
 #include "Core/cache.h"
@@ -15,6 +17,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Until they have been seen. */
 static const double START_SECONDS = 0.4, COMPILE_SECONDS = 0.25;
@@ -25,8 +28,8 @@ static const double EXIT_SHARE = 0.3;
 static const size_t LEAST_MEMORY_TO_START = 1 << 30;
 /* The share of the time that may go on trying the other side, or on looking for a GPU again. */
 static const double TRIAL_SHARE = 0.05;
-/* What counts as close, for a side that has been timed and for one that has not. */
-static const double CLOSE_IF_TIMED = 1.4, CLOSE_IF_ESTIMATED = 2.5;
+/* A GPU that has never been timed gets no turn if it is thought to be this much slower. */
+static const double CLOSE_IF_ESTIMATED = 2.5;
 /* Less work than this does not touch the disk, and its times are taken with caution. */
 static const double LONG_SECONDS = 0.04;
 
@@ -73,7 +76,9 @@ struct vp_history {
     machine machine;
     bool is_loaded, is_open, has_no_gpu;
     double survey_seconds, unsaved_start;
-    double forgone; /* since a toll was last paid */
+    double forgone;           /* since a toll was last paid */
+    double forgone_by_counts; /* the same by the bare estimates, of work that has a tolerance */
+    double penalty;           /* on the start, for each time that it has failed */
     atomic_int units;
     unsigned oldest;
     lesson lessons[LESSONS];
@@ -92,13 +97,21 @@ typedef struct key {
     char text[128];
 } key;
 
-/* A cache may be shared by several machines, which their memory tells apart well enough. */
+/* A cache may be shared by several machines. Their memory tells their speeds apart well enough. */
 static key key_of(const vp_context *context, const char *kind, uint64_t shape, int variant)
 {
     key made;
     snprintf(made.text, sizeof made.text, "%s 1; %s; %" PRIu64 " GiB; %" PRIx64 "; %d", kind,
              vp_version(), context->cpu_info.memory_bytes >> 30, shape, variant);
     return made;
+}
+
+/* A login node without a GPU may be just like the nodes that have one. */
+static key machine_key(const vp_context *context)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    return key_of(context, "machine", vp_hash(VP_HASH_START, host, strlen(host)), 0);
 }
 
 static key octaves_key(const vp_context *context, const lesson *own)
@@ -126,14 +139,14 @@ static void load_machine(const vp_context *context)
     vp_history *history = context->history;
     if (history->is_loaded) return;
     history->is_loaded = true;
-    load(key_of(context, "machine", 0, 0), &history->machine, sizeof history->machine);
+    load(machine_key(context), &history->machine, sizeof history->machine);
     if (history->machine.units > 0 && !history->is_open)
         history->units = (int)history->machine.units;
 }
 
 static void store_machine(const vp_context *context)
 {
-    store(key_of(context, "machine", 0, 0), &context->history->machine, sizeof(machine));
+    store(machine_key(context), &context->history->machine, sizeof(machine));
 }
 
 /* What this process has seen for itself stays. */
@@ -191,6 +204,15 @@ void vp_history_note_no_gpu(vp_context *context)
     pthread_mutex_unlock(&context->lock);
 }
 
+void vp_history_note_failure(vp_context *context)
+{
+    vp_history *history = context->history;
+    pthread_mutex_lock(&context->lock);
+    history->forgone = history->forgone_by_counts = 0;
+    history->penalty = fmax(START_SECONDS, 4 * history->penalty);
+    pthread_mutex_unlock(&context->lock);
+}
+
 static void save_start(const vp_context *context)
 {
     vp_history *history = context->history;
@@ -220,7 +242,7 @@ static double start_toll(const vp_context *context)
 {
     const vp_history *history = context->history;
     if (history->is_open) return 0;
-    const double start = usual_start(&history->machine);
+    const double start = usual_start(&history->machine) + history->penalty;
     if (context->survey) return fmax(0, start - history->survey_seconds) + EXIT_SHARE * start;
     return fmax((1 + EXIT_SHARE) * start, history->machine.vain_seconds / TRIAL_SHARE);
 }
@@ -301,7 +323,7 @@ static double compile_toll(const lesson *own, const vp_estimate *estimate)
 
 /* For the side that is thought to be the slower. */
 static bool is_due_a_turn(const octave *size, const forecast *times, const double totals[],
-                          vp_side other)
+                          vp_side other, double tolls)
 {
     const vp_side best = other == VP_ON_GPU ? VP_ON_CPU : VP_ON_GPU;
     const int stint = times->now[other] < LONG_SECONDS ? SHORT_STINT : 1;
@@ -309,12 +331,11 @@ static bool is_due_a_turn(const octave *size, const forecast *times, const doubl
     if (size->spent <= 0) return false;
     if (size->side == (int)other) return size->updates < stint && behind < CLOSE_IF_ESTIMATED;
     const double loss =
-        fmax(fmax(totals[other] - totals[best], times->now[other] - times->now[best]),
-             LEAST_LOSS * times->now[best]);
-    /* Some filters' integer rows are ten times as fast as their count of operations says. */
-    const bool may_be_close = times->is_timed[other]
-                                  ? behind < CLOSE_IF_TIMED
-                                  : other == VP_ON_CPU || behind < CLOSE_IF_ESTIMATED;
+        fmax(times->now[other] + tolls - times->now[best], LEAST_LOSS * times->now[best]);
+    /* One timing may have been disturbed, and some filters' integer rows are ten times as fast as
+     * their count of operations says. */
+    const bool may_be_close =
+        times->is_timed[other] || other == VP_ON_CPU || behind < CLOSE_IF_ESTIMATED;
     return may_be_close && stint * loss < TRIAL_SHARE * size->spent;
 }
 
@@ -328,7 +349,9 @@ static double weigh(const vp_plan *plan, const lesson *own, const vp_estimate *e
     const double credit = saving > 0 ? context->history->forgone : -own->cpu_forgone;
     vp_side side = totals[VP_ON_GPU] < totals[VP_ON_CPU] + credit ? VP_ON_GPU : VP_ON_CPU;
     const vp_side other = side == VP_ON_GPU ? VP_ON_CPU : VP_ON_GPU;
-    if (is_due_a_turn(&own->octaves[octave_of(estimate)], &times, totals, other)) side = other;
+    const double tolls = other == VP_ON_GPU ? start_toll(context) + compile_toll(own, estimate) : 0;
+    if (is_due_a_turn(&own->octaves[octave_of(estimate)], &times, totals, other, tolls))
+        side = other;
     return side == VP_ON_GPU ? fmax(saving, TRIAL_SHARE * times.now[VP_ON_CPU]) : 0;
 }
 
@@ -346,12 +369,43 @@ static bool has_weighed(const vp_plan *plan)
     return false;
 }
 
+static bool has_tolerance(const vp_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->order[i]->is_weighed &&
+            (plan->order[i]->filter->descriptor->tolerance > 0 ||
+             vp_filter_outermost(plan->order[i]->filter)->descriptor->tolerance > 0))
+            return true;
+    return false;
+}
+
+static double saving_by_counts(const vp_plan *plan)
+{
+    const vp_estimate bare = vp_plan_estimate(plan, ASSUMED_UNITS);
+    return fmax(0, bare.seconds[VP_ON_CPU] - bare.seconds[VP_ON_GPU] - bare.fetching);
+}
+
+static vp_leaning consult_counts(const vp_plan *plan)
+{
+    vp_context *context = plan->pipeline->context;
+    const vp_history *history = context->history;
+    const double saving = saving_by_counts(plan);
+    pthread_mutex_lock(&context->lock);
+    const double toll =
+        history->is_open ? 0 : (1 + EXIT_SHARE) * (START_SECONDS + history->penalty);
+    const bool pays = can_use_gpu(context) &&
+                      saving * updates_to_come(context) + history->forgone_by_counts > toll;
+    pthread_mutex_unlock(&context->lock);
+    return (vp_leaning){pays ? saving : 0, ASSUMED_UNITS};
+}
+
 vp_leaning vp_history_consult(const vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
     vp_history *history = context->history;
     vp_leaning leaning = {0, history->units};
     if (!has_weighed(plan)) return leaning;
+    if (has_tolerance(plan)) return consult_counts(plan);
     vp_estimate estimate = vp_plan_estimate(plan, leaning.units);
     pthread_mutex_lock(&context->lock);
     if (can_use_gpu(context)) {
@@ -398,7 +452,9 @@ static int64_t weighed_ns(const vp_plan *plan)
 
 vp_trial vp_history_begin(vp_plan *plan)
 {
-    const vp_context *context = plan->pipeline->context;
+    vp_context *context = plan->pipeline->context;
+    if (!plan->pipeline->outer && has_weighed(plan) && context->expected_updates > 0)
+        context->expected_updates--;
     const vp_device *device =
         plan->pipeline->outer || plan->pipeline->company ? NULL : weighed_device(plan);
     if (!device || context->watch || !(vp_device_is_host(device) || vp_suits_auto(device->info)))
@@ -468,7 +524,8 @@ static void learn(const vp_plan *plan, const vp_trial *trial, double seconds, bo
     if (trial->side == VP_ON_GPU && history->unsaved_start > 0) save_start(context);
     if (has_news && (is_due || trial->side == VP_ON_GPU))
         store(key_of(context, "programs", own->kinds, 0), &own->programs, sizeof own->programs);
-    if (!is_due || !own->is_loaded) return;
+    /* The times of updates that run side by side say little of one by itself. */
+    if (!is_due || !own->is_loaded || !is_alone) return;
     store(octaves_key(context, own), own->octaves, sizeof own->octaves);
     own->unsaved = 0;
 }
@@ -480,7 +537,10 @@ void vp_history_learn(const vp_plan *plan, const vp_trial *trial)
     /* Updates that run side by side share the machine, and so the time. */
     const double sharers = (trial->sharers + vp_threads_sharers(context->thread_pool)) / 2.0;
     const double seconds = (double)(weighed_ns(plan) - trial->start_ns) / 1e9 / sharers;
+    const double missed =
+        trial->side == VP_ON_CPU && has_tolerance(plan) ? saving_by_counts(plan) : 0;
     pthread_mutex_lock(&context->lock);
+    context->history->forgone_by_counts += missed;
     if (seconds > 0 && can_use_gpu(context)) learn(plan, trial, seconds, sharers == 1);
     pthread_mutex_unlock(&context->lock);
 }

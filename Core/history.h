@@ -23,6 +23,8 @@ void vp_history_note_opening(vp_context *context, const vp_device_info *device,
                              int64_t nanoseconds);
 
 void vp_history_note_no_gpu(vp_context *context);
+/* A GPU was found, but would not open. */
+void vp_history_note_failure(vp_context *context);
 
 /* A GPU of so many compute units should take the weighed steps if the margin is above 0. That is
  * how many seconds longer it might take over them, and still be the better choice. */

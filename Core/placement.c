@@ -90,6 +90,7 @@ static vp_status automatic_team(const vp_plan *plan, vp_team **team)
     if (list.entries[0] != VP_DEVICE_CPU) {
         if (vp_context_team(context, &list, team) == VP_OK) return VP_OK;
         vp_warn(plan->order[plan->count - 1]->filter, "running on the CPU: %s", vp_last_error());
+        vp_history_note_failure(context);
     }
     return vp_context_team(context, &(vp_device_list){1, {VP_DEVICE_CPU}}, team);
 }

@@ -323,8 +323,6 @@ static vp_status update(vp_pipeline *pipeline, const request *asked, serve_funct
         vp_pipeline_drop_carried(pipeline, status == VP_OK ? asked->filter : NULL);
     pipeline->is_resuming = false;
     if (counts) vp_threads_share(context->thread_pool, -1);
-    if (counts && serve != fetch_sources && context->expected_updates > 0)
-        context->expected_updates--;
     /* A cancellation that came too late to stop this update is not meant for the next. */
     if (status != VP_OK || !asked->only_looks) atomic_store(&pipeline->cancel, false);
     pipeline->updating = false;

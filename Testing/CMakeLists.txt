@@ -35,7 +35,7 @@ list(APPEND test_environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_ME
 list(APPEND test_environment
      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0
      ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
-     TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/races.txt:allocator_may_return_null=1)
+     TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/races.txt:allocator_may_return_null=1:atexit_sleep_ms=0)
 
 # vp_add_suite(NAME SOURCES file... [INTERNAL] [OPENCL] [LIBRARIES library...])
 # A Check suite. It sees the shared library as a user does, unless it is INTERNAL. OPENCL says

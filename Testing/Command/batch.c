@@ -86,6 +86,7 @@ static const struct {
     {"voxpipe run constant 2 ! write out/a.nhdr", "'out/*.nhdr' read {} ! write out/{stem}.mhd",
      "would replace the input \"out/a.raw\""},
     {"true", "in read {} ! write out/{stem}%d.tif", "would both be"},
+    {"true", "in read {} ! write out/{Stem:3}.tif", "has {Stem:3}, but --each fills in only"},
     {"true", "'i[n]' read {} ! write {}/s%d.tif", "would replace the input \"in/s"},
     {"echo 'read {} ! measure path={stem}.csv' >s2.csv", "in -f s2.csv", "the input \"s2.csv\""},
 };

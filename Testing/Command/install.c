@@ -103,7 +103,7 @@ START_TEST(the_headers_serve_cpp)
     install();
     shell_output(
         "mv 'my prefix' prefix && " WITH_PKG_CONFIG
-        "for name in voxpipe filter opencl skeleton solve table test; do "
+        "for name in voxpipe filter opencl ranks skeleton solve table test; do "
         "echo \"#include <voxpipe/$name.h>\"; done >a.cpp && "
         "{ echo 'using any = void (*)(); any all[] = {'; nm -D --defined-only '%s/libvoxpipe.so' | "
         "sed -n 's/.* T \\(vp_.*\\)/reinterpret_cast<any>(\\1),/p'; echo '}; int main() {}'; } "

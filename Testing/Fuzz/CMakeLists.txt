@@ -66,7 +66,7 @@ endfunction()
 
 # What these call beyond one another is public, and comes from the library.
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c)
-list(REMOVE_ITEM sources IO/read.c IO/write.c)
+list(REMOVE_ITEM sources IO/read.c IO/write.c IO/Output/shared.c)
 foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Core/unnamed.c
                Testing/Fuzz/fuzz.c Testing/Fuzz/support.c)
   string(MAKE_C_IDENTIFIER ${source} name)

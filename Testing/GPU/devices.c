@@ -135,6 +135,8 @@ START_TEST(announced_updates_share_the_start)
     for (int i = 0; i < 19; i++) assert_ok(vp_update(vp_parse(pipeline, "constant 1")));
     ck_assert(!would_take_gpu(tenth));
     assert_ok(vp_context_set(context, "expected_updates", "20"));
+    vp_filter *idle = vp_parse(pipeline, "constant 1");
+    for (int i = 0; i < 19; i++) assert_ok(vp_update(idle));
     ck_assert(would_take_gpu(tenth) && !would_take_gpu("constant 8 ! costly 1"));
     static const char *const wrong[] = {"", "-1", "1.5", "many"};
     for (int i = 0; i < ROWS(wrong); i++)
@@ -171,6 +173,17 @@ START_TEST(a_slow_filter_is_remembered_where_the_cache_can_be_written)
 END_TEST
 
 /* The plan is enough to show this, and a job that is long for a GPU is too long for a test. */
+START_TEST(no_clock_places_work_whose_bits_would_differ)
+{
+    static const char job[] = "constant 72 device=cpu ! costly 400 ! fft";
+    start_afresh("cache");
+    vp_filter *last = vp_parse(pipeline, "constant 72 device=cpu ! costly 400 delay=1.2 ! fft");
+    assert_ok(vp_update(vp_statistics(last)));
+    ck_assert(!would_take_gpu(job));
+    ck_assert(would_take_gpu("constant 72 device=cpu ! costly 40000 ! fft"));
+}
+END_TEST
+
 START_TEST(auto_takes_twin_gpus_for_a_long_job)
 {
     driver.kind = AS_GPU;
@@ -366,6 +379,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, auto_takes_twin_gpus_for_a_long_job, 0, 2);
     tcase_add_loop_test(tests, the_cpu_joins_a_gpu_only_for_a_long_job, 0, 2);
     tcase_add_test(tests, announced_updates_share_the_start);
+    tcase_add_test(tests, no_clock_places_work_whose_bits_would_differ);
     tcase_add_test(tests, programs_count_until_they_are_compiled);
     tcase_add_loop_test(tests, a_slow_filter_is_remembered_where_the_cache_can_be_written, 0, 2);
     tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);

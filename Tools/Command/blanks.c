@@ -30,11 +30,11 @@ static part part_of(const char *file, int kind)
     return (part){file + name, kind == NAME ? strlen(file + name) : path_stem_length(file + name)};
 }
 
-/* Other words in braces are refused, which leaves room for more kinds of blank. */
+/* Anything else in braces is refused, which leaves room for more kinds of blank. */
 static outcome scan(form *setting)
 {
     for (const char *at = setting->text; (at = strchr(at, '{')); at++) {
-        const size_t letters = strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_./");
+        const size_t letters = strcspn(at + 1, "}");
         if (blank_at(at) != NO_BLANK)
             setting->has_blank = true;
         else if (at[1 + letters] == '}')

@@ -133,8 +133,9 @@ VP_API void vp_context_free(vp_context *context);
  *   "simd"           baseline, avx2 or avx512: a cap. Default: $VOXPIPE_SIMD, or no cap
  *   "memory"         the most host memory for pixels, such as 512M or 4G
  *   "device_memory"  the same, for each device
- *   "expected_updates"  how many updates are to come, so that `auto` starts a GPU at once if they
- *                    will repay it together. Each one counts it down. Default: 0, for unknown */
+ *   "expected_updates"  a hint of how many like updates are to come, so that `auto` starts a GPU
+ *                    at once if they will repay it together. Each one in which `auto` places a
+ *                    step counts it down. Default: 0, for unknown */
 VP_API vp_status vp_context_set(vp_context *context, const char *option, const char *value);
 
 /* A running total since the context was made, or -1 for an unknown name: "uploads", "downloads",
