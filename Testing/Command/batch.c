@@ -40,6 +40,13 @@ static const expectation runs[] = {
            " | paste - - | uniq -c",
      0, "1100 {\"file\": \"in/s2.tif\", \"sum\": 32\t{\"file\": \"in/s1.tif\", \"sum\": 16\n"},
     {FILES EACH "in read {} ! statistics ! median", 0, "", "voxpipe: in/s10.tif: warning: median"},
+    {"mkdir h; voxpipe run constant 2 ! write h/a.mhd ! write h/b.nhdr ! write h/c.hdr; " EACH
+     "h read {} ! statistics | cut -d\\\" -f4 | xargs",
+     0, "h/a.mhd h/b.nhdr h/c.hdr\n"},
+    {FILES "mkdir -p d/a d/b; cp in/s1.tif d/a; cp in/s1.tif d/b; " EACH
+           "'d/*/s1.tif' read {} ! write out/{parent}.tif && ls out",
+     0, "a.tif\nb.tif\n"},
+    {EACH "a --each b read {} ! statistics", 2, NULL, "--each is given twice"},
 
     /* A bad file stops no other. */
     {FILES "echo bad >in/s0.tif; " EACH "in read {} ! write out/{name}; echo $? $(ls out)", 0,

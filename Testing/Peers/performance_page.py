@@ -1,5 +1,6 @@
 """Writes the chart, and the tables in the manual and the README, from Speed/Results/."""
 
+import argparse
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -178,5 +179,6 @@ def pages() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     for path, text in pages().items():
         path.write_text(text)

@@ -127,7 +127,7 @@ static outcome refuse(const claim *output, const claim *other)
         return complain(WRONG_USAGE, "two steps write \"%s\"; give each its own file", other->path);
     return complain(WRONG_USAGE,
                     "the results for \"%s\" and \"%s\" would both be \"%s\"; tell them apart with "
-                    "{stem}, {name} or {folder}",
+                    "{stem}, {name}, {parent} or {folder}",
                     other->file, output->file, other->path);
 }
 

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WHOLE, FOLDER, NAME, STEM, NO_BLANK };
-static const char *const spellings[] = {"{}", "{folder}", "{name}", "{stem}"};
+enum { WHOLE, FOLDER, PARENT, NAME, STEM, NO_BLANK };
+static const char *const spellings[] = {"{}", "{folder}", "{parent}", "{name}", "{stem}"};
 
 typedef struct part {
     const char *start;
@@ -27,6 +27,12 @@ static part part_of(const char *file, int kind)
     const size_t name = path_name_at(file);
     if (kind == WHOLE) return (part){file, strlen(file)};
     if (kind == FOLDER) return name == 0 ? (part){".", 1} : (part){file, name > 1 ? name - 1 : 1};
+    if (kind == PARENT) {
+        size_t end = name, start;
+        while (end > 0 && file[end - 1] == '/') end--;
+        for (start = end; start > 0 && file[start - 1] != '/';) start--;
+        return end > start ? (part){file + start, end - start} : (part){".", 1};
+    }
     return (part){file + name, kind == NAME ? strlen(file + name) : path_stem_length(file + name)};
 }
 
@@ -38,10 +44,11 @@ static outcome scan(form *setting)
         if (blank_at(at) != NO_BLANK)
             setting->has_blank = true;
         else if (at[1 + letters] == '}')
-            return complain(WRONG_USAGE,
-                            "'%s' has %.*s, but --each fills in only {}, {folder}, {name} and "
-                            "{stem}",
-                            setting->text, (int)letters + 2, at);
+            return complain(
+                WRONG_USAGE,
+                "'%s' has %.*s, but --each fills in only {}, {folder}, {parent}, {name} and "
+                "{stem}",
+                setting->text, (int)letters + 2, at);
     }
     return SUCCESS;
 }

@@ -35,6 +35,24 @@ static bool is_folder(const char *path)
     return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
 }
 
+/* Whether it holds the pixels of a header that lies beside it. */
+static bool belongs_to_header(const char *path)
+{
+    static const char *const pairs[][2] = {
+        {".raw", ".mhd"},  {".zraw", ".mhd"},    {".mhd.raw", ".mhd"},   {".mhd.zraw", ".mhd"},
+        {".raw", ".nhdr"}, {".raw.gz", ".nhdr"}, {".nhdr.raw", ".nhdr"}, {".nhdr.raw.gz", ".nhdr"},
+        {".img", ".hdr"},  {".img.gz", ".hdr"},  {".img.gz", ".hdr.gz"},
+    };
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+        const int stem = (int)strlen(path) - (int)strlen(pairs[i][0]);
+        char header[PATH_MAX + 16];
+        if (stem <= 0 || strcmp(path + stem, pairs[i][0]) != 0) continue;
+        snprintf(header, sizeof header, "%.*s%s", stem, path, pairs[i][1]);
+        if (stat(header, &(struct stat){0}) == 0) return true;
+    }
+    return false;
+}
+
 static int add_folder(file_list *list, const char *folder)
 {
     DIR *entries = opendir(folder);
@@ -51,7 +69,8 @@ static int add_folder(file_list *list, const char *folder)
         char path[PATH_MAX];
         if (snprintf(path, sizeof path, "%s%s%s", folder, slash, entry->d_name) >= PATH_MAX)
             error = ENAMETOOLONG;
-        else if (entry->d_name[0] != '.' && (entry->d_type == DT_REG || !is_folder(path)))
+        else if (entry->d_name[0] != '.' && (entry->d_type == DT_REG || !is_folder(path)) &&
+                 !belongs_to_header(path))
             error = add(list, path);
     }
     closedir(entries);
@@ -115,9 +134,11 @@ outcome file_list_make(const char *files, file_list *list)
     if (error) return complain(FAILURE, "--each: cannot list \"%s\": %s", files, strerror(error));
     if (list->count == 0 && from_lines)
         return complain(FAILURE, "--each: standard input names no file");
-    if (list->count == 0)
-        return complain(FAILURE, "--each: no file %s \"%s\"",
-                        is_folder(files) ? "is in the folder" : "matches", files);
+    if (list->count == 0 && is_folder(files))
+        return complain(FAILURE,
+                        "--each: no file is in the folder \"%s\"; for its subfolders, give '%s/*'",
+                        files, files);
+    if (list->count == 0) return complain(FAILURE, "--each: no file matches \"%s\"", files);
     if (!from_lines) qsort(list->paths, list->count, sizeof(char *), by_name);
     return SUCCESS;
 }
