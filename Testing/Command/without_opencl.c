@@ -4,8 +4,7 @@
 #define VOXPIPE "LD_LIBRARY_PATH='" LIBRARY_FOLDER "/without_opencl' voxpipe "
 
 static const expectation commands[] = {
-    {VOXPIPE "run constant 9,8,7 value=2 ! gaussian 1 ! median ! statistics", 0,
-     "\"count\": 504,"},
+    {VOXPIPE "run constant 9,8,7 value=2 ! gaussian 1 ! median ! statistics", 0, "\"count\": 504,"},
     {VOXPIPE "run --devices gpu constant 2 ! statistics", 1, NULL, "built without OpenCL"},
     {"echo 'VP_PIXEL_KERNEL(k, at) { return 1; }' >k.cl && " VOXPIPE
      "run constant 4 ! kernel k.cl ! statistics",
