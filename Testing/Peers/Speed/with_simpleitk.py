@@ -173,7 +173,8 @@ RIVALS = {
     "dilate wide": exact(lambda s: itk.GrayscaleDilate(s.a, [s.wide] * 3, BOX)),
     "erode": exact(lambda s: itk.GrayscaleErode(s.a, [2] * 3, BALL)),
     "opening": exact(lambda s: itk.GrayscaleMorphologicalOpening(s.a, [1] * 3, BALL)),
-    "closing": exact(lambda s: itk.GrayscaleMorphologicalClosing(s.a, [2] * 3, BOX)),
+    # With a box, ITK leaves a few floats four units in the last place from SciPy's and ours.
+    "closing": Rival(lambda s: itk.GrayscaleMorphologicalClosing(s.a, [2] * 3, BOX), within=1e-6),
     "tophat": exact(lambda s: itk.WhiteTopHat(s.a, [3] * 3, BALL)),
     "unsharp": Rival(lambda s: itk.UnsharpMask(real(s.a), [2.0] * 3, 0.5), within=1e-2),
     "gradient": Rival(lambda s: itk.Gradient(s.a)),
