@@ -184,6 +184,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+#ifdef __SANITIZE_THREAD__
+    skip_suite("ThreadSanitizer ends a forked child that starts threads");
+#endif
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_child_gets_threads_of_its_own);
     tcase_add_test(tests, other_threads_may_be_updating);
