@@ -1,10 +1,10 @@
 /* Choosing a format, and the conventions that formats share. */
 #include "IO/format.h"
 
+#include "Core/Files/path.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/text.h"
-#include "IO/path.h"
 
 #include <errno.h>
 #include <stdlib.h>

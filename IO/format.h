@@ -5,10 +5,9 @@
 #ifndef VP_IO_FORMAT_H
 #define VP_IO_FORMAT_H
 
-#include "IO/inputs.h"
+#include "Core/Files/inputs.h"
 #include "IO/metadata.h"
 #include "IO/places.h"
-#include "IO/support.h"
 #include "IO/warnings.h"
 
 /* What a format is given to inspect a file, and fills in. */

@@ -1,11 +1,12 @@
 /* What a file says beyond its pixels and geometry. */
 #include "IO/metadata.h"
 
-#include "IO/header.h"
-#include "IO/support.h"
+#include "Core/Files/header.h"
+#include "Core/grow.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_ENTRIES = 4096 };

@@ -5,7 +5,9 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/samples.h"
-#include "IO/support.h"
+#include "IO/workers.h"
+
+#include <stdlib.h>
 
 enum { RUN_BYTES = 1 << 20 };
 

@@ -2,7 +2,7 @@
 #ifndef VP_IO_PLACES_H
 #define VP_IO_PLACES_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* All members are words, as vp_ranks_most() takes them. */
 typedef struct vp_places {

@@ -1,15 +1,16 @@
 /* The `read` filter: a source that takes its image from a file or a series in any known format. */
+#include "Core/Files/path.h"
+#include "Core/Output/recover.h"
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/plan.h"
 #include "Core/text.h"
-#include "IO/Output/recover.h"
 #include "IO/Series/series.h"
-#include "IO/path.h"
 #include "IO/space.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

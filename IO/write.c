@@ -1,18 +1,20 @@
 /* The `write` filter: puts its input into a file or a series, all or nothing, and passes it on. */
+#include "Core/Files/path.h"
+#include "Core/Output/claims.h"
+#include "Core/Output/outputs.h"
+#include "Core/Output/recover.h"
+#include "Core/Output/replace.h"
+#include "Core/Output/shared.h"
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/ranks.h"
-#include "IO/Output/recover.h"
-#include "IO/Output/shared.h"
-#include "IO/claims.h"
 #include "IO/format.h"
-#include "IO/outputs.h"
-#include "IO/path.h"
-#include "IO/replace.h"
+#include "IO/workers.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,14 +32,14 @@ typedef struct part {
 } part;
 
 typedef struct write_state {
+    vp_outputs outputs; /* first, for the vp_writer_ hooks */
     const vp_format *format;
     vp_info info; /* with the type that goes into the file */
     vp_compression compression;
     bool is_series;
     int64_t part_size[4];
 
-    /* From the first pass until `finish`; the outputs for longer, if they were committed. */
-    vp_outputs outputs;
+    /* From the first pass until `finish`. */
     int64_t rows_done, last_row; /* counted through all slices and time points */
     vp_shared_outputs shared;    /* among ranks, the files that this one writes to */
     vp_places places;            /* and the places of the pixels, unless it is a series */
@@ -443,17 +445,7 @@ static void finish(vp_filter *filter)
     write_state *state = vp_filter_state(filter);
     for (int i = 0; i < MOST_OPEN_PARTS; i++) drop_part(state, &state->parts[i]);
     vp_shared_free(&state->shared);
-    if (!state->outputs.committed) vp_outputs_free(&state->outputs);
-}
-
-static bool changed(const vp_filter *filter)
-{
-    return vp_outputs_changed(&((const write_state *)vp_filter_state(filter))->outputs);
-}
-
-static void clear(vp_filter *filter)
-{
-    vp_outputs_free(&((write_state *)vp_filter_state(filter))->outputs);
+    vp_writer_finish(filter);
 }
 
 static const vp_parameter parameters[] = {
@@ -484,8 +476,8 @@ const vp_filter_class vp_write_class = {
     .generate = generate,
     .next_pass = next_pass,
     .finish = finish,
-    .changed = changed,
-    .clear = clear,
+    .changed = vp_writer_changed,
+    .clear = vp_writer_clear,
 };
 
 vp_filter *vp_write(vp_filter *input, const char *path)

@@ -1,11 +1,12 @@
 /* List-mode files. */
 #include "list_mode.h"
 
+#include "Core/Files/file.h"
 #include "Core/checked.h"
 #include "Core/pipeline.h"
-#include "IO/support.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { VERSION = 1, EVENTS_A_READ = 1 << 15 };

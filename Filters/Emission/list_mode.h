@@ -2,7 +2,7 @@
 #ifndef VP_FILTERS_EMISSION_LIST_MODE_H
 #define VP_FILTERS_EMISSION_LIST_MODE_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 enum { VP_EVENT_FLOATS = 6, VP_EVENT_BYTES = VP_EVENT_FLOATS * sizeof(float) };
 

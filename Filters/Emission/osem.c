@@ -1,12 +1,12 @@
 /* The osem filter. Its parts are the sensitivity, unless that is given, and the solver. The
  * solver's first pass copies the sensitivity, the reconstruction replaces that image, and the last
  * pass copies it out. */
+#include "Core/Files/file.h"
+#include "Core/Files/inputs.h"
 #include "Core/budget.h"
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/nested.h"
-#include "IO/inputs.h"
-#include "IO/support.h"
 #include "sensitivity.kernels.h"
 #include "volume.h"
 

@@ -1,12 +1,12 @@
 /* Simulates an ideal cylindrical PET scanner. Each decay has random numbers of its own, and events
  * are written in the order of their decays, so the file does not depend on the threads. */
+#include "Core/Files/file.h"
+#include "Core/Output/outputs.h"
+#include "Core/Output/replace.h"
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
 #include "Filters/Tomography/scan.h"
-#include "IO/outputs.h"
-#include "IO/replace.h"
-#include "IO/support.h"
 #include "osem.h"
 
 #include <voxpipe/kernel/random.h>
@@ -29,7 +29,7 @@ static const vp_parameter parameters[] = {
 };
 
 typedef struct state {
-    vp_outputs outputs;
+    vp_outputs outputs; /* first, for the vp_writer_ hooks */
     vp_list_header header;
 } state;
 
@@ -216,21 +216,6 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     return status == VP_OK ? name_the_file(vp_outputs_commit(&own->outputs), filter) : status;
 }
 
-static void clear(vp_filter *filter)
-{
-    vp_outputs_free(&((state *)vp_filter_state(filter))->outputs);
-}
-
-static void finish(vp_filter *filter)
-{
-    if (!((const state *)vp_filter_state(filter))->outputs.committed) clear(filter);
-}
-
-static bool changed(const vp_filter *filter)
-{
-    return vp_outputs_changed(&((const state *)vp_filter_state(filter))->outputs);
-}
-
 const vp_filter_class vp_simulate_events_class = {
     VP_FILTER_CLASS,
     .name = "simulate_events",
@@ -246,9 +231,9 @@ const vp_filter_class vp_simulate_events_class = {
     .inform = inform,
     .generate = generate,
     .next_pass = next_pass,
-    .finish = finish,
-    .changed = changed,
-    .clear = clear,
+    .finish = vp_writer_finish,
+    .changed = vp_writer_changed,
+    .clear = vp_writer_clear,
 };
 
 vp_filter *vp_simulate_events(vp_filter *activity, const char *path, int64_t decays)

@@ -1,9 +1,9 @@
 /* The value of a VP_PARAMETER_TRANSFORM, from a file or another step. */
 #include "affine.h"
 
+#include "Core/Files/file.h"
 #include "Core/geometry.h"
 #include "Core/pipeline.h"
-#include "IO/file.h"
 
 #include <string.h>
 

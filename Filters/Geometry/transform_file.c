@@ -1,10 +1,11 @@
 /* Reads ITK's text transform files. */
 #include "affine.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/header.h"
 #include "Core/checked.h"
-#include "IO/header.h"
-#include "IO/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -2,7 +2,7 @@
 #ifndef VP_FILTERS_OBJECTS_CSV_H
 #define VP_FILTERS_OBJECTS_CSV_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* A line of the columns' names, which must need no quotes, and then one for each row. It is for the
  * filter's `next_pass`, and uses its threads. */

@@ -1,4 +1,9 @@
 /* A table of each object's size, place, shape and intensity, and a CSV file of it. */
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/claims.h"
+#include "Core/Output/outputs.h"
+#include "Core/Output/replace.h"
 #include "Core/builtin.h"
 #include "Core/chain.h"
 #include "Filters/Measure/keys.h"
@@ -6,11 +11,6 @@
 #include "Filters/Objects/csv.h"
 #include "Filters/Objects/lookup.h"
 #include "Filters/origin.h"
-#include "IO/claims.h"
-#include "IO/outputs.h"
-#include "IO/path.h"
-#include "IO/replace.h"
-#include "IO/support.h"
 
 /* In a second scan, an object's greatest magnitude is scaled to just below 2 to this power. */
 enum { PEAK_BITS = 62 };
@@ -23,10 +23,10 @@ static const vp_parameter parameters[] = {
 };
 
 typedef struct state {
+    vp_outputs outputs; /* first, for the vp_writer_ hooks */
+    bool is_written;    /* and waits to be committed */
     vp_inventory inventory;
     vp_lookup shifts;
-    vp_outputs outputs; /* until `finish`; for longer if they were committed */
-    bool is_written;    /* and waits to be committed */
 } state;
 
 static vp_status name_the_file(vp_status status, const vp_filter *filter)
@@ -144,25 +144,20 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     return vp_inventory_scan(job, &((state *)vp_filter_state(filter))->inventory, region);
 }
 
-static void clear(vp_filter *filter)
-{
-    vp_outputs_free(&((state *)vp_filter_state(filter))->outputs);
-}
-
 static void finish(vp_filter *filter)
 {
     state *own = vp_filter_state(filter);
     vp_inventory_free(&own->inventory);
     vp_lookup_free(&own->shifts);
     own->is_written = false;
-    if (!own->outputs.committed) clear(filter);
+    vp_writer_finish(filter);
 }
 
 /* The file is also due if the step has only been timed since. */
 static bool changed(const vp_filter *filter)
 {
     const vp_outputs *outputs = &((const state *)vp_filter_state(filter))->outputs;
-    return vp_has(filter, "path") && (!outputs->committed || vp_outputs_changed(outputs));
+    return vp_has(filter, "path") && (!outputs->committed || vp_writer_changed(filter));
 }
 
 const vp_filter_class vp_measure_class = {
@@ -202,7 +197,7 @@ const vp_filter_class vp_measure_class = {
     .next_pass = next_pass,
     .finish = finish,
     .changed = changed,
-    .clear = clear,
+    .clear = vp_writer_clear,
 };
 
 vp_filter *vp_measure(vp_filter *labels)

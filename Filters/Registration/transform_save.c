@@ -2,13 +2,13 @@
  * file only when all the update's work has succeeded. */
 #include "solver.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/claims.h"
+#include "Core/Output/outputs.h"
+#include "Core/Output/replace.h"
 #include "Core/pipeline.h"
 #include "Core/text.h"
-#include "IO/claims.h"
-#include "IO/outputs.h"
-#include "IO/path.h"
-#include "IO/replace.h"
-#include "IO/support.h"
 
 #include <stdlib.h>
 
@@ -75,21 +75,6 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
                      : name_the_file(vp_outputs_commit(vp_filter_state(filter)), filter);
 }
 
-static void clear(vp_filter *filter)
-{
-    vp_outputs_free(vp_filter_state(filter));
-}
-
-static void finish(vp_filter *filter)
-{
-    if (!((const vp_outputs *)vp_filter_state(filter))->committed) clear(filter);
-}
-
-static bool changed(const vp_filter *filter)
-{
-    return vp_outputs_changed(vp_filter_state(filter));
-}
-
 static const vp_parameter parameters[] = {
     {"path", VP_PARAMETER_TEXT, NULL, "the file", VP_PARAMETER_REQUIRED},
     {"transform", VP_PARAMETER_TRANSFORM, NULL, "the part that finds it"},
@@ -107,9 +92,9 @@ static const vp_filter_class saver_class = {
     .inform = inform,
     .generate = generate,
     .next_pass = next_pass,
-    .finish = finish,
-    .changed = changed,
-    .clear = clear,
+    .finish = vp_writer_finish,
+    .changed = vp_writer_changed,
+    .clear = vp_writer_clear,
 };
 
 vp_filter *vp_reg_add_saver(vp_filter *whole, vp_filter *solver)

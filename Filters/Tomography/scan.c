@@ -1,13 +1,12 @@
 /* Reads a scan, its volume and its stack from a filter's settings. */
 #include "scan.h"
 
+#include "Core/Files/file.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/text.h"
 #include "Core/vector.h"
-#include "IO/file.h"
-#include "IO/support.h"
 #include "orbit.h"
 #include "scan_file.h"
 

@@ -3,13 +3,14 @@
  * series or a table with columns to choose from. */
 #include "scan_file.h"
 
+#include "Core/Files/file.h"
 #include "Core/error.h"
+#include "Core/grow.h"
 #include "Core/text.h"
-#include "IO/file.h"
-#include "IO/support.h"
 
 #include <ctype.h>
 #include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -1,8 +1,8 @@
 /* The decoders for samples written as decimal numbers, and for bytes in hexadecimal. */
+#include "Core/Files/header.h"
 #include "Core/checked.h"
 #include "Core/text.h"
 #include "IO/Array/decoder.h"
-#include "IO/header.h"
 #include "IO/samples.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef VP_IO_ARRAY_DECODER_H
 #define VP_IO_ARRAY_DECODER_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 typedef struct vp_decoder_class {
     /* A decoder at `offset` of a file, or NULL if memory ran out. `type` is that of ASCII numbers.

@@ -1,10 +1,11 @@
 /* The data files that a NRRD or MetaImage header names. */
 #include "IO/Array/names.h"
 
+#include "Core/Files/path.h"
 #include "Core/error.h"
-#include "IO/path.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 #ifndef VP_IO_ARRAY_NAMES_H
 #define VP_IO_ARRAY_NAMES_H
 
+#include "Core/Files/header.h"
 #include "IO/Array/array.h"
-#include "IO/header.h"
 
 /* Whether a field's value says that the names follow, one a line: "LIST", "LIST 2" or "LIST 2D". */
 bool vp_names_follow(const char *value);

@@ -1,12 +1,14 @@
 /* The files that hold an array, seen as one run of bytes. */
 #include "IO/Array/parts.h"
 
+#include "Core/Files/path.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
-#include "IO/path.h"
+#include "Core/grow.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* An editor may add a line ending. */

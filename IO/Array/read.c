@@ -4,6 +4,9 @@
 #include "Core/geometry.h"
 #include "IO/Array/parts.h"
 #include "IO/samples.h"
+#include "IO/workers.h"
+
+#include <stdlib.h>
 
 enum { PIECE_BYTES = 1 << 19, DIRECT_PIECE_BYTES = 1 << 22 };
 

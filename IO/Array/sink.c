@@ -3,8 +3,9 @@
 
 #include "Core/checked.h"
 #include "Core/error.h"
-#include "IO/support.h"
+#include "IO/workers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { BLOCK_BYTES = 1 << 19, BLOCKS_PER_WORKER = 4, MOST_BLOCKS = 64 };

@@ -3,8 +3,8 @@
 #ifndef VP_IO_ARRAY_SINK_H
 #define VP_IO_ARRAY_SINK_H
 
+#include "Core/Files/file.h"
 #include "IO/deflate.h"
-#include "IO/file.h"
 
 /* Start from the first three members. */
 typedef struct vp_sink {

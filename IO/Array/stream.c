@@ -4,7 +4,9 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "IO/cursors.h"
-#include "IO/support.h"
+#include "IO/workers.h"
+
+#include <stdlib.h>
 
 #include <inttypes.h>
 

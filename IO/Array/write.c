@@ -1,15 +1,17 @@
 /* Writing a header and a plain array of samples. */
+#include "Core/Files/path.h"
+#include "Core/Output/replace.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/Array/sink.h"
 #include "IO/Array/writer.h"
-#include "IO/path.h"
-#include "IO/replace.h"
 #include "IO/samples.h"
+#include "IO/workers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

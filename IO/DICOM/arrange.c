@@ -7,6 +7,7 @@
 #include "IO/space.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Positions are decimal text, often of few digits. Shares are of the distance between slices. */

@@ -3,6 +3,7 @@
 #include "Core/text.h"
 #include "IO/DICOM/dicom.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_LISTED = 20 };

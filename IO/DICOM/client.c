@@ -1,9 +1,9 @@
 /* Starting the DICOM helper, and asking it. */
 #include "IO/DICOM/client.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
 #include "Core/error.h"
-#include "IO/file.h"
-#include "IO/path.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,14 +1,15 @@
 /* From one file's attributes to its samples and the places of its frames. */
+#include "Core/Files/header.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/text.h"
 #include "IO/DICOM/dicom.h"
 #include "IO/DICOM/protocol.h"
-#include "IO/header.h"
 #include "IO/space.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The pairs that hold for the whole file, or for one frame. */

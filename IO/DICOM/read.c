@@ -7,7 +7,9 @@
 #include "IO/DICOM/client.h"
 #include "IO/DICOM/dicom.h"
 #include "IO/samples.h"
+#include "IO/workers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { PREAMBLE_BYTES = 128, BAND_BYTES = 1 << 18 };

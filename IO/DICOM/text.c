@@ -5,6 +5,7 @@
 #include "IO/DICOM/dicom.h"
 
 #include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ESCAPE '\033'

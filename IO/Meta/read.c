@@ -7,6 +7,7 @@
 #include "IO/space.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -1,10 +1,12 @@
 /* Writing MetaImage headers. */
+#include "Core/Files/header.h"
+#include "Core/Files/path.h"
 #include "Core/error.h"
 #include "IO/Array/writer.h"
 #include "IO/Meta/header.h"
-#include "IO/header.h"
-#include "IO/path.h"
 #include "IO/space.h"
+
+#include <stdlib.h>
 
 #include <inttypes.h>
 

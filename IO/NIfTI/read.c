@@ -1,4 +1,5 @@
 /* The NIfTI format's table, and reading its header. */
+#include "Core/Files/path.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
@@ -6,8 +7,8 @@
 #include "IO/Array/array.h"
 #include "IO/Array/writer.h"
 #include "IO/NIfTI/header.h"
-#include "IO/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

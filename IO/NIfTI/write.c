@@ -1,7 +1,7 @@
 /* Writing NIfTI: version 1, or version 2 for an image that does not fit into that. */
+#include "Core/Files/path.h"
 #include "IO/Array/writer.h"
 #include "IO/NIfTI/header.h"
-#include "IO/path.h"
 #include "IO/space.h"
 
 #include <float.h>

@@ -2,8 +2,8 @@
 #ifndef VP_IO_NRRD_HEADER_H
 #define VP_IO_NRRD_HEADER_H
 
+#include "Core/Files/header.h"
 #include "IO/Array/array.h"
-#include "IO/header.h"
 
 enum { VP_NRRD_MOST_AXES = 16 };
 

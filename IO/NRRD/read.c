@@ -6,6 +6,7 @@
 #include "IO/Array/writer.h"
 #include "IO/NRRD/header.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

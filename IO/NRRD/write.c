@@ -1,9 +1,11 @@
 /* Writing NRRD headers. */
+#include "Core/Files/path.h"
 #include "Core/error.h"
 #include "IO/Array/writer.h"
 #include "IO/NRRD/header.h"
-#include "IO/path.h"
 #include "IO/space.h"
+
+#include <stdlib.h>
 
 #include <inttypes.h>
 

@@ -6,6 +6,7 @@
 #include "IO/PNG/codec.h"
 #include "IO/cursors.h"
 #include "IO/inflate.h"
+#include "IO/workers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "Core/geometry.h"
 #include "Core/text.h"
 #include "IO/PNG/codec.h"
+#include "IO/workers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 /* Telling the slices of a series from the stray files around them. */
+#include "Core/Files/path.h"
 #include "Core/error.h"
 #include "IO/Series/series.h"
-#include "IO/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>

@@ -1,15 +1,17 @@
 /* The files that a folder, a glob or a numbered pattern stands for. */
 #include "IO/Series/listing.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/recover.h"
 #include "Core/error.h"
-#include "IO/Output/recover.h"
-#include "IO/path.h"
-#include "IO/support.h"
+#include "Core/grow.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WILDCARDS "*?["

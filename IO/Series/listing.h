@@ -2,7 +2,7 @@
 #ifndef VP_IO_SERIES_LISTING_H
 #define VP_IO_SERIES_LISTING_H
 
-#include "IO/inputs.h"
+#include "Core/Files/inputs.h"
 
 /* Regular files that are not hidden, in natural order. Start from {0}. */
 typedef struct vp_listing {

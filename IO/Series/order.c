@@ -1,9 +1,10 @@
 /* The order of a series by the numbers in its names, and warnings where that is in doubt. */
+#include "Core/Files/path.h"
 #include "Core/error.h"
 #include "IO/Series/series.h"
-#include "IO/path.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define DIGITS "0123456789"

@@ -5,8 +5,10 @@
 #include "IO/DICOM/dicom.h"
 #include "IO/Series/series.h"
 #include "IO/space.h"
+#include "IO/workers.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct stack {

@@ -2,7 +2,7 @@
 #ifndef VP_IO_TIFF_HANDLE_H
 #define VP_IO_TIFF_HANDLE_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 #include <tiffio.h>
 

@@ -5,6 +5,7 @@
 #include "IO/TIFF/xml.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static double number(const char *tag, const char *name)

@@ -1,10 +1,12 @@
 /* The files that hold an OME-TIFF image's planes and its description. */
 #include "IO/TIFF/ome_files.h"
 
+#include "Core/Files/path.h"
 #include "Core/error.h"
+#include "Core/grow.h"
 #include "IO/TIFF/xml.h"
-#include "IO/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_XML_BYTES = 1 << 30 };

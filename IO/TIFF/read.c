@@ -3,6 +3,7 @@
 #include "Core/error.h"
 #include "IO/TIFF/header.h"
 #include "IO/inflate.h"
+#include "IO/workers.h"
 
 #include <stdlib.h>
 

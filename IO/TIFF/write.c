@@ -1,10 +1,11 @@
 /* Writing TIFF files: strips are prepared on all threads and stored as they come. Once a slice is
  * complete, libtiff writes the directories of its pages. */
+#include "Core/Files/path.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/TIFF/writer.h"
-#include "IO/path.h"
+#include "IO/workers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -65,8 +65,9 @@ endfunction()
 # ---- Images ----
 
 # What these call beyond one another is public, and comes from the library.
-file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c)
-list(REMOVE_ITEM sources IO/read.c IO/write.c IO/Output/shared.c)
+file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c
+     ${PROJECT_SOURCE_DIR}/Core/Files/*.c ${PROJECT_SOURCE_DIR}/Core/Output/*.c)
+list(REMOVE_ITEM sources IO/read.c IO/write.c Core/Output/shared.c)
 foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Core/unnamed.c
                Testing/Fuzz/fuzz.c Testing/Fuzz/support.c)
   string(MAKE_C_IDENTIFIER ${source} name)
@@ -89,7 +90,7 @@ endforeach()
 # ---- Texts, and the filters' own files ----
 
 # The linker takes from the static library only the files of which a fuzzer has no copy.
-list(FILTER shared_objects INCLUDE REGEX "/(Core_[a-z]+|IO_file|IO_header|Testing_Fuzz_support)_c.o$")
+list(FILTER shared_objects INCLUDE REGEX "/(Core_[a-z]+|Core_Files_file|Core_Files_header|Testing_Fuzz_support)_c.o$")
 set(objects ${shared_objects})
 foreach(source Core/parameter.c Core/parse.c Core/settings.c Core/getters.c Core/inform.c
                Filters/Expression/parse.c Filters/Expression/translate.c Filters/Geometry/affine.c

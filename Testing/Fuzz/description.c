@@ -4,6 +4,7 @@
 
 #include "Core/checked.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { WIDTH = 4, HEIGHT = 3, MOST_PAGES = 8, PIXELS_OFFSET = 8, DIRECTORY_BYTES = 128 };

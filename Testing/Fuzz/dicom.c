@@ -4,6 +4,7 @@
 
 #include "IO/DICOM/dicom.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_FILES = 16, FILE_BYTES = 1000 };

@@ -1,10 +1,11 @@
 /* Reading a fuzzer's input as a file, in the current folder. */
 #include "Testing/Fuzz/fuzz.h"
 
+#include "Core/Files/path.h"
 #include "Core/geometry.h"
-#include "IO/path.h"
 #include "IO/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_BYTES = 1 << 20 };

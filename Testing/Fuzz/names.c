@@ -2,9 +2,10 @@
  * file's name; those with a tilde are no images. */
 #include "Testing/Fuzz/fuzz.h"
 
+#include "Core/Files/path.h"
 #include "IO/Series/series.h"
-#include "IO/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NAMES = 12 };

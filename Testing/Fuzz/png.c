@@ -2,6 +2,7 @@
 #include "Testing/Fuzz/fuzz.h"
 
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 

@@ -1,7 +1,7 @@
 /* The private interface of the formats: writing in pieces, and the choice of BigTIFF. */
+#include "Core/Output/outputs.h"
 #include "Core/geometry.h"
 #include "IO/TIFF/writer.h"
-#include "IO/outputs.h"
 #include "Testing/IO/files.h"
 
 #include <stdlib.h>

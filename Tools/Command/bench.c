@@ -164,10 +164,12 @@ static double copy_share(const table *results, const row *timed, size_t column)
 static void print_text(const table *results)
 {
     const int64_t *size = results->input.size;
+    char times[32] = "";
+    if (size[3] > 1) snprintf(times, sizeof times, " x %lld", (long long)size[3]);
     print_wrapped(stdout, "", 0,
-                  "A noisy phantom of %lld x %lld x %lld %s, on the device. Each "
+                  "A noisy phantom of %lld x %lld x %lld%s %s, on the device. Each "
                   "time is the fastest of several. Bandwidth counts bytes read plus bytes written.",
-                  (long long)size[0], (long long)size[1], (long long)size[2],
+                  (long long)size[0], (long long)size[1], (long long)size[2], times,
                   vp_type_name(results->input.type));
     putchar('\n');
     for (size_t d = 0; d < results->device_count; d++) {

@@ -98,9 +98,8 @@ static outcome take_option(const command *chosen, size_t count, const char *cons
     if (strcmp(known->name, (option)PLUGIN_OPTION.name) == 0 &&
         vp_context_load_plugin(NULL, value) != VP_OK)
         return complain(FAILURE, "%s", vp_last_error());
-    if (strcmp(known->name, "--each") == 0 && given->values[known - chosen->options])
-        return complain(WRONG_USAGE,
-                        "--each is given twice; for more files, list them for --each -");
+    if (known->once && given->values[known - chosen->options])
+        return complain(WRONG_USAGE, "%s is given twice; %s", known->name, known->once);
     given->values[known - chosen->options] = value;
     return SUCCESS;
 }

@@ -13,6 +13,7 @@ typedef struct option {
     const char *value;   /* what help calls its value; NULL for a flag */
     const char *help;    /* a phrase, without a full stop */
     const char *context; /* the option of vp_context_set() that it sets, or NULL */
+    const char *once;    /* if it may not be repeated, what to do instead */
 } option;
 
 /* It takes effect where it stands, and may be repeated. */

@@ -219,7 +219,8 @@ const command run_command = {
             [EACH] = {"--each", "FILES",
                       "run for each file of a folder, a glob in quotes, or with - the lines of "
                       "standard input; in the steps, {} is its path, and {folder}, {name} and "
-                      "{stem} are parts of that"},
+                      "{stem} are parts of that",
+                      .once = "for more files, list them for --each -"},
             [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input"},
         },
     .execute = execute,

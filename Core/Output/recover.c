@@ -1,10 +1,10 @@
 /* Mending what a killed write has left. */
-#include "IO/Output/recover.h"
+#include "Core/Output/recover.h"
 
+#include "Core/Files/path.h"
+#include "Core/Output/replace.h"
+#include "Core/Output/stage.h"
 #include "Core/pipeline.h"
-#include "IO/Output/stage.h"
-#include "IO/path.h"
-#include "IO/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>

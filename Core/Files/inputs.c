@@ -1,11 +1,12 @@
 /* The files that an image is read from. */
-#include "IO/inputs.h"
+#include "Core/Files/inputs.h"
 
+#include "Core/Files/confine.h"
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/recover.h"
 #include "Core/error.h"
-#include "IO/Output/recover.h"
-#include "IO/confine.h"
-#include "IO/path.h"
-#include "IO/support.h"
+#include "Core/grow.h"
 
 #include <errno.h>
 #include <stdlib.h>

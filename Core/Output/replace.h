@@ -1,8 +1,8 @@
 /* The place of a file that is to be written, and what is there now. */
-#ifndef VP_IO_REPLACE_H
-#define VP_IO_REPLACE_H
+#ifndef VP_CORE_OUTPUT_REPLACE_H
+#define VP_CORE_OUTPUT_REPLACE_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* `path` with its links followed, even to a file that does not exist yet, unlike realpath(). The
  * caller frees the result; NULL on failure. */

@@ -1,8 +1,8 @@
 /* Opening a stranger's file without leaving its folder. */
-#ifndef VP_IO_CONFINE_H
-#define VP_IO_CONFINE_H
+#ifndef VP_CORE_FILES_CONFINE_H
+#define VP_CORE_FILES_CONFINE_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* As vp_file_open(). The first `folder_bytes` of `path` are empty or end in a slash, and are
  * trusted. The rest may hold no ".." and lead through no symbolic link. */

@@ -1,9 +1,9 @@
 /* The files of a write by several ranks. Rank 0 stages all of them, as it would by itself, and
  * later commits them. In between, each rank opens those that hold its portion. */
-#ifndef VP_IO_OUTPUT_SHARED_H
-#define VP_IO_OUTPUT_SHARED_H
+#ifndef VP_CORE_OUTPUT_SHARED_H
+#define VP_CORE_OUTPUT_SHARED_H
 
-#include "IO/outputs.h"
+#include "Core/Output/outputs.h"
 
 typedef struct vp_shared_outputs {
     char *paths; /* of the staged files in their order, each ending in a zero; NULL until shared */

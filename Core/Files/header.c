@@ -1,5 +1,5 @@
 /* Text headers as people edit them. */
-#include "IO/header.h"
+#include "Core/Files/header.h"
 
 #include "Core/checked.h"
 #include "Core/error.h"

@@ -1,9 +1,9 @@
 /* Text headers as people edit them: any line ending, a byte-order mark, blanks anywhere. */
-#ifndef VP_IO_HEADER_H
-#define VP_IO_HEADER_H
+#ifndef VP_CORE_FILES_HEADER_H
+#define VP_CORE_FILES_HEADER_H
 
+#include "Core/Files/file.h"
 #include "Core/text.h"
-#include "IO/file.h"
 
 /* Start from {.file = ...}, and free() `line`. */
 typedef struct vp_lines {

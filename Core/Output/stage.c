@@ -1,5 +1,5 @@
 /* Making, locking and removing the hidden folder of a write. */
-#include "IO/Output/stage.h"
+#include "Core/Output/stage.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,17 +6,18 @@
  *
  * With several folders, the first one's mark decides. Its record names the others and theirs name
  * it, so whichever is recovered first passes the decision on. */
-#include "IO/Output/commit.h"
+#include "Core/Output/commit.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/recover.h"
+#include "Core/Output/replace.h"
 #include "Core/pipeline.h"
 #include "Core/text.h"
-#include "IO/Output/recover.h"
-#include "IO/path.h"
-#include "IO/replace.h"
-#include "IO/support.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 /* Mending what a killed write has left. commit.c says why this gives all old files or all new. */
-#ifndef VP_IO_OUTPUT_RECOVER_H
-#define VP_IO_OUTPUT_RECOVER_H
+#ifndef VP_CORE_OUTPUT_RECOVER_H
+#define VP_CORE_OUTPUT_RECOVER_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* The files that a reader is after. */
 typedef struct vp_need {

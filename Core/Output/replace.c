@@ -1,9 +1,9 @@
 /* The place of a file that is to be written. */
-#include "IO/replace.h"
+#include "Core/Output/replace.h"
 
+#include "Core/Files/path.h"
 #include "Core/error.h"
 #include "Core/unnamed.h"
-#include "IO/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

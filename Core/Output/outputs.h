@@ -1,8 +1,8 @@
 /* The files of one write, which take their places together or not at all. */
-#ifndef VP_IO_OUTPUTS_H
-#define VP_IO_OUTPUTS_H
+#ifndef VP_CORE_OUTPUT_OUTPUTS_H
+#define VP_CORE_OUTPUT_OUTPUTS_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* Start from {0}, or from the first three members. */
 typedef struct vp_outputs {
@@ -24,9 +24,13 @@ vp_status vp_outputs_close(vp_outputs *outputs);
 /* Puts the files in place, in the order of their adding. A failure brings the old back. */
 vp_status vp_outputs_commit(vp_outputs *outputs);
 
-/* Whether a committed file is gone or has been touched. */
-bool vp_outputs_changed(const vp_outputs *outputs);
 /* Removes what was not committed. */
 void vp_outputs_free(vp_outputs *outputs);
+
+/* Hooks for a filter whose state begins with its vp_outputs. Those that were committed outlast the
+ * update, so that the filter notices when its files are gone. */
+void vp_writer_finish(vp_filter *filter);
+bool vp_writer_changed(const vp_filter *filter);
+void vp_writer_clear(vp_filter *filter);
 
 #endif

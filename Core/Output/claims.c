@@ -1,14 +1,15 @@
 /* The places that an update's steps are going to fill. */
-#include "IO/claims.h"
+#include "Core/Output/claims.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/replace.h"
 #include "Core/error.h"
 #include "Core/plan.h"
-#include "IO/path.h"
-#include "IO/replace.h"
-#include "IO/support.h"
 
 #include <errno.h>
 #include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Files are replaced by renaming, so a place is a name in a folder, and hard links are apart. */

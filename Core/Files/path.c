@@ -1,5 +1,5 @@
 /* File names. */
-#include "IO/path.h"
+#include "Core/Files/path.h"
 
 #include <inttypes.h>
 #include <stdio.h>

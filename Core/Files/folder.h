@@ -1,6 +1,6 @@
 /* Folders that are held by a descriptor, so that nothing can swap their names meanwhile. */
-#ifndef VP_IO_FOLDER_H
-#define VP_IO_FOLDER_H
+#ifndef VP_CORE_FILES_FOLDER_H
+#define VP_CORE_FILES_FOLDER_H
 
 /* A descriptor, or -1 with errno. The folder need not be readable. */
 int vp_folder_open(const char *path);

@@ -1,8 +1,8 @@
 /* The places that an update's steps are going to fill, so that no two fill the same. */
-#ifndef VP_IO_CLAIMS_H
-#define VP_IO_CLAIMS_H
+#ifndef VP_CORE_OUTPUT_CLAIMS_H
+#define VP_CORE_OUTPUT_CLAIMS_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 typedef struct vp_claims vp_claims;
 

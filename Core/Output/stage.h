@@ -10,10 +10,10 @@
  *
  * A stage may have come out of a stranger's archive, so no link in one is ever followed.
  * What returns an int gives 0 or an errno value. */
-#ifndef VP_IO_OUTPUT_STAGE_H
-#define VP_IO_OUTPUT_STAGE_H
+#ifndef VP_CORE_OUTPUT_STAGE_H
+#define VP_CORE_OUTPUT_STAGE_H
 
-#include "IO/folder.h"
+#include "Core/Files/folder.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,16 +1,18 @@
 /* The files of one write, from their making to their commit. */
-#include "IO/Output/commit.h"
+#include "Core/Output/commit.h"
 
+#include "Core/Files/file.h"
+#include "Core/Files/path.h"
+#include "Core/Output/recover.h"
+#include "Core/Output/replace.h"
 #include "Core/error.h"
+#include "Core/grow.h"
 #include "Core/unnamed.h"
-#include "IO/Output/recover.h"
-#include "IO/path.h"
-#include "IO/replace.h"
-#include "IO/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -190,8 +192,9 @@ vp_status vp_outputs_commit(vp_outputs *outputs)
     return status;
 }
 
-bool vp_outputs_changed(const vp_outputs *outputs)
+bool vp_writer_changed(const vp_filter *filter)
 {
+    const vp_outputs *outputs = vp_filter_state(filter);
     for (size_t i = 0; outputs->committed && i < outputs->count; i++)
         if (!vp_path_is_unchanged(outputs->files[i].path, &outputs->files[i].stamp)) return true;
     return false;
@@ -207,4 +210,14 @@ void vp_outputs_free(vp_outputs *outputs)
     free(outputs->files);
     free(outputs->folders);
     *outputs = (vp_outputs){0};
+}
+
+void vp_writer_clear(vp_filter *filter)
+{
+    vp_outputs_free(vp_filter_state(filter));
+}
+
+void vp_writer_finish(vp_filter *filter)
+{
+    if (!((const vp_outputs *)vp_filter_state(filter))->committed) vp_writer_clear(filter);
 }

@@ -1,12 +1,13 @@
 /* Tells the ranks where the files of a write are staged, and opens them there. */
-#include "IO/Output/shared.h"
+#include "Core/Output/shared.h"
 
+#include "Core/Files/path.h"
+#include "Core/Output/commit.h"
+#include "Core/grow.h"
 #include "Core/ranks.h"
-#include "IO/Output/commit.h"
-#include "IO/path.h"
-#include "IO/support.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* File names. What returns a `char *` leaves it to the caller to free; NULL if memory ran out. */
-#ifndef VP_IO_PATH_H
-#define VP_IO_PATH_H
+#ifndef VP_CORE_FILES_PATH_H
+#define VP_CORE_FILES_PATH_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
 /* Opening a path one name at a time, so that none can be swapped between its check and use. */
-#include "IO/confine.h"
+#include "Core/Files/confine.h"
 
+#include "Core/Files/folder.h"
 #include "Core/error.h"
-#include "IO/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

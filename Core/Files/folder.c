@@ -1,5 +1,5 @@
 /* Folders that are held by a descriptor. */
-#include "IO/folder.h"
+#include "Core/Files/folder.h"
 
 #include <dirent.h>
 #include <errno.h>

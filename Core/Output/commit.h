@@ -1,9 +1,9 @@
 /* Putting several files in their places as one. */
-#ifndef VP_IO_OUTPUT_COMMIT_H
-#define VP_IO_OUTPUT_COMMIT_H
+#ifndef VP_CORE_OUTPUT_COMMIT_H
+#define VP_CORE_OUTPUT_COMMIT_H
 
-#include "IO/Output/stage.h"
-#include "IO/outputs.h"
+#include "Core/Output/outputs.h"
+#include "Core/Output/stage.h"
 
 /* A write has several only where symbolic links lead elsewhere. */
 typedef struct vp_output_folder {

@@ -1,9 +1,9 @@
 /* The files that an image is read from. None stays open between calls, so each is stamped when it
  * is first opened, and is refused later if it has changed. */
-#ifndef VP_IO_INPUTS_H
-#define VP_IO_INPUTS_H
+#ifndef VP_CORE_FILES_INPUTS_H
+#define VP_CORE_FILES_INPUTS_H
 
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 /* Start from {0}, or from the first three members. Any thread may open and close files while none
  * is adding one. */

@@ -1,8 +1,8 @@
 /* Open files, read and written by position so that threads can share one descriptor.
  *
  * Failures here and in the formats give only the cause. `read` and `write` add the path. */
-#ifndef VP_IO_FILE_H
-#define VP_IO_FILE_H
+#ifndef VP_CORE_FILES_FILE_H
+#define VP_CORE_FILES_FILE_H
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -37,5 +37,24 @@ vp_status vp_file_check_range(const vp_file *file, uint64_t offset, uint64_t byt
 
 /* VP_ERR_IO with the system's words for `error`, an errno value. */
 vp_status vp_fail_system(int error);
+
+static inline vp_status vp_fail_changed(void)
+{
+    vp_fail(VP_ERR_IO, "the file changed during the update");
+    return VP_ERR_IO;
+}
+
+/* Unless `status` is VP_OK or a cancel, puts `what "path": ` before this thread's message. */
+static inline vp_status vp_blame_file(vp_status status, const char *what, const char *path)
+{
+    if (status != VP_OK && status != VP_ERR_CANCELLED)
+        vp_fail(status, "%s \"%s\": %s", what, path, vp_last_error());
+    return status;
+}
+
+static inline bool vp_host_is_little_endian(void)
+{
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+}
 
 #endif

@@ -1,5 +1,5 @@
 /* Open files, read and written by position. */
-#include "IO/file.h"
+#include "Core/Files/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
