@@ -12,11 +12,12 @@ typedef struct vp_checksum {
     uint64_t bytes;
 } vp_checksum;
 
-enum { VP_DEFLATE_MOST_BLOCK_BYTES = 1 << 30, VP_DEFLATE_FRAME_BYTES = 10 };
+enum { VP_DEFLATE_FRAME_BYTES = 10 };
 
 /* The room that a block's result may need. */
 size_t vp_deflate_bound(size_t bytes);
-/* `*scratch` starts as NULL, serves one thread at a time, and is freed with free(). */
+/* `*scratch` starts as NULL, serves one thread at a time, and is freed with free(). A block has
+ * at most 1 GiB. */
 vp_status vp_deflate_block(vp_wrapper wrapper, void **scratch, const void *in, size_t in_bytes,
                            void *out, size_t *out_bytes, vp_checksum *checksum);
 

@@ -27,11 +27,6 @@ typedef struct vp_ct_scan {
 
 /* ---- From a filter's settings ---- */
 
-/* Rows for a parameter table, with their names for vp_part_inherit(). scan_parameters.h has:
- *   VP_CT_SCAN_PARAMETERS, VP_CT_SCAN_NAMES       geometry arc angles sod sdd pixel center ...
- *   VP_CT_VOLUME_PARAMETERS, VP_CT_VOLUME_NAMES   size spacing
- *   VP_CT_STACK_PARAMETERS, VP_CT_STACK_NAMES     views detector */
-
 /* For `inform` in a filter that makes projections: sets the size and geometry of `stack`, and
  * reads the scan. By default the detector has the pixels of `volume`, magnified, which may be in
  * any unit. It refuses center=auto. Clear the scan after a failure too. */

@@ -5,9 +5,9 @@
 #include <float.h>
 #include <voxpipe/filter.h>
 
+/* For vp_part_inherit(). */
 #define VP_CT_SCAN_NAMES "geometry arc angles sod sdd pixel center center_row tilt vectors"
 #define VP_CT_VOLUME_NAMES "size spacing"
-#define VP_CT_STACK_NAMES "views detector"
 
 /* clang-format off */
 #define VP_CT_CIRCLE_PARAMETERS                                                                    \

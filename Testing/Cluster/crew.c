@@ -1,3 +1,4 @@
+/* Ranks as threads, and the exchange between them. */
 #include "crew.h"
 
 #include <inttypes.h>

@@ -13,8 +13,7 @@ typedef enum fault_kind {
     FAULT_LATE,   /* a command that is accepted, does nothing, and fails its event */
     /* As FAULT_OPENCL, but only those after which a device is still of use. Loading the programs
      * for a new one takes far longer than a run. */
-    FAULT_REFUSAL,
-    FAULT_KINDS
+    FAULT_REFUSAL
 } fault_kind;
 
 /* Fails call number `n`, from 1, and if the fault `lasts`, all after it. With 0, none fails. Until
