@@ -4,6 +4,7 @@
 
 #include "Filters/level.h"
 
+#include <string.h>
 #ifdef __SSE2__
 #include <immintrin.h>
 #endif
@@ -15,6 +16,46 @@ typedef int32_t ints __attribute__((vector_size(VP_VECTOR_BYTES)));
 VP_INLINE floats splat(float value)
 {
     return value - (floats){0};
+}
+
+VP_INLINE floats load(const float *from)
+{
+    floats value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+VP_INLINE void store(float *to, floats value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+VP_INLINE floats counting_from(float first)
+{
+    static const float counts[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return first + load(counts);
+}
+
+VP_INLINE floats root(floats values)
+{
+#if VP_VECTOR_BYTES == 64
+    return _mm512_sqrt_ps(values);
+#elif VP_VECTOR_BYTES == 32
+    return _mm256_sqrt_ps(values);
+#else
+    return (floats){sqrtf(values[0]), sqrtf(values[1]), sqrtf(values[2]), sqrtf(values[3])};
+#endif
+}
+
+VP_INLINE floats gather(const float *from, ints index)
+{
+#if VP_VECTOR_BYTES == 64
+    return _mm512_i32gather_ps((__m512i)index, from, 4);
+#elif VP_VECTOR_BYTES == 32
+    return _mm256_i32gather_ps(from, (__m256i)index, 4);
+#else
+    return (floats){from[index[0]], from[index[1]], from[index[2]], from[index[3]]};
+#endif
 }
 
 /* What the levels define below:

@@ -4,49 +4,17 @@
 
 #include "Filters/floats.h"
 
-#include <string.h>
-
 #define VP_BUFFER const float *
-
-VP_INLINE floats load(const float *from)
-{
-    floats value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
-VP_INLINE void store(float *to, floats value)
-{
-    memcpy(to, &value, sizeof value);
-}
 
 /* Each lane's x, if the first one's is `x`. */
 VP_INLINE floats columns(int x)
 {
-    static const float counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return load(counting) + (float)x;
+    return counting_from((float)x);
 }
 
 VP_INLINE ints whole(floats value)
 {
     return __builtin_convertvector(value, ints);
-}
-
-VP_INLINE floats root(floats value)
-{
-    for (int i = 0; i < LANES; i++) value[i] = sqrtf(value[i]);
-    return value;
-}
-
-VP_INLINE floats gather(const float *from, ints index)
-{
-#if VP_VECTOR_BYTES == 64
-    return _mm512_i32gather_ps((__m512i)index, from, 4);
-#elif VP_VECTOR_BYTES == 32
-    return _mm256_i32gather_ps(from, (__m256i)index, 4);
-#else
-    return (floats){from[index[0]], from[index[1]], from[index[2]], from[index[3]]};
-#endif
 }
 
 /* The samples at `index` and after it, fetched together, which halves the loads. */

@@ -12,19 +12,12 @@
 #define quotient(a, b) ((a) / (b))
 
 #if VP_VECTOR_BYTES == 64
-#define root _mm512_sqrt_ps
 #define least_bits(a, b) ((ints)_mm512_min_epi32((__m512i)(a), (__m512i)(b)))
 #define any_set(bits) (_mm512_test_epi32_mask((__m512i)(bits), (__m512i)(bits)) != 0)
 #elif VP_VECTOR_BYTES == 32
-#define root _mm256_sqrt_ps
 #define least_bits(a, b) ((ints)_mm256_min_epi32((__m256i)(a), (__m256i)(b)))
 #define any_set(bits) (!_mm256_testz_si256((__m256i)(bits), (__m256i)(bits)))
 #else
-VP_INLINE floats root(floats a)
-{
-    return (floats){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
-}
-
 VP_INLINE ints least_bits(ints a, ints b)
 {
     return b + ((a - b) & (a < b));
@@ -53,13 +46,6 @@ typedef struct copy {
     uint64_t edges[3][2]; /* those at each face of a whole tile */
     _Alignas(floats) float times[LANES + MOST_ROWS * PITCH];
 } copy;
-
-VP_INLINE floats load(const float *from)
-{
-    floats values;
-    memcpy(&values, from, sizeof values);
-    return values;
-}
 
 VP_INLINE floats load_row(const float *from, ptrdiff_t step, int count, float beyond)
 {

@@ -4,30 +4,10 @@
 
 #include "Filters/floats.h"
 
-#include <string.h>
-
-VP_INLINE floats load(const float *from)
-{
-    floats values;
-    memcpy(&values, from, sizeof values);
-    return values;
-}
-
-VP_INLINE void store(float *to, floats values)
-{
-    memcpy(to, &values, sizeof values);
-}
-
 VP_INLINE void store_whole(int *to, floats values)
 {
     const ints whole = __builtin_convertvector(values, ints);
     memcpy(to, &whole, sizeof whole);
-}
-
-VP_INLINE floats counting_from(float first)
-{
-    static const float counts[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return first + load(counts);
 }
 
 /* NaN gives `low`. */
@@ -52,6 +32,7 @@ VP_INLINE floats weights(floats places, floats voxels)
     return at_least(1 - magnitudes(places - voxels), 0);
 }
 
+/* Unlike gather(), it loads lane by lane on every level. */
 VP_INLINE floats gathered(const float *line, ints places)
 {
     floats values;

@@ -45,8 +45,8 @@ typedef struct gathered {
     alignas(64) float fractions[3][BLOCK], pairs[4][BLOCK][2];
 } gathered;
 
-static void gather(gathered *restrict out, const float *restrict points, const float *stage,
-                   const int32_t size[3], const vp_reg_pose *pose)
+static void gather_pixels(gathered *restrict out, const float *restrict points, const float *stage,
+                          const int32_t size[3], const vp_reg_pose *pose)
 {
     alignas(64) int32_t places[BLOCK];
     const vp_reg_pose own = *pose;
@@ -78,7 +78,7 @@ VP_INLINE void corners_of(const gathered *all, int i, float corners[8])
 static void look(float *points, const float *stage, const int32_t size[3], const vp_reg_pose *pose)
 {
     gathered all;
-    gather(&all, points, stage, size, pose);
+    gather_pixels(&all, points, stage, size, pose);
     for (int i = 0; i < BLOCK; i++) {
         float corners[8];
         corners_of(&all, i, corners);
@@ -92,7 +92,7 @@ static void warp(float *restrict warped, const float *restrict points, const flo
 {
     const vp_reg_rule own = *rule;
     gathered all;
-    gather(&all, points, stage, size, pose);
+    gather_pixels(&all, points, stage, size, pose);
     for (int i = 0; i < BLOCK; i++) {
         float corners[8], out[4];
         corners_of(&all, i, corners);
@@ -119,13 +119,6 @@ static void count(vp_reg_windows *histogram, const float *points, const float *w
         memcpy(&window, weights[i], sizeof window);
         histogram[cells[i]] += window;
     }
-}
-
-VP_INLINE floats load(const float *from)
-{
-    floats values;
-    memcpy(&values, from, sizeof values);
-    return values;
 }
 
 /* `factors` is three planes. */

@@ -138,8 +138,8 @@ INLINE int place_windows(vp_ct_form form, const group *tiles, const vp_ct_patch 
 
 INLINE taps pick_taps(const float *window, ptrdiff_t pitch, floats index)
 {
-    const floats top = load(window), middle = load(window + pitch),
-                 bottom = load(window + 2 * pitch);
+    const floats top = load_once(window), middle = load_once(window + pitch),
+                 bottom = load_once(window + 2 * pitch);
     const ints left = (ints)index, right = left + 1;
     return (taps){{pick2(top, middle, left), pick2(top, middle, right), pick2(middle, bottom, left),
                    pick2(middle, bottom, right)}};
@@ -208,7 +208,7 @@ INLINE void pick_tile(vp_ct_form form, const group *tiles, const vp_ct_patch *pa
         const ints left = (ints)(column + placed->bias[0][tile]), right = left + 1;
         const float *window = pixels + placed->start[0][tile];
         for (int z = 0; z < depth; z++, window += pitch) {
-            const floats line = load(window);
+            const floats line = load_once(window);
             sums[z] = add_pair(sums[z], pick(line, left), pick(line, right), across);
         }
         return;
@@ -294,7 +294,7 @@ INLINE floats spread(const float *from, bool by_row, ptrdiff_t step)
     float lanes[LANES];
     for (int lane = 0; lane < LANES; lane++)
         lanes[lane] = from[step * (by_row ? lane / TILE_WIDTH : lane % TILE_WIDTH)];
-    return load(lanes);
+    return load_once(lanes);
 }
 
 LOOP void describe_group(const vp_ct_block *block, int x, int y, group *tiles)
