@@ -18,7 +18,7 @@ static inline vp_status vp_bounds_check(const vp_filter *filter)
 }
 
 /* The same for the ends of a window, where an infinite one stands for the samples' own. */
-static inline vp_status vp_window_check(const vp_filter *filter)
+static inline vp_status vp_bounds_check_ends(const vp_filter *filter)
 {
     if (vp_get_number(filter, "lower") == INFINITY || vp_get_number(filter, "upper") == -INFINITY)
         return vp_fail(VP_ERR_ARGUMENT, "lower=inf and upper=-inf leave no finite value");

@@ -21,12 +21,13 @@
 #define VP_DECLARE_LEVELS(type, name) extern const type name##_baseline, name##_avx2, name##_avx512
 
 #ifdef __x86_64__
-#define VP_FOR_JOB(name, job)                                                                      \
-    (vp_job_vector_bytes(job) == 64   ? &name##_avx512                                             \
-     : vp_job_vector_bytes(job) == 32 ? &name##_avx2                                               \
-                                      : &name##_baseline)
+#define VP_FOR_VECTORS(name, bytes)                                                                \
+    ((bytes) == 64 ? &name##_avx512 : (bytes) == 32 ? &name##_avx2 : &name##_baseline)
 #else
-#define VP_FOR_JOB(name, job) (&name##_baseline)
+#define VP_FOR_VECTORS(name, bytes) (&name##_baseline)
 #endif
+#define VP_FOR_JOB(name, job) VP_FOR_VECTORS(name, vp_job_vector_bytes(job))
+/* For work between passes, which has no job. */
+#define VP_FOR_CONTEXT(name, context) VP_FOR_VECTORS(name, 16 << (context)->simd)
 
 #endif

@@ -2,6 +2,7 @@
 #include "distance.h"
 
 #include "Core/builtin.h"
+#include "Filters/parts.h"
 
 #include <voxpipe/opencl.h>
 
@@ -93,12 +94,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     const state *own = vp_filter_state(filter);
-    vp_filter *last = vp_filter_input(filter, 0);
-    if (vp_filter_input_info(filter, 0)->type != VP_U8) {
-        last = vp_threshold(last, 0, 0);
-        vp_set_number(last, "inside", 0);
-        vp_set_number(last, "outside", 1);
-    }
+    vp_filter *last = vp_part_mask(filter, 0);
     for (int axis = 0; axis < 3; axis++) {
         if (axis > 0 && outline->info->size[axis] == 1) continue;
         last = vp_part_new(filter, &part_class, last);

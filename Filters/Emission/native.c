@@ -101,22 +101,13 @@ static vp_status iterate(work *all, vp_osem_result *result)
     return status;
 }
 
-static const vp_bundle_loops *loops_for(const vp_context *context)
-{
-#ifdef __x86_64__
-    if (context->simd == VP_SIMD_AVX512) return &vp_bundle_loops_avx512;
-    if (context->simd == VP_SIMD_AVX2) return &vp_bundle_loops_avx2;
-#endif
-    (void)context;
-    return &vp_bundle_loops_baseline;
-}
-
 vp_status vp_osem_natively(const vp_osem_problem *problem, vp_osem_result *result)
 {
     vp_context *context = problem->filter->pipeline->context;
     const int *size = problem->grid.size;
     int64_t start = vp_nanoseconds();
-    work all = {problem, (int64_t)size[0] * size[1] * size[2], loops_for(context),
+    work all = {problem, (int64_t)size[0] * size[1] * size[2],
+                VP_FOR_CONTEXT(vp_bundle_loops, context),
                 .longest_path = (size_t)size[0] + (size_t)size[1] + (size_t)size[2]};
     vp_buffer errors = {0};
     result->image = vp_image_make(context, vp_image_info(problem->sensitivity));

@@ -3,6 +3,7 @@
 #include "program.h"
 
 #include "Core/builtin.h"
+#include "Core/error.h"
 
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
@@ -35,7 +36,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         own->has_angles |= code >= VP_EXPR_sin && code <= VP_EXPR_tan;
     }
     own->kernel = vp_expr_translate(&own->program);
-    return own->kernel ? VP_OK : vp_fail(VP_ERR_MEMORY, "out of memory");
+    return own->kernel ? VP_OK : vp_fail_memory();
 }
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)

@@ -1,6 +1,7 @@
 /* The flood's first and last parts, which pack pixels into words and unpack them. */
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Filters/parts.h"
 #include "flood_pack_text.h"
 #include "rule.h"
 #include "words.h"
@@ -203,13 +204,7 @@ static const vp_filter_class unpack_class = {
 
 vp_filter *vp_part_pack(vp_filter *whole, vp_packing packing)
 {
-    vp_filter *pixels = vp_filter_input(whole, 0);
-    if (vp_filter_input_info(whole, 0)->type != VP_U8) {
-        pixels = vp_threshold(pixels, 0, 0);
-        vp_set_number(pixels, "inside", 0);
-        vp_set_number(pixels, "outside", 1);
-    }
-    vp_filter *words = vp_part_new(whole, &pack_class, pixels);
+    vp_filter *words = vp_part_new(whole, &pack_class, vp_part_mask(whole, 0));
     vp_set_number(words, "packing", packing);
     return words;
 }

@@ -133,19 +133,9 @@ static vp_status unite(vp_runs *runs)
     return status == VP_OK ? run_stage(runs, runs->loops->join_pieces) : status;
 }
 
-static const vp_unite_loops *loops_for(vp_simd level)
-{
-#ifdef __x86_64__
-    if (level == VP_SIMD_AVX512) return &vp_unite_loops_avx512;
-    if (level == VP_SIMD_AVX2) return &vp_unite_loops_avx2;
-#endif
-    (void)level;
-    return &vp_unite_loops_baseline;
-}
-
 vp_status vp_runs_unite(vp_runs *runs, vp_image *words, vp_intent intent)
 {
-    runs->loops = loops_for(runs->filter->pipeline->context->simd);
+    runs->loops = VP_FOR_CONTEXT(vp_unite_loops, runs->filter->pipeline->context);
     /* A slab has at least one row, and numbers its runs in 32 bits. */
     if (words->info.size[0] > ((int64_t)1 << 32) / VP_WORD_PIXELS)
         return vp_fail(VP_ERR_UNSUPPORTED, "a row may have at most 2^32 pixels");

@@ -40,7 +40,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                        question->percent_count, MOST_PERCENTILES);
     outline->passes = vp_census_scans(question);
     outline->cost = 20.0 * outline->passes;
-    return vp_window_check(filter);
+    return vp_bounds_check_ends(filter);
 }
 
 static void add_column(vp_data_table *table, const char *name, vp_type type, const void *values)

@@ -23,7 +23,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     const char *path = vp_get_text(filter, "path"), *extension = strrchr(path, '.');
     if (!extension || strcasecmp(extension, ".png") != 0)
         return vp_fail(VP_ERR_ARGUMENT, "a preview is a PNG, so \"%s\" must end in .png", path);
-    return vp_window_check(filter);
+    return vp_bounds_check_ends(filter);
 }
 
 /* The middle time point's middle slice across an axis, or all of it for an axis of 3. */

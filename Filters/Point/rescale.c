@@ -113,7 +113,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     (void)outline;
     double percents[2];
     size_t count = vp_get_numbers(filter, "percentiles", percents, 2);
-    if (count == 0) return vp_window_check(filter);
+    if (count == 0) return vp_bounds_check_ends(filter);
     if (count != 2 || percents[0] > percents[1])
         return vp_fail(VP_ERR_ARGUMENT, "percentiles=%s is not allowed: give two, the lesser first",
                        vp_get_text(filter, "percentiles"));

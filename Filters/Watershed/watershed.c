@@ -4,6 +4,7 @@
 
 #include "Core/builtin.h"
 #include "Core/pipeline.h"
+#include "Filters/Flood/flood.h"
 #include "Filters/origin.h"
 
 #include <voxpipe/opencl.h>
@@ -13,7 +14,7 @@ typedef enum marker_kind { KIND_AUTO, KIND_LABELS, KIND_MASK } marker_kind;
 
 static bool is_full(const vp_filter *filter)
 {
-    return vp_get_number(filter, "connectivity") != 0;
+    return vp_connectivity_of(filter) == VP_FLOOD_FULL;
 }
 
 static marker_kind kind_of(const vp_filter *filter)
@@ -133,7 +134,7 @@ static const vp_parameter parameters[] = {
      VP_PARAMETER_REQUIRED},
     {"mask", VP_PARAMETER_INPUT, NULL, "only its non-zero pixels are flooded"},
     {"invert", VP_PARAMETER_BOOLEAN, "false", "floods from the peaks down, as for a distance map"},
-    {"connectivity", VP_PARAMETER_CHOICE, "face", "which pixels touch", .choices = "face|full"},
+    VP_CONNECTIVITY_PARAMETER("which pixels touch"),
     {"marker_kind", VP_PARAMETER_CHOICE, "auto", "what the markers are",
      .choices = "auto|labels|mask"},
     {0},
