@@ -27,24 +27,28 @@ typedef struct vp_ct_scan {
 
 /* ---- From a filter's settings ---- */
 
-/* For `inform` in a filter that makes projections: sets the size and geometry of `stack`, and
- * reads the scan. By default the detector has the pixels of `volume`, magnified, which may be in
- * any unit. It refuses center=auto. Clear the scan after a failure too. */
-vp_status vp_ct_stack(const vp_filter *filter, const vp_info *volume, vp_info *stack,
-                      vp_ct_scan *scan);
-
 /* For `inform`. `stack` is the projections: column, row, view. Its spacing is the default pixel.
  * Clear the scan after a failure too. */
 vp_status vp_ct_scan_read(const vp_filter *filter, const vp_info *stack, vp_ct_scan *scan);
 void vp_ct_scan_clear(vp_ct_scan *scan);
+/* Sets only `sod` and `sdd`, for a cone. The suffix px multiplies `pixel`, which is in mm. */
+vp_status vp_ct_scan_distances(const vp_filter *filter, double pixel, vp_ct_scan *scan);
 /* Replaces `count` lengths in mm if the parameter is set. The suffix px multiplies them. */
 vp_status vp_ct_get_mm(const vp_filter *filter, const char *parameter, size_t count, double *mm);
 /* The `changed` and `clear` hooks of a filter whose state begins with its scan. The first tells
  * whether the file of angles or vectors is no longer the one that was read. */
 bool vp_ct_file_changed(const vp_filter *filter);
 void vp_ct_clear_state(vp_filter *filter);
+
+/* ---- The grids ---- */
+
 /* Sets the size, spacing, origin, direction and unit of the volume that the settings ask for. */
 vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info *volume);
+/* For `inform` in a filter that makes projections: sets the size and geometry of `stack`, and
+ * reads the scan. By default the detector has the pixels of `volume`, magnified, which may be in
+ * any unit. It refuses center=auto. Clear the scan after a failure too. */
+vp_status vp_ct_stack(const vp_filter *filter, const vp_info *volume, vp_info *stack,
+                      vp_ct_scan *scan);
 
 /* ---- A 2D input, which is a sinogram of column and view ---- */
 
