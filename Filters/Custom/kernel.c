@@ -1,14 +1,14 @@
 /* The `kernel` step: a user's per-pixel kernel, from a file. */
+#include "Core/Files/file.h"
 #include "Core/builtin.h"
 #include "Core/checked.h"
+#include "Core/error.h"
 #include "Core/pipeline.h"
 #include "Core/source.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_BYTES = 1 << 20, PREFACE_BYTES = 256 };
 
@@ -25,8 +25,8 @@ static const vp_parameter parameters[] = {
     {"radius", VP_PARAMETER_RADIUS, NULL,
      "how far it reads; 1 by default if it names neighbours, such as vp_left()", 0, 0,
      VP_MAX_RADIUS},
-    {"args", VP_PARAMETER_TEXT, NULL,
-     "numbers with commas between them, for vp_arg() and vp_integer()"},
+    {"args", VP_PARAMETER_NUMBER, NULL, "what vp_arg() and vp_integer() give", VP_PARAMETER_LIST,
+     NAN, NAN},
     {"with", VP_PARAMETER_INPUT, NULL, "a second input, for vp_in(at, 1)"},
     VP_BORDER_PARAMETERS,
     {0},
@@ -42,30 +42,49 @@ static int write_preface(const char *path, char *text)
     return snprintf(text, PREFACE_BYTES, "#line 1 \"%s\"\n", name);
 }
 
-static vp_status load(const char *path, kernel_state *state)
+static vp_status read_text(const vp_file *file, kernel_state *state)
 {
-    if (stat(path, &state->stamp) != 0) return vp_fail(VP_ERR_IO, "%s", strerror(errno));
-    if (!S_ISREG(state->stamp.st_mode) || state->stamp.st_size > MOST_BYTES)
+    if (file->bytes > MOST_BYTES)
         return vp_fail(VP_ERR_FORMAT, "it is not a text file of up to 1 MiB");
-    size_t size = (size_t)state->stamp.st_size;
+    const size_t size = (size_t)file->bytes;
     state->text = calloc(PREFACE_BYTES + size + 1, 1);
-    if (!state->text) return vp_fail(VP_ERR_MEMORY, "out of memory");
-    char *body = state->text + write_preface(path, state->text);
-    FILE *file = fopen(path, "rbe");
-    if (!file) return vp_fail(VP_ERR_IO, "%s", strerror(errno));
-    size_t got = fread(body, 1, size, file);
-    fclose(file);
-    if (got != size) return vp_fail(VP_ERR_IO, "it could not be read to its end");
+    if (!state->text) return vp_fail_memory();
+    char *body = state->text + write_preface(file->path, state->text);
+    const vp_status status = vp_file_read(file, 0, body, size);
+    if (status != VP_OK) return status;
     if (strlen(body) != size) return vp_fail(VP_ERR_FORMAT, "it is not text in UTF-8");
     if (strncmp(body, "\xef\xbb\xbf", 3) == 0) memset(body, ' ', 3); /* a byte-order mark */
     return VP_OK;
 }
 
-/* The greatest plain number that the text gives to `call` after the site, or -1. */
+static vp_status load(const char *path, kernel_state *state)
+{
+    vp_file file;
+    vp_status status = vp_file_open(path, &file, &state->stamp);
+    if (status != VP_OK) return status;
+    status = read_text(&file, state);
+    vp_file_close(&file);
+    return status;
+}
+
+/* strstr() for what is not in a comment. */
+static const char *find_in_code(const char *text, const char *wanted)
+{
+    for (; *text; text++) {
+        if (strncmp(text, wanted, strlen(wanted)) == 0) return text;
+        if (text[0] != '/' || (text[1] != '/' && text[1] != '*')) continue;
+        const bool is_block = text[1] == '*';
+        if (!(text = strstr(text + 2, is_block ? "*/" : "\n"))) break;
+        text += is_block;
+    }
+    return NULL;
+}
+
+/* The greatest plain number that the code gives to `call` after the site, or -1. */
 static long greatest_index(const char *text, const char *call)
 {
     long greatest = -1;
-    for (; (text = strstr(text, call)); text++) {
+    for (; (text = find_in_code(text, call)); text++) {
         const char *comma = text + strcspn(text, ",)");
         char *end = NULL;
         long index = *comma == ',' ? strtol(comma + 1, &end, 10) : -1;
@@ -74,27 +93,20 @@ static long greatest_index(const char *text, const char *call)
     return greatest;
 }
 
-static vp_status read_args(const char *list, kernel_state *state)
+static vp_status read_args(const vp_filter *filter, kernel_state *state)
 {
-    long count = 0, wanted = vp_most(greatest_index(state->text, "vp_arg("),
-                                     greatest_index(state->text, "vp_integer(")) +
-                             1;
-    for (const char *item = list; item; count++) {
-        const char *end = NULL;
-        double value = vp_text_to_number(item, &end);
-        if (end == item || (*end && *end != ',') || count == VP_MAX_ARGS)
-            return vp_fail(VP_ERR_ARGUMENT,
-                           "args=%s is not up to %d numbers with commas between them", list,
-                           VP_MAX_ARGS);
-        state->launch.args[count] = value;
-        if (count < VP_MAX_INTEGERS && fabs(value) < 0x1p62)
-            state->launch.integers[count] = llround(value);
-        item = *end ? end + 1 : NULL;
-    }
-    return count >= wanted ? VP_OK
-                           : vp_fail(VP_ERR_ARGUMENT,
-                                     "the kernel reads argument %ld, so args= needs %ld, not %ld",
-                                     wanted - 1, wanted, count);
+    double *args = state->launch.args;
+    const long count = (long)vp_get_numbers(filter, "args", args, VP_MAX_ARGS);
+    if (count > VP_MAX_ARGS)
+        return vp_fail(VP_ERR_ARGUMENT, "args has %ld numbers, but may have at most %d", count,
+                       VP_MAX_ARGS);
+    for (int i = 0; i < VP_MAX_INTEGERS; i++)
+        if (fabs(args[i]) < 0x1p62) state->launch.integers[i] = llround(args[i]);
+    const long last =
+        vp_most(greatest_index(state->text, "vp_arg("), greatest_index(state->text, "vp_integer("));
+    if (last < count) return VP_OK;
+    return vp_fail(VP_ERR_ARGUMENT, "the kernel reads argument %ld, so args= needs %lu, not %ld",
+                   last, last + 1UL, count);
 }
 
 /* What the last kernel may use. A macro could hide a call of any function. */
@@ -134,7 +146,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     kernel_state *state = vp_filter_state(filter);
     const char *path = vp_get_text(filter, "path");
     vp_status status = load(path, state);
-    if (status != VP_OK) return vp_fail(status, "cannot read \"%s\": %s", path, vp_last_error());
+    if (status != VP_OK) return vp_blame_file(status, "cannot read", path);
     state->launch = (vp_launch){VP_LAUNCH_SOURCE(state->text)};
     long input = greatest_index(state->text, "vp_in(");
     if (input > vp_has(filter, "with"))
@@ -142,7 +154,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                        input == 1 ? "with= is missing" : "there are only inputs 0 and 1");
     status = find_radius(filter, state->text, outline);
     filter->checks_reach = state->is_stencil = vp_has(filter, "radius") || outline->cost > 1;
-    return status != VP_OK ? status : read_args(vp_get_text(filter, "args"), state);
+    return status != VP_OK ? status : read_args(filter, state);
 }
 
 static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -154,11 +166,8 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 
 static bool changed(const vp_filter *filter)
 {
-    const struct stat *then = &((const kernel_state *)vp_filter_state(filter))->stamp;
-    struct stat now;
-    return stat(vp_get_text(filter, "path"), &now) != 0 || now.st_ino != then->st_ino ||
-           now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-           now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+    const kernel_state *state = vp_filter_state(filter);
+    return !vp_path_is_unchanged(vp_get_text(filter, "path"), &state->stamp);
 }
 
 static void clear(vp_filter *filter)
