@@ -17,6 +17,13 @@ static vp_status inform(vp_filter *part, vp_outline *outline)
     return VP_OK;
 }
 
+/* The census gives a double, so the limits for the wide types leave room for its rounding. */
+static double limit_of(vp_type type)
+{
+    if (type == VP_F64) return 0x1p53 - 1;
+    return type == VP_I64 ? 0x1p63 - 1024 : (double)vp_greatest_label(type);
+}
+
 static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
     (void)totals;
@@ -24,7 +31,7 @@ static vp_status next_pass(vp_filter *part, int pass, const vp_totals *totals, v
     const vp_status status = vp_census_next(part, &own->census, pass, VP_PASS_LAST, kind);
     own->last_pass = *kind == VP_PASS_LAST ? pass : -1;
     const vp_type type = vp_filter_cast_type(vp_filter_whole(part));
-    const double limit = (double)vp_greatest_label(type);
+    const double limit = limit_of(type);
     if (status != VP_OK || *kind != VP_PASS_LAST || own->census.most <= limit) return status;
     return vp_fail(VP_ERR_ARGUMENT,
                    "the labels reach %.0f, but those of type %s end at %.0f; choose a wider type",
@@ -58,6 +65,8 @@ static const vp_filter_class guard_class = {
 vp_filter *vp_watershed_guard(vp_filter *filter, vp_filter *labels, vp_type type)
 {
     const vp_type cast = vp_filter_cast_type(filter);
-    const bool is_safe = !cast || cast == type || vp_type_size(cast) == sizeof(uint64_t);
+    const vp_type markers = vp_filter_input_info(filter, VP_WATERSHED_MARKERS)->type;
+    const bool is_safe = !cast || cast == type || (cast == VP_I64 && markers == VP_I64) ||
+                         (type == VP_U32 && vp_type_size(cast) == sizeof(uint64_t));
     return is_safe ? labels : vp_part_new(filter, &guard_class, labels);
 }

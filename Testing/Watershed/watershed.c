@@ -46,7 +46,11 @@ static const row rows[] = {
     {"watershed markers=@m", "0000000000", "G00000000f", "GGGGGfffff", VP_F64},
     {"watershed markers=@m", "0000000000", "H00000000G", "HHHHHGGGGG", VP_I64},
     {"watershed markers=@m type=u8", "0000000000", "f000000001", "fffff11111", VP_U32},
+    {"watershed markers=@m type=f64", "0000000000", "G000000001", "GGGGG11111", VP_U64},
+    {"watershed markers=@m type=i64", "0000000000", "H000000001", "HHHHH11111", VP_U64},
     /* These are refused. */
+    {"watershed markers=@m type=f64", "0000000000", "H000000001", NULL, VP_I64},
+    {"watershed markers=@m type=i64", "0000000000", "I000000001", NULL, VP_U64},
     {"watershed markers=@m type=i8", "0000000000", "f000000001", NULL, VP_U32},
     {"watershed markers=@m type=u32", "0000000000", "H000000001", NULL, VP_I64},
     {"watershed markers=@m", "0000000000", "m000000001", NULL, VP_I32},
@@ -64,6 +68,7 @@ static double value_of(char letter)
     case 'f': return 255;
     case 'G': return UINT32_MAX;
     case 'H': return 0x1p62;
+    case 'I': return 0x1p63;
     default: return letter - '0';
     }
 }
