@@ -1,5 +1,6 @@
 /* vp_test_filter() finds each way in which a filter's result can depend on how it is run. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 #include "differences.kernels.h"
 
 #include <stdio.h>
@@ -165,18 +166,13 @@ START_TEST(the_pipeline_works_as_before_afterwards)
 }
 END_TEST
 
-static void note_warning(void *user, const char *message)
-{
-    snprintf(user, 256, "%s", message);
-}
-
 START_TEST(it_warns_if_there_is_no_opencl)
 {
     add_filters();
     setenv("OCL_ICD_VENDORS", ".", 1);
     unsetenv("OCL_ICD_FILENAMES");
-    char warning[256] = "";
-    vp_pipeline_on_warning(pipeline, note_warning, warning);
+    char warning[WARNINGS_BYTES] = "";
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     assert_ok(vp_test_filter(steps("exact opencl")));
     assert_contains(warning, "exact: not tested on OpenCL");
     ck_assert_int_eq(vp_test_filter(steps("text")), VP_ERR_DEVICE);

@@ -1,5 +1,6 @@
 /* How mistakes travel: one check at the update is enough, and the message names the cause. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,11 +96,6 @@ START_TEST(grids_must_agree_to_a_thousandth_of_a_pixel)
 }
 END_TEST
 
-static void keep_warning(void *user, const char *message)
-{
-    snprintf(user, 512, "%s", message);
-}
-
 static const struct {
     const char *text, *warning;
 } sigmas[] = {
@@ -113,8 +109,8 @@ static const struct {
 
 START_TEST(a_length_in_the_wrong_unit_gets_a_warning)
 {
-    char warning[512] = "";
-    vp_pipeline_on_warning(pipeline, keep_warning, warning);
+    char warning[WARNINGS_BYTES] = "";
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     assert_ok(vp_update_info(vp_parse(pipeline, sigmas[_i].text), NULL));
     if (sigmas[_i].warning)
         assert_contains(warning, sigmas[_i].warning);

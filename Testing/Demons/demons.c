@@ -1,6 +1,7 @@
 /* demons recovers a known deformation of a pattern that is defined everywhere in space, so that any
  * grid can show it; and it says what has gone wrong when it cannot. */
 #include "Testing/support.h"
+#include "Testing/warnings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,19 +129,13 @@ static vp_image *render(const struct row *row, bool fixed)
     return image;
 }
 
-static char warnings[2048];
-
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warnings + strlen(warnings), sizeof warnings - strlen(warnings), "%s\n", message);
-}
+static char warnings[WARNINGS_BYTES];
 
 static vp_pipeline *new_pipeline(vp_context *context)
 {
     vp_pipeline *pipeline = vp_pipeline_new(context);
     warnings[0] = '\0';
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warnings);
     return pipeline;
 }
 

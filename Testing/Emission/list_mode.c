@@ -1,5 +1,6 @@
 /* List-mode files: what the simulator writes, and what osem refuses. */
 #include "Testing/Emission/events.h"
+#include "Testing/warnings.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -49,15 +50,10 @@ START_TEST(osem_names_the_cause)
 }
 END_TEST
 
-static void note_warning(void *user, const char *message)
-{
-    strncpy(user, message, 199);
-}
-
 START_TEST(a_changed_file_is_read_again)
 {
-    char warning[200] = "";
-    vp_pipeline_on_warning(pipeline, note_warning, warning);
+    char warning[WARNINGS_BYTES] = "";
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     write_events("a.events", (header){GOOD}, LINES, 3);
     vp_filter *osem = run("osem a.events subsets=1 size=8");
     ck_assert(vp_result_number(osem, "events") == 3 && !*warning);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-char warnings[4096];
+char warnings[WARNINGS_BYTES];
 
 uint64_t pattern(int64_t x, int64_t y, int64_t page, int sample, int bits)
 {
@@ -177,13 +177,6 @@ void assert_geometry(const vp_info *info, const geometry *due, double tolerance)
     ck_assert_str_eq(vp_unit_name(info->unit), vp_unit_name(due->unit));
 }
 
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    size_t length = strlen(warnings);
-    snprintf(warnings + length, sizeof warnings - length, "%s\n", message);
-}
-
 vp_pipeline *new_pipeline(void)
 {
     return new_pipeline_in(NULL);
@@ -192,7 +185,7 @@ vp_pipeline *new_pipeline(void)
 vp_pipeline *new_pipeline_in(vp_context *context)
 {
     vp_pipeline *pipeline = vp_pipeline_new(context);
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warnings);
     return pipeline;
 }
 

@@ -3,6 +3,7 @@
 #define VP_TESTING_IO_FILES_H
 
 #include "Testing/support.h"
+#include "Testing/warnings.h"
 
 /* ---- Pixels ---- */
 
@@ -46,7 +47,7 @@ void assert_geometry(const vp_info *info, const geometry *due, double tolerance)
 /* A pipeline whose warnings are added to `warnings`. */
 vp_pipeline *new_pipeline(void);
 vp_pipeline *new_pipeline_in(vp_context *context);
-extern char warnings[4096];
+extern char warnings[WARNINGS_BYTES];
 /* Checks that a warning has contained `part`, or with NULL that there has been none. */
 void assert_warned(const char *part);
 

@@ -1,5 +1,6 @@
 /* vp_solve() and poisson: their answers, what crosses the bus, and what they refuse. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 
 #include <stdio.h>
 #include <voxpipe/solve.h>
@@ -201,16 +202,11 @@ START_TEST(poisson_moves_only_halos)
 }
 END_TEST
 
-static void note(void *user, const char *message)
-{
-    snprintf(user, 256, "%s", message);
-}
-
 START_TEST(poisson_says_how_far_it_got)
 {
-    char warning[256] = "";
+    char warning[WARNINGS_BYTES] = "";
     assert_ok(vp_context_set(context, "devices", "cpu"));
-    vp_pipeline_on_warning(pipeline, note, warning);
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     vp_filter *smooth = vp_poisson(source, 3);
     assert_ok(vp_update(smooth));
     ck_assert_str_eq(warning, "");

@@ -1,4 +1,5 @@
 /* register finds known motions, with the same bits everywhere, and says when it cannot. */
+#include "Testing/warnings.h"
 #include "scene.h"
 
 #include <stdio.h>
@@ -29,14 +30,7 @@ static const view volume = {VOLUME, .noise = 8}, slice = {SLICE};
 
 static vp_context *context;
 static vp_pipeline *pipeline;
-static char warnings[1024];
-
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    const size_t used = strlen(warnings);
-    snprintf(warnings + used, sizeof warnings - used, "%s\n", message);
-}
+static char warnings[WARNINGS_BYTES];
 
 static void end(void)
 {
@@ -50,7 +44,7 @@ static void begin_on(const char *devices)
     assert_ok(vp_context_set(context, "devices", devices));
     pipeline = vp_pipeline_new(context);
     warnings[0] = 0;
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warnings);
 }
 
 static vp_filter *updated(const char *text)

@@ -1,5 +1,6 @@
 /* In a program whose locale has a decimal comma, every number is read and written with a point. */
 #include "Testing/Runs/outcome.h"
+#include "Testing/warnings.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 
 enum { MOST_BYTES = 1 << 16 };
 
-static char warnings[4096];
+static char warnings[WARNINGS_BYTES];
 
 static void save(const char *path, const char *text)
 {
@@ -130,21 +131,15 @@ static const struct {
     {"constant size=32,4,32 ! noise 1 ! find_center", "the confidence is only 0."},
 };
 
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warnings + strlen(warnings), sizeof warnings - strlen(warnings), "%s\n", message);
-}
-
 START_TEST(messages_have_points)
 {
     use_commas();
     *warnings = '\0';
     assert_ok(vp_context_set(context, "devices", "cpu"));
     assert_ok(vp_context_set(context, "memory", "1.5M"));
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warnings);
     if (vp_update(vp_parse(pipeline, messages[_i].steps)) != VP_OK)
-        note_warning(NULL, vp_last_error());
+        add_warning(warnings, vp_last_error());
     assert_contains(warnings, messages[_i].part);
     ck_assert_str_eq(localeconv()->decimal_point, ",");
 }

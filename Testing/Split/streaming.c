@@ -1,5 +1,6 @@
 /* From file to file, with images many times the budget for memory. */
 #include "Testing/Split/results.h"
+#include "Testing/warnings.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -166,17 +167,12 @@ START_TEST(branches_with_other_regions_share_their_input_too)
 }
 END_TEST
 
-static void keep_warning(void *user, const char *message)
-{
-    snprintf(user, 400, "%s", message);
-}
-
 /* The budget that a message suggests must do what the message says. */
 START_TEST(a_budget_that_is_too_small_names_a_better_one)
 {
     prepare(_i ? "256,256,64" : THICK_SLICES, "none");
-    char message[400] = "", budget[32] = "";
-    vp_pipeline_on_warning(pipeline, keep_warning, message);
+    char message[WARNINGS_BYTES] = "", budget[32] = "";
+    vp_pipeline_on_warning(pipeline, add_warning, message);
     assert_ok(vp_context_set(context, "memory", _i ? "2M" : "100K"));
     ck_assert(vp_parse(pipeline, _i ? "read in.tif ! gaussian 2px ! write out.tif"
                                     : "read in.tif ! gaussian 0.5px ! write out.tif"));

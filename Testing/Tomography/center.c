@@ -1,5 +1,6 @@
 /* find_center on exact projections of ellipses, which are worked out here. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ typedef struct scan {
 } scan;
 
 static uint64_t random_state;
-static char warning[1024];
+static char warning[WARNINGS_BYTES];
 
 static double uniform(void)
 {
@@ -74,12 +75,6 @@ static double angle_of(const scan *own, int view)
     return 290 + own->arc * (share + 0.06 * sin(2 * M_PI * share) + 0.6 * uniform() / own->views);
 }
 
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warning, sizeof warning, "%s", message);
-}
-
 /* The stack is called "scan". */
 static vp_filter *measure(const scan *own, const char *more)
 {
@@ -117,7 +112,7 @@ static vp_filter *measure(const scan *own, const char *more)
                  source_to_detector(own));
     snprintf(text, sizeof text, "@scan ! %s angles=angles.txt %s", more, cone);
     warning[0] = 0;
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     return vp_parse(pipeline, text);
 }
 

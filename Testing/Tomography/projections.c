@@ -1,21 +1,16 @@
 /* The filters that prepare projections, as a scanner's user meets them. The harness holds them to
  * their definitions. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 
 #include <stdio.h>
 
-static char warning[1024];
-
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warning, sizeof warning, "%s", message);
-}
+static char warning[WARNINGS_BYTES];
 
 static vp_filter *parse(const char *text)
 {
     warning[0] = 0;
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     vp_filter *last = vp_parse(pipeline, text);
     ck_assert_msg(last, "%s", vp_pipeline_error(pipeline));
     return last;
@@ -201,7 +196,7 @@ static const struct {
 START_TEST(mistakes_are_named)
 {
     warning[0] = 0;
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
     const vp_status status = vp_update(vp_parse(pipeline, mistakes[_i].text));
     ck_assert_int_eq(status == VP_OK, mistakes[_i].only_warns);
     assert_contains(status == VP_OK ? warning : vp_pipeline_error(pipeline), mistakes[_i].cause);

@@ -1,16 +1,11 @@
 /* The settings of a scan: files of angles and vectors as people save them, defaults, mistakes and
  * warnings. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 
 #include <stdio.h>
 
-static char warnings[1024];
-
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warnings + strlen(warnings), sizeof warnings - strlen(warnings), "%s\n", message);
-}
+static char warnings[WARNINGS_BYTES];
 
 static void save(const char *path, const char *text, size_t bytes)
 {
@@ -163,7 +158,7 @@ static const struct {
 START_TEST(a_doubt_gets_one_warning)
 {
     warnings[0] = '\0';
-    vp_pipeline_on_warning(pipeline, note_warning, NULL);
+    vp_pipeline_on_warning(pipeline, add_warning, warnings);
     save("a.txt", doubts[_i].file, strlen(doubts[_i].file));
     assert_ok(vp_update(vp_parse(pipeline, doubts[_i].steps)));
     if (doubts[_i].message) assert_contains(warnings, doubts[_i].message);
