@@ -85,8 +85,8 @@ static vp_band describe(const vp_filter *filter, const vp_info *info)
     }
     cut_tiles(&band);
     band.unit = (float)unit;
-    band.lower = (float)setting(filter, "lower", -INFINITY);
-    band.upper = (float)setting(filter, "upper", INFINITY);
+    band.lower = (float)vp_get_number(filter, "lower");
+    band.upper = (float)vp_get_number(filter, "upper");
     double tolerance = tolerance_of(filter) * VP_BAND_ONE / steps_an_iteration(&band);
     band.tolerance = (float)(tolerance * tolerance);
     return band;

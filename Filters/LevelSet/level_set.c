@@ -3,6 +3,8 @@
 #include "evolve.h"
 
 #include "Core/builtin.h"
+#include "Core/checked.h"
+#include "Filters/bounds.h"
 #include "Filters/parts.h"
 
 #include <stdio.h>
@@ -23,9 +25,8 @@ static const vp_parameter parameters[] = {
      "for geodesic, the weight of the pull towards edges; by default 1", 0, -1e30, 1e30},
     {"sigma", VP_PARAMETER_LENGTH, NULL,
      "for geodesic, the scale of that pull's gradient; by default 1, but at most 4px", .max = 1e30},
-    {"lower", VP_PARAMETER_NUMBER, NULL, "for threshold, the least value to grow into", 0,
-     -INFINITY, INFINITY},
-    {"upper", VP_PARAMETER_NUMBER, NULL, "for threshold, the greatest", 0, -INFINITY, INFINITY},
+    VP_BOUND_PARAMETERS("for threshold, the least value to grow into",
+                        "for threshold, the greatest"),
     {"inside_weight", VP_PARAMETER_NUMBER, NULL,
      "for chan_vese, the weight of the variance inside; by default 1", .max = 1e30},
     {"outside_weight", VP_PARAMETER_NUMBER, NULL, "likewise outside", .max = 1e30},
@@ -50,9 +51,10 @@ static const struct {
 
 static vp_status check_bounds(const vp_filter *filter)
 {
-    double lower = vp_get_number(filter, "lower"), upper = vp_get_number(filter, "upper");
-    if (lower > upper) return vp_fail(VP_ERR_ARGUMENT, "lower=%g is above upper=%g", lower, upper);
-    if (isfinite(lower) || isfinite(upper)) return VP_OK;
+    const vp_status status = vp_bounds_check(filter);
+    if (status != VP_OK || isfinite(vp_get_number(filter, "lower")) ||
+        isfinite(vp_get_number(filter, "upper")))
+        return status;
     return vp_fail(VP_ERR_ARGUMENT, "method=threshold needs a finite lower or upper, or both");
 }
 
@@ -87,8 +89,8 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         return vp_fail(VP_ERR_UNSUPPORTED, "the start has %d components; take one with 'channel'",
                        outline->info->components);
     int method = (int)vp_get_number(filter, "method");
-    for (size_t i = 0; i < sizeof specific / sizeof *specific; i++)
-        if (specific[i].method != method && vp_has(filter, specific[i].parameter))
+    for (size_t i = 0; i < VP_COUNT(specific); i++)
+        if (specific[i].method != method && isfinite(vp_get_number(filter, specific[i].parameter)))
             vp_warn(filter, "%s has no effect without method=%s", specific[i].parameter,
                     specific[i].method_name);
     if (method == VP_BAND_THRESHOLD) return check_bounds(filter);
@@ -154,9 +156,10 @@ const vp_filter_class vp_level_set_class = {
         "A NaN in the start is outside. The surface stands still where it meets a NaN or an "
         "infinity in the feature. Each time point evolves on its own, and the greatest of their "
         "numbers are published. The whole image must fit in memory.",
-    .itk_name = "GeodesicActiveContourLevelSet",
+    .itk_name = "GeodesicActiveContourLevelSet, ThresholdSegmentationLevelSet, "
+                "ScalarChanAndVeseDenseLevelSet",
     .itk_difference =
-        "The other methods are ThresholdSegmentationLevelSet and ScalarChanAndVeseDenseLevelSet. "
+
         "For geodesic and threshold, the weights and the time step are ITK's. "
         "Here tolerance is in pixels, not lengths; the surface can enter the image's outermost "
         "pixels; and the direction does not turn the advection. "

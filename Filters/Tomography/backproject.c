@@ -65,7 +65,7 @@ static vp_status check_view(const state *self, int64_t view)
     return VP_OK;
 }
 
-static vp_status inform(vp_filter *filter, vp_outline *outline)
+static vp_status inform_part(vp_filter *filter, vp_outline *outline)
 {
     state *self = vp_filter_state(filter);
     const vp_info *stack = vp_filter_input_info(filter, 0);
@@ -74,7 +74,6 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                        "the detector has %" PRId64 " x %" PRId64
                        " pixels, but may have at most %d on a side",
                        stack->size[0], stack->size[1], MOST_PIXELS);
-    vp_ct_warn_of_sinogram(filter);
     vp_status status = vp_ct_scan_read(filter, stack, &self->scan);
     if (status == VP_OK) status = vp_ct_volume(filter, &self->scan, outline->info);
     if (status != VP_OK) return status;
@@ -88,6 +87,24 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     for (int64_t view = 0; view < self->scan.count && status == VP_OK; view++)
         status = check_view(self, view);
     return status;
+}
+
+static vp_status inform(vp_filter *filter, vp_outline *outline)
+{
+    const vp_type usual = outline->info->type;
+    vp_ct_warn_of_sinogram(filter);
+    const vp_status status = inform_part(filter, outline);
+    if (outline->info->type != VP_F16) outline->info->type = usual;
+    return status;
+}
+
+/* The sums are in float, so only a part can give them as f64. */
+static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
+{
+    if (outline->info->type != VP_F64) return filter;
+    return vp_part_inherit(
+        vp_part_new(filter, &vp_backproject_part_class, vp_filter_input(filter, 0)),
+        VP_CT_SCAN_NAMES " " VP_CT_VOLUME_NAMES " " VP_BACKPROJECT_NAMES);
 }
 
 static void request(const vp_filter *filter, int input, const vp_region *region, vp_region *needed)
@@ -140,29 +157,32 @@ static const vp_parameter part_parameters[] = {
 #define BACKPROJECT_CLASS                                                                          \
     VP_FILTER_CLASS, .name = "backproject",                                                        \
                      .summary = "Smears projections back along their rays into a volume",          \
-                     .tolerance = 1e-2, .state_size = sizeof(state), .inform = inform,             \
-                     .request = request, .generate = generate, .changed = vp_ct_file_changed,      \
-                     .finish = finish, .clear = vp_ct_clear_state
+                     .tolerance = 1e-2, .state_size = sizeof(state), .request = request,           \
+                     .generate = generate, .changed = vp_ct_file_changed, .finish = finish,        \
+                     .clear = vp_ct_clear_state
 
 const vp_filter_class vp_backproject_class = {
     BACKPROJECT_CLASS,
-    .help = "Each voxel is the sum over the views of the value where it lands, interpolated "
-            "linearly and zero outside the detector. For a cone that is weighted by the square of "
-            "the axis's distance from the source over the voxel's; all other weights are those of "
-            "ramp_filter. The result is f32, or f16 with precision=half, which holds up to 65504 "
-            "(more is infinite, with a warning) and loses digits under 6e-5. A pixel that is NaN "
-            "or infinite spoils the voxels that "
-            "land within a pixel of it. A volume that reaches the source is refused. "
-            "The tolerance is that of interpolation=hardware, where in each view a GPU may be off "
-            "by 1/256 of the step between neighbouring pixels. Otherwise devices differ only by "
-            "rounding: on noise, by up to 3e-4 of the peak for 1000 columns, and 2e-3 with half. "
-            "The CPU, and a device without suitable images, always interpolate exactly.",
-    .result = "an f32 image, or f16 with precision=half",
+    .help =
+        "Each voxel is the sum over the views of the value where it lands, interpolated "
+        "linearly and zero outside the detector. For a cone that is weighted by the square of "
+        "the axis's distance from the source over the voxel's; all other weights are those of "
+        "ramp_filter. Sums are in f32. precision=half stores them as f16, which holds up to 65504 "
+        "(more is infinite, with a warning) and loses digits under 6e-5. A pixel that is NaN "
+        "or infinite spoils the voxels that "
+        "land within a pixel of it. A volume that reaches the source is refused. "
+        "The tolerance is that of interpolation=hardware, where in each view a GPU may be off "
+        "by 1/256 of the step between neighbouring pixels. Otherwise devices differ only by "
+        "rounding: on noise, by up to 3e-4 of the peak for 1000 columns, and 2e-3 with half. "
+        "The CPU, and a device without suitable images, always interpolate exactly.",
+    .result = "an f32 image, or f64 if the input is, or f16 with precision=half",
     .parameters = parameters,
+    .inform = inform,
+    .expand = expand,
 };
 
-const vp_filter_class vp_backproject_part_class = {BACKPROJECT_CLASS,
-                                                   .parameters = part_parameters};
+const vp_filter_class vp_backproject_part_class = {BACKPROJECT_CLASS, .parameters = part_parameters,
+                                                   .inform = inform_part};
 
 vp_filter *vp_backproject(vp_filter *input)
 {

@@ -12,7 +12,7 @@
 /* clang-format off */
 #define VP_BACKPROJECT_PARAMETERS                                                                  \
     {"precision", VP_PARAMETER_CHOICE, "float",                                                    \
-     "how the volume and a GPU's projections are stored; sums are in float", 0, 0, 0,              \
+     "half stores the volume and a GPU's projections as f16; sums are in float", 0, 0, 0,              \
      "float|half"},                                                                                \
     {"interpolation", VP_PARAMETER_CHOICE, "exact",                                                \
      "hardware uses a GPU's texture units, whose weights have 8 bits", 0, 0, 0, "exact|hardware"}

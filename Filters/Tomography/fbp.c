@@ -75,7 +75,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         own->margin = margin_for(filter, &own->scan, &orbit, info);
     }
     free(orbit.stops);
-    info->type = vp_get_number(filter, "precision") == 1 ? VP_F16 : VP_F32;
+    if (vp_get_number(filter, "precision") == 1) info->type = VP_F16;
     return status;
 }
 
@@ -116,7 +116,7 @@ const vp_filter_class vp_fbp_class = {
             "sinogram of column and view. Short scans, offset detectors and uneven or repeated "
             "angles are weighted as they need. Values that are not finite are replaced as in "
             "ramp_filter. With center=auto it publishes `center` and `confidence`.",
-    .result = "an f32 image, or f16 with precision=half",
+    .result = "an f32 image, or f64 if the input is, or f16 with precision=half",
     .parameters = parameters,
     .tolerance = 1e-2, /* backproject's, for hardware interpolation */
     .state_size = sizeof(state),

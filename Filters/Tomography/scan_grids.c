@@ -53,7 +53,7 @@ vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info 
     if (size[3] != 1)
         return vp_fail(VP_ERR_ARGUMENT, "size=%s has %zu values, but takes at most 3",
                        vp_get_text(filter, "size"), given);
-    if (given < 3 && scan->angles &&
+    if (given < 3 && scan->angles && !vp_filter_whole(filter) &&
         fabs(orbit.center[1] - (double)(scan->rows - 1) / 2) >= (double)scan->rows)
         vp_warn(filter,
                 "the plane z = 0 is at row %g, so the volume may miss the detector's %" PRId64

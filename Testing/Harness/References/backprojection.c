@@ -124,8 +124,7 @@ void expect_backproject(const scene *stage, expectation *result)
         volume->origin[axis] = (double)(1 - volume->size[axis]) / 2 * volume->spacing[axis];
     }
     memcpy(volume->direction, (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1}, sizeof volume->direction);
-    if (!stage->recipe.types.cast)
-        volume->type = setting_is(stage, "precision", "half") ? VP_F16 : VP_F32;
+    if (!stage->recipe.types.cast && setting_is(stage, "precision", "half")) volume->type = VP_F16;
     wide *samples = result->values;
     const wide peak = peak_of(samples, result->count);
     result->work = VP_F32;
