@@ -15,7 +15,7 @@ static const vp_parameter parameters[] = {
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)filter;
-    outline->cost = 150;
+    outline->cost = 100;
     return VP_OK;
 }
 
@@ -33,7 +33,8 @@ const vp_filter_class vp_noise_class = {
     .summary = "Adds Gaussian noise",
     .example = "sigma=0.1",
     .help = "A seed gives the same noise on every device and for every region. The tails end at "
-            "5.8 sigma. NaNs and infinities stay as they are.",
+            "5.8 sigma, and the noise has the precision of f32 in any type. NaNs and infinities "
+            "stay as they are.",
     .itk_name = "AdditiveGaussianNoise",
     .itk_difference = "The numbers come from a counter-based generator, so they are not ITK's, and "
                       "do not depend on the threads.",

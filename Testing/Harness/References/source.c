@@ -85,8 +85,9 @@ void threefry(const uint32_t counter[2], const uint32_t key[2], uint32_t out[2])
     }
 }
 
-/* The counter is the sample's index and the key is the seed, low words first. The first word's top
- * 23 bits give Box and Muller's radius; the second, signed, an angle within a quarter turn. */
+/* The counter is half the sample's index and the key is the seed, low words first. The first word's
+ * top 23 bits give Box and Muller's radius; the second, signed, an angle within a quarter turn, to
+ * which the first's last bit adds half a turn. Even samples take the sine. */
 void expect_noise(const scene *stage, expectation *result)
 {
     uint64_t seed = (uint64_t)setting_number(stage, "seed", 0, 0);
@@ -94,11 +95,13 @@ void expect_noise(const scene *stage, expectation *result)
     wide peak = peak_of(result->values, result->count);
     for (uint64_t i = 0; i < result->count; i++) {
         uint32_t words[2];
-        threefry((uint32_t[]){(uint32_t)i, (uint32_t)(i >> 32)},
+        threefry((uint32_t[]){(uint32_t)(i >> 1), (uint32_t)(i >> 33)},
                  (uint32_t[]){(uint32_t)seed, (uint32_t)(seed >> 32)}, words);
         double uniform = ((words[0] >> 9) + 0.5) * 0x1p-23;
-        double turns = (words[1] + 0.5) * 0x1p-32 - (words[1] >> 31);
-        result->values[i] += sigma * sqrt(-2 * log(uniform)) * sin(M_PI * turns);
+        double angle = M_PI * (words[1] * 0x1p-32 - (words[1] >> 31) + (words[0] & 1));
+        result->values[i] += sigma * sqrt(-2 * log(uniform)) * (i % 2 ? cos(angle) : sin(angle));
     }
-    allow_error(result, 1e-5, fmaxl(peak, sigma));
+    allow_error(result, 1e-5, peak);
+    /* The noise has the precision of f32 in every type. */
+    result->tolerance += 1e-5 * sigma;
 }
