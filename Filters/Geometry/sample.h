@@ -54,9 +54,11 @@ typedef struct vp_sample_loops {
     /* The same bits, faster. False, with nothing done, if the positions are too far apart to gain.
      */
     bool (*aligned)(const vp_sampler *sampler, const vp_aligned_rows *work);
-    /* Adds what `count` vectors of a field, as doubles, do to the terms along one axis. */
-    void (*displace)(const vp_lattice *lattice, int axis, const double *vectors, int components,
-                     int count, const int64_t *terms, int64_t *displaced);
+    /* Adds what `count` vectors of a field, in f32 or f64, do to the terms along the first `axes`.
+     */
+    void (*displace)(const vp_lattice *lattice, const void *vectors, vp_type type, int components,
+                     int axes, int count, int64_t terms[3][VP_SAMPLE_CHUNK],
+                     int64_t displaced[3][VP_SAMPLE_CHUNK]);
 } vp_sample_loops;
 
 /* They compute in float and in double. Either serves VP_NEAREST. */

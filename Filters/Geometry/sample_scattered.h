@@ -2,7 +2,7 @@
 #ifndef VP_FILTERS_GEOMETRY_SAMPLE_SCATTERED_H
 #define VP_FILTERS_GEOMETRY_SAMPLE_SCATTERED_H
 
-#include "sample_stages.h"
+#include "sample_linear.h"
 
 /* A position is `regular` if all its taps are at hand at the usual steps from the first. The others
  * that are inside lie at an edge, and their taps are fetched one by one. */
@@ -300,17 +300,14 @@ static void scattered_cubic(const vp_sampler *sampler, const places *at, char *o
 static void scattered(const vp_sampler *sampler, const int64_t *const terms[3],
                       const int64_t starts[3], int count, char *out)
 {
+    if (sampler->method == VP_LINEAR && linear_in_vectors(sampler, terms, starts, count, out))
+        return;
     places at;
     at.count = count;
     if (sampler->method != VP_LINEAR || !locate_regular(sampler, terms, starts, &at))
         locate_any(sampler, terms, starts, &at);
 
-    /* The processor does not foresee a path that crosses the rows. */
-    for (int i = 0; i < count && at.regulars > 0; i += 4)
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be outside the image */
-        __builtin_prefetch((const void *)((uintptr_t)sampler->in.data +
-                                          (uintptr_t)(at.offsets[i] + sampler->ahead)),
-                           0, 2);
+    for (int i = 0; i < count && at.regulars > 0; i += 4) prefetch_ahead(sampler, at.offsets[i]);
 
     if (at.insides == 0)
         emit_outside(sampler, out, count);
@@ -321,17 +318,37 @@ static void scattered(const vp_sampler *sampler, const int64_t *const terms[3],
         (sampler->method == VP_LINEAR ? scattered_linear : scattered_cubic)(sampler, &at, out);
 }
 
-static void displace(const vp_lattice *shared, int axis, const double *restrict vectors,
-                     int components, int count, const int64_t *restrict terms,
-                     int64_t *restrict displaced)
+VP_INLINE void displace_by(const vp_lattice *shared, const void *restrict vectors, vp_type type,
+                           int components, int axes, int count, int64_t terms[restrict 3][CHUNK],
+                           int64_t displaced[restrict 3][CHUNK])
 {
     const vp_lattice lattice = *shared;
-    for (ptrdiff_t i = 0; i < count && components == 2; i++)
-        displaced[i] =
-            terms[i] + vp_lattice_shift(&lattice, axis, vectors[2 * i], vectors[2 * i + 1], 0);
-    for (ptrdiff_t i = 0; i < count && components == 3; i++)
-        displaced[i] = terms[i] + vp_lattice_shift(&lattice, axis, vectors[3 * i],
-                                                   vectors[3 * i + 1], vectors[3 * i + 2]);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        double vector[3] = {0};
+        VP_UNROLL
+        for (int k = 0; k < components; k++)
+            vector[k] = type == VP_F32 ? ((const float *)vectors)[components * i + k]
+                                       : ((const double *)vectors)[components * i + k];
+        VP_UNROLL
+        for (int axis = 0; axis < axes; axis++)
+            displaced[axis][i] =
+                terms[axis][i] + vp_lattice_shift(&lattice, axis, vector[0], vector[1], vector[2]);
+    }
+}
+
+static void displace(const vp_lattice *lattice, const void *vectors, vp_type type, int components,
+                     int axes, int count, int64_t terms[3][CHUNK], int64_t displaced[3][CHUNK])
+{
+#define DISPLACE(components, axes)                                                                 \
+    (type == VP_F32                                                                                \
+         ? displace_by(lattice, vectors, VP_F32, components, axes, count, terms, displaced)        \
+         : displace_by(lattice, vectors, VP_F64, components, axes, count, terms, displaced))
+    if (components == 3)
+        DISPLACE(3, 3);
+    else if (axes == 3)
+        DISPLACE(2, 3);
+    else
+        DISPLACE(2, 2);
 }
 
 #endif

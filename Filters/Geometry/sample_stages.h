@@ -55,6 +55,12 @@ static void gather_taps(void *to, const char *from, const int64_t *offsets, int 
     }
 }
 
+/* The processor does not foresee a path that crosses the rows. */
+VP_INLINE void prefetch_ahead(const vp_sampler *sampler, int64_t offset)
+{
+    vp_prefetch(sampler->in.data, offset + sampler->ahead);
+}
+
 static void spread(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                    int64_t count, size_t bytes)
 {

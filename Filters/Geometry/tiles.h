@@ -4,6 +4,8 @@
 
 #include "Core/Cpu/rows.h"
 
+#include <voxpipe/kernel/types.h>
+
 /* `scratch` is the calling thread's own, and is aligned to 64 bytes. */
 typedef void vp_tiles_work(const void *user, const vp_region *tile, void *scratch);
 
@@ -33,6 +35,13 @@ static inline bool vp_tile_next_row(const vp_region *tile, int64_t at[4])
         at[axis] = tile->index[axis];
     }
     return false;
+}
+
+/* Asks memory for a cache line that may lie outside the image. */
+VP_INLINE void vp_prefetch(const void *base, ptrdiff_t offset_bytes)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset_bytes), 0, 2);
 }
 
 static inline char *vp_view_pixel(const vp_view *view, const int64_t at[4])

@@ -155,6 +155,7 @@ typedef struct work {
     const vp_sample_loops *loops;
     vp_sampler sampler;
     vp_view out, field; /* the field's `data` is NULL if there is none */
+    int moved_axes;     /* the first so many are those along which it displaces */
 } work;
 
 static int64_t row_start(const vp_lattice *lattice, int axis, const int64_t at[4])
@@ -189,50 +190,49 @@ static bool try_aligned(const work *all, const vp_sampler *sampler, const vp_reg
     return all->loops->aligned(sampler, &some);
 }
 
+static void displace_row(const work *all, const vp_region *tile, const int64_t at[4],
+                         int64_t terms[3][VP_SAMPLE_CHUNK], int64_t displaced[3][VP_SAMPLE_CHUNK])
+{
+    const vp_view *field = &all->field;
+    const int count = (int)tile->size[0];
+    const char *vectors = vp_view_at(field, at[0], at[1], at[2],
+                                     vp_least(at[3], vp_range_of(&field->region, 3).to - 1));
+    if (at[1] + 2 < tile->index[1] + tile->size[1])
+        for (ptrdiff_t i = 0; i < count * field->stride_bytes[0]; i += 64)
+            __builtin_prefetch(vectors + 2 * field->stride_bytes[1] + i);
+    _Alignas(64) double converted[3 * VP_SAMPLE_CHUNK];
+    const bool is_float = field->type == VP_F32;
+    if (!is_float)
+        all->sampler.rows->convert[VP_F64][field->type](converted, vectors,
+                                                        (ptrdiff_t)count * field->components);
+    all->loops->displace(all->lattice, is_float ? (const void *)vectors : converted,
+                         is_float ? VP_F32 : VP_F64, field->components, all->moved_axes, count,
+                         terms, displaced);
+}
+
 static void warp_tile(const void *user, const vp_region *tile, void *scratch)
 {
     (void)scratch;
     const work *all = user;
-    const vp_view *field = &all->field;
     const int count = (int)tile->size[0];
     vp_sampler sampler = all->sampler;
     sampler.in.region.index[3] = tile->index[3];
     sampler.in.data = vp_view_pixel(&all->sampler.in, sampler.in.region.index);
 
     _Alignas(64) int64_t terms[3][VP_SAMPLE_CHUNK], displaced[3][VP_SAMPLE_CHUNK];
-    _Alignas(64) double vectors[3 * VP_SAMPLE_CHUNK];
     for (int axis = 0; axis < 3; axis++)
         for (int i = 0; i < count; i++)
             terms[axis][i] = vp_lattice_term(all->lattice, axis, 0, tile->index[0] + i);
     if (is_aligned(all) && try_aligned(all, &sampler, tile, terms[0])) return;
 
-    int64_t at[4], starts[3];
     const int64_t *used[3];
+    for (int axis = 0; axis < 3; axis++)
+        used[axis] = axis < all->moved_axes ? displaced[axis] : terms[axis];
+    int64_t at[4], starts[3];
     memcpy(at, tile->index, sizeof at);
     do {
-        if (field->data && at[1] + 2 < tile->index[1] + tile->size[1]) {
-            const char *later = vp_view_at(field, at[0], at[1] + 2, at[2],
-                                           vp_least(at[3], vp_range_of(&field->region, 3).to - 1));
-            for (ptrdiff_t i = 0; i < count * field->stride_bytes[0]; i += 64)
-                __builtin_prefetch(later + i);
-        }
-        if (field->data)
-            sampler.rows->convert[VP_F64][field->type](
-                vectors,
-                vp_view_at(field, at[0], at[1], at[2],
-                           vp_least(at[3], vp_range_of(&field->region, 3).to - 1)),
-                (ptrdiff_t)count * field->components);
-        for (int axis = 0; axis < 3; axis++) {
-            const uint64_t *per_field = all->lattice->per_field[axis];
-            /* The other axes lead outside where the field is not finite. */
-            const bool is_moved = field->data && (axis < 2 || field->components > 2 ||
-                                                  (per_field[0] | per_field[1]) << 1);
-            if (is_moved)
-                all->loops->displace(all->lattice, axis, vectors, field->components, count,
-                                     terms[axis], displaced[axis]);
-            used[axis] = is_moved ? displaced[axis] : terms[axis];
-            starts[axis] = row_start(all->lattice, axis, at);
-        }
+        if (all->field.data) displace_row(all, tile, at, terms, displaced);
+        for (int axis = 0; axis < 3; axis++) starts[axis] = row_start(all->lattice, axis, at);
         all->loops->scattered(&sampler, used, starts, count, vp_view_pixel(&all->out, at));
     } while (vp_tile_next_row(tile, at));
 }
@@ -269,6 +269,9 @@ static vp_status warp_on_host(vp_job *job, const vp_filter *part, const vp_regio
     if (status != VP_OK) return status;
     memcpy(all.sampler.size, vp_filter_input_info(part, 0)->size, sizeof all.sampler.size);
     all.sampler.type = all.out.type;
+    /* The other axes lead outside where the field is not finite, so z need not. */
+    const uint64_t *along_z = warp->lattice.per_field[2];
+    if (all.field.data) all.moved_axes = (along_z[0] | along_z[1]) << 1 ? 3 : all.field.components;
     all.sampler.ahead = look_ahead(warp, &all.sampler.in, region->size[2] > 1);
     /* A chunk that shares a cache line with the next would have to read it after all. */
     all.sampler.streams = vp_tiles_should_stream(&all.out) &&
