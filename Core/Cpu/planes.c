@@ -7,19 +7,6 @@
 enum { LOADED_ROWS = 8 };
 enum { SHORT_REPEAT_BYTES = 256, LONG_MARGIN = 4 };
 
-/* A call to memcpy() for each pixel of a border would cost more than the rest of the row. */
-static inline void copy_small(char *to, const char *from, ptrdiff_t bytes)
-{
-    switch (bytes) {
-    case 1: *to = *from; break;
-    case 2: memcpy(to, from, 2); break;
-    case 4: memcpy(to, from, 4); break;
-    case 8: memcpy(to, from, 8); break;
-    case 12: memcpy(to, from, 12); break;
-    default: memcpy(to, from, (size_t)bytes);
-    }
-}
-
 /* As many copies of a sample as fill eight bytes. */
 static uint64_t word_of(const char *sample, ptrdiff_t bytes)
 {
@@ -40,10 +27,10 @@ void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times)
         return;
     }
     if (all < 8) {
-        for (ptrdiff_t i = 0; i < all; i += bytes) copy_small(to + i, from, bytes);
+        for (ptrdiff_t i = 0; i < all; i += bytes) vp_copy_small(to + i, from, bytes);
         return;
     }
-    copy_small(to, from, bytes);
+    vp_copy_small(to, from, bytes);
     for (ptrdiff_t filled = bytes; filled < all; filled *= 2)
         memcpy(to + filled, to, (size_t)vp_least(filled, all - filled));
 }

@@ -11,6 +11,8 @@
 #include "Core/checked.h"
 #include "Core/device.h"
 
+#include <string.h>
+
 /* A separable filter makes this many slices together, while their rows are in the first cache. */
 enum { VP_SLICE_BATCH = 4 };
 
@@ -78,6 +80,19 @@ typedef struct vp_worker {
 /* layout.c: for a sweep whose kernels and converters are known. A worker's ring keeps within the
  * allowance if it can. */
 void vp_sweep_choose_layout(vp_sweep *sweep, int threads, int64_t allowance_bytes);
+
+/* A call to memcpy() for each pixel would cost more than the rest of the row. */
+static inline void vp_copy_small(char *to, const char *from, ptrdiff_t bytes)
+{
+    switch (bytes) {
+    case 1: *to = *from; break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    case 8: memcpy(to, from, 8); break;
+    case 12: memcpy(to, from, 12); break;
+    default: memcpy(to, from, (size_t)bytes);
+    }
+}
 
 /* planes.c */
 void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times);

@@ -5,6 +5,8 @@
 /* shrink.c has these too. */
 #define SHRINK_GROUP 256 /* of kernels that work in lanes */
 #define KEEP_LANES 8
+#define KEPT_SAMPLES 4 /* by a work-item of keep_lines */
+#define BOX_ROWS 4     /* for a work-item of add_boxes */
 
 #define SHRINK_KEY_u8 uchar
 #define SHRINK_KEY_i8 uchar
@@ -32,18 +34,22 @@ typedef struct box_site {
     long4 size;
 } box_site;
 
-/* Each sample of the result has `lanes` work-items along x. */
-VP_INLINE box_site locate(vp_box in_box, vp_box out_box, long4 box, int lanes)
+VP_INLINE box_site locate_at(vp_box in_box, vp_box out_box, long4 box, long sample, long row)
 {
-    const long sample = get_global_id(0) / lanes;
     const long column = vp_channels(out) == 1 ? sample : sample / vp_channels(out);
     const long component = sample - column * vp_channels(out);
     long4 pixel = vp_pixel(out);
-    pixel.x = vp_first(out).x + column;
-    const box_site site = {column < vp_extent(out).x && get_global_id(1) < vp_extent(out).y,
+    pixel.xy = vp_first(out).xy + (long2)(column, row);
+    const box_site site = {column < vp_extent(out).x && row < vp_extent(out).y,
                            vp_place(in, pixel * box) + component, vp_place(out, pixel) + component,
                            min(box, vp_whole_size(in) - pixel * box)};
     return site;
+}
+
+/* Each sample of the result has `lanes` work-items along x. */
+VP_INLINE box_site locate(vp_box in_box, vp_box out_box, long4 box, int lanes)
+{
+    return locate_at(in_box, out_box, box, get_global_id(0) / lanes, get_global_id(1));
 }
 
 /* A box that is a line: its length, and the step along it. */
@@ -53,23 +59,53 @@ VP_INLINE long2 line_of(vp_box in_box, long4 size)
     return (long2)(size.x * size.y * size.z * size.w, steps.x + steps.y + steps.z + steps.w);
 }
 
-__kernel void keep_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ulong shift)
+typedef VP_JOIN(VP_JOIN(SHRINK_KEY_, VP_TYPE_in), KEPT_SAMPLES) kept_bits;
+
+/* The extrema of `count` lines that lie side by side. If `is_packed`, one load serves them all. */
+VP_INLINE void keep_beside(__global const VP_SAMPLE(in) * lines, long2 line, int count,
+                           bool is_packed, ulong flip, ulong shift, sort_key best[KEPT_SAMPLES])
 {
-    const box_site site = locate(in_box, out_box, box, 1);
-    if (!site.exists) return;
-    const long2 line = line_of(in_box, site.size);
-    sort_key best = 0;
     for (long first = 0; first < line.x; first += SHRINK_BATCH) {
         /* All the loads are under way at once. Seeing the last pixel again does no harm. */
         const int last = min(line.x - first, (long)SHRINK_BATCH) - 1;
-        __global const VP_SAMPLE(in) *from = in + site.read + first * line.y;
-        VP_SAMPLE(in) values[SHRINK_BATCH];
+        union {
+            kept_bits bits;
+            VP_SAMPLE(in) samples[KEPT_SAMPLES];
+        } values[SHRINK_BATCH];
         VP_UNROLL
-        for (int i = 0; i < SHRINK_BATCH; i++) values[i] = from[min(i, last) * line.y];
+        for (int i = 0; i < SHRINK_BATCH; i++) {
+            __global const VP_SAMPLE(in) *from = lines + (first + min(i, last)) * line.y;
+            if (is_packed) values[i].bits = *(__global const kept_bits *)from;
+            VP_UNROLL
+            for (int k = 0; k < KEPT_SAMPLES; k++)
+                if (!is_packed) values[i].samples[k] = from[min(k, count - 1)];
+        }
         VP_UNROLL
-        for (int i = 0; i < SHRINK_BATCH; i++) best = max(best, RANK_OF(values[i]));
+        for (int i = 0; i < SHRINK_BATCH; i++) {
+            VP_UNROLL
+            for (int k = 0; k < KEPT_SAMPLES; k++)
+                best[k] = max(best[k], RANK_OF(values[i].samples[k]));
+        }
     }
-    out[site.write] = SAMPLE_OF_RANK(best);
+}
+
+__kernel void keep_lines(VP_INPUT(in), VP_OUTPUT(out), long4 box, ulong flip, ulong shift)
+{
+    const long sample = get_global_id(0) * KEPT_SAMPLES;
+    const box_site site = locate_at(in_box, out_box, box, sample, get_global_id(1));
+    if (!site.exists) return;
+    const long2 line = line_of(in_box, site.size);
+    const int count = min(vp_extent(out).x * vp_channels(out) - sample, (long)KEPT_SAMPLES);
+    __global const VP_SAMPLE(in) *lines = in + site.read;
+    sort_key best[KEPT_SAMPLES] = {0};
+    if (count == KEPT_SAMPLES && line.y % KEPT_SAMPLES == 0 &&
+        (size_t)lines % sizeof(kept_bits) == 0)
+        keep_beside(lines, line, count, true, flip, shift, best);
+    else
+        keep_beside(lines, line, count, false, flip, shift, best);
+    VP_UNROLL
+    for (int k = 0; k < KEPT_SAMPLES; k++)
+        if (k < count) out[site.write + k] = SAMPLE_OF_RANK(best[k]);
 }
 
 /* Any order will do here, so a few lanes take a line, 16 bytes at a time. */
@@ -131,17 +167,36 @@ VP_INLINE double sum_of_box(__global const VP_SAMPLE(in) * first, long4 stride, 
     return sum;
 }
 
+/* With a constant `box`, all the loads are under way at once, and dividing is quick. */
+VP_INLINE void add_rows_of_boxes(__global const VP_SAMPLE(in) * first, long4 stride, long4 box,
+                                 int rows, __global VP_SAMPLE(out) * out, long pitch)
+{
+    double sums[BOX_ROWS];
+    VP_UNROLL
+    for (int k = 0; k < BOX_ROWS; k++)
+        sums[k] = sum_of_box(first + min(k, rows - 1) * box.y * stride.y, stride, box);
+    VP_UNROLL
+    for (int k = 0; k < BOX_ROWS; k++)
+        if (k < rows) out[k * pitch] = RESULT_OF(sums[k] / (box.x * box.y * box.z));
+}
+
 __kernel void add_boxes(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)
 {
-    const box_site site = locate(in_box, out_box, box, 1);
+    const long row = get_global_id(1) * BOX_ROWS, pitch = out_box.stride[1];
+    const box_site site = locate_at(in_box, out_box, box, get_global_id(0), row);
     if (!site.exists) return;
+    const int rows = min(vp_extent(out).y - row, (long)BOX_ROWS);
     const long4 stride = VP_FOUR(in_box.stride), cube = (long4)(2, 2, 2, 1),
                 square = (long4)(2, 2, 1, 1);
-    /* The usual boxes have their loops unrolled. */
-    const double sum = all(box == cube)     ? sum_of_box(in + site.read, stride, cube)
-                       : all(box == square) ? sum_of_box(in + site.read, stride, square)
-                                            : sum_of_box(in + site.read, stride, box);
-    out[site.write] = RESULT_OF(sum / divisor);
+    in += site.read, out += site.write;
+    if (all(box == cube))
+        add_rows_of_boxes(in, stride, cube, rows, out, pitch);
+    else if (all(box == square))
+        add_rows_of_boxes(in, stride, square, rows, out, pitch);
+    else
+        for (int k = 0; k < rows; k++)
+            out[k * pitch] =
+                RESULT_OF(sum_of_box(in + k * box.y * stride.y, stride, box) / divisor);
 }
 
 __kernel void add_in_lanes(VP_INPUT(in), VP_OUTPUT(out), long4 box, double divisor)

@@ -39,12 +39,24 @@ vp_status vp_shrink_generate(vp_job *job, const vp_filter *filter, const vp_regi
 /* How many keys of the type are NaNs. They are the greatest. */
 uint64_t vp_shrink_nan_keys(vp_type type);
 
+/* Of two keys, `op` keeps the one for which (key ^ flip) + shift is greater. */
+void vp_shrink_ranking(vp_shrink_op op, vp_type type, uint64_t *flip, uint64_t *shift);
+/* The boxes of a region of the result, as far as they are within `limits`. */
+vp_region vp_shrink_boxes(const vp_shrink *shrink, const vp_region *region,
+                          const vp_region *limits);
+
+static inline int64_t vp_shrink_pixels(const vp_shrink *shrink)
+{
+    return shrink->box[0] * shrink->box[1] * shrink->box[2] * shrink->box[3];
+}
+
+/* shrink_host.c */
+vp_status vp_shrink_on_host(vp_job *job, const vp_shrink *shrink, const vp_region *region);
 /* line_median.c: VP_SHRINK_MEDIAN on the host. Its box is a whole line. */
 vp_status vp_shrink_medians(vp_job *job, const vp_shrink *shrink, const vp_view *in,
                             const vp_view *out);
 
-/* Combines each of `count` values with its total. Of keys it keeps the one for which
- * (key ^ flip) + shift is greater. */
+/* Combines each of `count` values with its total. */
 typedef void vp_combine_function(void *totals, const void *values, int64_t count, uint64_t flip,
                                  uint64_t shift);
 typedef void vp_fold_function(void *values, int64_t count, uint64_t flip, uint64_t shift);
@@ -52,6 +64,12 @@ typedef void vp_fold_function(void *values, int64_t count, uint64_t flip, uint64
  * above `limit`. */
 typedef void vp_middle_function(const void *keys, int64_t count, uint64_t limit, void *low,
                                 void *high);
+
+/* The means of at least VP_MEANS_BLOCK boxes that are two samples wide, whose rows begin at
+ * `offsets` bytes from `from`. */
+enum { VP_MEANS_BLOCK = 16, VP_MEANS_MOST_ROWS = 16 };
+typedef void vp_means_function(float *to, const char *from, const ptrdiff_t *offsets, int rows,
+                               int64_t count);
 
 typedef struct vp_shrink_loops {
     vp_combine_function *add[9], *keep[9]; /* all are by the size of a value */
@@ -62,6 +80,7 @@ typedef struct vp_shrink_loops {
     void (*add_columns[9])(void *to, const void *from, int64_t count, int64_t width,
                            int components);
     void (*divide[9])(void *values, int64_t count, double divisor);
+    vp_means_function *means[VP_F32 + 1]; /* by type, or NULL */
 } vp_shrink_loops;
 
 VP_DECLARE_LEVELS(vp_shrink_loops, vp_shrink_loops);

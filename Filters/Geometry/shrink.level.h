@@ -1,5 +1,10 @@
 /* The loops of `bin` and `collapse`. */
 #include "shrink.h"
+#include "tiles.h"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #define SUM_LOOPS(F)                                                                               \
     static void add_##F(void *restrict totals, const void *restrict values, int64_t count,         \
@@ -40,6 +45,100 @@
     }
 SUM_LOOPS(f32)
 SUM_LOOPS(f64)
+
+#ifdef __AVX2__
+/* The processor does not foresee short rows that are read in turns. */
+enum { AHEAD_BYTES = 2048 };
+
+/* The sums of 16 boxes of short integers. */
+VP_INLINE void add_short_boxes(vp_type type, const char *from, const ptrdiff_t *offsets, int rows,
+                               __m256i sums[2])
+{
+    sums[0] = sums[1] = _mm256_setzero_si256();
+    for (int row = 0; row < rows; row++) {
+        for (int half = 0; half < (type == VP_U8 ? 1 : 2); half++) {
+            const __m256i pairs = _mm256_loadu_si256((const __m256i *)(from + offsets[row]) + half);
+            /* A sum of bytes fits 16 bits, so two of them can be added to as one. */
+            const __m256i both = type == VP_U8 ? _mm256_maddubs_epi16(pairs, _mm256_set1_epi8(1))
+                                 : type == VP_I16
+                                     ? _mm256_madd_epi16(pairs, _mm256_set1_epi16(1))
+                                     : _mm256_add_epi32(pairs & _mm256_set1_epi32(UINT16_MAX),
+                                                        _mm256_srli_epi32(pairs, 16));
+            sums[half] = _mm256_add_epi32(sums[half], both);
+        }
+    }
+    if (type != VP_U8) return;
+    sums[1] = _mm256_cvtepu16_epi32(_mm256_extracti128_si256(sums[0], 1));
+    sums[0] = _mm256_cvtepu16_epi32(_mm256_castsi256_si128(sums[0]));
+}
+
+/* The sums of 16 boxes of floats. Each vector has its four in the order 0 2 1 3. */
+VP_INLINE void add_float_boxes(const char *from, const ptrdiff_t *offsets, int rows,
+                               __m256d sums[4])
+{
+    __m256d columns[8];
+    VP_UNROLL
+    for (ptrdiff_t i = 0; i < 8; i++)
+        columns[i] = _mm256_cvtps_pd(_mm_loadu_ps((const float *)(from + *offsets) + 4 * i));
+    for (int row = 1; row < rows; row++) {
+        VP_UNROLL
+        for (ptrdiff_t i = 0; i < 8; i++)
+            columns[i] +=
+                _mm256_cvtps_pd(_mm_loadu_ps((const float *)(from + offsets[row]) + 4 * i));
+    }
+    VP_UNROLL
+    for (ptrdiff_t i = 0; i < 4; i++)
+        sums[i] = _mm256_unpacklo_pd(columns[2 * i], columns[2 * i + 1]) +
+                  _mm256_unpackhi_pd(columns[2 * i], columns[2 * i + 1]);
+}
+
+/* The last block overlaps the one before it. */
+VP_INLINE void means_of(vp_type type, float *to, const char *from, const ptrdiff_t *offsets,
+                        int rows, int64_t count)
+{
+    const ptrdiff_t pair_bytes = type == VP_U8 ? 2 : type == VP_F32 ? 8 : 4;
+    const bool divides = rows & (rows - 1);
+    const float divisor = 2 * (float)rows, inverse = 1 / divisor;
+    for (int64_t done = 0; done < count; done += VP_MEANS_BLOCK) {
+        const int64_t x = done + VP_MEANS_BLOCK > count ? count - VP_MEANS_BLOCK : done;
+        for (int row = 0; row < rows && type != VP_U8; row++)
+            for (ptrdiff_t i = 0; i < VP_MEANS_BLOCK * pair_bytes; i += 64)
+                vp_prefetch(from, offsets[row] + x * pair_bytes + i + AHEAD_BYTES);
+        if (type == VP_F32) {
+            __m256d sums[4];
+            add_float_boxes(from + x * pair_bytes, offsets, rows, sums);
+            VP_UNROLL
+            for (ptrdiff_t i = 0; i < 4; i++) {
+                const __m256d means =
+                    divides ? sums[i] / (double)divisor : sums[i] * (double)inverse;
+                _mm_storeu_ps(to + x + 4 * i, _mm_permute_ps(_mm256_cvtpd_ps(means), 0xd8));
+            }
+            continue;
+        }
+        __m256i sums[2];
+        add_short_boxes(type, from + x * pair_bytes, offsets, rows, sums);
+        VP_UNROLL
+        for (ptrdiff_t i = 0; i < 2; i++) {
+            const __m256 sum = _mm256_cvtepi32_ps(sums[i]);
+            _mm256_storeu_ps(to + x + 8 * i, divides ? sum / divisor : sum * inverse);
+        }
+    }
+}
+
+#define MEANS(name, type)                                                                          \
+    static void name(float *to, const char *from, const ptrdiff_t *offsets, int rows,              \
+                     int64_t count)                                                                \
+    {                                                                                              \
+        if (rows == 2)                                                                             \
+            means_of(type, to, from, offsets, 2, count);                                           \
+        else                                                                                       \
+            means_of(type, to, from, offsets, rows, count);                                        \
+    }
+MEANS(means_u8, VP_U8)
+MEANS(means_u16, VP_U16)
+MEANS(means_i16, VP_I16)
+MEANS(means_f32, VP_F32)
+#endif
 
 static void add_all(void *values, int64_t count, uint64_t flip, uint64_t shift)
 {
@@ -137,4 +236,7 @@ const vp_shrink_loops VP_LEVEL_NAME(vp_shrink_loops) = {
     {[1] = middle_u8, [2] = middle_u16, [4] = middle_u32, [8] = middle_u64},
     {[4] = add_columns_f32, [8] = add_columns_f64},
     {[4] = divide_f32, [8] = divide_f64},
+#ifdef __AVX2__
+    {[VP_U8] = means_u8, [VP_U16] = means_u16, [VP_I16] = means_i16, [VP_F32] = means_f32},
+#endif
 };
