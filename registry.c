@@ -11,9 +11,9 @@ const vp_format *const vp_formats[] = {
     &vp_format_dicom, &vp_format_tiff, &vp_format_png, &vp_format_nifti,
     &vp_format_nrrd,  &vp_format_meta, &vp_format_raw, NULL};
 
-extern const vp_filter_class vp_kernel_class;
+extern const vp_filter_class vp_custom_kernel_class;
 static const vp_filter_class *const files[] = {&vp_read_class, &vp_write_class, NULL};
-static const vp_filter_class *const custom[] = {&vp_kernel_class, NULL};
+static const vp_filter_class *const custom[] = {&vp_custom_kernel_class, NULL};
 
 extern const vp_filter_class *const vp_source_family[];
 extern const vp_filter_class *const vp_measure_family[];

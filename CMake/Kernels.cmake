@@ -52,6 +52,15 @@ function(vp_file_bytes result)
   set(${result} "{${bytes}0}" PARENT_SCOPE)
 endfunction()
 
+# The library's own kernels have other symbols than a program's can have, which would otherwise
+# take their places when it is linked with the static library.
+function(vp_kernel_suffix result target)
+  set(${result} "" PARENT_SCOPE)
+  if(target STREQUAL "voxpipe_objects")
+    set(${result} _builtin PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Writes STEM.kernels.h, and STEM.kernels.c with the vp_engine_kernel of each kernel in the file.
 function(vp_describe_kernels target file stem types keyed)
   file(READ ${file} text)
@@ -66,6 +75,7 @@ function(vp_describe_kernels target file stem types keyed)
   endif()
 
   vp_vector_levels(levels)
+  vp_kernel_suffix(suffix ${target})
   vp_file_bytes(bytes ${file})
   set(header "#pragma once\n#include <voxpipe/filter.h>\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n")
   set(code "#include \"${stem}.kernels.h\"\n#include <voxpipe/kernel/row.h>\n\
@@ -82,11 +92,14 @@ static const char source[] = ${bytes};\n")
       string(APPEND rows "{")
       foreach(type IN LISTS types)
         string(TOUPPER ${type} upper)
-        string(APPEND code "vp_row_function vp_row_${name}_${level}_${type};\n")
-        string(APPEND rows "[VP_${upper}] = vp_row_${name}_${level}_${type},")
+        string(APPEND code "vp_row_function vp_row_${name}_${level}_${type}${suffix};\n")
+        string(APPEND rows "[VP_${upper}] = vp_row_${name}_${level}_${type}${suffix},")
       endforeach()
       string(APPEND rows "},")
     endforeach()
+    if(suffix)
+      string(APPEND header "#define vp_kernel_${name} vp${suffix}_kernel_${name}\n")
+    endif()
     string(APPEND header
       "extern __attribute__((visibility(\"hidden\"))) const vp_engine_kernel vp_kernel_${name};\n")
     string(APPEND code "const vp_engine_kernel vp_kernel_${name} = {VP_KERNEL_VERSION, \"${name}\", \
@@ -111,10 +124,11 @@ function(vp_add_kernel_file target file types keyed)
 
   vp_describe_kernels(${target} ${file} ${stem} "${types}" ${keyed})
   vp_vector_levels(levels)
+  vp_kernel_suffix(suffix ${target})
   foreach(level IN LISTS levels ITEMS checked)
     foreach(type IN LISTS types)
       vp_add_level_source(${target} ${stem}.${level}.${type} ${level}
-        "#define VP_WORK ${type}\n#define VP_VARIANT ${level}_${type}\n\
+        "#define VP_WORK ${type}\n#define VP_VARIANT ${level}_${type}${suffix}\n\
 #include <voxpipe/kernel.h>\n\n#include \"${file}\"\n")
     endforeach()
   endforeach()

@@ -8,12 +8,7 @@
 
 #define VP_COUNT(array) (sizeof(array) / sizeof *(array))
 
-/* Both return false on overflow. */
-static inline bool vp_size_add(size_t a, size_t b, size_t *sum)
-{
-    return !__builtin_add_overflow(a, b, sum);
-}
-
+/* False on overflow. */
 static inline bool vp_size_mul(size_t a, size_t b, size_t *product)
 {
     return !__builtin_mul_overflow(a, b, product);

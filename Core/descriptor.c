@@ -88,6 +88,8 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
                        name);
     if (parameter->flags & 0xff)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has a kind among its flags", name);
+    if (parameter->flags >= 2 * VP_PARAMETER_OWN_COMPONENTS)
+        return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has a flag of a later release", name);
     /* The framework reads these three. */
     const char *choices = strcmp(name, "border") == 0 ? VP_BORDER_CHOICES
                           : strcmp(name, "type") == 0 ? VP_TYPE_CHOICES
@@ -125,6 +127,10 @@ vp_status vp_filter_class_check(const vp_filter_class *descriptor)
         return vp_fail(VP_ERR_ARGUMENT,
                        "a descriptor needs a name of letters, digits and "
                        "underscores, a summary, and a generate hook or an expand hook");
+    if (descriptor->flags >= 2 * VP_FILTER_TRANSFORM ||
+        (unsigned)descriptor->output > VP_OUTPUT_LABELS)
+        return vp_fail(VP_ERR_ARGUMENT, "%s: it has a flag or an output rule of a later release",
+                       descriptor->name);
     if (!descriptor->generate &&
         (descriptor->request || descriptor->next_pass || descriptor->finish ||
          descriptor->flags &

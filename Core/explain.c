@@ -108,7 +108,9 @@ static void add_portions(vp_string *text, const vp_plan *plan, const vp_ranks *r
                       vp_filter_kind(step->filter), i + 1, "xyzt"[vp_portion_axis(info)],
                       vp_portion_count(info, ranks->count), ranks -> count);
     }
-    vp_string_add(text, "What follows is for the portions of rank %d.\n", ranks->rank);
+    vp_string_add(text,
+                  "The other steps make what those portions need. What follows is for rank %d.\n",
+                  ranks->rank);
 }
 
 vp_status vp_plan_explain(vp_plan *plan)

@@ -66,7 +66,7 @@ vp_status vp_get_axes(const vp_filter *filter, const char *parameter, double val
         if (number->unit && !info->unit)
             return vp_fail(VP_ERR_ARGUMENT,
                            "%s=%s is a physical length, but the image has no unit: give pixels, as "
-                           "2px, or give read a spacing with a unit",
+                           "2px, or give read the unit, as unit=mm",
                            parameter, vp_get_text(filter, parameter));
         if (info->size[axis] == 1) continue;
         values[axis] = number->value;

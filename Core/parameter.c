@@ -53,13 +53,16 @@ void vp_parameter_describe(const vp_parameter *parameter, char *text, size_t cap
         vp_string_add(&words, "%s%s", kinds[parameter->kind],
                       parameter->kind == VP_PARAMETER_CHOICE ? parameter->choices : "");
         describe_range(parameter, &words);
+        /* Such a length is a scanner's, and does not lie along the image's axes. */
+        const bool is_in_mm = parameter->help && strstr(parameter->help, "in mm unless");
         if (parameter->kind == VP_PARAMETER_LENGTH)
-            vp_string_add(&words, " (in the image's unit, or such as 2px or 0.5um)");
+            vp_string_add(&words, is_in_mm ? " (in mm, or such as 0.5um)"
+                                           : " (in the image's unit, or such as 2px or 0.5um)");
         if (parameter->kind == VP_PARAMETER_RADIUS)
             vp_string_add(&words, " (in whole pixels, or such as 0.5um)");
         if (parameter->flags & VP_PARAMETER_LIST)
             vp_string_add(&words, ", or several with commas between them");
-        else if (is_per_axis(parameter))
+        else if (is_per_axis(parameter) && !is_in_mm)
             vp_string_add(&words, ", or one for each axis as x,y,z");
     }
     snprintf(text, capacity, "%s", words.text ? words.text : "");

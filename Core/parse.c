@@ -45,6 +45,11 @@ static vp_status fail_stray(vp_filter *filter, size_t count, const char *const *
     for (size_t i = count; i-- > 0;)
         if (split_setting(words[i], name) && !is_setting(filter, words[i], name))
             return vp_fail_unknown_parameter(filter->descriptor, name);
+    if (strcmp(vp_filter_kind(filter), "read") == 0)
+        return vp_fail(
+            VP_ERR_ARGUMENT,
+            "'%s' is one word too many: for a series give its folder, or a pattern in quotes",
+            stray);
     return vp_fail(VP_ERR_ARGUMENT,
                    "'%s' is one word too many: write parameter=value with no "
                    "spaces, and a lone ! between steps",

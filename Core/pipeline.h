@@ -131,7 +131,7 @@ struct vp_pipeline {
     bool updating;
     bool is_resuming;     /* after a stage, which has already looked for changes outside */
     bool has_committed;   /* a writer's files are in their places, and the others' are to follow */
-    struct vp_plan *plan; /* while it is */
+    struct vp_plan *plan; /* while it is updating */
     vp_filter *expanding; /* the filter whose `expand` hook is running */
     vp_progress_callback *on_progress;
     vp_warning_callback *on_warning;

@@ -1,6 +1,7 @@
 /* Divides a plan among ranks: which steps can be, and what each of them makes on this one. */
 #include "Core/ranks.h"
 
+#include "Core/cache.h"
 #include "Core/checked.h"
 #include "Core/plan.h"
 
@@ -48,7 +49,8 @@ static vp_status refuse(const char *why)
     return vp_fail(
         VP_ERR_UNSUPPORTED,
         "this step cannot be divided among ranks, as %s; end the pipeline before it with "
-        "a write, and run the step on that file in a single process",
+        "a write, and run the step on that file in a single process, outside mpirun or with "
+        "VOXPIPE_ALONE=1",
         why);
 }
 
@@ -65,7 +67,7 @@ static vp_status check_kind(const vp_step *step)
         if (*known == filter->descriptor || (filter->whole && *known == filter->whole->descriptor))
             return VP_OK;
     return refuse(vp_step_is_global(step) ? "it needs its whole input at once"
-                                          : "they cannot combine what its passes find");
+                                          : "it gathers results from the whole image");
 }
 
 /* Each rank would do all of such a line. Along x that is little, since portions have whole rows. */
@@ -85,8 +87,7 @@ static vp_status check_lines(const vp_step *step, const vp_region *undivided)
 
 static void mix(uint64_t *hash, const void *data, size_t bytes)
 {
-    for (size_t i = 0; i < bytes; i++)
-        *hash = (*hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
+    *hash = vp_hash(*hash, data, bytes);
 }
 
 static void mix_step(uint64_t *hash, const vp_step *step)
@@ -95,7 +96,11 @@ static void mix_step(uint64_t *hash, const vp_step *step)
     const vp_info *info = &filter->info;
     mix(hash, filter->descriptor->name, strlen(filter->descriptor->name));
     mix(hash, info->size, sizeof info->size);
-    mix(hash, (const int[]){(int)info->type, info->components, step->runs}, 3 * sizeof(int));
+    mix(hash, info->spacing, sizeof info->spacing);
+    mix(hash, info->origin, sizeof info->origin);
+    mix(hash, info->direction, sizeof info->direction);
+    const int kinds[] = {(int)info->type, info->components, (int)info->unit, step->runs};
+    mix(hash, kinds, sizeof kinds);
     for (int input = 0; input < filter->input_count; input++)
         if (filter->inputs[input].source)
             mix(hash, &filter->inputs[input].source->place, sizeof(size_t));
@@ -150,7 +155,7 @@ static vp_status narrow(vp_plan *plan, vp_step *step)
 
 vp_status vp_plan_divide(vp_plan *plan)
 {
-    uint64_t fingerprint = 0xcbf29ce484222325;
+    uint64_t fingerprint = vp_hash(VP_HASH_START, vp_version(), strlen(vp_version()));
     for (size_t i = 0; i < plan->count; i++) {
         vp_step *step = plan->order[i];
         vp_status status = step->runs ? check_kind(step) : VP_OK;

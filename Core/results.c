@@ -47,9 +47,20 @@ static vp_result *find_number(const vp_filter *filter, const char *name)
     return NULL;
 }
 
+/* The command prints these keys beside a step's numbers and tables. */
+static vp_status check_name(const char *name)
+{
+    static const char *const taken[] = {"filter", "name", "file", "transform"};
+    for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
+        if (strcmp(name, taken[i]) == 0)
+            return vp_fail(VP_ERR_ARGUMENT, "the result's name '%s' is reserved", name);
+    return VP_OK;
+}
+
 vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value)
 {
     if (!filter || !name) return vp_fail_null();
+    if (check_name(name) != VP_OK) return VP_ERR_ARGUMENT;
     vp_result *number = find_number(filter, name);
     if (!number && (!filter->numbers || filter->number_count >= VP_RESERVED_NUMBERS)) {
         const size_t count = filter->numbers ? filter->number_count + 1 : VP_RESERVED_NUMBERS;
@@ -72,6 +83,7 @@ static vp_named_table *find_table(const vp_filter *filter, const char *name)
 static vp_status put_table(vp_filter *filter, const char *name, vp_data_table *table)
 {
     if (!filter || !name) return vp_fail_null();
+    if (check_name(name) != VP_OK) return VP_ERR_ARGUMENT;
     vp_named_table *entry = find_table(filter, name);
     if (entry) {
         vp_data_table_release(entry->table);

@@ -3,7 +3,7 @@
 if(NOT TARGET voxpipe::voxpipe)
   cmake_minimum_required(VERSION 3.20)
   project(voxpipe_examples LANGUAGES C)
-  find_package(voxpipe 0.1 REQUIRED)
+  find_package(voxpipe 1.0 REQUIRED)
 endif()
 
 foreach(example edges frames laplacian gpu_add iterator mixed convolution parts nuclei_stack)

@@ -10,17 +10,15 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/ranks.h"
+#include "IO/data_file.h"
 #include "IO/format.h"
 #include "IO/workers.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_OPEN_PARTS = 64 };
-
-enum { HEADER_BYTES = 16 << 10 };
 
 /* What goes under one name: the image, or a slice or time point of a series. */
 typedef struct part {
@@ -75,61 +73,6 @@ static void drop_part(const write_state *state, part *own)
     *own = (part){0};
 }
 
-/* Whether a line of the header's text ends by naming that file beside it. */
-static vp_status names_file(const char *header, const char *path, bool *names)
-{
-    char text[HEADER_BYTES + 1] = "";
-    vp_file file;
-    struct stat stamp;
-    *names = false;
-    if (stat(header, &stamp) != 0 || access(header, R_OK) != 0)
-        return errno == ENOENT || errno == EACCES ? VP_OK : vp_fail_system(errno);
-    if (!S_ISREG(stamp.st_mode)) return VP_OK;
-    vp_status status = vp_file_open(header, &file, &stamp);
-    if (status != VP_OK) return status;
-    status =
-        vp_file_read(&file, 0, text, file.bytes < HEADER_BYTES ? (size_t)file.bytes : HEADER_BYTES);
-    vp_file_close(&file);
-    const char *name = vp_path_name(path);
-    for (const char *at = text; status == VP_OK && (at = strstr(at, name)); at++) {
-        const char *before = at, *after = at + strlen(name);
-        if (before - text >= 2 && strncmp(before - 2, "./", 2) == 0) before -= 2;
-        while (before > text && (before[-1] == ' ' || before[-1] == '\t')) before--;
-        *names |= before > text && strchr("=:", before[-1]) &&
-                  strchr("\r\n", after[strspn(after, " \t")]);
-    }
-    return status;
-}
-
-/* A mistaken path is left to the check that can say more about it. */
-static vp_status find_file(const char *path, bool *exists)
-{
-    *exists = access(path, F_OK) == 0;
-    if (*exists || errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == EACCES)
-        return VP_OK;
-    return vp_fail_system(errno);
-}
-
-/* The pixels of "a.mhd" go into "a.raw". If that is there and the old header does not name it, it
- * is somebody else's, and they go into "a.mhd.raw" from then on. The caller frees the path. */
-static vp_status choose_data_path(const vp_format *format, const char *header, const char *ending,
-                                  char **path)
-{
-    char *usual = *path = vp_path_with_ending(header, strlen(strrchr(header, '.')), ending);
-    if (!usual) return vp_fail_memory();
-    if (!format->names_data) return VP_OK;
-    char *longer = vp_path_with_ending(header, 0, ending);
-    if (!longer) return vp_fail_memory();
-    bool avoids = false, exists = false, named = false;
-    vp_status status = find_file(longer, &avoids);
-    if (status == VP_OK && !avoids) status = find_file(usual, &exists);
-    if (status == VP_OK && exists) status = names_file(header, usual, &named);
-    avoids |= exists && !named;
-    free(avoids ? usual : longer);
-    *path = avoids ? longer : usual;
-    return status;
-}
-
 static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
 {
     const write_state *state = vp_filter_state(filter);
@@ -146,7 +89,7 @@ static vp_status plan_part(const vp_filter *filter, int64_t number, part *own)
     const vp_format *format = state->format;
     const char *ending = format->data_extension ? format->data_extension(&own->plan) : NULL;
     if (!ending) return VP_OK;
-    vp_status status = choose_data_path(format, own->path, ending, &own->data_path);
+    vp_status status = vp_data_file_choose(format, own->path, ending, &own->data_path);
     own->data = (vp_file){own->data_path, -1, 0};
     own->plan.data = &own->data;
     return status;
@@ -158,22 +101,6 @@ static vp_status name_the_part(vp_status status, const write_state *state, const
     return state->is_series && own->path ? vp_blame_file(status, "its file", own->path) : status;
 }
 
-/* A header that cannot name another data file must not take over somebody else's. */
-static vp_status check_data(const vp_filter *filter, const part *own)
-{
-    const write_state *state = vp_filter_state(filter);
-    bool exists = false;
-    vp_status status = vp_replacement_check(own->data_path);
-    if (status == VP_OK && !state->format->names_data) status = find_file(own->data_path, &exists);
-    /* The header may only be out of its place for another write. */
-    const bool is_alone = status == VP_OK && exists && access(own->path, F_OK) != 0;
-    if (is_alone) status = vp_recover_file(own->path, filter->pipeline);
-    if (status == VP_OK && is_alone && access(own->path, F_OK) != 0)
-        status = vp_fail(VP_ERR_IO, "it exists without this header, so it may hold another image; "
-                                    "remove it or choose another name");
-    return vp_blame_file(status, "its data file", own->data_path);
-}
-
 static vp_status check_parts(const vp_filter *filter)
 {
     const write_state *state = vp_filter_state(filter);
@@ -183,7 +110,8 @@ static vp_status check_parts(const vp_filter *filter)
     for (int64_t number = 0; number < count && status == VP_OK; number++) {
         status = plan_part(filter, number, &own);
         if (status == VP_OK) status = name_the_part(vp_replacement_check(own.path), state, &own);
-        if (status == VP_OK && own.data_path) status = check_data(filter, &own);
+        if (status == VP_OK && own.data_path)
+            status = vp_data_file_check(state->format, own.path, own.data_path, filter->pipeline);
         if (status == VP_OK && number == 0) status = state->format->check(filter, &own.plan);
     }
     const int64_t *size = state->info.size;
@@ -226,8 +154,8 @@ static vp_status check_for_ranks(const vp_filter *filter)
         VP_ERR_UNSUPPORTED, "ranks cannot share a PNG or a compressed file; %s",
         filter->whole
             ? "write the image instead, and run this step on that file in a single process"
-            : "write an uncompressed .tif, .nii, .nrrd or .mha, or a series with %04d in its name, "
-              "which may be compressed");
+            : "write an uncompressed .tif, .nii, .nrrd or .mha, or a series of several files, with "
+              "%04d in its name, which may be compressed");
 }
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)

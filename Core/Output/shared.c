@@ -42,12 +42,26 @@ void vp_shared_skip(vp_shared_outputs *shared, size_t count)
     for (size_t i = 0; i < count; i++) shared->next += strlen(shared->next) + 1;
 }
 
+/* An NFS client remembers that a name was missing, until it opens the folder again. */
+static int open_afresh(char *path, int flags)
+{
+    const int descriptor = open(path, flags);
+    if (descriptor >= 0 || errno != ENOENT) return descriptor;
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        *slash = '/';
+        if (folder >= 0) close(folder);
+    }
+    return open(path, flags);
+}
+
 vp_status vp_shared_open(vp_shared_outputs *shared, const char *path, int access, vp_file *file)
 {
     int *grown = vp_grow(shared->open, shared->open_count, &shared->open_capacity, sizeof *grown);
     if (!grown) return vp_fail_memory();
     shared->open = grown;
-    *file = (vp_file){path, open(shared->next, access | O_NOFOLLOW | O_CLOEXEC), 0};
+    *file = (vp_file){path, open_afresh(shared->next, access | O_NOFOLLOW | O_CLOEXEC), 0};
     if (file->descriptor < 0 && errno == ENOENT)
         return vp_fail(VP_ERR_IO, "this rank does not see the file that rank 0 has begun; the "
                                   "folder must be one that all share, under the same name");

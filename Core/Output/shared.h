@@ -7,7 +7,7 @@
 
 typedef struct vp_shared_outputs {
     char *paths; /* of the staged files in their order, each ending in a zero; NULL until shared */
-    const char *next;
+    char *next;
     size_t count;
     bool syncs;
     int *open;

@@ -175,7 +175,7 @@ static void clear(vp_filter *filter)
     free(((kernel_state *)vp_filter_state(filter))->text);
 }
 
-const vp_filter_class vp_kernel_class = {
+const vp_filter_class vp_custom_kernel_class = {
     VP_FILTER_CLASS,
     .name = "kernel",
     .summary = "Runs your own per-pixel OpenCL kernel from a file",

@@ -26,7 +26,8 @@ static const vp_parameter parameters[] = {
      "voxels along x,y,z, centred in the scanner; by default enough to fill it",
      VP_PARAMETER_PER_AXIS, 1, INT32_MAX},
     {"spacing", VP_PARAMETER_LENGTH, NULL,
-     "between voxels, in mm unless suffixed; by default the scanner's diameter over the size, or "
+     "between voxels, or x,y,z, in mm unless suffixed; by default the scanner's diameter over the "
+     "size, or "
      "over 128",
      VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
     {0},

@@ -220,7 +220,8 @@ static vp_status check_is_text(const vp_file *file)
     if (head[0] >= 0xfe || head[0] == '#' || head[1] == '#')
         return vp_fail(VP_ERR_FORMAT, "it is in UTF-16; save it as UTF-8");
     return vp_fail(VP_ERR_UNSUPPORTED,
-                   "it is not text; have ITK write a .mat or .h5 transform again as .tfm");
+                   "it is not text; have ITK write a .mat or .h5 transform again as .tfm, or, if "
+                   "it is a displacement field, read it and give field=@name");
 }
 
 vp_status vp_affine_read(const char *path, vp_affine *map, struct stat *stamp)

@@ -243,6 +243,8 @@ const vp_filter_class vp_opening_class = {
     .summary = "Erodes and then dilates, which removes bright details that the shape does not fit",
     .help = ON_OPENING_BORDER ON_NAN "it is a bright detail.",
     .itk_name = "GrayscaleMorphologicalOpening, BinaryMorphologicalOpening",
+    .itk_difference = "The default agrees with ITK's greyscale filter. Its binary one has no safe "
+                      "border, so give safe_border=false for that.",
     .expand = expand_opening,
 };
 

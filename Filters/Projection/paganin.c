@@ -272,7 +272,7 @@ static const vp_parameter parameters[] = {
     {"delta_beta", VP_PARAMETER_NUMBER, "100",
      "the material's refraction over its absorption; more is smoother", 0, 0, 1e9},
     {"pixel", VP_PARAMETER_LENGTH, NULL,
-     "the detector's pitch, in mm unless suffixed; by default from the image's spacing",
+     "the detector's pitch, or x,y, in mm unless suffixed; by default from the image's spacing",
      VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
     {0},
 };

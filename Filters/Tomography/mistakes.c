@@ -18,6 +18,11 @@ static bool is_transmission(const vp_filter *step)
     return is_one_of(step, make);
 }
 
+static bool may_be_counts(const vp_info *info)
+{
+    return info->type == VP_U8 || info->type == VP_U16 || info->type == VP_U32;
+}
+
 void vp_ct_warn_of_pixel(const vp_filter *filter, const vp_info *stack)
 {
     if (stack->unit == VP_UNIT_NONE && !vp_has(filter, "pixel"))
@@ -31,10 +36,14 @@ void vp_ct_warn_of_input(const vp_filter *filter)
     /* Reading a cone's scan has warned of this already. */
     if (vp_get_number(filter, "geometry") != 1 && !vp_has(filter, "vectors"))
         vp_ct_warn_of_pixel(filter, input);
-    if (input->type == VP_U8 || input->type == VP_U16 || input->type == VP_U32)
+    const vp_filter *origin = vp_filter_input(filter, 0);
+    if (vp_origin_is(origin, "minus_log") && may_be_counts(vp_filter_input_info(origin, 0)))
+        vp_warn(filter,
+                "minus_log was given integers; if they are counts, put flat_field before it");
+    if (may_be_counts(input))
         vp_warn(filter, "the input is %s; if it holds counts, put flat_field and minus_log first",
                 vp_type_name(input->type));
-    if (is_transmission(vp_filter_input(filter, 0)))
+    if (is_transmission(origin))
         vp_warn(filter, "the input is transmission, and not attenuation: put minus_log first");
 }
 

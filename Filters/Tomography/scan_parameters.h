@@ -23,7 +23,7 @@
      "from a cone's source to the detector, in mm unless suffixed", VP_PARAMETER_ABOVE_MIN, 0,     \
      DBL_MAX},                                                                                     \
     {"pixel", VP_PARAMETER_LENGTH, NULL,                                                           \
-     "the detector's pitch, in mm unless suffixed; by default from the image's spacing",           \
+     "the detector's pitch, or x,y, in mm unless suffixed; by default from the image's spacing",           \
      VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},                                                          \
     {"center_row", VP_PARAMETER_NUMBER, NULL,                                                      \
      "the row of the plane z = 0, from 0; by default the middle", 0, -1e9, 1e9},                   \
@@ -43,7 +43,7 @@
      "the volume's voxels along x,y or x,y,z; by default what the detector sees",                  \
      VP_PARAMETER_PER_AXIS, 1, INT32_MAX},                                                         \
     {"spacing", VP_PARAMETER_LENGTH, NULL,                                                         \
-     "between voxels, in mm unless suffixed; by default the pixel at the axis",                    \
+     "between voxels, or x,y,z, in mm unless suffixed; by default the pixel at the axis",                    \
      VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX}
 
 #define VP_CT_STACK_PARAMETERS                                                                     \

@@ -108,7 +108,8 @@ static vp_status take_line(vp_field *fields, char *line, const vp_inspection *fo
                 vp_spelling_offer(&spelling, *name);
         }
     }
-    if (spelling.nearest && spelling.distance <= 2)
+    /* ITK carries toffset over from NIfTI. */
+    if (spelling.nearest && spelling.distance <= 2 && strcmp(spelling.word, "toffset") != 0)
         vp_warn_once(found->warned, "\"%s\": the header's '%.80s' has no effect; is it '%s'?",
                      file->path, spelling.word, spelling.nearest);
     vp_metadata_add(found->metadata, spelling.word, "%s", value);

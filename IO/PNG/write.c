@@ -60,7 +60,8 @@ vp_status vp_png_check(const vp_filter *filter, const vp_write_plan *plan)
     int axes[2];
     if (!choose_axes(info, axes))
         return vp_fail(VP_ERR_UNSUPPORTED,
-                       "PNG holds 2D images, and this one is %s; write a .tif file instead",
+                       "PNG holds 2D images, and this one is %s; write a .tif file instead, or a "
+                       "series with %%04d in its name, or use preview",
                        vp_size_text(info->size).text);
     if (info->size[axes[0]] > PNG_UINT_31_MAX || info->size[axes[1]] > PNG_UINT_31_MAX)
         return vp_fail(VP_ERR_UNSUPPORTED, "%s pixels is too large for PNG; write a .tif file",

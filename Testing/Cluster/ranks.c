@@ -308,12 +308,12 @@ START_TEST(a_share_has_its_part_of_the_memory)
 {
     vp_context *context = vp_context_new();
     const uint64_t all = vp_context_device(context, 0)->memory_bytes;
-    assert_ok(vp_context_set(context, "share", "2/4"));
+    assert_ok(vp_context_set(context, "machine_share", "2/4"));
     ck_assert_uint_eq(vp_context_device(context, 0)->memory_bytes, all / 4);
     static const char *const bad[] = {"", "2", "0/4", "5/4", "1/2.5", "1/2x"};
     for (int i = 0; i < ROWS(bad); i++)
-        ck_assert_int_eq(vp_context_set(context, "share", bad[i]), VP_ERR_ARGUMENT);
-    assert_ok(vp_context_set(context, "share", NULL));
+        ck_assert_int_eq(vp_context_set(context, "machine_share", bad[i]), VP_ERR_ARGUMENT);
+    assert_ok(vp_context_set(context, "machine_share", NULL));
     ck_assert_uint_eq(vp_context_device(context, 0)->memory_bytes, all);
     vp_context_free(context);
 }
@@ -330,7 +330,7 @@ START_TEST(devices_are_dealt_to_the_shares)
     assert_ok(vp_context_set(NULL, "devices", "opencl"));
     if (!vp_context_device(NULL, 2) || vp_context_device(NULL, 3)) return;
     for (int i = 0; i < ROWS(rows); i++) {
-        assert_ok(vp_context_set(NULL, "share", rows[i][0]));
+        assert_ok(vp_context_set(NULL, "machine_share", rows[i][0]));
         vp_pipeline *pipeline = vp_pipeline_new(NULL);
         vp_parse(pipeline, "phantom size=8 ! statistics");
         assert_contains(vp_pipeline_explain(pipeline), rows[i][1]);

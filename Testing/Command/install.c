@@ -70,7 +70,7 @@ START_TEST(the_readmes_program_builds_in_each_way)
     install();
     take_the_readme();
     for (int is_static = 0; is_static < 2; is_static++) {
-        write_project("'find_package(voxpipe 0.1 REQUIRED)'", is_static ? "static" : "voxpipe");
+        write_project("'find_package(voxpipe 1.0 REQUIRED)'", is_static ? "static" : "voxpipe");
         shell_output(CONFIGURE " && '%s' --build build && build/edges" IS_RIGHT, CMAKE);
         ck_assert_int_eq(shell_run("ldd build/edges | grep libvoxpipe").status, is_static);
     }

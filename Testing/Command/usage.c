@@ -30,6 +30,7 @@ static const expectation commands[] = {
     {"voxpipe help read", 0, "In ITK: ImageFileReader."},
     {"voxpipe help gausian", 2, NULL, "did you mean 'gaussian'?"},
     {"voxpipe help benhc", 2, NULL, "did you mean 'bench'?"},
+    {"voxpipe run read a1.tif a2.tif ! statistics", 2, NULL, "or a pattern in quotes"},
     {"voxpipe help mean median", 2, NULL, "'median' is one word too many"},
     {"voxpipe filters", 0, "\ngradient_magnitude "},
     {"voxpipe filters --json=yes", 2, NULL, "--json takes no value"},

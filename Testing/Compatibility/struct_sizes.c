@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <voxpipe/opencl.h>
+#include <voxpipe/ranks.h>
 #include <voxpipe/solve.h>
 
 enum {
@@ -12,6 +13,7 @@ enum {
     LAUNCH_BYTES = 224,
     OPENCL_LAUNCH_BYTES = 88,
     SOLVER_BYTES = 56,
+    RANKS_BYTES = 40,
     ROOM_BYTES = 1024,
     RUBBISH = 0xa5
 };
@@ -86,10 +88,33 @@ START_TEST(a_solver)
 }
 END_TEST
 
+static bool exchange(void *user, int to, const void *sent, size_t sent_bytes, int from,
+                     void *received, size_t received_bytes)
+{
+    (void)to, (void)sent, (void)sent_bytes, (void)from, (void)received, (void)received_bytes;
+    ++*(int *)user;
+    return false;
+}
+
+START_TEST(ranks)
+{
+    int calls = 0;
+    const vp_ranks now = {.count = 2, .exchange = exchange, .user = &calls};
+    room old;
+    vp_pipeline *divided = vp_pipeline_new(context);
+    assert_ok(vp_pipeline_set_ranks(divided, cut(&old, &now, RANKS_BYTES)));
+    vp_parse(divided, "constant 8 ! statistics device=cpu");
+    ck_assert_int_ne(vp_pipeline_run(divided), VP_OK);
+    ck_assert_int_eq(calls, 1);
+    vp_pipeline_free(divided);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     if (sizeof(void *) != 8) skip_suite("the sizes are those of 64-bit machines");
     use_fixture(tests, "opencl");
     tcase_add_test(tests, a_filter_and_its_launches);
     tcase_add_test(tests, a_solver);
+    tcase_add_test(tests, ranks);
 }

@@ -100,7 +100,9 @@ START_TEST(a_bad_descriptor_is_refused)
         {"n", VP_PARAMETER_INTEGER, "0", "", .min = 1, .max = 2}, {0}};
     static const vp_parameter reserved[] = {{"device", VP_PARAMETER_TEXT}, {0}};
     static const vp_parameter border[] = {{"border", VP_PARAMETER_INTEGER}, {0}};
-    vp_filter_class bad[7] = {mirror, mirror, mirror, mirror, mirror, mirror, mirror};
+    static const vp_parameter later[] = {{"n", VP_PARAMETER_TEXT, .flags = 1 << 20}, {0}};
+    vp_filter_class bad[10];
+    for (int i = 0; i < ROWS(bad); i++) bad[i] = mirror;
     bad[0].struct_size = 0;
     if (_i == 1) assert_ok(vp_context_add_filter(context, &mirror));
     bad[2].generate = NULL;
@@ -108,10 +110,21 @@ START_TEST(a_bad_descriptor_is_refused)
     bad[4].parameters = reserved;
     bad[5].parameters = border;
     bad[6].flags = VP_FILTER_POINT;
-    const char *causes[] = {"VP_FILTER_CLASS", "already",  "generate",       "from 1 to 2",
-                            "reserved",        "reserved", "VP_FILTER_POINT"};
+    bad[7].flags = 1 << 20;
+    bad[8].output = (vp_output_rule)7;
+    bad[9].parameters = later;
+    const char *causes[] = {"VP_FILTER_CLASS", "already",      "generate",        "from 1 to 2",
+                            "reserved",        "reserved",     "VP_FILTER_POINT", "later release",
+                            "later release",   "later release"};
     ck_assert_int_eq(vp_context_add_filter(context, &bad[_i]), VP_ERR_ARGUMENT);
     assert_contains(vp_last_error(), causes[_i]);
+}
+END_TEST
+
+START_TEST(a_result_may_not_take_a_key_of_the_command)
+{
+    ck_assert_int_eq(vp_filter_set_result(steps("statistics"), "name", 1), VP_ERR_ARGUMENT);
+    assert_contains(vp_last_error(), "'name' is reserved");
 }
 END_TEST
 
@@ -163,7 +176,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, it_gets_regions_casts_and_text);
     tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
     tcase_add_test(tests, its_warnings_arrive_on_the_updating_thread);
-    tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 7);
+    tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 10);
+    tcase_add_test(tests, a_result_may_not_take_a_key_of_the_command);
     tcase_add_test(tests, it_may_take_a_built_in_name);
     tcase_add_test(tests, the_built_in_descriptors_pass_the_same_checks);
 }

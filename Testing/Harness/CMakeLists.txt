@@ -1,4 +1,8 @@
 add_compile_options($<$<CONFIG:Release>:-O2>)
+# The references have one thread, and would take most of ThreadSanitizer's time.
+if(CMAKE_C_FLAGS MATCHES sanitize=thread)
+  add_compile_options(-fno-sanitize=thread)
+endif()
 
 add_library(test_pictures STATIC content.c picture.c samples.c)
 target_link_libraries(test_pictures PUBLIC test_support)

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SMALL_POWER = 20, CELL = 61, CUBE = 3, PERIOD = 251 };
+enum { SMALL_POWER = 20, CELL = 61, CUBE = 3, PERIOD = 251, SOD = 6000 };
 
 static int power = SMALL_POWER;
 static int64_t size[3];
@@ -118,6 +118,22 @@ static double smeared(int64_t x, int64_t y, int64_t z)
     return (double)((x + 3 * z) % PERIOD + (y + 1 + 3 * z + 7) % PERIOD);
 }
 
+/* A plane of values on a detector of twice the volume's sides, from a source at -y and then +x. */
+static double smeared_by_a_cone(int64_t x, int64_t y, int64_t z)
+{
+    const int64_t index[3] = {x, y, z};
+    double at[3], sum = 0;
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = (double)index[axis] - (double)(size[axis] - 1) / 2;
+    for (int view = 0; view < 2; view++) {
+        const double scale = SOD / (SOD + (view ? -at[0] : at[1]));
+        const double column = scale * at[view] + (double)size[0] - 0.5,
+                     row = scale * at[2] + (double)size[2] - 0.5;
+        sum += scale * scale * (column + 3 * row + 7 * view);
+    }
+    return sum;
+}
+
 static const struct {
     const char *steps;
     double (*expected)(int64_t x, int64_t y, int64_t z);
@@ -134,6 +150,9 @@ static const struct {
     {POROUS " ! distance", pore_distance, 1e-4},
     {RAMP " ! backproject", smeared, 0.3},
     {RAMP " ! backproject precision=half", smeared, 0.6},
+    {"expr 'x + 3 * y + 7 * z' type=f32 ! backproject geometry=cone arc=180 sod=6000 sdd=12000 "
+     "pixel=2",
+     smeared_by_a_cone, 0.3},
 };
 
 static vp_filter *compute(const int64_t source[3], const char *steps)
@@ -179,8 +198,10 @@ START_TEST(the_pixels_are_right)
     save_text("shift.tfm",
               "#Insight Transform File V1.0\nTransform: TranslationTransform_double_3_3\n"
               "Parameters: 0 0 1\nFixedParameters:\n");
-    const int64_t views[3] = {size[0], size[2], 2};
-    vp_filter *last = compute(cases[_i].expected == smeared ? views : size, cases[_i].steps);
+    const int64_t widening = cases[_i].expected == smeared_by_a_cone ? 2 : 1;
+    const int64_t views[3] = {widening * size[0], widening * size[2], 2};
+    vp_filter *last =
+        compute(strstr(cases[_i].steps, "backproject") ? views : size, cases[_i].steps);
     vp_image *image = vp_output(last);
     check_rows(image, _i, 0, CELL);
     for (int bit = power - 4; bit <= power; bit++)

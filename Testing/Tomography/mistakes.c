@@ -21,6 +21,7 @@ static const expectation commands[] = {
     {COUNTS "flat_field @f dark=@d ! minus_log ! fbp" END, 0, "count", "taken as 1 mm"},
     {COUNTS "flat_field @f dark=@d ! remove_stripes ! fbp pixel=0.1" END, 0, "count",
      "put minus_log first"},
+    {SCAN "add 9 type=u16 ! minus_log ! fbp" END, 0, "count", "put flat_field before it"},
     {SCAN "cast u16 ! sirt 1" END, 0, "count", "if it holds counts"},
     {SCAN "cgls 1" END, 0, "count"},
     {SCAN "cgls 1 size=16,16" END, 0, "count", "crop the projections"},

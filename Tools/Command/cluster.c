@@ -71,7 +71,7 @@ static outcome take_share(void)
     snprintf(count, sizeof count, "%d", threads > 1 ? threads : 1);
     snprintf(share, sizeof share, "%d/%d", world.node_rank + 1, world.node_count);
     if (vp_context_set(NULL, "threads", count) != VP_OK ||
-        vp_context_set(NULL, "share", share) != VP_OK)
+        vp_context_set(NULL, "machine_share", share) != VP_OK)
         return complain(FAILURE, "%s", vp_last_error());
     return SUCCESS;
 }

@@ -64,7 +64,8 @@ static void print_json(void)
         json_text(&out, "help", filter->help);
         json_text(&out, "itk_name", filter->itk_name);
         json_boolean(&out, "source", filter->flags & VP_FILTER_SOURCE);
-        json_boolean(&out, "sink", filter->output == VP_OUTPUT_INPUT);
+        json_boolean(&out, "sink",
+                     filter->output == VP_OUTPUT_INPUT || filter->flags & VP_FILTER_TRANSFORM);
         json_number(&out, "tolerance", filter->tolerance);
         json_begin_list(&out, "parameters");
         const vp_parameter *parameter;

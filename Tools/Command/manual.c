@@ -18,11 +18,14 @@ static const char DESCRIPTION[] =
     ".PP\n.EX\n"
     "voxpipe run read head.tif ! gaussian sigma=2px ! write smooth.tif\n"
     "voxpipe run phantom 64 name=a ! median ! subtract with=@a ! statistics\n"
-    ".EE\n";
+    ".EE\n"
+    ".PP\nUnder \\fBmpirun\\fR or \\fBsrun\\fR, \\fBvoxpipe run\\fR divides the image among the "
+    "ranks.\n";
 
 static const char ENDING[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B VOXPIPE_DEVICES\nThe default device list.\n"
+    ".TP\n.B VOXPIPE_ALONE\nWith 1, processes that a launcher has started each run by themselves.\n"
     ".TP\n.B VOXPIPE_SIMD\nA cap on the vector level: baseline, avx2 or avx512.\n"
     ".TP\n.B VOXPIPE_CACHE\nThe folder for compiled OpenCL programs, or off.\n"
     "By default voxpipe in $XDG_CACHE_HOME or \\(ti/.cache.\n"

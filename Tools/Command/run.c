@@ -216,11 +216,12 @@ const command run_command = {
             [EXPLAIN] = {"--explain", NULL, "print the plan, and run nothing"},
             [TRACE] = {"--trace", "FILE", "write a timeline that Perfetto opens"},
             [PLUGIN] = PLUGIN_OPTION,
-            [EACH] = {"--each", "FILES",
-                      "run for each file of a folder, a glob in quotes, or with - the lines of "
-                      "standard input; in the steps, {} is its path, and {folder}, {name} and "
-                      "{stem} are parts of that",
-                      .once = "for more files, list them for --each -"},
+            [EACH] =
+                {"--each", "FILES",
+                 "run for each file of a folder, a glob in quotes, or with - the lines of "
+                 "standard input; in the steps, {} is its path, and {folder}, {parent}, {name} and "
+                 "{stem} are parts of that",
+                 .once = "for more files, list them for --each -"},
             [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input"},
         },
     .execute = execute,

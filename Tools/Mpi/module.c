@@ -20,6 +20,7 @@ static struct {
     pthread_mutex_t lock; /* one thread at a time calls MPI; it guards the rest */
     pthread_cond_t leaving;
     pthread_t listener;
+    int has_alerted;
     bool listens, has_failed, is_known, is_broken;
 } self = {.lock = PTHREAD_MUTEX_INITIALIZER, .leaving = PTHREAD_COND_INITIALIZER};
 
@@ -53,6 +54,7 @@ static void send_alerts(void)
 {
     if (self.is_known || take_alert()) return;
     self.is_known = true;
+    self.has_alerted = 1;
     for (int rank = 0; rank < self.world->ranks.count; rank++)
         if (rank != self.world->ranks.rank)
             MPI_Send(NULL, 0, MPI_BYTE, rank, ALERT, MPI_COMM_WORLD);
@@ -105,6 +107,15 @@ static bool exchange(void *user, int to, const void *sent, size_t sent_bytes, in
     return succeeds;
 }
 
+/* MPI must not end with messages on their way. */
+static void drain_alerts(void)
+{
+    int senders = 0;
+    MPI_Allreduce(&self.has_alerted, &senders, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    for (int i = self.has_alerted; i < senders; i++)
+        MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, ALERT, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static void leave(void)
 {
     pthread_mutex_lock(&self.lock);
@@ -112,7 +123,9 @@ static void leave(void)
     pthread_cond_signal(&self.leaving);
     pthread_mutex_unlock(&self.lock);
     pthread_join(self.listener, NULL);
-    if (!self.is_broken) MPI_Finalize();
+    if (self.is_broken) return;
+    drain_alerts();
+    MPI_Finalize();
 }
 
 /* A launcher may have bound the ranks to processors of their own, to sockets, or not at all. */
@@ -135,7 +148,7 @@ static void share_node(module_world *world)
     world->own_processors = (int)(share + 1e-6);
 }
 
-bool voxpipe_mpi_join(module_world *world)
+bool voxpipe_mpi_join_1(module_world *world)
 {
     int level = MPI_THREAD_SINGLE;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level) != MPI_SUCCESS ||

@@ -5,7 +5,8 @@
 #include <voxpipe/ranks.h>
 
 #define MODULE_FILE "voxpipe-mpi.so"
-#define MODULE_ENTRY "voxpipe_mpi_join"
+/* The number rises when module_world changes, as it does when vp_ranks grows. */
+#define MODULE_ENTRY "voxpipe_mpi_join_1"
 
 typedef struct module_world {
     /* From the command. The second is called on a thread of the module's. */
@@ -19,8 +20,10 @@ typedef struct module_world {
     void (*leave)(void); /* waits for all ranks, unless an exchange has failed */
 } module_world;
 
+_Static_assert(sizeof(vp_ranks) == 2 * sizeof(int) + 4 * sizeof(void *), "rename MODULE_ENTRY");
+
 /* Starts MPI and fills in the rest. `world` must last until it is left. */
 typedef bool module_join(module_world *world);
-module_join voxpipe_mpi_join;
+module_join voxpipe_mpi_join_1;
 
 #endif

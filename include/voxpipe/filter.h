@@ -135,7 +135,7 @@ enum {
     VP_FILTER_SOURCE = 1 << 0, /* has no first input */
     VP_FILTER_HOST = 1 << 1,   /* works on host memory, whichever device is chosen */
     VP_FILTER_GLOBAL = 1 << 2, /* makes its whole result at once, from whole inputs */
-    VP_FILTER_WRITER = 1 << 3, /* it makes one scan, for output, and ends it after all other work */
+    VP_FILTER_WRITER = 1 << 3, /* it makes one measuring pass, which ends after all other work */
     /* `generate` is one call of vp_run_point(), so it can be fused with the filter before it. A
      * launch may choose its `work` type only for inputs of 64-bit integers. */
     VP_FILTER_POINT = 1 << 4,
@@ -187,7 +187,8 @@ typedef struct vp_filter_class {
      * writer's in memory order. All other hooks but `request` are called on the updating thread. */
     vp_status (*generate)(vp_job *job, const vp_filter *filter, const vp_region *region);
     /* Chooses pass number `pass`, from 0. `totals` holds what the pass before it reduced, or is
-     * NULL. Without this hook there is one pass: a scan for VP_OUTPUT_INPUT, else the last. */
+     * NULL. Without this hook there is one: VP_PASS_MEASURE for VP_OUTPUT_INPUT, else
+     * VP_PASS_LAST. */
     vp_status (*next_pass)(vp_filter *filter, int pass, const vp_totals *totals,
                            vp_pass_kind *kind);
     /* Called after every execution, whether or not it succeeded. */
@@ -221,7 +222,7 @@ VP_API const vp_filter_class *vp_context_filter(vp_context *context, size_t inde
 /* The filter of that name; failing that, the error suggests the nearest. */
 VP_API const vp_filter_class *vp_context_find_filter(vp_context *context, const char *name);
 /* The parameters that a filter takes: its own, then those of every step (type, name, device and
- * keep). NULL past the last. */
+ * keep). NULL past the last. If a later release adds to those, a filter's own of that name wins. */
 VP_API const vp_parameter *vp_filter_class_parameter(const vp_filter_class *descriptor,
                                                      size_t index);
 
@@ -282,8 +283,8 @@ VP_API vp_type vp_filter_cast_type(const vp_filter *filter);
 /* f32, or f64 if an input or the result needs that: the type that the engines compute in. It is
  * known once `inform` has returned. */
 VP_API vp_type vp_filter_real_type(const vp_filter *filter);
-/* Publishes a number for vp_result_number(), from `next_pass`. `name` must be static. For tables,
- * see table.h. */
+/* Publishes a number for vp_result_number(), from `next_pass`. `name` must be static, and not
+ * filter, name, file or transform, which the command prints beside it. For tables, see table.h. */
 VP_API vp_status vp_filter_set_result(vp_filter *filter, const char *name, double value);
 
 /* Publishes the port `transform`, in the form of vp_result_transform(), from the `next_pass` of a
@@ -329,8 +330,8 @@ typedef struct vp_launch {
 VP_API vp_status vp_run_point(vp_job *job, const vp_launch *launch);
 /* The kernel also sees the first input's neighbours, within the outline's radius. */
 VP_API vp_status vp_run_stencil(vp_job *job, const vp_launch *launch);
-/* A stencil that makes no image, once in a scan. Its slots are `sums` sums followed by `maxima`
- * maxima. */
+/* A stencil that makes no image, once in a measuring pass. Its slots are `sums` sums followed by
+ * `maxima` maxima. */
 VP_API vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxima);
 
 /* Filters the first input along each axis and hands the outcome to a point kernel, as

@@ -9,7 +9,8 @@
  * A pixel kernel is vectorised across samples, which works if its loops have constant bounds. If
  * they do not, write a block kernel: put `VP_EACH_LANE(lane)` innermost, and use vp_lane(at, lane)
  * as the site. A GPU has one lane. Helpers are VP_INLINE; see also maths.h,
- * neighbours.h and random.h in kernel/. */
+ * neighbours.h and random.h in kernel/. Of the names in these headers, only those that the manual
+ * lists are kept for good. */
 #ifndef VOXPIPE_KERNEL_H
 #define VOXPIPE_KERNEL_H
 

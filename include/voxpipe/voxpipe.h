@@ -24,11 +24,11 @@ extern "C" {
 
 #define VP_API __attribute__((visibility("default")))
 
-#define VP_VERSION_MAJOR 0
-#define VP_VERSION_MINOR 1
+#define VP_VERSION_MAJOR 1
+#define VP_VERSION_MINOR 0
 #define VP_VERSION_PATCH 0
 
-/* The version of the library that is running, such as "0.1.0". */
+/* The version of the library that is running, such as "1.0.0". */
 VP_API const char *vp_version(void);
 
 typedef struct vp_context vp_context;
@@ -133,9 +133,10 @@ VP_API void vp_context_free(vp_context *context);
  *   "simd"           baseline, avx2 or avx512: a cap. Default: $VOXPIPE_SIMD, or no cap
  *   "memory"         the most host memory for pixels, such as 512M or 4G
  *   "device_memory"  the same, for each device
- *   "expected_updates"  a hint of how many like updates are to come, so that `auto` starts a GPU
- *                    at once if they will repay it together. Each one in which `auto` places a
- *                    step counts it down. Default: 0, for unknown */
+ *   "machine_share"  such as 2/4, for the second of four processes, counted from 1, that divide a
+ *                    machine's memory and GPUs. It leaves "threads" alone. Default: 1/1
+ *   "expected_updates"  how many like updates are to come, so that `auto` starts a GPU at once if
+ *                    they will repay it together. Only a hint. Default: 0, for unknown */
 VP_API vp_status vp_context_set(vp_context *context, const char *option, const char *value);
 
 /* A running total since the context was made, or -1 for an unknown name: "uploads", "downloads",
@@ -358,7 +359,7 @@ typedef struct vp_span {
     int place;                /* of that device in the step's list, from 0 */
     bool is_transfer;         /* it was waiting for pixels, not computing */
     int64_t start_ns, end_ns; /* by CLOCK_MONOTONIC */
-    int64_t lane; /* 0, or more for work that runs beside the computing, such as reading ahead */
+    int64_t lane; /* 0, or some other number for each kind of work that runs beside the computing */
 } vp_span;
 
 /* The callback runs on the updating thread, after the span. While there is one, each piece of a
