@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import median
@@ -30,10 +29,6 @@ def table(heads: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     heads, *body = (list(cells) for cells in (heads, *rows))
     lines = [f"| {' | '.join(cells)} |" for cells in (heads, *body)]
     return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
-
-
-def paragraph(words: str) -> str:
-    return textwrap.fill(words, 110, break_long_words=False, break_on_hyphens=False)
 
 
 def title(case: str) -> str:
@@ -67,12 +62,16 @@ def overall(summaries: Summaries) -> Iterator[str]:
     def shares(summary: Summary, group: str, kind: str) -> str:
         found = summary.copy_shares(group, kind)
         worst = min(found, key=found.__getitem__)
-        return f"{median(found.values()):.0%}; `{worst}` {found[worst]:.0%}"
+        return f"{median(found.values()):.0%} (`{worst}` {found[worst]:.0%})"
 
     heads = "Geometric mean", "Without point filters", "Worst filter", "Worst trial", "The pipeline"
     yield table(["Against", *heads], (row(*each) for each in summaries.items()))
     yield table(
-        ["Share of a copy's bandwidth: median; least", "Target", *(f"`{kind}`" for kind in TYPES)],
+        [
+            "Median share of a copy's bandwidth (and the least)",
+            "Target",
+            *(f"`{kind}`" for kind in TYPES),
+        ],
         (
             [name, f"{target}%", *(shares(summaries[where], group, kind) for kind in TYPES)]
             for name, where, group, target in COPY_TARGETS
@@ -89,22 +88,28 @@ def overall(summaries: Summaries) -> Iterator[str]:
 
 
 def losses(summaries: Summaries) -> Iterator[str]:
-    """A case is listed by its worst trial."""
-    for summary in summaries.values():
-        compared = {case: rows for case in CASES if (rows := summary.compared(case))}
-        worst = sorted(map(least, compared.values()), key=lambda row: row.ratio)
-        clear = [
-            f"{title(row.case)} {figure(row.ratio)} ({trial(summary, row)})"
-            for row in worst
-            if row.ratio < CLEAR_LOSS
-        ]
-        slight = [title(row.case) for row in worst if CLEAR_LOSS <= row.ratio < 1]
-        ratios = [row.ratio for rows in compared.values() for row in rows]
-        lost = sum(ratio < 1 for ratio in ratios)
-        words = f"**{summary.contest.peer}** wins {lost} of {len(ratios)} trials."
-        words += f" By case, the worst are: {', '.join(clear)}." if clear else ""
-        words += f" Between {CLEAR_LOSS} and 1: {', '.join(slight)}." if slight else ""
-        yield paragraph(words)
+    def rows(summary: Summary) -> Iterator[list[str]]:
+        for side in summary.contest.sides:
+            trials = {
+                case: [row for row in summary.compared(case) if row.side == side] for case in CASES
+            }
+            worst = {case: least(found).ratio for case, found in trials.items() if found}
+            lost = sorted((case for case in worst if worst[case] < 1), key=worst.__getitem__)
+            ratios = [row.ratio for found in trials.values() for row in found]
+            if lost:
+                yield [
+                    f"{summary.contest.peer}, {summary.size(side)}",
+                    f"{sum(ratio < 1 for ratio in ratios)} of {len(ratios)}",
+                    ", ".join(
+                        f"{title(case)} {figure(worst[case])}"
+                        for case in lost
+                        if worst[case] < CLEAR_LOSS
+                    ),
+                    ", ".join(title(case) for case in lost if worst[case] >= CLEAR_LOSS),
+                ]
+
+    heads = "Against", "Trials lost", f"Cases below {CLEAR_LOSS} in their worst type", "Below 1"
+    yield table(heads, (row for summary in summaries.values() for row in rows(summary)))
 
 
 def cases(summaries: Summaries) -> Iterator[str]:
