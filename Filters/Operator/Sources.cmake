@@ -1,2 +1,3 @@
 filter_kernels(vectors)
+filter_kernels(chebyshev)
 filter_text(scan scan.cl)

@@ -2,7 +2,7 @@
  * solver replaces that image, and the last pass copies it out. */
 #include "Core/builtin.h"
 #include "Core/nested.h"
-#include "gradients.h"
+#include "chebyshev.h"
 
 #include <float.h>
 
@@ -18,13 +18,18 @@ static const vp_parameter parameters[] = {
 /* Beyond this a float has lost the 1 of the matrix's diagonal many times over. */
 static const double MOST_CONDITION = 1e15;
 
+static vp_solver solver_of(const vp_filter *filter)
+{
+    return vp_solver_make(vp_get_number(filter, "tolerance"),
+                          (int64_t)vp_get_number(filter, "iterations"));
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     const vp_info *info = outline->info;
-    double weight = vp_get_number(filter, "weight"), condition = 1;
-    for (int axis = 0; axis < 3; axis++)
-        if (info->size[axis] > 1)
-            condition += 4 * weight / (info->spacing[axis] * info->spacing[axis]);
+    const double weight = vp_get_number(filter, "weight");
+    const vp_screen screen = vp_screen_of(info, weight);
+    const double condition = screen.condition;
     if (!(condition <= MOST_CONDITION))
         return vp_fail(VP_ERR_ARGUMENT,
                        "weight=%g is too large for a spacing of %g,%g,%g: the condition number "
@@ -34,14 +39,24 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     /* The classical bound. An iteration moves as much memory as eight plain passes. */
     double iterations = fmin(fmin(vp_get_number(filter, "iterations"), 1e6),
                              sqrt(condition) / 2 * log(2 / vp_get_number(filter, "tolerance")));
-    outline->passes = 2 + 8 * (int)iterations;
+    const vp_solver solver = solver_of(filter);
+    const int stencils = vp_chebyshev_iterations(&screen, &solver);
+    outline->passes = 2 + (stencils ? 2 * stencils : 8 * (int)iterations);
     outline->cost = 6.0 * outline->passes;
     return VP_OK;
 }
 
+/* The guess and the solver each count from 0. */
+typedef struct progress {
+    const vp_filter *filter;
+    double reached;
+} progress;
+
 static vp_status watch(void *user, double fraction)
 {
-    return vp_nested_progress(user, fraction);
+    progress *so_far = user;
+    so_far->reached = fmax(so_far->reached, fraction);
+    return vp_nested_progress(so_far->filter, so_far->reached);
 }
 
 static vp_status publish(vp_filter *filter, const vp_solver *solver)
@@ -56,25 +71,40 @@ static vp_status publish(vp_filter *filter, const vp_solver *solver)
     return status == VP_OK ? vp_filter_set_result(filter, "residual", solver->residual) : status;
 }
 
+/* Goes on from *solution, unless that is NULL. */
+static vp_status refine(const vp_filter *filter, vp_system *system, vp_solver *solver,
+                        vp_image **solution)
+{
+    system->operand = vp_input(system->workspace, system->right);
+    system->product =
+        vp_add(vp_multiply_value(vp_laplacian(system->operand), -vp_get_number(filter, "weight")),
+               system->operand);
+    vp_nested_place(filter, system->workspace);
+    const int64_t before = solver->iterations;
+    solver->max_iterations -= before;
+    solver->guess = *solution;
+    *solution = NULL;
+    vp_status status = vp_update_info(system->product, NULL);
+    if (status == VP_OK) status = vp_conjugate_gradients(system, solver, solution);
+    vp_image_release(solver->guess);
+    solver->iterations += before;
+    return status;
+}
+
 static vp_status solve(vp_filter *filter)
 {
     vp_pipeline *nested = vp_nested_new(filter);
+    if (!nested) return vp_fail_memory();
     vp_system system = {.right = vp_nested_input(filter),
                         .workspace = nested,
                         .separate = true,
                         .watch = watch,
-                        .user = filter};
-    system.operand = vp_input(nested, system.right);
-    system.product =
-        vp_add(vp_multiply_value(vp_laplacian(system.operand), -vp_get_number(filter, "weight")),
-               system.operand);
-    vp_nested_place(filter, nested);
-
-    vp_solver solver = vp_solver_make(vp_get_number(filter, "tolerance"),
-                                      (int64_t)vp_get_number(filter, "iterations"));
+                        .user = &(progress){filter}};
+    const vp_screen screen = vp_screen_of(&filter->info, vp_get_number(filter, "weight"));
+    vp_solver solver = solver_of(filter);
     vp_image *solution = NULL;
-    vp_status status = vp_update_info(system.product, NULL);
-    if (status == VP_OK) status = vp_conjugate_gradients(&system, &solver, &solution);
+    vp_status status = vp_chebyshev_guess(filter, &screen, &system, &solver, &solution);
+    if (status == VP_OK && !solver.converged) status = refine(filter, &system, &solver, &solution);
     vp_nested_free(filter, nested);
     if (status == VP_OK) status = vp_nested_replace_input(filter, solution);
     vp_image_release(solution);
@@ -102,7 +132,10 @@ const vp_filter_class vp_poisson_class = {
     .help =
         "This smooths over a length of about the root of the weight. Each component and time "
         "point is solved on its own, and is all NaN if it has a value that is not finite. The "
-        "numbers iterations and residual say how far it got; it warns if the iterations run out.",
+        "numbers iterations and residual say how far it got; it warns if the iterations run out. "
+        "Up to a weight of about 20 squared pixels, it starts from a guess by Chebyshev's "
+        "iteration, "
+        "whose steps count as iterations and may leave nothing to do.",
     .parameters = parameters,
     .inform = inform,
     .generate = generate,

@@ -190,13 +190,20 @@ START_TEST(the_vectors_follow_a_product_that_has_its_own_device)
 }
 END_TEST
 
+/* Chebyshev's guess alone, conjugate gradients alone, and both, with two more checks between. */
+static const struct {
+    const char *steps;
+    int checks;
+} screens[] = {{"poisson 1 tolerance=1e-4"}, {"poisson 60"}, {"poisson 3 tolerance=1e-8", 2}};
+
 START_TEST(poisson_moves_only_halos)
 {
-    assert_ok(vp_context_set(context, "devices", teams[_i]));
-    vp_filter *smooth = vp_poisson(source, 3);
+    assert_ok(vp_context_set(context, "devices", teams[_i % 2]));
+    vp_filter *smooth = steps(screens[_i / 2].steps);
     assert_ok(vp_update(smooth));
     ck_assert_double_gt(vp_result_number(smooth, "iterations"), 10);
-    int64_t halos = halo_bytes(_i, (int64_t)vp_result_number(smooth, "iterations"));
+    int64_t halos = halo_bytes(_i % 2, (int64_t)vp_result_number(smooth, "iterations") +
+                                           screens[_i / 2].checks);
     ck_assert_int_eq(counter("download_bytes"), halos);
     ck_assert_int_eq(counter("upload_bytes"), IMAGE_BYTES + halos);
 }
@@ -317,7 +324,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, it_starts_from_a_guess);
     tcase_add_loop_test(tests, only_halos_cross_the_bus, 0, ROWS(teams));
     tcase_add_test(tests, the_vectors_follow_a_product_that_has_its_own_device);
-    tcase_add_loop_test(tests, poisson_moves_only_halos, 0, ROWS(teams));
+    tcase_add_loop_test(tests, poisson_moves_only_halos, 0, 2 * ROWS(screens));
     tcase_add_test(tests, poisson_says_how_far_it_got);
     tcase_add_test(tests, poisson_reports_progress_and_can_be_cancelled);
     tcase_add_loop_test(tests, a_bad_system_is_refused, 0, ROWS(refusals));

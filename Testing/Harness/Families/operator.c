@@ -39,6 +39,7 @@ static const test_case large[] = {
 static const test_case tall[] = {
     {"prefix_sum", "axis=z", {VP_F32}, {40, 33, 240}},
     {"poisson", "weight=1 iterations=1", {VP_F32}, {40, 33, 240}},
+    {"poisson", "weight=0.002", {VP_F32}, {40, 33, 240}},
     {0},
 };
 
