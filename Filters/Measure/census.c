@@ -157,7 +157,7 @@ static void take_tally(vp_census *census)
     }
     if (census->stage == BINS)
         memcpy(census->counts, tally->counts, tally->rule.counters * sizeof *tally->counts);
-    for (uint32_t key = 0; census->stage == OCCURRENCES && key < tally->rule.counters; key++)
+    for (size_t key = tally->from; census->stage == OCCURRENCES && key < tally->to; key++)
         if (tally->counts[key] > 0)
             census->occurrences[census->occurrence_count++] =
                 (vp_occurrence){key, tally->counts[key]};

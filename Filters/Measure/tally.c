@@ -22,7 +22,7 @@ vp_status vp_tally_start(vp_tally *tally, const vp_tally_rule *rule)
         else
             ((uint32_t *)packed)[i] = (uint32_t)rule->starts[i];
     }
-    *tally = (vp_tally){*rule, counts, UINT64_MAX, 0, packed};
+    *tally = (vp_tally){*rule, counts, UINT64_MAX, 0, rule->counters, 0, packed};
     pthread_mutex_init(&tally->lock, NULL);
     return VP_OK;
 }
@@ -41,6 +41,7 @@ vp_status vp_tally_merge(vp_tally *tally, const vp_filter *filter)
     vp_status status = vp_ranks_most(filter->pipeline, ends, 2);
     tally->lowest = ~ends[0];
     tally->highest = ends[1];
+    tally->from = 0, tally->to = tally->rule.counters;
     return status == VP_OK ? vp_ranks_add(filter->pipeline, tally->counts, tally->rule.counters)
                            : status;
 }
@@ -78,10 +79,24 @@ void vp_tally_replay(vp_tally *tally, const vp_occurrence *keys, size_t count)
     }
 }
 
-void vp_tally_add(vp_tally *tally, const uint32_t *counts)
+enum { BLOCK = 64 };
+
+static bool is_empty(const uint32_t block[BLOCK])
 {
+    uint32_t any = 0;
+    for (int i = 0; i < BLOCK; i++) any |= block[i];
+    return !any;
+}
+
+void vp_tally_add(vp_tally *tally, const uint32_t *counts, size_t first, size_t count)
+{
+    while (count > BLOCK && is_empty(counts + count - BLOCK)) count -= BLOCK;
+    while (count > BLOCK && is_empty(counts)) counts += BLOCK, first += BLOCK, count -= BLOCK;
     pthread_mutex_lock(&tally->lock);
-    for (size_t i = 0, end = tally->rule.counters; i < end; i++) tally->counts[i] += counts[i];
+    uint64_t *totals = tally->counts + first;
+    for (size_t i = 0; i < count; i++) totals[i] += counts[i];
+    if (first < tally->from) tally->from = first;
+    if (first + count > tally->to) tally->to = first + count;
     pthread_mutex_unlock(&tally->lock);
 }
 

@@ -3,7 +3,7 @@
 
 enum { RANGE, DIGITS, SEARCH, GUESS };
 /* tally_device.c has these too. */
-enum { TEAM = 32, RUN = 8, STRETCH = 2048, SLOTS = 4096 };
+enum { GROUP = 256, TEAM = 32, RUN = 8, STRETCH = 2048, SLOTS = 4096 };
 
 #define LONG_u64 1
 #define LONG_i64 1
@@ -25,7 +25,7 @@ typedef float tally_real;
 
 typedef struct tally_plan {
     long first[4], extent[4];
-    ulong least, most, origin, scale;
+    ulong least, most, first_start, origin, scale;
     long mode, masked, start_count, counters, shift, bits;
     long slots, copy_bits;
 } tally_plan;
@@ -79,6 +79,77 @@ VP_INLINE void count_tagged(__local uint *slots, __global uint *counts, uint cou
     *run = (uint2)(counter, run->x == counter ? run->y + 1 : 1);
 }
 
+/* Each work-item has left its least and its greatest key in `memory`. */
+VP_INLINE void hand_in_range(__global ulong *outcome, __local const ulong *memory)
+{
+    tally_key low = ~(tally_key)0, high = 0;
+    for (uint item = 0; item < GROUP; item++) {
+        low = min(low, (tally_key)memory[2 * item]);
+        high = max(high, (tally_key)memory[2 * item + 1]);
+    }
+    outcome[2 * get_group_id(0)] = low;
+    outcome[2 * get_group_id(0) + 1] = high;
+}
+
+#define WIDEN(sample)                                                                              \
+    {                                                                                              \
+        const tally_key key = VP_CONVERT(key, VP_TYPE_in)(sample);                                 \
+        low = min(low, key - least <= span ? key : low);                                           \
+        high = max(high, key - least <= span ? key : high);                                        \
+    }
+
+/* ---- The kernels have the same parameters, so that all are in one program ---- */
+
+/* RANGE without a mask, for samples that are consecutive in memory, 16 bytes at a time. */
+__kernel void span_run(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_starts,
+                       __global ulong *outcome, __local ulong *memory, tally_plan plan)
+{
+    enum { EACH = 16 / sizeof *in, TOGETHER = EACH > 8 ? 2 : 4 };
+    __global const VP_SAMPLE(in) *first = in + vp_place(in, VP_FOUR(plan.first));
+    const uint count =
+        plan.extent[0] * plan.extent[1] * plan.extent[2] * plan.extent[3] * vp_channels(in);
+    const uint head = min(count, (uint)(-(size_t)first % 16 / sizeof *in));
+    const uint blocks = (count - head) / EACH, own = get_global_id(0), all = get_global_size(0);
+    const tally_key least = (tally_key)plan.least, span = (tally_key)(plan.most - plan.least);
+    tally_key low = ~(tally_key)0, high = 0;
+    if (own < head) WIDEN(first[own])
+    if (own < (count - head) % EACH) WIDEN(first[count - 1 - own])
+    for (uint block = own; block < blocks; block += TOGETHER * all) {
+        union {
+            uint4 words;
+            VP_SAMPLE(in) samples[EACH];
+        } held[TOGETHER];
+        VP_UNROLL
+        for (int k = 0; k < TOGETHER; k++)
+            held[k].words =
+                ((__global const uint4 *)(first + head))[min(block + k * all, blocks - 1)];
+        VP_UNROLL
+        for (int i = 0; i < TOGETHER * EACH; i++) WIDEN(held[i / EACH].samples[i % EACH])
+    }
+    memory[2 * get_local_id(0)] = low;
+    memory[2 * get_local_id(0) + 1] = high;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) hand_in_range(outcome, memory);
+}
+
+/* Many counts are followed by two words that bound those in use: how many there are from the first
+ * of them on, and how many up to the last. */
+__kernel void clear(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_starts,
+                    __global ulong *outcome, __local ulong *memory, tally_plan plan)
+{
+    if (get_global_id(0) < plan.counters + 2) ((__global uint *)outcome)[get_global_id(0)] = 0;
+}
+
+__kernel void bound(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_starts,
+                    __global ulong *outcome, __local ulong *memory, tally_plan plan)
+{
+    __global uint *counts = (__global uint *)outcome;
+    const uint own = get_global_id(0), all = plan.counters;
+    if (own >= all || !counts[own]) return;
+    if (own == 0 || !counts[own - 1]) atomic_max(counts + all, all - own);
+    if (own + 1 == all || !counts[own + 1]) atomic_max(counts + all + 1, own + 1);
+}
+
 /* For RANGE, `outcome` takes each group's least and greatest key. Otherwise it is the counts, of 32
  * bits, and they start as zeros. */
 __kernel void tally(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_starts,
@@ -104,7 +175,7 @@ __kernel void tally(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_s
     const tally_key least = (tally_key)plan.least, span = (tally_key)(plan.most - plan.least);
     const int mode = (int)plan.mode, shift = (int)plan.shift, bits = (int)plan.bits;
     const uint start_count = (uint)plan.start_count, copy = lane & ((1 << copy_bits) - 1);
-    const tally_key first_start = starts[0];
+    const tally_key first_start = (tally_key)plan.first_start;
     tally_key low = ~(tally_key)0, high = 0;
     uint2 run = 0;
     for (uint stretch = get_global_id(0) / TEAM; stretch < stretches;
@@ -186,11 +257,5 @@ __kernel void tally(VP_INPUT(in), VP_INPUT(mask), __global const uchar *packed_s
         for (uint i = 0; i < 1U << copy_bits; i++) sum += slots[slot << copy_bits | i];
         if (sum > 0) atomic_add(counts + (tagged ? slots[SLOTS + slot] - 1 : slot), sum);
     }
-    if (plan.mode != RANGE || item > 0) return;
-    for (uint other = 1; other < items; other++) {
-        low = min(low, (tally_key)memory[2 * other]);
-        high = max(high, (tally_key)memory[2 * other + 1]);
-    }
-    outcome[2 * get_group_id(0)] = low;
-    outcome[2 * get_group_id(0) + 1] = high;
+    if (plan.mode == RANGE && item == 0) hand_in_range(outcome, memory);
 }

@@ -33,6 +33,7 @@ typedef struct vp_tally {
     vp_tally_rule rule;
     uint64_t *counts;         /* NULL unless the tally has started */
     uint64_t lowest, highest; /* crossed if there was no key */
+    size_t from, to;          /* a scan has left the counts outside these at 0 */
 
     /* Private to tally*.c. */
     void *packed_starts;         /* of 32 bits, unless the keys have 64 */
@@ -75,7 +76,7 @@ VP_DEFINE_GUESS(f64)
 vp_status vp_tally_on_host(vp_job *job, vp_tally *tally, const vp_region *region);
 vp_status vp_tally_on_device(vp_job *job, vp_tally *tally, const vp_region *region);
 /* For them, on any thread. */
-void vp_tally_add(vp_tally *tally, const uint32_t *counts);
+void vp_tally_add(vp_tally *tally, const uint32_t *counts, size_t first, size_t count);
 void vp_tally_widen(vp_tally *tally, uint64_t lowest, uint64_t highest);
 
 #endif

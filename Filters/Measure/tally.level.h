@@ -1,6 +1,8 @@
 /* The loops of tally_loops.h. */
 #include "Filters/Measure/tally_loops.h"
 
+#include <string.h>
+
 #define LOADER(T, KEY)                                                                             \
     static void load_##T(vp_tally_chunk *chunk, const vp_tally *tally)                             \
     {                                                                                              \
@@ -120,6 +122,58 @@ static void count(const vp_tally_chunk *chunk, uint32_t *const ways[VP_TALLY_WAY
     for (; next < end; next++) own[0][*next]++;
 }
 
+/* Keys that the rule leaves out are rare, so a row is first taken as if it had none. */
+#define SPANNER(T, KEY)                                                                            \
+    VP_INLINE void span_with_##T(const vp_##T *samples, int64_t count, vp_##KEY least,             \
+                                 vp_##KEY span, vp_##KEY ends[2])                                  \
+    {                                                                                              \
+        vp_##KEY low = (vp_##KEY) - 1, high = 0;                                                   \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            const vp_##KEY key = vp_key_from_##T(samples[i]);                                      \
+            const vp_##KEY keeps = (vp_##KEY)(0 - ((vp_##KEY)(key - least) <= span));              \
+            const vp_##KEY raised = key | (vp_##KEY) ~keeps, lowered = key & keeps;                \
+            low = raised < low ? raised : low;                                                     \
+            high = lowered > high ? lowered : high;                                                \
+        }                                                                                          \
+        ends[0] = low, ends[1] = high;                                                             \
+    }                                                                                              \
+    static void span_##T(const void *row, int64_t count, const vp_tally_rule *rule,                \
+                         uint64_t *lowest, uint64_t *highest)                                      \
+    {                                                                                              \
+        vp_##KEY ends[2];                                                                          \
+        span_with_##T(row, count, 0, (vp_##KEY) - 1, ends);                                        \
+        if (ends[0] < rule->least || ends[1] > rule->most)                                         \
+            span_with_##T(row, count, (vp_##KEY)rule->least, (vp_##KEY)(rule->most - rule->least), \
+                          ends);                                                                   \
+        if (ends[0] > ends[1]) return;                                                             \
+        if (ends[0] < *lowest) *lowest = ends[0];                                                  \
+        if (ends[1] > *highest) *highest = ends[1];                                                \
+    }
+SPANNER(u8, u8)
+SPANNER(u16, u16)
+SPANNER(i16, u16)
+SPANNER(f32, u32)
+
+/* As in count(), a flat block takes one addition. */
+#define OCCURRER(T)                                                                                \
+    static void occur_##T(const void *row, int64_t count, uint32_t *const ways[VP_TALLY_WAYS])     \
+    {                                                                                              \
+        uint32_t *const own[VP_TALLY_WAYS] = {ways[0], ways[1], ways[2], ways[3]};                 \
+        const vp_##T *next = row, *end = next + count;                                             \
+        for (; end - next > BLOCK; next += BLOCK) {                                                \
+            if (memcmp(next, next + 1, BLOCK * sizeof *next) == 0) {                               \
+                own[0][vp_key_from_##T(*next)] += BLOCK;                                           \
+                continue;                                                                          \
+            }                                                                                      \
+            VP_UNROLL                                                                              \
+            for (int i = 0; i < BLOCK; i++) own[i % VP_TALLY_WAYS][vp_key_from_##T(next[i])]++;    \
+        }                                                                                          \
+        for (; next < end; next++) own[0][vp_key_from_##T(*next)]++;                               \
+    }
+OCCURRER(u8)
+OCCURRER(u16)
+OCCURRER(i16)
+
 const vp_tally_loops VP_LEVEL_NAME(vp_tally_loops) = {
     .load = {NULL, load_u8, load_i8, load_u16, load_i16, load_u32, load_i32, load_u64, load_i64,
              load_f16, load_f32, load_f64},
@@ -132,4 +186,6 @@ const vp_tally_loops VP_LEVEL_NAME(vp_tally_loops) = {
     .range = {range_u32, range_u64},
     .digits = {digits_u32, digits_u64},
     .count = count,
+    .span = {[VP_U8] = span_u8, [VP_U16] = span_u16, [VP_I16] = span_i16, [VP_F32] = span_f32},
+    .occur = {[VP_U8] = occur_u8, [VP_U16] = occur_u16, [VP_I16] = occur_i16},
 };

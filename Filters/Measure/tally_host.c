@@ -46,7 +46,7 @@ static sheet *take_sheet(vp_tally *tally)
 static void hand_in(vp_tally *tally, sheet *full)
 {
     for (size_t way = 0; way < full->ways; way++)
-        vp_tally_add(tally, full->counts + way * full->stride);
+        vp_tally_add(tally, full->counts + way * full->stride, 0, tally->rule.counters);
     free(full);
 }
 
@@ -120,6 +120,16 @@ static void scan_row(const work *all, const int64_t at[4], int64_t length, vp_ta
     uint32_t *ways[VP_TALLY_WAYS];
     for (size_t way = 0; own && way < VP_TALLY_WAYS; way++)
         ways[way] = own->counts + (way & (own->ways - 1)) * own->stride;
+    const vp_tally_rule *rule = &all->tally->rule;
+    if (!mask && !own && all->loops->span[type]) {
+        all->loops->span[type](row, length, rule, &chunk->lowest, &chunk->highest);
+        return;
+    }
+    if (!mask && own && rule->counters - 1 == vp_key_top(type) && all->loops->occur[type] &&
+        rule->mode == VP_TALLY_DIGITS && rule->start_count == 1) {
+        all->loops->occur[type](row, length, ways);
+        return;
+    }
     uint8_t bytes[VP_TALLY_CHUNK];
     for (int64_t first = 0; first < length; first += VP_TALLY_CHUNK) {
         chunk->count = (int)vp_least(VP_TALLY_CHUNK, length - first);

@@ -30,6 +30,11 @@ typedef struct vp_tally_loops {
      * coincide. Meanwhile it fetches the samples of the chunk after the next. */
     void (*count)(const vp_tally_chunk *chunk, uint32_t *const ways[VP_TALLY_WAYS],
                   int sample_bytes);
+    /* For a whole row without a mask, by the pixel type; NULL where the stages must do it. `span`
+     * widens a range of keys, and `occur` has a counter for every key. */
+    void (*span[VP_F64 + 1])(const void *row, int64_t count, const vp_tally_rule *rule,
+                             uint64_t *lowest, uint64_t *highest);
+    void (*occur[VP_F64 + 1])(const void *row, int64_t count, uint32_t *const ways[VP_TALLY_WAYS]);
 } vp_tally_loops;
 
 VP_DECLARE_LEVELS(vp_tally_loops, vp_tally_loops);
