@@ -5,11 +5,10 @@
 #include "ramp.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 typedef struct state {
-    vp_ct_scan scan; /* first, for the parts and the shared hooks */
-    int64_t margin;  /* as in ramp.h */
+    vp_ramp_whole ramp; /* first, for the parts and the shared hooks */
+    int64_t margin;     /* as in ramp.h */
     atomic_bool has_warned;
 } state;
 
@@ -25,8 +24,9 @@ static vp_status generate_axis(vp_job *job, const vp_filter *filter, const vp_re
     vp_status status = vp_ramp_read_axis(job, 0, &center);
     if (status == VP_OK) status = vp_job_output(job, &out);
     if (status != VP_OK) return status;
-    *(double *)out.data = center + (double)vp_ramp_start(&own->scan, center, own->margin);
-    if (!atomic_exchange(&own->has_warned, true)) vp_ct_warn_of_offset(whole, &own->scan, center);
+    *(double *)out.data = center + (double)vp_ramp_start(&own->ramp.scan, center, own->margin);
+    if (!atomic_exchange(&own->has_warned, true))
+        vp_ct_warn_of_offset(whole, &own->ramp.scan, center);
     return VP_OK;
 }
 
@@ -65,16 +65,14 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     state *own = vp_filter_state(filter);
     vp_info *info = outline->info;
     const vp_info stack = vp_ct_input_stack(filter);
-    vp_ct_orbit orbit = {0};
-    vp_status status = vp_ct_scan_read(filter, &stack, &own->scan);
-    if (status == VP_OK) status = vp_ct_volume(filter, &own->scan, info);
-    if (status == VP_OK) status = vp_ct_orbit_make(&own->scan, &orbit);
+    vp_status status = vp_ct_scan_read(filter, &stack, &own->ramp.scan);
+    if (status == VP_OK) status = vp_ct_volume(filter, &own->ramp.scan, info);
+    if (status == VP_OK) status = vp_ct_orbit_make(&own->ramp.scan, &own->ramp.orbit);
     if (status == VP_OK) {
         vp_ct_warn_of_input(filter);
-        vp_ramp_warn(filter, &own->scan, &orbit);
-        own->margin = margin_for(filter, &own->scan, &orbit, info);
+        vp_ramp_warn(filter, &own->ramp.scan, &own->ramp.orbit);
+        own->margin = margin_for(filter, &own->ramp.scan, &own->ramp.orbit, info);
     }
-    free(orbit.stops);
     if (vp_get_number(filter, "precision") == 1) info->type = VP_F16;
     return status;
 }
@@ -82,7 +80,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 static vp_filter *expand(vp_filter *filter, const vp_outline *outline)
 {
     const state *own = vp_filter_state(filter);
-    const vp_ct_scan *scan = &own->scan;
+    const vp_ct_scan *scan = &own->ramp.scan;
     vp_filter *stack = vp_ct_part_stack(filter), *axis = NULL;
     if (scan->center_is_auto && !(axis = vp_ct_part_center(filter, stack))) return NULL;
     stack = vp_ramp_part_weights(filter, stack, axis, VP_F32);
@@ -122,7 +120,7 @@ const vp_filter_class vp_fbp_class = {
     .state_size = sizeof(state),
     .inform = inform,
     .changed = vp_ct_file_changed,
-    .clear = vp_ct_clear_state,
+    .clear = vp_ramp_clear,
     .expand = expand,
 };
 

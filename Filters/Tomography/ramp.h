@@ -1,5 +1,5 @@
 /* The parts of the ramp filter. Their whole has the parameters `window` and VP_CT_SCAN_NAMES, and
- * its state begins with its vp_ct_scan. */
+ * its state begins with a vp_ramp_whole. */
 #ifndef VP_FILTERS_TOMOGRAPHY_RAMP_H
 #define VP_FILTERS_TOMOGRAPHY_RAMP_H
 
@@ -15,6 +15,11 @@
         "axis", VP_PARAMETER_INPUT, NULL, "the column that center=auto found",                     \
             VP_PARAMETER_OWN_GRID | VP_PARAMETER_OWN_COMPONENTS                                    \
     }
+
+typedef struct vp_ramp_whole {
+    vp_ct_scan scan; /* first, for the shared hooks */
+    vp_ct_orbit orbit;
+} vp_ramp_whole;
 
 /* ramp_rows.c: the convolution of each row. It takes `window`, `axis` and `margin`: how many
  * columns to add for what the ramp spreads past the short side of an offset detector. */
@@ -56,6 +61,8 @@ static inline int64_t vp_ramp_tail(const vp_ct_scan *scan, double center)
 
 /* ramp_filter.c */
 
+/* The whole's `clear`. */
+void vp_ramp_clear(vp_filter *filter);
 /* For `generate`: the one pixel of an input. */
 vp_status vp_ramp_read_axis(vp_job *job, int input, double *center);
 /* The part that weights `stack`, and gives `type`. `axis` is NULL unless the center is auto. */

@@ -2,6 +2,7 @@
 #include "ramp.h"
 
 #include "Core/builtin.h"
+#include "Core/error.h"
 #include "ramp_weights.kernels.h"
 
 #include <inttypes.h>
@@ -22,17 +23,37 @@ static vp_status inform_weights(vp_filter *filter, vp_outline *outline)
     const vp_ct_scan *scan = vp_ramp_scan(filter);
     outline->radius[0] = scan->columns > 1;
     outline->cost = 80;
-    return vp_ct_orbit_make(scan, vp_filter_state(filter));
+    return VP_OK;
+}
+
+/* All the rays of a view have one direction. */
+static vp_status weigh_parallel(vp_job *job, const vp_ct_scan *scan, const vp_ct_orbit *orbit)
+{
+    double *weights = malloc((size_t)scan->count * sizeof *weights);
+    if (!weights) return vp_fail_memory();
+    for (int64_t view = 0; view < scan->count; view++) {
+        const vp_ct_stop *stop = &orbit->stops[view];
+        const double ahead = fmax(stop->ahead[0], 1e-9);
+        weights[view] = stop->weight * ahead / sqrt(ahead * ahead + stop->up[0] * stop->up[0]);
+    }
+    const vp_status status =
+        vp_run_stencil(job, &(vp_launch){VP_LAUNCH(view_weights), .table = weights,
+                                         .table_count = (size_t)scan->count});
+    free(weights);
+    return status;
 }
 
 static vp_status weigh(vp_job *job, const vp_ct_scan *scan, const vp_ct_orbit *orbit)
 {
+    if (orbit->sharing == VP_CT_SHARE_BY_VIEW && !scan->is_cone)
+        return weigh_parallel(job, scan, orbit);
     _Static_assert(sizeof(vp_ct_stop) == 11 * sizeof(double), "the kernel reads a stop as a row");
     vp_launch launch = {VP_LAUNCH(ramp_weights),
                         {(double)(scan->columns - 1) / 2, (double)(scan->rows - 1) / 2,
                          scan->is_cone, orbit->sharing == VP_CT_SHARE_SHORT, orbit->arc},
                         .table = (const double *)orbit->stops,
                         .table_count = 11 * (size_t)scan->count};
+    if (orbit->sharing == VP_CT_SHARE_BY_VIEW) launch.kernel = &vp_kernel_cosine_weights;
     if (orbit->sharing == VP_CT_SHARE_OFFSET) {
         /* The fade is no wider than the offset calls for, so that elsewhere both measurements of a
          * line count alike, which gives the least noise. */
@@ -50,8 +71,9 @@ static vp_status weigh(vp_job *job, const vp_ct_scan *scan, const vp_ct_orbit *o
 static vp_status generate_weights(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
     (void)region;
-    const vp_ct_scan *scan = vp_ramp_scan(filter);
-    if (!scan->center_is_auto) return weigh(job, scan, vp_filter_state(filter));
+    const vp_ramp_whole *whole = vp_filter_state(vp_filter_whole(filter));
+    const vp_ct_scan *scan = &whole->scan;
+    if (!scan->center_is_auto) return weigh(job, scan, &whole->orbit);
     double center = 0;
     vp_ct_scan moved = {0};
     vp_ct_orbit orbit = {0};
@@ -64,12 +86,6 @@ static vp_status generate_weights(vp_job *job, const vp_filter *filter, const vp
     return status;
 }
 
-static void clear_weights(vp_filter *filter)
-{
-    vp_ct_orbit *orbit = vp_filter_state(filter);
-    free(orbit->stops);
-}
-
 static const vp_parameter weights_parameters[] = {VP_RAMP_AXIS_PARAMETER, {0}};
 
 static const vp_filter_class weights_class = {
@@ -77,13 +93,17 @@ static const vp_filter_class weights_class = {
     .name = "ramp_weights",
     .summary = "Weights each pixel of a scan for filtered backprojection",
     .parameters = weights_parameters,
-    .state_size = sizeof(vp_ct_orbit),
     .inform = inform_weights,
     .generate = generate_weights,
-    .clear = clear_weights,
 };
 
 /* ---- The whole ---- */
+
+void vp_ramp_clear(vp_filter *filter)
+{
+    free(((vp_ramp_whole *)vp_filter_state(filter))->orbit.stops);
+    vp_ct_clear_state(filter);
+}
 
 vp_filter *vp_ramp_part_weights(vp_filter *whole, vp_filter *stack, vp_filter *axis, vp_type type)
 {
@@ -117,13 +137,11 @@ static const vp_parameter parameters[] = {VP_RAMP_WINDOW_PARAMETER, VP_CT_SCAN_P
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
-    vp_ct_scan *scan = vp_filter_state(filter);
-    vp_ct_orbit orbit = {0};
+    vp_ramp_whole *own = vp_filter_state(filter);
     vp_ct_warn_of_sinogram(filter);
-    vp_status status = vp_ct_scan_read(filter, outline->info, scan);
-    if (status == VP_OK) status = vp_ct_orbit_make(scan, &orbit);
-    if (status == VP_OK) vp_ramp_warn(filter, scan, &orbit);
-    free(orbit.stops);
+    vp_status status = vp_ct_scan_read(filter, outline->info, &own->scan);
+    if (status == VP_OK) status = vp_ct_orbit_make(&own->scan, &own->orbit);
+    if (status == VP_OK) vp_ramp_warn(filter, &own->scan, &own->orbit);
     return status;
 }
 
@@ -149,10 +167,10 @@ const vp_filter_class vp_ramp_filter_class = {
         "ramp spreads past the short side, and runs it square to the axis.",
     .parameters = parameters,
     .tolerance = 1e-5,
-    .state_size = sizeof(vp_ct_scan),
+    .state_size = sizeof(vp_ramp_whole),
     .inform = inform,
     .changed = vp_ct_file_changed,
-    .clear = vp_ct_clear_state,
+    .clear = vp_ramp_clear,
     .expand = expand,
 };
 

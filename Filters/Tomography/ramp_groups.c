@@ -8,6 +8,8 @@
 
 #include "Core/checked.h"
 #include "Core/error.h"
+#include "Core/text.h"
+#include "GPU/Raw/raw.h"
 #include "ramp_groups_text.h"
 
 #include <stdlib.h>
@@ -56,8 +58,14 @@ vp_status vp_ramp_in_groups(vp_job *job, const vp_ramp_rows *rows)
     const size_t length = (size_t)1 << bits, bytes = 3 * length * sizeof(float);
     number *work = calloc(2 * length, sizeof *work);
     float *table = malloc(bytes);
-    vp_status status = work && table ? VP_OK : vp_fail_memory();
-    if (work && table) {
+    const vp_info *info = &job->filter->info;
+    vp_string text = {0};
+    if (vp_device_specialises(job->device, 8 * info->size[0] * info->size[1] * info->size[2]))
+        vp_string_add(&text, "#define BITS %d\n#define CHANNELS %d\n#define WRAPS %d\n", bits,
+                      info->components, rows->start > 0);
+    vp_string_add(&text, "%s", vp_ramp_groups_text);
+    vp_status status = work && table && !text.failed ? VP_OK : vp_fail_memory();
+    if (work && table && !text.failed) {
         fill_table(rows, length, work, table);
         const vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
                                          VP_BIND_OUTPUT("out"),
@@ -69,10 +77,11 @@ vp_status vp_ramp_in_groups(vp_job *job, const vp_ramp_rows *rows)
                                          VP_BIND_INTEGER("end", rows->end),
                                          {0}};
         status = vp_run_opencl(
-            job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(vp_ramp_groups_text), .arguments = arguments,
+            job, &(vp_opencl_launch){VP_OPENCL_LAUNCH(text.text), .arguments = arguments,
                                      .items = {(size_t)rows->lines * length / HELD},
                                      .group = {GROUP}, .contracts = true});
     }
+    free(text.text);
     free(work);
     free(table);
     return status;

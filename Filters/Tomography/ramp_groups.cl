@@ -2,6 +2,14 @@
  * complex numbers is shared by an eighth as many work-items. In a pass each holds eight that lie
  * 2^shift apart, and takes them through up to three levels of the tree. */
 #define GROUP 256 /* as in ramp_groups.c */
+#ifndef BITS      /* a large image has a program in which these are constants */
+#define BITS bits
+#define CHANNELS vp_channels(in)
+#define WRAPS true
+#define UNROLL_PASSES
+#else
+#define UNROLL_PASSES VP_UNROLL
+#endif
 #define EACH(j, count) VP_UNROLL for (int j = 0; j < (count); j++)
 
 VP_INLINE float2 times(float2 a, float2 b)
@@ -67,10 +75,10 @@ __kernel void convolve_in_groups(VP_INPUT(in), VP_OUTPUT(out), __global const fl
 {
     __local float2 slots[GROUP * 9];
     __global const float2 *restrict roots = (__global const float2 *)table;
-    const int top = bits - 3, length = 1 << bits, member = get_local_id(0) & ((1 << top) - 1);
+    const int top = BITS - 3, length = 1 << BITS, member = get_local_id(0) & ((1 << top) - 1);
     const ulong own = get_global_id(0) >> top, line = min(own, (ulong)lines - 1);
     const ulong4 size = as_ulong4(vp_extent(out));
-    const int channels = vp_channels(in), columns = (int)vp_whole_size(in).x;
+    const int channels = CHANNELS, columns = (int)vp_whole_size(in).x;
     const ulong row = channels == 1 ? line : line / channels, slice = row / size.y,
                 time = size.w == 1 ? 0 : slice / size.z;
     const long4 pixel =
@@ -87,12 +95,14 @@ __kernel void convolve_in_groups(VP_INPUT(in), VP_OUTPUT(out), __global const fl
     }
     const int node = (1 << top) + member;
     split(held, roots, 1, 3);
+    UNROLL_PASSES
     for (int shift = top; shift > 0; shift -= 3) {
         const int next = max(shift - 3, 0);
         regroup(held, slots, shift, next);
         split(held, roots, node >> next, shift - next);
     }
     EACH(j, 8) held[j] *= table[2 * length + 8 * member + j];
+    UNROLL_PASSES
     for (int shift = (top + 2) % 3 + 1; shift <= top; shift += 3) {
         const int before = max(shift - 3, 0);
         join(held, roots, node >> before, shift - before);
@@ -104,6 +114,7 @@ __kernel void convolve_in_groups(VP_INPUT(in), VP_OUTPUT(out), __global const fl
     const uint count = own < lines ? (uint)size.x : 0;
     EACH(j, 16)
     {
+        if (j >= 8 && !WRAPS) break;
         const int x = member + (j % 8 << top) - (j < 8 ? 0 : length);
         const float value = x < least || x >= end ? 0 : j < 8 ? held[j % 8].x : -held[j % 8].y;
         if ((uint)(x - first) < count)

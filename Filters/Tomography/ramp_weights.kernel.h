@@ -40,29 +40,55 @@ VP_INLINE vp_real mended(vp_real left, vp_real own, vp_real right)
     return is_measured(own) ? own : mean;
 }
 
+/* A pixel's ray, and its weight before any sharing. */
+typedef struct pixel_ray {
+    vp_real ahead, aside, flat, weight;
+} pixel_ray;
+
+VP_INLINE pixel_ray ray_of(vp_site at, int stop)
+{
+    vp_real across = (vp_real)(int)vp_index(at, 0) - vp_arg(at, 0);
+    vp_real down = (vp_real)(int)vp_index(at, 1) - vp_arg(at, 1);
+    pixel_ray ray;
+    /* A ray that leads away from the axis has next to no weight. */
+    ray.ahead = vp_max(along_ray(at, stop, across, down), VP_REAL(1e-9));
+    ray.aside = along_ray(at, stop + 3, across, down);
+    vp_real up = along_ray(at, stop + 6, across, down);
+    ray.flat = ray.ahead * ray.ahead + vp_arg(at, 2) * ray.aside * ray.aside;
+    ray.weight = vp_table(at, stop + 9) * ray.ahead / vp_sqrt(ray.flat + up * up);
+    return ray;
+}
+
+/* For a parallel beam that shares by view, whose table has just each view's weight. */
+VP_PIXEL_KERNEL(view_weights, at)
+{
+    return mended(vp_left(at), vp_in(at, 0), vp_right(at)) * vp_table(at, (int)vp_index(at, 2));
+}
+
+/* For a cone that does. */
+VP_PIXEL_KERNEL(cosine_weights, at)
+{
+    return mended(vp_left(at), vp_in(at, 0), vp_right(at)) *
+           ray_of(at, 11 * (int)vp_index(at, 2)).weight;
+}
+
 /* Every case is computed and then chosen by a factor of 0 or 1, which lets the loop vectorise. */
 VP_PIXEL_KERNEL(ramp_weights, at)
 {
     vp_real value = mended(vp_left(at), vp_in(at, 0), vp_right(at));
-    vp_real across = (vp_real)(int)vp_index(at, 0) - vp_arg(at, 0);
-    vp_real down = (vp_real)(int)vp_index(at, 1) - vp_arg(at, 1);
     int stop = 11 * (int)vp_index(at, 2);
-    /* A ray that leads away from the axis has next to no weight. */
-    vp_real ahead = vp_max(along_ray(at, stop, across, down), VP_REAL(1e-9));
-    vp_real aside = along_ray(at, stop + 3, across, down),
-            up = along_ray(at, stop + 6, across, down);
-    vp_real flat = ahead * ahead + vp_arg(at, 2) * aside * aside;
-    vp_real weight = vp_table(at, stop + 9) * ahead / vp_sqrt(flat + up * up);
+    pixel_ray ray = ray_of(at, stop);
+    vp_real ahead = ray.ahead, aside = ray.aside;
 
     /* The same line comes again half a turn later, less twice the fan angle. */
     vp_real is_short = vp_arg(at, 3), arc = vp_arg(at, 4), turned = vp_table(at, stop + 10);
     vp_real spare = arc - VP_REAL(3.14159265358979);
-    vp_real fan = 2 * from_half_tangent(is_short * aside / (ahead + vp_sqrt(flat)));
+    vp_real fan = 2 * from_half_tangent(is_short * aside / (ahead + vp_sqrt(ray.flat)));
     vp_real starts = is_short * turned / vp_max(spare + fan, VP_REAL(1e-9));
     vp_real ends = is_short * (arc - turned) / vp_max(spare - fan, VP_REAL(1e-9));
 
     vp_real is_offset = vp_arg(at, 5), place = aside * vp_arg(at, 7) / ahead;
     vp_real a = fade(starts + vp_arg(at, 6) + place), b = fade(ends + vp_arg(at, 6) - place);
     vp_real share = is_short * a * b + is_offset * a / (a + b + (1 - is_offset));
-    return value * weight * (share + (1 - is_short - is_offset));
+    return value * ray.weight * share;
 }
