@@ -1,6 +1,8 @@
 /* A histogram's edges, and the sort keys at which its bins start. */
 #include "Filters/Measure/census.h"
 
+#include "Core/Cpu/rows.h"
+
 void vp_bins_place(const vp_census_question *question, double least, double most, double *edges)
 {
     double lower = question->lower, upper = question->upper, bins = (double)question->bins;
@@ -19,16 +21,32 @@ void vp_bins_place(const vp_census_question *question, double least, double most
     edges[question->bins] = upper;
 }
 
+static uint64_t nearest_key(vp_type type, double value)
+{
+    union {
+        uint8_t u8;
+        uint16_t u16;
+        uint32_t u32;
+        uint64_t u64;
+    } sample = {.u64 = 0}, key = {.u64 = 0};
+    vp_rows_baseline.convert[type][VP_F64](&sample, &value, 1);
+    vp_rows_baseline.to_key[type](&key, &sample, 1);
+    const int bits = vp_key_bits(type);
+    return bits == 8 ? key.u8 : bits == 16 ? key.u16 : bits == 32 ? key.u32 : key.u64;
+}
+
 /* The first key from `from` on whose value is at least `edge`, as the last number's must be. */
 static uint64_t first_key_from(vp_type type, uint64_t from, double edge)
 {
-    uint64_t to = vp_key_last_number(type);
-    while (from < to) {
-        uint64_t middle = from + (to - from) / 2;
+    uint64_t to = vp_key_last_number(type), likely = nearest_key(type, edge);
+    for (int tries = 0; from < to; tries++) {
+        /* Two tries are enough, unless several keys have one value. */
+        uint64_t middle =
+            tries < 2 && likely >= from && likely < to ? likely : from + (to - from) / 2;
         if (vp_key_value(type, middle) >= edge)
-            to = middle;
+            to = middle, likely = middle - 1;
         else
-            from = middle + 1;
+            from = likely = middle + 1;
     }
     return from;
 }

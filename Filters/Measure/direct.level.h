@@ -94,10 +94,6 @@ VP_INLINE double sum_of(squares total)
         totals[VP_SIZES] = sizes;                                                                  \
         totals[VP_LARGEST_GAP] = largest;                                                          \
     }                                                                                              \
-    static void moments_##T(const vp_cell *cell, double *totals)                                   \
-    {                                                                                              \
-        each_share(moments_share_##T, cell, sizeof(vp_##T), totals, VP_MOMENT_SLOTS);              \
-    }                                                                                              \
     static void compare_##T(const vp_cell *cell, double *totals)                                   \
     {                                                                                              \
         each_share(compare_share_##T, cell, sizeof(vp_##T), totals, VP_COMPARE_SLOTS);             \
@@ -107,11 +103,62 @@ INTEGER_LOOPS(u8, u8)
 INTEGER_LOOPS(u16, u16)
 INTEGER_LOOPS(i16, u16)
 
-/* ---- Floats ---- */
-
 #ifdef __AVX2__
 #include <immintrin.h>
 
+/* The compiler finds neither the sums of bytes nor their squares in pairs. */
+static void moments_share_of_bytes(const vp_cell *given, double *totals)
+{
+    typedef uint8_t bytes __attribute__((vector_size(32)));
+    typedef int32_t words __attribute__((vector_size(32)));
+    const vp_cell cell = *given;
+    const ptrdiff_t wide = cell.width / 32 * 32;
+    const __m256i zero = _mm256_setzero_si256();
+    __m256i least = _mm256_set1_epi8(-1), most = zero;
+    words sum = {0}, square = {0};
+    for (ptrdiff_t y = 0; y < cell.rows; y++) {
+        for (ptrdiff_t x = 0; x < wide; x += 32) {
+            const __m256i values =
+                _mm256_loadu_si256((const void *)(cell.first[0] + y * cell.pitch_bytes[0] + x));
+            const __m256i low = _mm256_unpacklo_epi8(values, zero),
+                          high = _mm256_unpackhi_epi8(values, zero);
+            least = _mm256_min_epu8(least, values);
+            most = _mm256_max_epu8(most, values);
+            sum += (words)_mm256_sad_epu8(values, zero);
+            square += (words)_mm256_madd_epi16(low, low) + (words)_mm256_madd_epi16(high, high);
+        }
+    }
+    /* The columns that are left; without any, this gives the first pixel's range. */
+    vp_cell rest = cell;
+    rest.width -= wide;
+    if (rest.width > 0) rest.first[0] += wide;
+    moments_share_u8(&rest, totals);
+    uint8_t lowest = (uint8_t)-totals[VP_MINUS_LEAST], highest = (uint8_t)totals[VP_MOST];
+    for (int i = 0; i < 32; i++) {
+        lowest = ((bytes)least)[i] < lowest ? ((bytes)least)[i] : lowest;
+        highest = ((bytes)most)[i] > highest ? ((bytes)most)[i] : highest;
+    }
+    for (int i = 0; i < 8; i++) totals[VP_SUM] += sum[i], totals[VP_SQUARES] += square[i];
+    totals[VP_INSIDE] = totals[VP_COUNTED] = (double)(cell.width * cell.rows);
+    totals[VP_MOST] = highest;
+    totals[VP_MINUS_LEAST] = -(double)lowest;
+}
+#else
+#define moments_share_of_bytes moments_share_u8
+#endif
+
+#define MOMENTS(T, share)                                                                          \
+    static void moments_##T(const vp_cell *cell, double *totals)                                   \
+    {                                                                                              \
+        each_share(share, cell, sizeof(vp_##T), totals, VP_MOMENT_SLOTS);                          \
+    }
+MOMENTS(u8, moments_share_of_bytes)
+MOMENTS(u16, moments_share_u16)
+MOMENTS(i16, moments_share_i16)
+
+/* ---- Floats ---- */
+
+#ifdef __AVX2__
 /* A group of lanes fits the registers. It goes down a batch of rows, which fits the first cache. */
 enum { GROUP = VP_VECTOR_BYTES / 4, LONGEST_ROW = VP_DIRECT_COMPONENTS * VP_CELL_WIDTH };
 enum { MOST_LANES = VP_DIRECT_COMPONENTS * VP_REDUCE_LANES };

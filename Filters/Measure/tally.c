@@ -70,10 +70,15 @@ uint32_t vp_tally_counter(const vp_tally_rule *rule, uint64_t key)
 void vp_tally_replay(vp_tally *tally, const vp_occurrence *keys, size_t count)
 {
     const vp_tally_rule *rule = &tally->rule;
+    uint32_t counter = 0;
     for (const vp_occurrence *each = keys; each < keys + count; each++) {
         if (each->key < rule->least || each->key > rule->most) continue;
-        if (rule->mode != VP_TALLY_RANGE)
-            tally->counts[vp_tally_counter(rule, each->key)] += each->times;
+        if (rule->mode == VP_TALLY_DIGITS)
+            counter = vp_tally_counter(rule, each->key);
+        else
+            while (counter + 1 < rule->start_count && rule->starts[counter + 1] <= each->key)
+                counter++;
+        if (rule->mode != VP_TALLY_RANGE) tally->counts[counter] += each->times;
         if (each->key < tally->lowest) tally->lowest = each->key;
         tally->highest = each->key;
     }

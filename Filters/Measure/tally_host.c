@@ -28,7 +28,7 @@ typedef struct work {
     int64_t shape[4];
 } work;
 
-static sheet *take_sheet(vp_tally *tally)
+static sheet *take_sheet(vp_tally *tally, int64_t pixels)
 {
     pthread_mutex_lock(&tally->lock);
     sheet *taken = tally->idle;
@@ -37,7 +37,8 @@ static sheet *take_sheet(vp_tally *tally)
     if (taken) return taken;
     /* The padding keeps the ways of one counter out of each other's cache set. */
     size_t stride = tally->rule.counters + 80, ways = VP_TALLY_WAYS;
-    while (ways > 1 && ways * stride > MOST_SHEET_COUNTERS) ways /= 2;
+    while (ways > 1 && (int64_t)(ways * stride) > vp_least(MOST_SHEET_COUNTERS, pixels / 4))
+        ways /= 2;
     taken = calloc(1, sizeof *taken + ways * stride * sizeof *taken->counts);
     if (taken) *taken = (sheet){.ways = ways, .stride = stride};
     return taken;
@@ -156,7 +157,9 @@ static vp_status scan_tile(void *user, size_t item, int worker)
     (void)worker;
     const work *all = user;
     vp_region tile = vp_region_tile(&all->in.region, all->shape, item);
-    sheet *own = all->tally->rule.mode == VP_TALLY_RANGE ? NULL : take_sheet(all->tally);
+    sheet *own = all->tally->rule.mode == VP_TALLY_RANGE
+                     ? NULL
+                     : take_sheet(all->tally, vp_region_pixels(&all->in.region));
     if (!own && all->tally->rule.mode != VP_TALLY_RANGE) return vp_fail_memory();
     if (rows_adjoin(&all->in, &tile) && rows_adjoin(&all->mask, &tile)) {
         tile.size[0] *= tile.size[1];
