@@ -13,7 +13,7 @@ foreach(file IN LISTS files)
   string(REGEX MATCHALL "\n(__kernel[^;{]*void[ \n]|VP_[A-Z]+_KERNEL\\()[a-z0-9_]+" kernels "${text}")
   foreach(kernel IN LISTS kernels)
     string(REGEX MATCH "[a-z0-9_]+$" kernel "${kernel}")
-    if(NOT kernel MATCHES "^(expr|live_response)$") # only the CPU runs these
+    if(NOT kernel STREQUAL "expr") # only the CPU runs it
       string(APPEND rows "{\"${name}\", \"${kernel}\"},\n")
     endif()
   endforeach()

@@ -61,6 +61,9 @@ const simulated pipelines[] = {
     {ON_CPU("2100,1,1") " ! prefix_sum x"},
     {ON_CPU("3,2,40") " ! prefix_sum z"},
     {PICTURE "copy name=a ! compose with=@a ! poisson weight=1 iterations=1"},
+    {ON_CPU("6,5,1") " ! poisson weight=0.01 tolerance=1e-4"},
+    {ON_CPU("5,4,2") " name=f ! multiply 0.1 device=cpu name=d ! " ON_CPU(
+        "5,4,9") " ! flat_field @f dark=@d"},
     {MASK("32,20,2") "distance signed=true"},
     {MASK("40,9,1") "fill_holes"},
     {ON_CPU("36,4,1") " ! add 0.5 device=cpu ! fast_marching seeds=0,0,0"},
@@ -79,6 +82,7 @@ const simulated pipelines[] = {
     {"phantom_projections 4 detector=8,3" CONE},
     {SCAN "cast type=f64 device=cpu ! ramp_filter" CONE},
     {ON_CPU("70,2,3") " ! ramp_filter"},
+    {SCAN "ramp_filter arc=250" CONE},
     {SCAN "fbp tilt=2" CONE},
     {SCAN "backproject precision=half interpolation=hardware" CONE},
     {SCAN "cgls iterations=1 size=4,4,2" CONE},
