@@ -7,7 +7,7 @@
 #include "Filters/Objects/lookup.h"
 #include "Filters/Objects/shape.h"
 
-enum { ITEM_ROWS = 256 };
+enum { ITEM_ROWS = 64 };
 
 /* A column that the table does not have is NULL. */
 typedef struct columns {

@@ -27,6 +27,12 @@ typedef struct vp_shard {
     int slot_bits; /* 0 until there are any */
 } shard;
 
+typedef struct vp_reserve {
+    struct vp_reserve *next;
+    size_t count;
+    _Alignas(vp_measured) char records[];
+} reserve;
+
 vp_status vp_inventory_check(const vp_filter *filter, int detail)
 {
     const vp_info *info = vp_filter_input_info(filter, 0);
@@ -80,6 +86,10 @@ void vp_inventory_free(vp_inventory *inventory)
         free(inventory->shards[i].records);
         free(inventory->shards[i].slots);
     }
+    for (reserve *own = inventory->reserves, *next; own; own = next) {
+        next = own->next;
+        free(own);
+    }
     free(inventory->shards);
     free(inventory->list);
     memset(inventory, 0, sizeof *inventory);
@@ -128,6 +138,14 @@ static bool grow(shard *own, size_t bytes)
     return true;
 }
 
+static void start_object(const vp_inventory *inventory, vp_object *made, uint64_t label,
+                         uint32_t time)
+{
+    memset(made, 0, inventory->record_bytes);
+    *made = (vp_object){label, .low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .time = time};
+    if (inventory->detail == VP_DETAIL_LEVELS) ((vp_measured *)made)->levels.least = UINT64_MAX;
+}
+
 /* NULL if memory has run out. */
 static vp_object *find_or_make(const vp_inventory *inventory, shard *own, uint32_t hash,
                                uint64_t label, uint32_t time)
@@ -141,9 +159,7 @@ static vp_object *find_or_make(const vp_inventory *inventory, shard *own, uint32
     }
     vp_object *made = record_at(own, bytes, own->count);
     *slot_at(own, place) = (slot){hash, ++own->count};
-    memset(made, 0, bytes);
-    *made = (vp_object){label, .low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .time = time};
-    if (inventory->detail == VP_DETAIL_LEVELS) ((vp_measured *)made)->levels.least = UINT64_MAX;
+    start_object(inventory, made, label, time);
     return made;
 }
 
@@ -178,6 +194,33 @@ static void add_levels(vp_levels *to, const vp_levels *more)
                       vp_add_long(to->squares, (vp_u128)more->squares[1] << 64 | more->squares[0]);
 }
 
+static void add_partial(const vp_inventory *inventory, vp_object *to, const int64_t corner[4],
+                        const vp_partial *more)
+{
+    add_box(to, corner, more);
+    if (inventory->detail >= VP_DETAIL_MOMENTS) add_moments((vp_measured *)to, corner, more);
+    if (inventory->detail == VP_DETAIL_LEVELS)
+        add_levels(&((vp_measured *)to)->levels, &more->levels);
+}
+
+vp_status vp_inventory_reserve(vp_inventory *inventory, size_t count, vp_object **records)
+{
+    reserve *made = malloc(sizeof *made + count * inventory->record_bytes);
+    if (!made) return vp_fail_memory();
+    made->count = count;
+    made->next = atomic_exchange(&inventory->reserves, made);
+    *records = (vp_object *)(void *)made->records;
+    return VP_OK;
+}
+
+void vp_inventory_put(const vp_inventory *inventory, vp_object *records, size_t number,
+                      const int64_t corner[4], const vp_partial *partial)
+{
+    vp_object *made = (vp_object *)(void *)((char *)records + number * inventory->record_bytes);
+    start_object(inventory, made, partial->label, (uint32_t)corner[3]);
+    add_partial(inventory, made, corner, partial);
+}
+
 vp_status vp_inventory_add(vp_inventory *inventory, const int64_t corner[4],
                            const vp_partial *partial)
 {
@@ -189,11 +232,7 @@ vp_status vp_inventory_add(vp_inventory *inventory, const int64_t corner[4],
     shard *own = &inventory->shards[spread >> (64 - SHARD_BITS)];
     vp_lock(&own->lock);
     vp_object *object = find_or_make(inventory, own, hash, label, time);
-    if (object) add_box(object, corner, partial);
-    if (object && inventory->detail >= VP_DETAIL_MOMENTS)
-        add_moments((vp_measured *)object, corner, partial);
-    if (object && inventory->detail == VP_DETAIL_LEVELS)
-        add_levels(&((vp_measured *)object)->levels, &partial->levels);
+    if (object) add_partial(inventory, object, corner, partial);
     pthread_mutex_unlock(&own->lock);
     return object ? VP_OK : vp_fail_memory();
 }
@@ -202,6 +241,7 @@ vp_status vp_inventory_end(const vp_filter *filter, vp_inventory *inventory)
 {
     size_t count = 0;
     for (int i = 0; i < SHARDS; i++) count += inventory->shards[i].count;
+    for (const reserve *own = inventory->reserves; own; own = own->next) count += own->count;
     vp_listed *next = inventory->list = malloc((count + 1) * sizeof *next);
     if (!next) return vp_fail_memory();
     inventory->count = count;
@@ -210,6 +250,12 @@ vp_status vp_inventory_end(const vp_filter *filter, vp_inventory *inventory)
         if (vp_pipeline_cancelled(filter->pipeline)) return vp_fail_cancelled();
         for (uint32_t i = 0; i < own->count; i++) {
             vp_object *object = record_at(own, inventory->record_bytes, i);
+            *next++ = (vp_listed){object->label ^ sign, object};
+        }
+    }
+    for (reserve *own = inventory->reserves; own; own = own->next) {
+        for (size_t i = 0; i < own->count; i++) {
+            vp_object *object = (vp_object *)(void *)(own->records + i * inventory->record_bytes);
             *next++ = (vp_listed){object->label ^ sign, object};
         }
     }

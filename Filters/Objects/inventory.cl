@@ -1,10 +1,11 @@
 /* An inventory on a device.
  *
- * A work-item walks along y, and adds each run of one label to its group's hash table in local
- * memory, or to the global one if it finds no slot there. The group then adds its table to the
- * global one. A record is 32-bit words that start as 0, so only the core atomics are needed: a long
- * sum is added word by word with the carries, and where a value may have 64 bits, the record holds
- * the place of a pixel that has it. */
+ * A work-item takes a column along y in each of a few slices. It joins runs of one label that
+ * follow from slice to slice, and adds them to its group's hash table in local memory, or to the
+ * global one if it finds no slot there. The group then adds its table to the global one. A record
+ * is 32-bit words that start as 0, so only the core atomics are needed: a long sum is added word by
+ * word with the carries, and where a value may have 64 bits, the record holds the place of a pixel
+ * that has it. */
 
 /* The words of a record. LOW holds complements, so that it too is a maximum. */
 enum { TAG, COUNT, LOW, HIGH = LOW + 3, MOMENTS = VP_BOX_WORDS };
@@ -148,9 +149,10 @@ VP_INLINE bool hand_in(__global uint *memory, vp_inventory_plan plan, const part
     return false;
 }
 
-/* A work-item's pixels of one label. Its y counts from the work-item's first. */
+/* A work-item's pixels of one label. Its y and z count from the work-item's first. */
 typedef struct run {
-    uint count, low, high, y_sum, y_squares;
+    uint tag, count, rows, z_low, z_high; /* `rows` has a bit for each y */
+    uint y_sum, z_sum, y_squares, z_squares, products;
     value_key least, most; /* ranks */
     uint least_mark, most_mark, nans, lost;
     ulong2 sum, squares;
@@ -190,20 +192,28 @@ VP_INLINE void put_long(uint *words, ulong value)
     words[1] = (uint)(value >> 32);
 }
 
-VP_INLINE void make_record(uint *record, const run *from, const part *own, uint3 first)
+VP_INLINE uint lowest_bit(uint bits)
 {
-    const ulong n = from->count, x = first.x, z = first.z, y_sum = from->y_sum + n * first.y;
+    return 31 - clz(bits & -bits);
+}
+
+VP_INLINE void make_record(uint *record, const run *from, uint3 first)
+{
+    const ulong n = from->count, x = first.x;
+    const ulong y_sum = from->y_sum + n * first.y, z_sum = from->z_sum + n * first.z;
     const ulong y_squares = from->y_squares + (y_sum + from->y_sum) * first.y;
-    const ulong moments[9] = {n * x,     y_sum,     n * z,     n * x * x, y_squares,
-                              n * z * z, y_sum * x, y_sum * z, n * z * x};
-    record[TAG] = place_of(own, first.x, first.y + from->low, first.z) + 1;
+    const ulong z_squares = from->z_squares + (z_sum + from->z_sum) * first.z;
+    const ulong products = from->products + y_sum * first.z + (ulong)from->z_sum * first.y;
+    const ulong moments[9] = {n * x,     y_sum,     z_sum,    n * x * x, y_squares,
+                              z_squares, y_sum * x, products, z_sum * x};
+    record[TAG] = from->tag;
     record[COUNT] = from->count;
     record[LOW] = ~first.x;
-    record[LOW + 1] = ~(first.y + from->low);
-    record[LOW + 2] = ~first.z;
+    record[LOW + 1] = ~(first.y + lowest_bit(from->rows));
+    record[LOW + 2] = ~(first.z + from->z_low);
     record[HIGH] = first.x;
-    record[HIGH + 1] = first.y + from->high;
-    record[HIGH + 2] = first.z;
+    record[HIGH + 1] = first.y + 31 - clz(from->rows);
+    record[HIGH + 2] = first.z + from->z_high;
     VP_UNROLL
     for (int i = 0; i < 9; i++) put_long(record + MOMENTS + 2 * i, moments[i]);
     record[LEAST] = from->least_mark;
@@ -215,6 +225,63 @@ VP_INLINE void make_record(uint *record, const run *from, const part *own, uint3
     put_long(record + SQUARES, from->squares.x);
     put_long(record + SQUARES + 2, from->squares.y);
     record[SQUARES + 4] = from->squares_top;
+}
+
+/* Of a column of `rows` pixels: a bit for each that is to be counted, and one for each at which a
+ * run starts. The background ends no run. */
+VP_INLINE uint2 read_column(const part *own, vp_lookup_slice slice, uint top, uint rows,
+                            __global uint *memory)
+{
+    enum { TOGETHER = 16 };
+    __global const VP_SAMPLE(in) *column = own->labels + offset_of(own, own->label_steps, top);
+    uint filled = 0, starts = 0, wrong = 0;
+    ulong current = 0;
+    for (uint from = 0; from < rows; from += TOGETHER) {
+        VP_SAMPLE(in) samples[TOGETHER];
+        VP_UNROLL
+        for (uint k = 0; k < TOGETHER; k++)
+            samples[k] = column[min(from + k, rows - 1) * own->label_steps.x];
+        VP_UNROLL
+        for (uint k = 0; k < TOGETHER; k++) {
+            bool bad = false;
+            const ulong label = label_of(samples[k], &bad);
+            const uint bit = 1U << k << from;
+            wrong |= bad ? bit : 0;
+            if (!label || !is_in_slice(slice, label)) continue;
+            filled |= bit;
+            starts |= label != current ? bit : 0;
+            current = label;
+        }
+    }
+    if (wrong) atomic_max(memory + VP_BAD_PLACE, top + (lowest_bit(wrong) << own->x_bits) + 1);
+    return (uint2)(filled & UINT_MAX >> (32 - rows), starts);
+}
+
+/* Moves the first run of a column that is `z` slices on. */
+VP_INLINE void take_run(run *to, uint2 *column, const part *own, uint top, uint z, uint detail,
+                        int shift)
+{
+    const uint later = column->y & (column->y - 1);
+    uint rows = column->x & ((later & -later) - 1);
+    *column = (uint2)(column->x - rows, later);
+    const uint count = popcount(rows);
+    to->count += count;
+    to->rows |= rows;
+    to->z_high = z;
+    if (detail < VP_DETAIL_MOMENTS) return;
+    __global const VP_SAMPLE(values) *values = own->values + offset_of(own, own->value_steps, top);
+    uint y_sum = 0;
+    for (; rows; rows &= rows - 1) {
+        const uint y = lowest_bit(rows);
+        y_sum += y;
+        to->y_squares += y * y;
+        if (detail == VP_DETAIL_LEVELS)
+            add_value(to, values[y * own->value_steps.x], shift, top + (y << own->x_bits));
+    }
+    to->y_sum += y_sum;
+    to->z_sum += count * z;
+    to->z_squares += count * z * z;
+    to->products += y_sum * z;
 }
 
 __kernel void clear(VP_INPUT(in), VP_INPUT(values), __global uint *memory, uint words)
@@ -234,46 +301,37 @@ __kernel void survey(VP_INPUT(in), VP_INPUT(values), __global uint *memory,
 
     const part own = PART_OF(plan);
     const uint band = ((uint)get_group_id(1) << plan.band_bits) + team % (1U << plan.band_bits);
-    const uint3 first = (uint3)((uint)get_global_id(0), band * VP_TEAM,
-                                ((uint)get_group_id(2) * VP_TEAMS + team) >> plan.band_bits);
+    const uint layer = ((uint)get_group_id(2) * VP_TEAMS + team) >> plan.band_bits;
+    const uint3 first = (uint3)((uint)get_global_id(0), band * VP_TEAM, layer * plan.depth);
     const bool works = !was_full && first.x < plan.extent[0] && first.y < plan.extent[1] &&
                        first.z < plan.extent[2];
-    const int rows = works ? (int)min((uint)VP_TEAM, plan.extent[1] - first.y) : -1;
+    const uint depth = works ? min(plan.depth, plan.extent[2] - first.z) : 0;
+    uint2 columns[VP_MOST_DEPTH];
+    for (uint z = 0; z < depth; z++)
+        columns[z] = read_column(&own, plan.slice, place_of(&own, first.x, first.y, first.z + z),
+                                 min((uint)VP_TEAM, plan.extent[1] - first.y), memory);
     uint record[VP_LEVEL_WORDS];
-    run open = {0};
-    ulong current = 0;
-    int shift = 0;
-    /* The step past the last row ends the last run. The background ends none. */
-    for (int y = 0; y <= rows; y++) {
-        const uint place = place_of(&own, first.x, first.y + y, first.z);
-        ulong label = 0;
-        if (y < rows) {
-            bool bad = false;
-            label = label_of(own.labels[offset_of(&own, own.label_steps, place)], &bad);
-            if (bad) atomic_max(memory + VP_BAD_PLACE, place + 1);
-            if (!label || !is_in_slice(plan.slice, label)) continue;
+    /* A turn makes one record, so that a team's work-items add theirs at the same time. */
+    for (uint z_low = 0;;) {
+        while (z_low < depth && !columns[z_low].x) z_low++;
+        if (z_low == depth) break;
+        const uint start =
+            place_of(&own, first.x, first.y + lowest_bit(columns[z_low].x), first.z + z_low);
+        const ulong label = label_at(&own, start);
+        const int shift = vp_shift_of(look_up(plan.slice, offsets, shifts, label));
+        run open = {.tag = start + 1, .z_low = z_low};
+        for (uint z = z_low; z < depth; z++) {
+            const uint top = place_of(&own, first.x, first.y, first.z + z);
+            if (columns[z].x &&
+                label_at(&own, top + (lowest_bit(columns[z].x) << own.x_bits)) == label)
+                take_run(&open, columns + z, &own, top, z, plan.detail, shift);
         }
-        if (label != current) {
-            if (current) {
-                make_record(record, &open, &own, first);
-                __local uint *to = local_record(table, &own, current, record[TAG]);
-                if (to)
-                    add_local(to, record, &own, plan.detail);
-                else if (!hand_in(memory, plan, &own, record))
-                    break;
-            }
-            const run fresh = {.low = y};
-            open = fresh;
-            current = label;
-            if (label) shift = vp_shift_of(look_up(plan.slice, offsets, shifts, label));
-        }
-        if (!label) continue;
-        open.count++;
-        open.high = y;
-        open.y_sum += y;
-        open.y_squares += y * y;
-        if (plan.detail == VP_DETAIL_LEVELS)
-            add_value(&open, own.values[offset_of(&own, own.value_steps, place)], shift, place);
+        make_record(record, &open, first);
+        __local uint *to = local_record(table, &own, label, record[TAG]);
+        if (to)
+            add_local(to, record, &own, plan.detail);
+        else if (!hand_in(memory, plan, &own, record))
+            break;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -46,6 +46,7 @@ typedef struct vp_inventory {
     size_t record_bytes;
     const struct vp_lookup *shifts;
     struct vp_shard *shards;
+    _Atomic(struct vp_reserve *) reserves;
     atomic_size_t most_found; /* by one launch, as a guess for the next */
 } vp_inventory;
 
@@ -74,6 +75,11 @@ vp_status vp_inventory_on_device(vp_job *job, vp_inventory *inventory, const vp_
 /* For them, on any thread. */
 vp_status vp_inventory_add(vp_inventory *inventory, const int64_t corner[4],
                            const vp_partial *partial);
+/* The same without a search, for objects that are seen whole. Each of the `count` reserved records
+ * must be put. */
+vp_status vp_inventory_reserve(vp_inventory *inventory, size_t count, vp_object **records);
+void vp_inventory_put(const vp_inventory *inventory, vp_object *records, size_t number,
+                      const int64_t corner[4], const vp_partial *partial);
 vp_status vp_fail_label(const int64_t pixel[4]);
 
 /* Adds to a number of two words, and returns the carry. */

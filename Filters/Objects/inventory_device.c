@@ -14,8 +14,10 @@
 /* A table has a power of two of slots, and takes objects for half of them. */
 enum { LEAST_SLOT_BITS = 6, USUAL_SLOT_BITS = 15, MOST_SLOT_BITS = 19, GROWTH_BITS = 4 };
 enum { PLACE_BITS = 31, LONGEST_SIDE = 1 << 15 };
+/* A team takes more slices only if that leaves so many work-items for each compute unit. */
+enum { ITEMS_A_UNIT = 1920 };
 /* Objects come to the host in batches, and its threads take them in shares. */
-enum { MOST_BATCH = 1 << 15, SHARE = 512 };
+enum { MOST_BATCH = 1 << 15, SHARE = 4096 };
 
 typedef struct work {
     vp_job *job;
@@ -25,6 +27,7 @@ typedef struct work {
     vp_scratch *memory, *gathered;
     vp_partial *batch;
     size_t batch_count;
+    vp_object *whole; /* records for the batch, if no other part has pixels of its objects */
 } work;
 
 static uint32_t bits_for(int64_t count)
@@ -90,7 +93,11 @@ static vp_status survey(work *all, const vp_region *part, uint32_t outcome[VP_OU
     for (int axis = 0; axis < 3; axis++) plan->extent[axis] = (uint32_t)size[axis];
     plan->x_bits = bits_for(size[0]);
     plan->y_bits = bits_for(size[1]);
-    plan->band_bits = VP_TEAM_BITS - bits_for(vp_least(size[2], VP_TEAMS));
+    const int64_t items = vp_region_pixels(part) / VP_TEAM,
+                  busy = vp_most(1, all->job->device->info->compute_units) * ITEMS_A_UNIT;
+    plan->depth = (uint32_t)vp_most(1, vp_least(vp_least(items / busy, size[2]), VP_MOST_DEPTH));
+    const int64_t layers = vp_divide_up(size[2], plan->depth);
+    plan->band_bits = VP_TEAM_BITS - bits_for(vp_least(layers, VP_TEAMS));
     const size_t words = table_words(all, plan->slot_bits);
     const vp_argument clearing[] = {COMMON_ARGUMENTS(all), VP_BIND_INTEGER("words", words), {0}};
     const vp_argument surveying[] = {COMMON_ARGUMENTS(all),
@@ -102,7 +109,7 @@ static vp_status survey(work *all, const vp_region *part, uint32_t outcome[VP_OU
         VP_OPENCL_LAUNCH(vp_inventory_text), .name = "survey", .arguments = surveying,
         .items = {(size_t)size[0],
                   (size_t)vp_divide_up(size[1], VP_TEAM << plan->band_bits) * VP_TEAMS,
-                  (size_t)vp_divide_up(size[2], VP_TEAMS >> plan->band_bits)},
+                  (size_t)vp_divide_up(layers, VP_TEAMS >> plan->band_bits)},
         .group = {VP_TEAM, VP_TEAMS}};
     vp_status status = launch_line(all, "clear", clearing, words);
     if (status == VP_OK) status = vp_run_opencl(all->job, &launch);
@@ -115,8 +122,11 @@ static vp_status add_share(void *user, size_t item, int worker)
     (void)worker;
     const work *all = user;
     vp_status status = VP_OK;
-    for (size_t i = item * SHARE; i < (item + 1) * SHARE && i < all->batch_count && status == VP_OK;
-         i++)
+    const size_t first = item * SHARE,
+                 end = (size_t)vp_least((int64_t)(first + SHARE), (int64_t)all->batch_count);
+    for (size_t i = first; i < end && all->whole; i++)
+        vp_inventory_put(all->inventory, all->whole, i, all->plan.first, &all->batch[i]);
+    for (size_t i = first; i < end && !all->whole && status == VP_OK; i++)
         status = vp_inventory_add(all->inventory, all->plan.first, &all->batch[i]);
     return status;
 }
@@ -124,6 +134,9 @@ static vp_status add_share(void *user, size_t item, int worker)
 static vp_status collect(work *all, size_t found)
 {
     if (found > all->inventory->most_found) all->inventory->most_found = found;
+    const int64_t *size = vp_filter_input_info(all->job->filter, 0)->size;
+    const uint32_t *extent = all->plan.extent;
+    const bool is_whole = extent[0] == size[0] && extent[1] == size[1] && extent[2] == size[2];
     vp_status status = VP_OK;
     for (size_t from = 0; from < found && status == VP_OK; from += MOST_BATCH) {
         const size_t count = all->batch_count =
@@ -135,6 +148,9 @@ static vp_status collect(work *all, size_t found)
                                          VP_BIND_INTEGER("count", count),
                                          {0}};
         status = launch_line(all, "gather", arguments, count);
+        all->whole = NULL;
+        if (status == VP_OK && is_whole)
+            status = vp_inventory_reserve(all->inventory, count, &all->whole);
         if (status == VP_OK)
             status =
                 vp_scratch_read(all->job, all->batch, all->gathered, 0, count * sizeof *all->batch);

@@ -23,7 +23,7 @@ VP_INLINE bool is_in_slice(vp_lookup_slice slice, ulong label)
     return label - slice.first - slice.from <= slice.to - slice.from;
 }
 
-/* For a label that is in the slice. */
+/* 0 for a label that is not in the slice. */
 VP_INLINE uint look_up(vp_lookup_slice slice, __global const ulong *offsets,
                        __global const uint *values, ulong label)
 {

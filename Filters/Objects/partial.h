@@ -47,12 +47,13 @@ typedef struct vp_inventory_plan {
     vp_u32 extent[3];
     vp_u32 x_bits, y_bits; /* of a place, which is a pixel's coordinates in 31 bits */
     vp_u32 band_bits;      /* how a group's teams lie: so many along y, and the rest along z */
+    vp_u32 depth;          /* the slices that a team takes */
     vp_u32 detail, words;  /* `words` is the length of a record */
     vp_u32 slot_bits, capacity;
 } vp_inventory_plan;
 
-/* A group is VP_TEAMS teams, each of which takes a square of VP_TEAM pixels a side. */
-enum { VP_TEAM = 32, VP_TEAM_BITS = 3, VP_TEAMS = 1 << VP_TEAM_BITS };
+/* A group is VP_TEAMS teams, each of which takes squares of VP_TEAM pixels a side. */
+enum { VP_TEAM = 32, VP_TEAM_BITS = 3, VP_TEAMS = 1 << VP_TEAM_BITS, VP_MOST_DEPTH = 4 };
 enum { VP_BOX_WORDS = 8, VP_MOMENT_WORDS = 26, VP_LEVEL_WORDS = 38 };
 /* The words that tell how a launch went. The last is a place plus 1. */
 enum { VP_FOUND, VP_IS_FULL, VP_BAD_PLACE, VP_OUTCOME_WORDS };

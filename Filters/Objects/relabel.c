@@ -15,7 +15,7 @@
 #include <string.h>
 
 /* relabel.cl has the first too. */
-enum { ROWS = 4, ITEM_PIXELS = 1 << 16 };
+enum { ROWS = 8, ITEM_PIXELS = 1 << 16 };
 
 static const vp_parameter parameters[] = {
     {"min_size", VP_PARAMETER_INTEGER, "0", "drop objects of fewer pixels than this", 0, 0, 0x1p53},
@@ -41,6 +41,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
                 "the result of %s is a mask, so all of it is one object; put 'label' after "
                 "it to number its pieces",
                 origin->descriptor->name);
+    /* The labels are known to fit, and are stored as they are. */
+    const vp_type cast = vp_filter_cast_type(filter);
+    if (cast == VP_U8 || cast == VP_U16) outline->info->type = cast;
     outline->passes = 2;
     outline->cost = 20;
     return vp_inventory_check(filter, VP_DETAIL_BOX);
@@ -128,11 +131,18 @@ static vp_status paint_row(const painting *all, const int64_t at[4], int width)
         vp_view_at(&all->in, at[0], at[1], at[2], at[3]), width, runs);
     if (count < 0) return vp_fail_label((int64_t[]){at[0] - 1 - count, at[1], at[2], at[3]});
     const vp_label_map *map = vp_lookup_at(all->numbers, at[3]);
-    uint32_t *out = vp_view_at(&all->out, at[0], at[1], at[2], at[3]);
-    memset(out, 0, (size_t)width * sizeof *out);
+    void *out = vp_view_at(&all->out, at[0], at[1], at[2], at[3]);
+    const vp_type type = all->out.type;
+    memset(out, 0, (size_t)(width * all->out.stride_bytes[0]));
     for (const vp_label_run *run = runs; run < runs + count; run++) {
         const uint32_t number = vp_look_up(map, run->label);
-        for (int x = run->start, end = x + run->length; x < end; x++) out[x] = number;
+        const int start = run->start, end = start + run->length;
+        if (type == VP_U8)
+            memset((uint8_t *)out + start, (int)number, (size_t)run->length);
+        else if (type == VP_U16)
+            for (int x = start; x < end; x++) ((uint16_t *)out)[x] = (uint16_t)number;
+        else
+            for (int x = start; x < end; x++) ((uint32_t *)out)[x] = number;
     }
     return VP_OK;
 }
