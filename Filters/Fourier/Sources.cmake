@@ -1,5 +1,6 @@
 filter_levels(convolution)
-filter_text(convolution convolution_frame.h convolution.cl)
+filter_text(convolution convolution_frame.h views.cl convolution.cl)
+filter_text(sheets convolution_frame.h views.cl sheets.cl)
 filter_text(nearby nearby.cl)
 filter_text(fft fft.cl)
 

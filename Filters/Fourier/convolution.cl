@@ -1,5 +1,4 @@
-/* Convolution on a device. SOURCE and TARGET name the pixel types of those two views, and COMBINES
- * says whether there is an operand. A program for one WINDOW, which a tile of DEPTH serves at once,
+/* Convolution on a device. A program for one WINDOW, which a tile of DEPTH serves at once,
  * is quicker than the general one; GROUP is its columns_a_group, and it is DENSE if no weight is 0.
  */
 
@@ -14,63 +13,6 @@
 #define DENSE false
 #define UNROLL_WINDOW
 #endif
-
-#define FRAME const vp_convolution_frame *frame
-
-/* Added to any real offset, even three times over, it stays negative. */
-#define OUTSIDE (-((long)1 << 61))
-
-/* The offset along one axis of the pixel that `index` shows. */
-VP_INLINE long offset_along(FRAME, const vp_samples *view, int axis, long index)
-{
-    if (index < view->low[axis] || index >= view->high[axis]) {
-        index = vp_border_index(frame->border, index, frame->size[axis]);
-        if (index < 0) return OUTSIDE;
-    }
-    return (index - view->low[axis]) * view->stride[axis];
-}
-
-VP_INLINE long offset_in_time(const vp_samples *view, long time, int channel)
-{
-    return (time - view->low[3]) * view->stride[3] + channel;
-}
-
-VP_INLINE vp_real load_source(__global const uchar *source, long offset, vp_real outside)
-{
-    vp_real value = VP_CONVERT(VP_WORK, SOURCE)(
-        ((__global const VP_JOIN(vp_, SOURCE) *)source)[max(offset, (long)0)]);
-    return offset < 0 ? outside : value;
-}
-
-VP_INLINE long target_offset(FRAME, long4 pixel, int channel)
-{
-    long4 steps = (pixel - VP_FOUR(frame->target.low)) * VP_FOUR(frame->target.stride);
-    return steps.x + steps.y + steps.z + steps.w + channel;
-}
-
-VP_INLINE void store_sum(FRAME, __global uchar *target, long offset,
-                         __global const vp_real *operand, long4 pixel, int channel, vp_real sum)
-{
-    __global VP_JOIN(vp_, TARGET) *to = (__global VP_JOIN(vp_, TARGET) *)target + offset;
-    if (COMBINES) {
-        const vp_samples *view = &frame->operand;
-        operand += offset_along(frame, view, 0, pixel.x) + offset_along(frame, view, 1, pixel.y) +
-                   offset_along(frame, view, 2, pixel.z) + offset_in_time(view, pixel.w, channel);
-        vp_real observed = operand[frame->observed];
-        if (frame->combination == VP_STORE_PRODUCT)
-            sum *= operand[0];
-        else
-            sum = sum < VP_LEAST_DIVISOR(vp_real) ? 0 : observed / sum;
-        if (frame->carries) to[frame->channels] = VP_CONVERT(TARGET, VP_WORK)(observed);
-    }
-    if (frame->clears_margin) {
-        const long *first = frame->inner_first, *end = frame->inner_end;
-        if (pixel.x < first[0] || pixel.y < first[1] || pixel.z < first[2] || pixel.x >= end[0] ||
-            pixel.y >= end[1] || pixel.z >= end[2])
-            sum = 0;
-    }
-    *to = VP_CONVERT(TARGET, VP_WORK)(sum);
-}
 
 /* ---- The direct method. Columns run along y; the host exchanges y and z if they should not. */
 
@@ -95,13 +37,6 @@ VP_INLINE void weigh_column(vp_real sums[VP_TILE_RUN], __local const vp_real *co
         VP_UNROLL
         for (int i = 0; i < VP_TILE_RUN - 1; i++) pixels[i] = pixels[i + VP_TILE_RUN];
     }
-}
-
-/* A tile may overhang the region, where it must not read. */
-VP_INLINE long window_offset(FRAME, int axis, long index)
-{
-    return offset_along(frame, &frame->source, axis,
-                        min(index + frame->lead[axis], frame->end[axis] - 1));
 }
 
 /* The tile holds columns side by side, an odd number of samples apart. */
@@ -228,11 +163,27 @@ __kernel void gather(__global const uchar *source, __global vp_real *blocks,
               offset_in_time(&plan.source, pixel.w, channel);
     }
     blocks += block_row(frame, block, y, z);
-    for (int x = get_global_id(0); x < plan.length[0] + 2; x += get_global_size(0))
-        blocks[x] =
-            x < count ? load_source(source, row + offset_along(frame, &plan.source, 0, pixel.x + x),
-                                    outside)
-                      : 0;
+    /* Several loads are under way at once. */
+    enum { TOGETHER = 5 };
+    const int step = get_global_size(0), end = plan.length[0] + 2,
+              filled = (int)max(count, (long)0);
+    const long before = plan.source.low[0] - pixel.x;
+    const int inner = (int)clamp(before, (long)0, (long)end);
+    const int outer = (int)clamp(plan.source.high[0] - pixel.x, (long)0, (long)filled);
+    for (int first = get_global_id(0); first < end; first += TOGETHER * step) {
+        long offsets[TOGETHER];
+        vp_real values[TOGETHER];
+        VP_UNROLL
+        for (int i = 0, x = first; i < TOGETHER; i++, x += step)
+            offsets[i] = x >= inner && x < outer ? row + (x - before) * plan.source.stride[0]
+                         : x < filled ? row + offset_along(frame, &plan.source, 0, pixel.x + x)
+                                      : OUTSIDE;
+        VP_UNROLL
+        for (int i = 0; i < TOGETHER; i++) values[i] = load_source(source, offsets[i], outside);
+        VP_UNROLL
+        for (int i = 0, x = first; i < TOGETHER; i++, x += step)
+            if (x < end) blocks[x] = x < filled ? values[i] : 0;
+    }
 }
 
 /* The second axis counts the arrays, each of which has `count` complex numbers. */

@@ -42,6 +42,7 @@ typedef struct vp_convolver {
     vp_taps stages[3];
     int stage_count;
     bool by_fft;
+    bool may_contract; /* the sums need not have the direct method's bits */
     struct vp_spectrum *spectra;
 } vp_convolver;
 
@@ -149,6 +150,9 @@ vp_status vp_direct_on_host(const vp_convolution *task);
 vp_status vp_direct_on_device(const vp_convolution *task);
 vp_status vp_blocks_on_host(const vp_convolution *task);
 vp_status vp_blocks_on_device(const vp_convolution *task);
+/* A GPU's quicker way with a middling kernel: direct sums, by fused multiply-adds. */
+bool vp_sheets_suit(const vp_convolution *task);
+vp_status vp_sheets_on_device(const vp_convolution *task);
 /* These put the kernel in the corner of a real array of zeros. */
 vp_status vp_place_kernel_on_host(const vp_convolution *task, const vp_fft_shape *shape,
                                   void *array);

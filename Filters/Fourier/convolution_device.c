@@ -1,9 +1,10 @@
-/* Launches the kernels of convolution.cl. */
+/* Launches the kernels of convolution.cl and sheets.cl. */
 #include "Core/Cpu/rows.h"
 #include "Core/text.h"
 #include "GPU/Raw/raw.h"
 #include "convolution.h"
 #include "convolution_text.h"
+#include "sheets_text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,13 +20,14 @@ enum {
     ROW_ITEMS = 32
 };
 
-/* `settings` are further lines of #define. */
+/* `settings` go before the kernel's source, which is by default convolution.cl. */
 static vp_status launch(const vp_convolution *task, const char *settings, vp_opencl_launch kernel)
 {
     vp_string text = {0};
     vp_string_add(&text, "#define SOURCE %s\n#define TARGET %s\n#define COMBINES %d\n%s%s",
                   vp_type_name(task->source.type), vp_type_name(task->target.type),
-                  task->combination != VP_STORE_SUM, settings, vp_convolution_text);
+                  task->combination != VP_STORE_SUM, settings,
+                  kernel.source ? kernel.source : vp_convolution_text);
     kernel.struct_size = sizeof kernel;
     kernel.source = text.text;
     vp_status status = text.failed ? vp_fail_memory() : vp_run_opencl(task->job, &kernel);
@@ -131,10 +133,9 @@ static void choose_tile(vp_convolution_frame *frame, int64_t room)
     }
 }
 
-static vp_status run_stage(const vp_convolution *task, const vp_taps *stage)
+static vp_convolution_frame window_frame(const vp_convolution *task, const vp_taps *stage,
+                                         int column_axis)
 {
-    vp_type work = task->convolver->work;
-    int column_axis = vp_column_axis(stage);
     vp_convolution_frame frame = frame_of(task, column_axis);
     for (int axis = 0; axis < 3; axis++) {
         int own = axis_in_task(axis, column_axis);
@@ -143,6 +144,13 @@ static vp_status run_stage(const vp_convolution *task, const vp_taps *stage)
         frame.end[axis] =
             frame.first[axis] + frame.extent[axis] + frame.lead[axis] + stage->size[own] - 1;
     }
+    return frame;
+}
+
+static vp_status run_stage(const vp_convolution *task, const vp_taps *stage)
+{
+    vp_type work = task->convolver->work;
+    vp_convolution_frame frame = window_frame(task, stage, vp_column_axis(stage));
     frame.columns_a_group = (int)vp_columns_a_group(stage);
     choose_tile(&frame, TILE_BYTES / (int64_t)vp_type_size(work));
 
@@ -188,7 +196,9 @@ static vp_status run_stage(const vp_convolution *task, const vp_taps *stage)
             .group = {VP_TILE_WIDTH, VP_TILE_STRANDS}});
 }
 
-static vp_status run_stage_in_parts(const vp_convolution *task, const vp_taps *stage)
+typedef vp_status stage_runner(const vp_convolution *task, const vp_taps *stage);
+
+static vp_status run_in_parts(const vp_convolution *task, const vp_taps *stage, stage_runner *run)
 {
     const double a_pixel = (double)vp_taps_count(stage) * task->channels;
     int64_t shape[4];
@@ -206,7 +216,7 @@ static vp_status run_stage_in_parts(const vp_convolution *task, const vp_taps *s
         vp_convolution part = *task;
         part.region = vp_region_tile(&task->region, shape, i);
         if (count > 1) status = vp_job_pace(task->job);
-        if (status == VP_OK) status = run_stage(&part, stage);
+        if (status == VP_OK) status = run(&part, stage);
     }
     return status;
 }
@@ -233,10 +243,96 @@ vp_status vp_direct_on_device(const vp_convolution *task)
             status = vp_job_temporary(task->job, task->job->device, &pass.region, convolver->work,
                                       task->channels, &pass.target);
         }
-        if (status == VP_OK) status = run_stage_in_parts(&pass, &convolver->stages[i]);
+        if (status == VP_OK) status = run_in_parts(&pass, &convolver->stages[i], run_stage);
         source = pass.target;
     }
     return status;
+}
+
+/* ---- Sheets ---- */
+
+enum {
+    /* With more, the FFT is the quicker. */
+    MOST_SHEET_WEIGHTS = 729,
+    /* These keep the tile in local memory, and the sums in registers. */
+    LONGEST_SHEET_SIDE = 27,
+    DEEPEST_SHEET = 15,
+    LONGEST_MARCH = 128,
+    SLACK_GROUPS = 2 /* for each compute unit: what it loses as its last groups end */
+};
+
+bool vp_sheets_suit(const vp_convolution *task)
+{
+    const vp_convolver *convolver = task->convolver;
+    const vp_taps *kernel = &convolver->kernel;
+    const int64_t count = vp_taps_count(kernel), *size = task->size;
+    const vp_gpu *gpu = (const vp_gpu *)task->job->device;
+    const size_t other_bytes = sizeof(vp_convolution_frame) + 64;
+    bool suits =
+        convolver->may_contract && convolver->work == VP_F32 &&
+        (convolver->by_fft || convolver->stage_count == 1) && count <= MOST_SHEET_WEIGHTS &&
+        (size_t)count * sizeof(float) + other_bytes <= gpu->argument_bytes &&
+        vp_most(kernel->size[0], kernel->size[1]) <= LONGEST_SHEET_SIDE &&
+        kernel->size[2] <= DEEPEST_SHEET &&
+        vp_most(task->source.stride_bytes[2], task->operand.stride_bytes[2]) <= INT32_MAX &&
+        vp_device_specialises(&gpu->base, 8 * size[0] * size[1] * size[2]);
+    /* A weight of 0 would not ignore NaN. */
+    for (int64_t i = 0; i < count && suits; i++) suits = (float)kernel->values[i] != 0;
+    return suits;
+}
+
+/* A march starts a window early, so long ones waste less; but they may leave units idle. */
+static int march_length(const vp_device *device, const vp_convolution_frame *frame, int64_t tiles)
+{
+    const int64_t units = vp_most(1, device->info->compute_units);
+    int64_t least = INT64_MAX, best = 1;
+    for (int64_t length = vp_least(LONGEST_MARCH, frame->extent[2]); length > 0; length--) {
+        const int64_t groups = tiles * vp_divide_up(frame->extent[2], length);
+        const int64_t time =
+            (vp_divide_up(groups, units) + SLACK_GROUPS) * (length + frame->window[2] - 1);
+        if (time < least) least = time, best = length;
+    }
+    return (int)best;
+}
+
+static vp_status run_sheets(const vp_convolution *task, const vp_taps *kernel)
+{
+    vp_convolution_frame frame = window_frame(task, kernel, 1);
+    const int64_t *extent = frame.extent, *size = kernel->size, count = vp_taps_count(kernel);
+    const int64_t across = vp_divide_up(extent[0], (int64_t)VP_SHEET_RUNS * VP_SHEET_RUN),
+                  others = task->channels * extent[3];
+    frame.depth = march_length(task->job->device, &frame,
+                               across * vp_divide_up(extent[1], VP_SHEET_ROWS) * others);
+    float weights[MOST_SHEET_WEIGHTS];
+    for (int64_t turn = 0, place[3]; turn < count; turn++) {
+        const double weight = vp_weight_in_turn(task, kernel, turn, place);
+        weights[(place[1] * size[2] + place[2]) * size[0] + place[0]] = (float)weight;
+    }
+    char settings[256];
+    snprintf(settings, sizeof settings,
+             "enum { WIDTH = %d, HEIGHT = %d, DEPTH = %d };\n"
+             "typedef struct window_weights { float of[%d]; } window_weights;\n",
+             frame.window[0], frame.window[1], frame.window[2], (int)count);
+    const vp_argument arguments[] = {
+        VP_BIND_SCRATCH("source", vp_view_scratch(&task->source)),
+        VP_BIND_SCRATCH("target", vp_view_scratch(&task->target)),
+        VP_BIND_SCRATCH("operand", operand_of(task)),
+        VP_BIND_DATA("weights", weights, (size_t)count * sizeof *weights),
+        VP_BIND_DATA("plan", &frame, sizeof frame),
+        VP_BIND_NUMBER("outside", task->border_value),
+        {0}};
+    return launch(
+        task, settings,
+        (vp_opencl_launch){.source = vp_sheets_text,
+                           .arguments = arguments,
+                           .items = {(size_t)(across * VP_SHEET_RUNS), (size_t)extent[1],
+                                     (size_t)(vp_divide_up(extent[2], frame.depth) * others)},
+                           .group = {VP_SHEET_RUNS, VP_SHEET_ROWS}});
+}
+
+vp_status vp_sheets_on_device(const vp_convolution *task)
+{
+    return run_in_parts(task, &task->convolver->kernel, run_sheets);
 }
 
 /* ---- The FFT ---- */

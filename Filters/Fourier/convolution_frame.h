@@ -26,6 +26,9 @@ enum {
     VP_TILE_MOST_ROWS = 320
 };
 
+/* The same for sheets.cl, whose work-items each make a run of a row. */
+enum { VP_SHEET_RUNS = 8, VP_SHEET_ROWS = 8, VP_SHEET_RUN = 4 };
+
 /* A view, whose first sample is the pixel `low`. Strides are in samples. */
 typedef struct vp_samples {
     vp_i64 low[4], high[4], stride[4];

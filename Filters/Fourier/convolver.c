@@ -9,6 +9,8 @@
 /* Costs are in weights of the direct method. This is for each further pass of a separable kernel.
  */
 static const double STAGE_COST = 12;
+/* From so many on, auto may take the FFT, and so promises no bits. Nor do iterations ever. */
+enum { MANY_WEIGHTS = 13 * 13 };
 
 vp_status vp_convolver_check(const vp_filter *filter)
 {
@@ -117,6 +119,8 @@ static vp_status study_kernel(vp_job *job, vp_convolver *convolver)
                             ? vp_blocks_cost(kernel->size, filter->info.size) <
                                   direct_cost(convolver->stages, convolver->stage_count)
                             : method == VP_METHOD_FFT;
+    convolver->may_contract = method == VP_METHOD_AUTO && (vp_taps_count(kernel) >= MANY_WEIGHTS ||
+                                                           vp_has(filter, "iterations"));
     return VP_OK;
 }
 
@@ -153,6 +157,7 @@ vp_status vp_convolution_bind(vp_convolution *task)
 vp_status vp_convolution_run(const vp_convolution *task)
 {
     bool by_fft = task->convolver->by_fft;
+    if (vp_job_is_opencl(task->job) && vp_sheets_suit(task)) return vp_sheets_on_device(task);
     if (vp_job_is_opencl(task->job))
         return by_fft ? vp_blocks_on_device(task) : vp_direct_on_device(task);
     return by_fft ? vp_blocks_on_host(task) : vp_direct_on_host(task);

@@ -11,7 +11,7 @@
 
 /* Slices up to this size are transformed along x and y by one part, which saves a pass. */
 enum { MOST_SLICE_PIXELS = 1 << 22 };
-enum { ROWS = 4 }; /* as in fft.cl */
+enum { ROWS = 8 }; /* as in fft.cl */
 enum { SHORTEST = 4, SPOIL_GROUP = 64 };
 
 static const vp_parameter part_parameters[] = {

@@ -1,6 +1,6 @@
 /* Brings lines into and out of VkFFT's arrays. A work-item takes a pixel of each of ROWS rows, and
  * loads them all before it stores any. */
-#define ROWS 4 /* as in fft.c */
+#define ROWS 8 /* as in fft.c */
 #define EACH_ROW(k) VP_UNROLL for (int k = 0; k < ROWS; k++)
 
 #ifdef VP_HAS_F64
@@ -25,19 +25,21 @@ __kernel void pack(VP_INPUT(in), __global vp_real *lines, vp_real scale, int is_
     pixel.y = vp_first(in).y + y;
     if (!vp_contains(in, pixel)) return;
     const int rows = min(size.y - y, (long)ROWS);
+    in += vp_place(in, pixel);
     pair values[ROWS];
     EACH_ROW(k)
     {
-        const long place = vp_place(in, pixel) + min(k, rows - 1) * in_box.stride[1];
+        const long place = min(k, rows - 1) * in_box.stride[1];
         values[k].x = VP_CONVERT(VP_WORK, VP_TYPE_in)(in[place]);
         values[k].y = vp_channels(in) == 2 ? VP_CONVERT(VP_WORK, VP_TYPE_in)(in[place + 1]) : 0;
     }
+    const long pitch = is_real ? size.x + 2 : 2 * size.x;
+    lines += row * pitch + (is_real ? 1 : 2) * get_global_id(0);
     EACH_ROW(k)
     {
         const pair value = values[k] * scale + flaw_of(values[k]);
-        if (k < rows && is_real) lines[(row + k) * (size.x + 2) + get_global_id(0)] = value.x;
-        if (k < rows && !is_real)
-            ((__global pair *)lines)[(row + k) * size.x + get_global_id(0)] = value;
+        if (k < rows && is_real) lines[k * pitch] = value.x;
+        if (k < rows && !is_real) *(__global pair *)(lines + k * pitch) = value;
     }
 }
 
