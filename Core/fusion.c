@@ -41,7 +41,8 @@ static bool can_lead(const vp_plan *plan, const vp_step *before, const vp_step *
         filter->info.components != step->filter->info.components)
         return false;
     /* Its result would have to be cast first, or is in host memory already. */
-    if (filter->descriptor->flags & VP_FILTER_HOST || filter->sums_up || filter->checks_reach)
+    if (filter->descriptor->flags & VP_FILTER_HOST || filter->sums_up || filter->checks_reach ||
+        filter->stores_alone)
         return false;
     if (before->fused_after && vp_filter_real_type(filter) != vp_filter_real_type(step->filter))
         return false;

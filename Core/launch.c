@@ -13,7 +13,7 @@
 
 static bool is_for_kernel(const vp_filter *filter, int input)
 {
-    return filter->repeats_slices || !vp_port_has_own_grid(&filter->inputs[input]);
+    return !vp_port_has_own_grid(&filter->inputs[input]);
 }
 
 static const vp_info *kernel_input(const vp_filter *filter, int input)
@@ -207,9 +207,7 @@ static vp_status bind_inputs(vp_job *job, vp_task *task)
             return vp_fail(VP_ERR_UNSUPPORTED, "a kernel takes at most %d inputs", VP_MAX_INPUTS);
         if (!info) continue;
         bool part = input == 0 && task->engine == VP_ENGINE_POINT;
-        bool repeats = vp_port_has_own_grid(&filter->inputs[input]);
-        size_t axes = repeats ? 2 : 4;
-        if ((!part && memcmp(info->size, task->whole.size, axes * sizeof *info->size) != 0) ||
+        if ((!part && memcmp(info->size, task->whole.size, sizeof info->size) != 0) ||
             (info->components != task->components && (input == 0 || info->components != 1)))
             return vp_fail(VP_ERR_ARGUMENT,
                            "an engine needs a result with its input's size and components");
@@ -219,10 +217,6 @@ static vp_status bind_inputs(vp_job *job, vp_task *task)
         for (int axis = 0; axis < 4 && part; axis++) {
             task->in[0].region.index[axis] -= filter->outline.offset[axis];
             needed.index[axis] -= filter->outline.offset[axis];
-        }
-        for (int axis = 2; axis < 4 && repeats; axis++) {
-            task->in[input].stride_bytes[axis] = halo.index[axis] = 0;
-            halo.size[axis] = 1;
         }
         if (input == 0 && job->unwrapped.data) {
             task->halo = job->unwrapped.region;

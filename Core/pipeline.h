@@ -87,9 +87,9 @@ struct vp_filter {
     /* Its scans go over the first input, and not its result. Its last pass then has only its state
      * and the inputs on their own grid. */
     bool sums_up;
-    /* Its kernel also sees the inputs on their own grid. Each is one slice, which stands for all.
+    /* It uses no engine, so a step that was fused after it would need an image that no plan counts.
      */
-    bool repeats_slices;
+    bool stores_alone;
     bool reads_any_rows;    /* a host source that can read a few rows without the rest */
     bool checks_reach;      /* on OpenCL, a read past the radius is always an error */
     bool reads_portion;     /* among ranks, no pass of it reads more than its portion needs */

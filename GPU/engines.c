@@ -16,7 +16,6 @@ enum {
 static bool is_flat(const vp_task *task, const vp_view *view)
 {
     if (!view->data) return true;
-    if (view->stride_bytes[2] == 0) return false;
     int64_t pixel = vp_region_offset(&view->region, task->region.index);
     return view->components == task->components && vp_region_is_run(&task->region, &view->region) &&
            pixel * task->components % 4 == 0;

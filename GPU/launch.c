@@ -85,9 +85,6 @@ static vp_layout layout_of(const vp_gpu_launch *launch, const vp_view *view)
         return (vp_layout){vp_region_offset(&view->region, launch->region.index) *
                            view->components};
     const int64_t *first = view->region.index, *size = view->region.size;
-    if (view->stride_bytes[2] == 0) /* one slice stands for all */
-        return (vp_layout){-first[0] * view->components, (vp_u32)-first[1], 0, 0,
-                           (vp_u32)view->stride_bytes[1]};
     return (vp_layout){-first[0] * view->components,
                        (vp_u32) - ((first[3] * size[2] + first[2]) * size[1] + first[1]),
                        (vp_u32)size[1], (vp_u32)(size[1] * size[2]), (vp_u32)view->stride_bytes[1]};

@@ -10,7 +10,7 @@
 /* The slices of a calibration. It has the second only if there is a dark. */
 enum { VP_RESPONSE_SLICE, VP_DARK_SLICE };
 /* How many projections a work-item takes. */
-enum { VP_FLAT_VIEWS = 8 };
+enum { VP_FLAT_VIEWS = 16 };
 
 /* For a transmission that is not finite. In sixteenths, the sum cannot overflow. */
 #define VP_DEFINE_FILLING(F)                                                                       \

@@ -137,6 +137,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     outline->radius[0] = outline->radius[1] = 1;
     outline->cost = 10;
+    filter->stores_alone = true;
     /* It stores in any type. */
     outline->info->type = vp_filter_cast_type(filter);
     return VP_OK;

@@ -1,12 +1,6 @@
 /* A work-item takes one sample of the detector through VP_FLAT_VIEWS projections. */
 #define EACH_VIEW(k) VP_UNROLL for (int k = 0; k < VP_FLAT_VIEWS; k++)
 
-/* The response and the dark. */
-#define CALIBRATION(pixel, slice)                                                                  \
-    (slice < vp_whole_size(calibration).z                                                          \
-         ? vp_load(calibration, (long4)((pixel).xy, slice, 0), component)                          \
-         : 0)
-
 __kernel void transmit(VP_INPUT(in), VP_INPUT(calibration), VP_OUTPUT(out))
 {
     const uint channels = vp_channels(out), sample = get_global_id(0);
@@ -23,8 +17,10 @@ __kernel void transmit(VP_INPUT(in), VP_INPUT(calibration), VP_OUTPUT(out))
     __global VP_SAMPLE(out) *to = out + vp_place(out, pixel) + component;
     VP_SAMPLE(in) counts[VP_FLAT_VIEWS];
     EACH_VIEW(k) counts[k] = from[min(k, views - 1) * in_box.stride[2]];
-    const vp_real response = CALIBRATION(pixel, VP_RESPONSE_SLICE),
-                  dark = CALIBRATION(pixel, VP_DARK_SLICE);
+    __global const VP_SAMPLE(calibration) *own =
+        calibration + vp_place(calibration, (long4)(pixel.xy, 0, 0)) + component;
+    const bool has_dark = vp_whole_size(calibration).z > VP_DARK_SLICE;
+    const vp_real response = *own, dark = has_dark ? own[calibration_box.stride[2]] : 0;
     uint gaps = 0;
     EACH_VIEW(k)
     {
@@ -34,23 +30,24 @@ __kernel void transmit(VP_INPUT(in), VP_INPUT(calibration), VP_OUTPUT(out))
     }
     if (!gaps) return;
 
-    vp_real responses[9], darks[9];
-    long places[9];
-    VP_UNROLL
-    for (int i = 0; i < 9; i++) {
-        const long4 other = vp_box_clamp(in_box, pixel + (long4)(i % 3 - 1, i / 3 - 1, 0, 0));
-        responses[i] = CALIBRATION(other, VP_RESPONSE_SLICE);
-        darks[i] = CALIBRATION(other, VP_DARK_SLICE);
-        places[i] = vp_place(in, other) + component;
-    }
+    /* The steps to the neighbours, of which the edge's pixels stand for those outside. */
+    const long4 first = vp_first(in), last = first + vp_extent(in) - 1;
+    const int left = pixel.x > first.x, right = pixel.x < last.x;
+    const int up = pixel.y > first.y, down = pixel.y < last.y;
+#pragma unroll 1
     for (int k = 0; k < views; k++) {
         if (!(gaps >> k & 1)) continue;
         vp_real around[9];
         VP_UNROLL
-        for (int i = 0; i < 9; i++)
-            around[i] =
-                (VP_CONVERT(VP_WORK, VP_TYPE_in)(in[places[i] + k * in_box.stride[2]]) - darks[i]) /
-                responses[i];
+        for (int i = 0; i < 9; i++) {
+            const int dx = (i % 3 == 0 ? -left : i % 3 == 2 ? right : 0) * (int)channels;
+            const int dy = i < 3 ? -up : i >= 6 ? down : 0;
+            const long place = dx + dy * calibration_box.stride[1];
+            const VP_SAMPLE(in) count = from[dx + dy * in_box.stride[1] + k * in_box.stride[2]];
+            around[i] = (VP_CONVERT(VP_WORK, VP_TYPE_in)(count) -
+                         (has_dark ? own[place + calibration_box.stride[2]] : 0)) /
+                        own[place];
+        }
         to[k * out_box.stride[2]] =
             VP_CONVERT(VP_TYPE_out, VP_WORK)(VP_JOIN(vp_filling_, VP_WORK)(around));
     }
