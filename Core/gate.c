@@ -107,6 +107,19 @@ static vp_status find_to_move(const vp_snapshot *to, const vp_snapshot *from,
     return status;
 }
 
+/* A snapshot to wait for, before `part` is fetched from `remote`. Another on its device may hold
+ * the same pixels, and two threads must not both bring them to the host. */
+static vp_snapshot *find_busy(const vp_image *image, const vp_snapshot *remote,
+                              const vp_region *part)
+{
+    vp_region common;
+    for (vp_snapshot *other = image->devices; other; other = other->next)
+        if (other->busy && other->device == remote->device &&
+            vp_region_intersect(&other->view.region, part, &common))
+            return other;
+    return NULL;
+}
+
 /* Downloads all that is clean on the device, dirty on the host and within `region`. */
 static vp_status download(vp_image *image, vp_snapshot *remote, const vp_region *region, bool *any)
 {
@@ -115,8 +128,11 @@ static vp_status download(vp_image *image, vp_snapshot *remote, const vp_region 
         vp_status status = find_to_move(&image->host, remote, region, &part);
         if (vp_region_pixels(&part) == 0) return status;
         *any = true;
-        if (remote->busy) {
-            await_transfer(image, remote);
+        vp_snapshot *busy = find_busy(image, remote, &part);
+        if (busy) {
+            remote->users++;
+            await_transfer(image, busy);
+            remote->users--;
             continue;
         }
         status = allocate_host(image, &part);

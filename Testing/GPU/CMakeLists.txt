@@ -5,3 +5,4 @@ vp_add_suite(large SOURCES large.c driver.c INTERNAL OPENCL LIBRARIES test_fixtu
 vp_add_suite(text SOURCES text.c LIBRARIES test_fixture)
 vp_add_suite(raw SOURCES raw.c OPENCL LIBRARIES test_fixture OpenCL::OpenCL)
 vp_add_suite(kernel_step SOURCES kernel_step.c LIBRARIES test_fixture)
+vp_add_suite(gate SOURCES gate.c INTERNAL OPENCL LIBRARIES test_fixture)
