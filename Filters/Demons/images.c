@@ -3,6 +3,9 @@
 
 #include "Core/checked.h"
 
+/* A coarse level is trimmed only if this share of its pixels is left. */
+static const double LEAST_LEFT = 0.2;
+
 static const char *const roles[] = {
     [VP_DEMONS_FIXED] = "'fixed'", [VP_DEMONS_MOVING] = "the input"};
 
@@ -13,12 +16,17 @@ void vp_demons_narrow(float to[12], vp_affine map)
     for (int i = 0; i < 12; i++) to[i] = (float)rows[i];
 }
 
+static const vp_demons_scale *moving_scale(const vp_demons_plan *plan, int level)
+{
+    return level > 0 ? &plan->levels[level].fixed : &plan->moving[plan->moving_count - 1];
+}
+
 vp_demons_stage vp_demons_stage_at(const vp_demons_solver *own, int level, int kind)
 {
-    const vp_demons_level *at = &own->plan->levels[level];
-    vp_demons_stage stage = {kind, own->plan->axes, at->fixed.grid,
-                             own->plan->moving[at->moving].grid};
-    vp_demons_narrow(stage.map, at->map);
+    const vp_demons_plan *plan = own->plan;
+    vp_demons_stage stage = {kind, plan->axes, plan->levels[level].fixed.grid,
+                             moving_scale(plan, level)->grid};
+    vp_demons_narrow(stage.map, level > 0 ? VP_AFFINE_IDENTITY : plan->map);
     return stage;
 }
 
@@ -53,9 +61,8 @@ double vp_demons_mean_square(const vp_demons_solver *own)
 vp_status vp_demons_take_tally(vp_demons_solver *own, int level)
 {
     const vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_PROBE);
-    const vp_demons_sources from = {own->field,
-                                    own->compared->moving[own->plan->levels[level].moving],
-                                    own->table, own->compared->fixed[level]};
+    const vp_demons_sources from = {own->field, own->compared->moving[level], own->table,
+                                    own->compared->fixed[level]};
     return own->engine.calls->tally(&own->engine, &own->tally, &stage, from);
 }
 
@@ -82,9 +89,9 @@ static vp_status reset_table(vp_demons_solver *own)
     return own->engine.calls->write(&own->engine, own->table, table, VP_COUNT(table));
 }
 
-/* Tallies the fixed image against itself, a pixel further on along each axis. It leaves
- * `idle` clear. */
-static vp_status measure_roughness(vp_demons_solver *own, int level)
+/* Tallies a level's fixed image against itself, a pixel further on along each axis. It leaves
+ * `idle` clear and the table the identity. */
+static vp_status measure_roughness(vp_demons_solver *own, int level, vp_demons_buffer *image)
 {
     vp_demons_engine *engine = &own->engine;
     vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_ZERO);
@@ -96,7 +103,6 @@ static vp_status measure_roughness(vp_demons_solver *own, int level)
     vp_demons_narrow(stage.map, shift);
     stage.kind = VP_DEMONS_PROBE;
     stage.from = stage.grid;
-    vp_demons_buffer *image = own->compared->fixed[level];
     const vp_demons_sources from = {own->idle, image, own->table, image};
     if (status == VP_OK) status = engine->calls->tally(engine, &own->tally, &stage, from);
     own->compared->roughness[level] = vp_demons_mean_square(own);
@@ -137,12 +143,77 @@ static vp_status derive(vp_demons_solver *own, vp_demons_buffer **to, vp_demons_
     return own->engine.calls->make(&own->engine, *to, &stage, (vp_demons_sources){from}, NULL);
 }
 
-/* Makes the second of a pair from the first. */
-static vp_status halve(vp_demons_solver *own, vp_demons_buffer **pair, vp_demons_grid from,
-                       vp_demons_grid to)
+static vp_status halve(vp_demons_solver *own, vp_demons_buffer **to, vp_demons_grid grid,
+                       vp_demons_buffer *from, vp_demons_grid finer)
 {
-    return derive(own, &pair[1], (vp_demons_stage){VP_DEMONS_HALVE, own->plan->axes, to, from},
-                  pair[0]);
+    return derive(own, to, (vp_demons_stage){VP_DEMONS_HALVE, own->plan->axes, grid, finer}, from);
+}
+
+static vp_status mask(vp_demons_solver *own, int level, vp_demons_buffer *to,
+                      vp_demons_buffer *from, vp_demons_buffer *by)
+{
+    const vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_MASK);
+    return own->engine.calls->make(&own->engine, to, &stage, (vp_demons_sources){from, by}, NULL);
+}
+
+/* Whether the latest measure of roughness found no pixel missing. */
+static bool none_missing(const vp_demons_solver *own, vp_demons_grid grid)
+{
+    double pairs = 1;
+    for (int axis = 0; axis < 3; axis++) pairs *= (double)vp_most(grid.size[axis] - 1, 1);
+    return vp_demons_pixels_tallied(own) == pairs;
+}
+
+/* A coarse pixel at the border of the overlap has seen only one side of its surroundings, so it
+ * differs from its match further inside, and is dropped. The smoothing lessens the difference
+ * between a pixel and one that is interpolated. Images with one field of view keep their borders,
+ * which help where there is noise. This also measures the level's roughness. */
+static vp_status trim_level(vp_demons_solver *own, int level)
+{
+    vp_demons_pyramids *values = &own->values;
+    vp_demons_stage stage = vp_demons_stage_at(own, level, VP_DEMONS_TRIM);
+    for (int axis = 0; axis < 3; axis++)
+        stage.k[axis] = own->plan->levels[level].fixed.factor[axis] > 1 ? 1.0F : 0.0F;
+    vp_status status = measure_roughness(own, level, values->fixed[level]);
+    if (own->plan->one_grid && none_missing(own, stage.grid)) return status;
+    const double pixels = vp_demons_pixels_tallied(own), roughness = values->roughness[level];
+    if (status == VP_OK) status = derive(own, &own->force, stage, values->fixed[level]);
+    if (status == VP_OK) status = measure_roughness(own, level, own->force);
+    if (status != VP_OK || vp_demons_pixels_tallied(own) <= LEAST_LEFT * pixels) {
+        values->roughness[level] = roughness;
+        return status;
+    }
+    status = derive(own, &own->warped, stage, values->moving[level]);
+    if (status == VP_OK) status = mask(own, level, values->fixed[level], own->force, own->warped);
+    if (status == VP_OK) status = mask(own, level, values->moving[level], own->warped, own->force);
+    return status;
+}
+
+/* The coarse levels are made from both images on the fixed one's grid, with the same pixels
+ * missing. Halved each on its own grid and with its own surroundings, images that match would come
+ * to differ, and the fine levels cannot undo what that does to the field in flat regions. It needs
+ * a clear field and the identity as the table. */
+static vp_status make_coarse_levels(vp_demons_solver *own)
+{
+    const vp_demons_plan *plan = own->plan;
+    vp_demons_pyramids *values = &own->values;
+    vp_demons_buffer *fixed = own->force, *moving = own->warped;
+    const vp_demons_stage warp = vp_demons_stage_at(own, 0, VP_DEMONS_WARP);
+    const vp_demons_sources from = {own->field, values->moving[0], own->table};
+    vp_status status = own->engine.calls->make(&own->engine, moving, &warp, from, NULL);
+    if (status == VP_OK) status = mask(own, 0, fixed, values->fixed[0], moving);
+    if (status == VP_OK) status = mask(own, 0, moving, moving, fixed);
+    for (int level = 1; level < plan->level_count && status == VP_OK; level++) {
+        const vp_demons_grid grid = plan->levels[level].fixed.grid,
+                             finer = plan->levels[level - 1].fixed.grid;
+        status = halve(own, &values->fixed[level], grid, fixed, finer);
+        if (status == VP_OK) status = halve(own, &values->moving[level], grid, moving, finer);
+        fixed = values->fixed[level];
+        moving = values->moving[level];
+    }
+    for (int level = 1; level < plan->level_count && status == VP_OK; level++)
+        status = trim_level(own, level);
+    return status;
 }
 
 static vp_status find_edges(vp_demons_solver *own, vp_demons_buffer **to, vp_demons_buffer *from,
@@ -160,9 +231,9 @@ vp_status vp_demons_turn_to_edges(vp_demons_solver *own, int level)
     edges->core = sqrt(own->values.core);
     vp_status status = find_edges(own, &edges->fixed[level], own->values.fixed[level], &at->fixed);
     if (status == VP_OK)
-        status = find_edges(own, &edges->moving[at->moving], own->values.moving[at->moving],
-                            &own->plan->moving[at->moving]);
-    return status == VP_OK ? measure_roughness(own, level) : status;
+        status = find_edges(own, &edges->moving[level], own->values.moving[level],
+                            moving_scale(own->plan, level));
+    return status == VP_OK ? measure_roughness(own, level, edges->fixed[level]) : status;
 }
 
 vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
@@ -172,7 +243,7 @@ vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
     vp_demons_window *windows = own->windows;
     vp_demons_pyramids *values = own->compared = &own->values;
     vp_status status = take_in(own, VP_DEMONS_FIXED, &values->fixed[0], fixed, time);
-    if (status == VP_OK) status = take_in(own, VP_DEMONS_MOVING, &values->moving[0], moving, time);
+    if (status == VP_OK) status = take_in(own, VP_DEMONS_MOVING, &own->reduced[0], moving, time);
     if (status != VP_OK) return status;
     *flat = false;
     for (int input = 0; input < 2; input++) {
@@ -187,16 +258,14 @@ vp_status vp_demons_prepare(vp_demons_solver *own, int64_t time, bool *flat)
     }
     values->core = windows[VP_DEMONS_MOVING].core / vp_demons_width(own, VP_DEMONS_MOVING);
     status = normalise(own, VP_DEMONS_FIXED, values->fixed[0], fixed);
-    if (status == VP_OK) status = normalise(own, VP_DEMONS_MOVING, values->moving[0], moving);
-    for (int i = 1; i < plan->level_count && status == VP_OK; i++)
-        status = halve(own, &values->fixed[i - 1], plan->levels[i - 1].fixed.grid,
-                       plan->levels[i].fixed.grid);
+    if (status == VP_OK) status = normalise(own, VP_DEMONS_MOVING, own->reduced[0], moving);
     for (int i = 1; i < plan->moving_count && status == VP_OK; i++)
-        status = halve(own, &values->moving[i - 1], plan->moving[i - 1].grid, plan->moving[i].grid);
-    for (int level = plan->level_count - 1; level >= 0 && status == VP_OK; level--)
-        status = measure_roughness(own, level);
+        status = halve(own, &own->reduced[i], plan->moving[i].grid, own->reduced[i - 1],
+                       plan->moving[i - 1].grid);
+    values->moving[0] = own->reduced[plan->moving_count - 1];
+    if (status == VP_OK) status = measure_roughness(own, 0, values->fixed[0]);
     vp_demons_buffer *clear = own->idle;
     own->idle = own->field;
     own->field = clear;
-    return status;
+    return status == VP_OK && plan->level_count > 1 ? make_coarse_levels(own) : status;
 }

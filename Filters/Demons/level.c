@@ -91,7 +91,7 @@ static vp_status iterate(solver *own, int level, bool first)
         .k = {(float)(DAMPING * own->compared->roughness[level] + 1e-10)}};
     vp_status status =
         make(own, own->warped, vp_demons_stage_at(own, level, VP_DEMONS_WARP),
-             (vp_demons_sources){own->field, own->compared->moving[at->moving], own->table}, NULL);
+             (vp_demons_sources){own->field, own->compared->moving[level], own->table}, NULL);
     if (status == VP_OK)
         status = renew(own, &own->force, force,
                        (vp_demons_sources){own->compared->fixed[level], own->warped, own->force},

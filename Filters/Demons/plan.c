@@ -1,6 +1,7 @@
 /* The pyramids of `demons`. An axis is halved only while its pixels are not much the longest, so
- * thick slices are left alone until the others catch up. The moving image stays on its own grid,
- * and is halved wherever its pixels are finer than the fixed one's that they meet. */
+ * thick slices are left alone until the others catch up. For the finest level the moving image
+ * stays on its own grid, and is halved wherever its pixels are finer than the fixed one's that they
+ * meet. At the other levels it has the fixed one's grid. */
 #include "plan.h"
 
 #include "Core/checked.h"
@@ -65,26 +66,37 @@ static bool coarsen_fixed(vp_demons_scale *scale, const vp_info *fixed)
     return isfinite(finest);
 }
 
-/* Adds moving scales until one suits the level. `between` takes the images' own pixels. */
-static void pair_with_moving(vp_demons_plan *plan, vp_demons_level *level, vp_affine between)
+/* Adds moving scales until one suits the fixed image. `between` takes the images' own pixels. */
+static void pair_with_moving(vp_demons_plan *plan, const vp_info *fixed, vp_affine between)
 {
+    plan->moving_count = 1;
     for (bool halved = true; halved;) {
-        level->moving = plan->moving_count - 1;
-        vp_demons_scale next = plan->moving[level->moving];
-        level->map = vp_affine_after(vp_demons_to_scale(&next),
-                                     vp_affine_after(between, vp_demons_from_scale(&level->fixed)));
+        vp_demons_scale next = plan->moving[plan->moving_count - 1];
+        plan->map = vp_affine_after(vp_demons_to_scale(&next), between);
         halved = false;
         for (int axis = 0; axis < 3; axis++) {
             double square = 0; /* of the moving pixels that a fixed one covers */
             for (int along = 0; along < 3; along++)
-                if (level->fixed.grid.size[along] > 1)
-                    square += level->map.matrix[axis][along] * level->map.matrix[axis][along];
+                if (fixed->size[along] > 1)
+                    square += plan->map.matrix[axis][along] * plan->map.matrix[axis][along];
             if (!(square > 1.55 * 1.55) || next.grid.size[axis] < 4) continue;
             halve_axis(&next, axis);
             halved = true;
         }
         if (halved) plan->moving[plan->moving_count++] = next;
     }
+}
+
+static bool on_one_grid(const vp_info *fixed, const vp_info *moving, vp_affine between)
+{
+    for (int row = 0; row < 3; row++) {
+        between.matrix[row][row] -= 1;
+        double gap = fabs(between.offset[row]); /* at most, in pixels */
+        for (int axis = 0; axis < 3; axis++)
+            gap += fabs(between.matrix[row][axis]) * (double)(fixed->size[axis] - 1);
+        if (fixed->size[row] != moving->size[row] || gap > 0.01) return false;
+    }
+    return true;
 }
 
 static void weigh_axes(vp_demons_scale *scale, const vp_info *image)
@@ -119,13 +131,13 @@ vp_status vp_demons_lay_out(vp_demons_plan *plan, const vp_info *fixed, const vp
     plan->drift = vp_affine_after(initial, grid);
 
     plan->axes = fixed->size[2] > 1 ? 3 : 2;
-    plan->moving_count = 1;
+    plan->one_grid = on_one_grid(fixed, moving, between);
+    pair_with_moving(plan, fixed, between);
     plan->level_count = 0;
     for (bool more = true; more;) {
         vp_demons_level *level = &plan->levels[plan->level_count++];
         const int *size = scale.grid.size;
         level->fixed = scale;
-        pair_with_moving(plan, level, between);
         weigh_axes(&level->fixed, fixed);
         more = levels ? plan->level_count < levels
                       : vp_most(size[0], vp_most(size[1], size[2])) > COARSE_ENOUGH;

@@ -20,8 +20,6 @@ typedef struct vp_demons_scale {
 
 typedef struct vp_demons_level {
     vp_demons_scale fixed;
-    int moving;     /* which of the plan's */
-    vp_affine map;  /* from the fixed scale's pixels to the moving one's, by `initial` */
     int iterations; /* at most */
 } vp_demons_level;
 
@@ -36,8 +34,10 @@ typedef enum vp_demons_contrast {
 typedef struct vp_demons_plan {
     int axes, level_count, moving_count;
     vp_demons_level levels[VP_DEMONS_LEVELS]; /* the finest first */
-    /* Each is the one before, halved along some axes. */
+    /* Each is the one before, halved along some axes. The finest level uses the last. */
     vp_demons_scale moving[VP_DEMONS_MOVING_SCALES];
+    vp_affine map; /* from the fixed image's pixels to that last scale's, by `initial` */
+    bool one_grid; /* under `initial`, the images' pixels coincide */
     /* The physical displacement is `gain` of the field's vector, plus `drift` of its pixel. */
     vp_affine gain, drift;
 

@@ -17,6 +17,8 @@
 enum { TRIAL_SAMPLES = 1 << 18 };
 /* Edges win only if the curve's fault is more than this many times theirs. */
 static const double CLEAR_WIN = 1.5;
+/* Images match if their metric is under this share of the roughness: about a tenth of a pixel. */
+static const double MATCHED = 0.01;
 
 typedef vp_demons_solver solver;
 
@@ -25,6 +27,7 @@ typedef struct outcome {
     double metric_before, metric, overlap, explained;
     vp_demons_course course;
     bool by_edges;
+    bool failed; /* the images differ, and the field that was found made that worse */
 } outcome;
 
 static vp_status allocate_all(solver *own)
@@ -125,6 +128,19 @@ static vp_status compare_images(solver *own, outcome *result)
                    vp_grid_text(vp_filter_input_info(own->part, VP_DEMONS_FIXED)).text);
 }
 
+/* Goes back to no deformation. That is the answer if the images then match, and else a failure. */
+static vp_status discard_field(solver *own, outcome *result)
+{
+    const vp_demons_stage zero = vp_demons_stage_at(own, 0, VP_DEMONS_ZERO);
+    vp_status status =
+        own->engine.calls->make(&own->engine, own->field, &zero, (vp_demons_sources){0}, NULL);
+    if (status == VP_OK) status = compare_images(own, result);
+    result->failed = vp_demons_mean_square(own) > MATCHED * own->values.roughness[0];
+    result->course.min_jacobian = 1;
+    result->course.converged = true;
+    return status;
+}
+
 static vp_status solve_at(solver *own, int64_t time, outcome *result)
 {
     const vp_demons_plan *plan = own->plan;
@@ -139,6 +155,8 @@ static vp_status solve_at(solver *own, int64_t time, outcome *result)
         if (tried < plan->level_count) status = hold_trial(own, tried, result);
         if (status == VP_OK) status = run_levels(own, tried - 1, 0, result);
         if (status == VP_OK) status = compare_images(own, result);
+        if (status == VP_OK && result->metric > result->metric_before)
+            status = discard_field(own, result);
         if (status == VP_OK) result->explained = vp_demons_explained(&own->tally);
     }
     vp_demons_stage total = vp_demons_stage_at(own, 0, VP_DEMONS_TOTAL);
@@ -161,7 +179,7 @@ static vp_status publish(vp_filter *part, const vp_demons_plan *plan, const outc
                    {"overlap", all->overlap},
                    {"min_jacobian", all->course.min_jacobian},
                    {"iterations", (double)all->course.iterations},
-                   {"converged", all->course.converged},
+                   {"converged", all->course.converged && !all->failed},
                    {"edges", all->by_edges}};
     if (all->overlap < 0.25)
         vp_warn(part, "the input overlaps only %.2g%% of 'fixed'; the rest of the field is a guess",
@@ -171,6 +189,9 @@ static vp_status publish(vp_filter *part, const vp_demons_plan *plan, const outc
                 "the images hardly match: the input explains %.0f%% of the variance of 'fixed'; "
                 "if they start far apart, align them with register first",
                 100 * all->explained);
+    if (all->failed)
+        vp_warn(part, "the deformation that it found made the match worse, and is left out; try "
+                      "another contrast or fewer levels, or align the images with register first");
     if (!all->course.converged && plan->tolerance > 0)
         vp_warn(part, "it has not converged: the metric was still falling; raise iterations, or "
                       "align the images with register first");
@@ -215,6 +236,7 @@ vp_status vp_demons_solve(vp_job *job, vp_filter *part, const vp_demons_plan *pl
         all.course.iterations = vp_most(all.course.iterations, one.course.iterations);
         all.course.converged &= one.course.converged;
         all.by_edges |= one.by_edges;
+        all.failed |= one.failed;
     }
     return status == VP_OK ? publish(part, plan, &all) : status;
 }

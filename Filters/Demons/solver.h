@@ -5,9 +5,9 @@
 #include "contrast.h"
 #include "plan.h"
 
-/* Both images of the present time point, at each scale. */
+/* Both images of the present time point, at each level. */
 typedef struct vp_demons_pyramids {
-    vp_demons_buffer *fixed[VP_DEMONS_LEVELS], *moving[VP_DEMONS_MOVING_SCALES];
+    vp_demons_buffer *fixed[VP_DEMONS_LEVELS], *moving[VP_DEMONS_LEVELS];
     /* The mean squared difference between diagonal neighbours in each level of `fixed`. */
     double roughness[VP_DEMONS_LEVELS];
     double core; /* the share of the range from 1 to 2 that the moving image's usual values take */
@@ -20,6 +20,8 @@ typedef struct vp_demons_solver {
 
     vp_demons_pyramids values, edges; /* a level of edges is made when it is needed */
     vp_demons_pyramids *compared;     /* one of those */
+    /* The moving image at the plan's scales. The last is the finest level of `values`. */
+    vp_demons_buffer *reduced[VP_DEMONS_MOVING_SCALES];
     vp_demons_buffer *table;
     vp_demons_window windows[2]; /* by the input's number */
 

@@ -18,7 +18,11 @@ enum {
 enum {
     VP_DEMONS_ZERO,      /* a field of zeros */
     VP_DEMONS_NORMALISE, /* image a, from (a - k[0]) * k[1] = 0 to 1, moved to between 1 and 2 */
-    VP_DEMONS_HALVE,     /* image a, on the grid `from`, reduced along the axes that are shorter */
+    VP_DEMONS_MASK,      /* image a, but missing wherever image b is */
+    /* Image a, a little smoother along each axis i with k[i] > 0, and missing where that needs a
+     * pixel that is missing or beyond the border. */
+    VP_DEMONS_TRIM,
+    VP_DEMONS_HALVE, /* image a, on the grid `from`, reduced along the axes that are shorter */
     VP_DEMONS_EDGES, /* the root of the length of image a's gradient; axis i has the weight k[i] */
     VP_DEMONS_ENLARGE, /* field a, on the grid `from`, at `map`, with axis i scaled by k[i] */
     VP_DEMONS_WARP,    /* image b, on the grid `from`, at `map` after field a, through table c */
@@ -63,6 +67,8 @@ VP_INLINE int vp_demons_channels(int kind, int axes)
 {
     switch (kind) {
     case VP_DEMONS_NORMALISE:
+    case VP_DEMONS_MASK:
+    case VP_DEMONS_TRIM:
     case VP_DEMONS_HALVE:
     case VP_DEMONS_EDGES:
     case VP_DEMONS_WARP:

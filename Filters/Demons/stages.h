@@ -165,6 +165,22 @@ VP_INLINE floats halve(const vp_demons_stage *stage, const sources *in, const si
     return choose(splat(0.5F * all), found, sum / found + 1.0F, splat(NAN));
 }
 
+VP_INLINE floats trim(const vp_demons_stage *stage, const sources *in, const site *at)
+{
+    const floats place[3] = {columns(at->x), splat((float)at->y), splat((float)at->z)};
+    const floats centre = here(in->a, at, 0);
+    floats value = centre;
+    VP_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        if (stage->k[axis] == 0) continue;
+        value += 0.125F * ((before(in->a, at, 0, axis) - centre) +
+                           (after(in->a, at, 0, axis, stage->grid.size[0]) - centre));
+        value = choose(splat(0), place[axis], value, splat(NAN));
+        value = choose(place[axis], splat((float)(stage->grid.size[axis] - 1)), value, splat(NAN));
+    }
+    return value;
+}
+
 /* The gradient is Sobel's. The root keeps faint edges from counting for nothing. */
 VP_INLINE floats edges(const vp_demons_stage *stage, const sources *in, const site *at)
 {
@@ -313,6 +329,10 @@ VP_INLINE void run_stage(int kind, const vp_demons_stage *stage, const sources *
 {
     switch (kind) {
     case VP_DEMONS_NORMALISE: out[0] = normalise(stage, in, at); break;
+    case VP_DEMONS_MASK:
+        out[0] = choose(splat(0), here(in->b, at, 0), here(in->a, at, 0), splat(NAN));
+        break;
+    case VP_DEMONS_TRIM: out[0] = trim(stage, in, at); break;
     case VP_DEMONS_HALVE: out[0] = halve(stage, in, at); break;
     case VP_DEMONS_EDGES: out[0] = edges(stage, in, at); break;
     case VP_DEMONS_ENLARGE: enlarge(stage, in, at, out); break;

@@ -131,6 +131,13 @@ static vp_image *render(const struct row *row, bool fixed)
 
 static char warnings[WARNINGS_BYTES];
 
+static vp_context *on_device(const char *device)
+{
+    vp_context *context = vp_context_new();
+    assert_ok(vp_context_set(context, "devices", device));
+    return context;
+}
+
 static vp_pipeline *new_pipeline(vp_context *context)
 {
     vp_pipeline *pipeline = vp_pipeline_new(context);
@@ -252,6 +259,50 @@ START_TEST(chooses_between_curve_and_edges)
     vp_pipeline_free(pipeline);
 }
 
+#define BOX "crop 9,12,7 size=43,35,25"
+#define SHIFTED "resample transform=shift.tfm "
+
+static const struct {
+    const char *fixed, *moving, *settings;
+    double shift; /* the right field along each axis, and that of shift.tfm */
+    double most_error;
+} views[] = {
+    {BOX, "multiply value=-2", "", 0, 0.01},
+    {SHIFTED "outside=-1", "copy", "initial=shift.tfm", 7.25, 0.01},
+    {SHIFTED "! " BOX, "copy", "", 2, 0.4},
+    {BOX, "expr x>30?nan:a", "", 0, 0.01},
+};
+
+/* Neither the images' borders nor what lies beyond them may pull, at any level. The phantom's
+ * smooth shells give the fine levels little with which to put that right. */
+START_TEST(fields_of_view_may_differ)
+{
+    const double shift = views[_i].shift;
+    FILE *file = fopen("shift.tfm", "w");
+    ck_assert_ptr_nonnull(file);
+    fprintf(file,
+            "Transform: TranslationTransform_double_3_3\nFixedParameters:\nParameters: %g %g %g\n",
+            shift, shift, shift);
+    ck_assert_int_eq(fclose(file), 0);
+    char text[512];
+    snprintf(text, sizeof text,
+             "phantom 61,53,37 spacing=1mm ! gaussian 1px name=all ! %s name=f "
+             "! @all ! %s ! demons fixed=@f %s name=d ! statistics",
+             views[_i].fixed, views[_i].moving, views[_i].settings);
+    vp_context *context = on_device("cpu");
+    vp_pipeline *pipeline = new_pipeline(context);
+    vp_filter *vectors = vp_parse(pipeline, text), *demons = vp_find(pipeline, "d");
+    assert_ok(vp_update(vectors));
+    ck_assert_str_eq(warnings, "");
+    ck_assert_double_eq_tol(vp_result_number(vectors, "min"), shift, views[_i].most_error);
+    ck_assert_double_eq_tol(vp_result_number(vectors, "max"), shift, views[_i].most_error);
+    ck_assert_double_le(vp_result_number(demons, "metric"),
+                        vp_result_number(demons, "metric_before"));
+    ck_assert_double_eq(vp_result_number(demons, "converged"), 1);
+    vp_pipeline_free(pipeline);
+    vp_context_free(context);
+}
+
 #define NOISE "constant 40,30 value=0 ! noise 1 "
 #define HEAD "phantom 48,40 ! gaussian 1px "
 #define MOVED "phantom 60,40 ! gaussian 1px "
@@ -271,6 +322,10 @@ static const struct {
     {HEAD "name=f ! " MOVED "! demons fixed=@f iterations=1", VP_OK, "has not converged"},
     {HEAD "name=f ! " MOVED "! demons fixed=@f iterations=1 tolerance=0", VP_OK, ""},
     {NOISE "name=f ! " NOISE "seed=2 ! demons fixed=@f sigma=3px", VP_OK, "hardly match"},
+    /* The coarse level follows the waves, which parts the noise. */
+    {NOISE "name=n ! expr a+sin(x/5) name=f ! @n ! expr a+sin(x/5+1) "
+           "! demons fixed=@f contrast=same iterations=20,0,0",
+     VP_OK, "made the match worse", true},
     {HEAD "name=f ! crop 0,15 size=48,8 ! demons fixed=@f", VP_OK, "overlaps only 20%"},
     {HEAD "name=a ! crop 0,0 size=20,40 name=f ! @a ! crop 22,0 size=20,40 ! demons fixed=@f",
      VP_ERR_ARGUMENT, "do not overlap"},
@@ -286,13 +341,6 @@ static const struct {
     {"constant 1300 value=1 name=f ! demons fixed=@f", VP_ERR_UNSUPPORTED, "under 2^31 pixels"},
     {HEAD "! jacobian", VP_ERR_ARGUMENT, "has 1 component, but a field has 3"},
 };
-
-static vp_context *on_device(const char *device)
-{
-    vp_context *context = vp_context_new();
-    assert_ok(vp_context_set(context, "devices", device));
-    return context;
-}
 
 START_TEST(says_what_is_wrong)
 {
@@ -417,6 +465,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, recovers_the_deformation, 0, ROWS(rows));
     tcase_add_test(tests, an_inverted_contrast_needs_matching);
+    tcase_add_loop_test(tests, fields_of_view_may_differ, 0, ROWS(views));
     tcase_add_loop_test(tests, says_what_is_wrong, 0, ROWS(diagnoses));
     tcase_add_loop_test(tests, only_classic_folds, 0, 2);
     tcase_add_loop_test(tests, chooses_between_curve_and_edges, 0, ROWS(contrasts));

@@ -78,7 +78,7 @@ const simulated pipelines[] = {
      "copy name=f ! subtract 0.1 ! level_set feature=@f method=chan_vese iterations=2 tolerance=1"},
     {PAIR "register fixed=@f levels=2 iterations=1 samples=2048 initial=start.tfm",
      PAIR "register fixed=@f levels=1 iterations=1 save=start.tfm"},
-    {PAIR "flip x ! demons fixed=@f levels=2 iterations=1,1"},
+    {PAIR "flip x ! crop 1,0 size=19,18 ! demons fixed=@f levels=2 iterations=1,1"},
     {"phantom_projections 4 detector=8,3" CONE},
     {SCAN "cast type=f64 device=cpu ! ramp_filter" CONE},
     {ON_CPU("70,2,3") " ! ramp_filter"},

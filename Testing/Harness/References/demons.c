@@ -276,10 +276,15 @@ void expect_demons(const scene *stage, expectation *result)
         const double count =
             load_pair(&both, time * both.count) ? setting_number(stage, "iterations", 0, 0) : 0;
         double share, metric = warp(&both, &share);
-        before += metric / (double)times;
+        const double start = metric;
+        before += start / (double)times;
         for (int i = 0; i < (int)count; i++) {
             find_force(&both, classic);
             advance(&both, classic, roughness(&both) / 2 + 1e-30);
+            metric = warp(&both, &share);
+        }
+        if (metric > start) {
+            load_pair(&both, time * both.count);
             metric = warp(&both, &share);
         }
         after += metric / (double)times;

@@ -99,3 +99,11 @@ class Fields(Conformance):
         ours = demons.our_demons(self.voxpipe, trial)
         self.assertLessEqual(trial.error(ours.field), demons.best_of_itk(trial)[0])
         self.assertGreater(ours.least_jacobian, 0)
+
+    def test_part_of_a_real_volume_stays_where_it_is(self) -> None:
+        head = str(self.real_images() / "real/ct_head_phantom.nii.gz")
+        for part in ("0,0,20 size=85,85,30", "10,10,10 size=60,60,45"):
+            steps = f"! bin 2 name=m ! crop {part} name=f ! @m ! demons fixed=@f"
+            with self.subTest(part=part):
+                field = self.voxpipe.run(["read", head, *steps.split()]).image
+                self.assertLess(np.abs(field).max(), 0.01)
