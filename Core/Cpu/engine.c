@@ -159,7 +159,7 @@ void vp_worker_emit(vp_worker *worker, int64_t y, int64_t z)
     const vp_sweep *sweep = worker->sweep;
     const vp_task *task = sweep->task;
     void *out = vp_view_at(&task->out, worker->row.first[0], y, z, worker->tile.index[3]);
-    const void *results = worker->filtered;
+    const void *results = worker->row.filtered;
     vp_worker_point_at(worker, y, z, vp_worker_band(worker, y));
     if (sweep->kernel) {
         bool direct = !sweep->store && !sweep->stream && !sweep->blocks && task->fused_count == 0;

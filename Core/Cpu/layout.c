@@ -73,7 +73,7 @@ static void shape_padded(vp_sweep *sweep, int threads, int64_t ring_bytes)
     int64_t *shape = sweep->shape, pixel = sweep->sample_bytes * task->components;
     bool separable = task->engine == VP_ENGINE_SEPARABLE;
     int64_t rows = task->engine == VP_ENGINE_REDUCE ? VP_CELL_HEIGHT : 1;
-    int64_t window = 2 * radius[2] + (separable ? VP_SLICE_BATCH : 1);
+    int64_t window = 2 * radius[2] + (separable ? VP_WEIGHED_ROWS : 1);
     sweep->ring_size =
         separable && task->weights[2] < 0 ? 0 : (int)vp_least(window, task->whole.size[2]);
 
@@ -163,6 +163,7 @@ static void choose_bands(vp_sweep *sweep)
     sweep->flat =
         sweep->padded && sweep->band > 1 && is_better_flat(sweep, width * bytes, used * bytes);
 
+    sweep->batch = sweep->flat ? sweep->band : vp_least(VP_WEIGHED_ROWS * sweep->band, shape[1]);
     sweep->line_margin = vp_round_up(reach, VP_CACHE_LINE / bytes);
     sweep->line_pitch = sweep->flat       ? used
                         : sweep->band > 1 ? vp_round_up(used, VP_CACHE_LINE / bytes)

@@ -40,8 +40,11 @@ VP_INLINE void copy_in_pieces(char *to, ptrdiff_t to_pitch, const char *from, pt
                               ptrdiff_t bytes, int64_t rows, ptrdiff_t piece)
 {
     const ptrdiff_t rest = bytes - piece;
-    for (int64_t i = 0; i < rows && rest == 0; i++)
-        memcpy(to + i * to_pitch, from + i * from_pitch, (size_t)piece);
+    if (rest == 0) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < rows; i++)
+            memcpy(to + i * to_pitch, from + i * from_pitch, (size_t)piece);
+    }
     for (int64_t i = 0; i < rows && rest > 0; i++, to += to_pitch, from += from_pitch) {
         memcpy(to, from, (size_t)piece);
         memcpy(to + rest, from + rest, (size_t)piece);
@@ -108,7 +111,7 @@ void vp_worker_start_planes(vp_worker *worker)
                (size_t)((sweep->pitch - used) * bytes));
     if (first)
         memset(worker->line, 0,
-               (size_t)((sweep->line_margin + sweep->band * sweep->line_pitch) * bytes));
+               (size_t)((sweep->line_margin + sweep->batch * sweep->line_pitch) * bytes));
     if (worker->outside)
         vp_worker_fill(worker, worker->outside,
                        VP_ARG_BORDER + (task->engine == VP_ENGINE_SEPARABLE ? 2 : 0),

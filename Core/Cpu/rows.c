@@ -88,6 +88,54 @@ ALL_TYPES(STORERS)
 WEIGHER(f32)
 WEIGHER(f64)
 
+/* Two windows slide outwards from the rows, in registers. Unrolled, that takes no moves. */
+#define WEIGH_ROWS_AT(k)                                                                           \
+    {                                                                                              \
+        for (int j = 0; j < LAST; j++)                                                             \
+            ahead[j] = ahead[j + 1], behind[LAST - j] = behind[LAST - j - 1];                      \
+        ahead[LAST] = *(const vector *)((const real *)lines[(k) + LAST] + i);                      \
+        behind[0] = *(const vector *)((const real *)lines[-(k)] + i);                              \
+        for (int j = 0; j <= LAST; j++)                                                            \
+            sum[j] += weights[k] * (odd ? ahead[j] - behind[j] : ahead[j] + behind[j]);            \
+    }
+
+#define ROWS_WEIGHER(T)                                                                            \
+    VP_INLINE void weigh_rows_with_##T(vp_##T *restrict out, ptrdiff_t pitch,                      \
+                                       const void *const *lines, const vp_##T *weights,            \
+                                       ptrdiff_t radius, bool odd, ptrdiff_t count)                \
+    {                                                                                              \
+        typedef vp_##T real;                                                                       \
+        typedef real vector __attribute__((vector_size(VECTOR_BYTES), aligned(4)));                \
+        enum { LAST = VP_WEIGHED_ROWS - 1, LANES = VECTOR_BYTES / sizeof(real) };                  \
+        for (ptrdiff_t i = 0; i < count; i += LANES) {                                             \
+            vector sum[LAST + 1], ahead[LAST + 1], behind[LAST + 1];                               \
+            for (int j = 0; j <= LAST; j++) {                                                      \
+                ahead[j] = behind[j] = *(const vector *)((const real *)lines[j] + i);              \
+                sum[j] = weights[0] * ahead[j];                                                    \
+            }                                                                                      \
+            ptrdiff_t k = 1;                                                                       \
+            for (; k + 3 <= radius; k += 4) {                                                      \
+                WEIGH_ROWS_AT(k) WEIGH_ROWS_AT(k + 1) WEIGH_ROWS_AT(k + 2) WEIGH_ROWS_AT(k + 3)    \
+            }                                                                                      \
+            for (; k <= radius; k++) WEIGH_ROWS_AT(k)                                              \
+            for (int j = 0; j <= LAST; j++) *(vector *)(out + j * pitch + i) = sum[j];             \
+        }                                                                                          \
+    }                                                                                              \
+    static void weigh_rows_##T(void *out, ptrdiff_t pitch, const void *const *lines,               \
+                               const void *weights, int radius, bool odd, ptrdiff_t count)         \
+    {                                                                                              \
+        if (odd)                                                                                   \
+            weigh_rows_with_##T(out, pitch, lines, weights, radius, true, count);                  \
+        else if (radius == 1)                                                                      \
+            weigh_rows_with_##T(out, pitch, lines, weights, 1, false, count);                      \
+        else if (radius == 2)                                                                      \
+            weigh_rows_with_##T(out, pitch, lines, weights, 2, false, count);                      \
+        else                                                                                       \
+            weigh_rows_with_##T(out, pitch, lines, weights, radius, false, count);                 \
+    }
+ROWS_WEIGHER(f32)
+ROWS_WEIGHER(f64)
+
 static void fold(double *lanes, int components, bool maximum)
 {
     for (ptrdiff_t half = (ptrdiff_t)VP_REDUCE_LANES / 2 * components; half >= components;
@@ -128,10 +176,11 @@ static void stream(void *to, const void *from, size_t bytes)
     .convert[ID][VP_I64] = T##_from_i64, .convert[ID][VP_U64] = T##_from_u64,                      \
     .to_key[ID] = key_from_##T, .from_key[ID] = T##_from_key,
 
-const vp_rows VP_JOIN(vp_rows_, VP_LEVEL) = {.weigh = {[VP_F32] = weigh_f32, [VP_F64] = weigh_f64},
-                                             .fold = fold,
-                                             .stream = stream,
-                                             .convert[VP_U16][VP_U8] = u16_from_u8,
-                                             .convert[VP_U8][VP_U16] = u8_from_u16,
-                                             NARROW_TYPES(LOADER_ENTRIES)
-                                                 ALL_TYPES(STORER_ENTRIES)};
+const vp_rows VP_JOIN(vp_rows_, VP_LEVEL) = {
+    .weigh = {[VP_F32] = weigh_f32, [VP_F64] = weigh_f64},
+    .weigh_rows = {[VP_F32] = weigh_rows_f32, [VP_F64] = weigh_rows_f64},
+    .fold = fold,
+    .stream = stream,
+    .convert[VP_U16][VP_U8] = u16_from_u8,
+    .convert[VP_U8][VP_U16] = u8_from_u16,
+    NARROW_TYPES(LOADER_ENTRIES) ALL_TYPES(STORER_ENTRIES)};

@@ -17,12 +17,19 @@ typedef void vp_convert_function(void *to, const void *from, ptrdiff_t count);
 typedef void vp_weigh_function(void *out, const void *const *lines, const void *weights, int radius,
                                bool odd, ptrdiff_t count);
 
+/* The same for this many consecutive rows, which share their loads. `lines` reaches further by all
+ * but one of them. */
+enum { VP_WEIGHED_ROWS = 4 };
+typedef void vp_weigh_rows_function(void *out, ptrdiff_t pitch, const void *const *lines,
+                                    const void *weights, int radius, bool odd, ptrdiff_t count);
+
 typedef struct vp_rows {
     /* [to][from]: between f32 or f64 and any type, between u8 and u16, and from i64 or u64 to any
      * type. */
     vp_convert_function *convert[VP_TYPE_COUNT][VP_TYPE_COUNT];
     vp_convert_function *to_key[VP_TYPE_COUNT], *from_key[VP_TYPE_COUNT];
     vp_weigh_function *weigh[VP_TYPE_COUNT];
+    vp_weigh_rows_function *weigh_rows[VP_TYPE_COUNT];
     /* Folds one slot of a reduction's lanes into the first `components` of them. */
     void (*fold)(double *lanes, int components, bool maximum);
     /* memcpy() that bypasses the caches; vp_rows_settle() must follow on the same thread. */

@@ -19,23 +19,17 @@ static void *carve(carver *memory, int64_t count, size_t bytes)
     return memory->base && count > 0 ? memory->base + start : NULL;
 }
 
-static ptrdiff_t longest_row(const vp_sweep *sweep)
-{
-    ptrdiff_t row = sweep->flat ? sweep->line_pitch : sweep->stretch * sweep->task->components;
-    return sweep->band * row + VP_BLOCK_BYTES;
-}
-
 static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *worker)
 {
     const vp_task *task = sweep->task;
     size_t bytes = (size_t)vp_most(sweep->sample_bytes, sweep->fused_bytes);
-    ptrdiff_t row = longest_row(sweep);
+    ptrdiff_t row = vp_sweep_band_room(sweep);
     bool separable = task->engine == VP_ENGINE_SEPARABLE;
     for (int input = 0; input < VP_MAX_INPUTS; input++) {
         worker->inputs[input] = carve(memory, row, bytes);
         worker->beside[input] = carve(memory, sweep->abreast > 1 ? row : 0, bytes);
     }
-    worker->filtered = carve(memory, row, bytes);
+    worker->filtered = carve(memory, separable ? VP_WEIGHED_ROWS * row : row, bytes);
     worker->entries = carve(memory, row, bytes);
     worker->results = carve(memory, row, bytes);
     for (int i = 0; i < task->fused_count; i++)
@@ -49,8 +43,8 @@ static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *wor
               sizeof(double));
 
     int64_t reach = vp_most(task->radius[0], vp_most(task->radius[1], task->radius[2]));
-    const void **planes = carve(memory, 2 * reach + VP_SLICE_BATCH, sizeof(void *));
-    const void **lines = carve(memory, 2 * reach + 1, sizeof(void *));
+    const void **planes = carve(memory, 2 * reach + VP_WEIGHED_ROWS, sizeof(void *));
+    const void **lines = carve(memory, 2 * reach + VP_WEIGHED_ROWS, sizeof(void *));
     worker->planes = planes ? planes + reach : NULL;
     worker->lines = lines ? lines + reach : NULL;
     worker->border_x = carve(memory, 2 * (int64_t)task->radius[0], sizeof(int64_t));
@@ -59,12 +53,13 @@ static void lay_out_worker(const vp_sweep *sweep, carver *memory, vp_worker *wor
     worker->outside = carve(memory, task->border == VP_BORDER_CONSTANT && task->radius[2] > 0,
                             (size_t)sweep->plane_bytes);
     worker->padded = carve(memory, separable, (size_t)sweep->padded_bytes);
-    worker->line =
-        carve(memory,
-              separable ? sweep->line_margin + sweep->band * sweep->line_pitch + VP_BLOCK_BYTES : 0,
-              bytes);
-    worker->bare =
-        carve(memory, sweep->is_bare ? sweep->band * sweep->pitch + VP_BLOCK_BYTES : 0, bytes);
+    worker->line = carve(
+        memory,
+        separable ? sweep->line_margin + sweep->batch * sweep->line_pitch + VP_BLOCK_BYTES : 0,
+        bytes);
+    worker->bare = carve(
+        memory, sweep->is_bare && sweep->flat ? sweep->band * sweep->pitch + VP_BLOCK_BYTES : 0,
+        bytes);
 }
 
 static vp_status run_tile(void *user, size_t item, int index)
@@ -90,7 +85,8 @@ static vp_convert_function *converter(const vp_sweep *sweep, vp_type type, bool 
 static void number_samples(const vp_sweep *sweep)
 {
     const int components = sweep->task->components;
-    const ptrdiff_t band = longest_row(sweep), row = sweep->stretch * components + VP_BLOCK_BYTES;
+    const ptrdiff_t band = vp_sweep_band_room(sweep),
+                    row = sweep->stretch * components + VP_BLOCK_BYTES;
     int32_t *restrict pixels = sweep->pixel, *restrict own = sweep->component;
     if (components == 1) {
         for (int32_t i = 0; i < row; i++) pixels[i] = i;
@@ -108,7 +104,7 @@ static void number_samples(const vp_sweep *sweep)
 static void lay_out_shared(vp_sweep *sweep, carver *memory)
 {
     const vp_task *task = sweep->task;
-    const ptrdiff_t row = longest_row(sweep);
+    const ptrdiff_t row = vp_sweep_band_room(sweep);
     sweep->pixel = carve(memory, row, sizeof(int32_t));
     sweep->component = carve(memory, row, sizeof(int32_t));
     if (memory->base && (sweep->kernel || task->fused_count > 0)) number_samples(sweep);

@@ -13,9 +13,6 @@
 
 #include <string.h>
 
-/* A separable filter makes this many slices together, while their rows are in the first cache. */
-enum { VP_SLICE_BATCH = 4 };
-
 /* What all workers share. Lengths are in samples of the work type unless they say bytes. */
 typedef struct vp_sweep {
     const vp_task *task;
@@ -41,6 +38,7 @@ typedef struct vp_sweep {
      * the y pass. */
     bool is_bare;
     ptrdiff_t line_margin, line_pitch, ring_pitch; /* of that pass's results, and of its ring */
+    int64_t batch;                                 /* the most rows in one such pass */
     int64_t abreast;                     /* how many of a reduction's cells share the lanes */
     ptrdiff_t padded_bytes, plane_bytes; /* a plane with its border, and one in the ring */
     int ring_size;
@@ -68,14 +66,21 @@ typedef struct vp_worker {
     int64_t *ring_z;              /* the slice in each place of the ring, or -1 */
     const void **planes, **lines; /* each has room either side for the radius */
     char *padded, *bare, *line;   /* a separable filter's input plane, and its y pass twice */
-    char *inputs[VP_MAX_INPUTS], *filtered, *entries, *results, *converted,
-        *gathered;               /* a band each */
+    char *inputs[VP_MAX_INPUTS], *entries, *results, *converted, *gathered; /* a band each */
+    char *filtered;              /* VP_WEIGHED_ROWS bands; `row` points at one of them */
     char *beside[VP_MAX_INPUTS]; /* the inputs of cells that are abreast */
     int64_t *border_x;           /* for each pixel of the two margins, the x that it shows, or -1 */
     double *lanes;
     vp_fused_row fused[VP_MAX_FUSED];
     char *passed[2]; /* the fused kernels write to these rows in turn */
 } vp_worker;
+
+/* Room for a band, in samples. */
+static inline ptrdiff_t vp_sweep_band_room(const vp_sweep *sweep)
+{
+    ptrdiff_t row = sweep->flat ? sweep->line_pitch : sweep->stretch * sweep->task->components;
+    return vp_round_up(sweep->band * row + VP_BLOCK_BYTES, VP_CACHE_LINE / sizeof(float));
+}
 
 /* layout.c: for a sweep whose kernels and converters are known. A worker's ring keeps within the
  * allowance if it can. */
