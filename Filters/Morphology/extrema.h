@@ -22,9 +22,10 @@ static inline vp_status vp_extrema_open(vp_job *job, const vp_stage_plan *stage,
                                         vp_extremum_function **extremum)
 {
     vp_status status = vp_keys_open(job, VP_BORDER_CONSTANT, stage->erodes ? UINT64_MAX : 0, keys);
-    if (status == VP_OK)
-        *extremum = VP_FOR_JOB(vp_extrema, job)->of[stage->erodes][keys->sample_bytes];
-    return status;
+    if (status != VP_OK) return status;
+    *extremum = VP_FOR_JOB(vp_extrema, job)->of[stage->erodes][keys->sample_bytes];
+    if (stage->is_turned) vp_keys_turn(keys);
+    return VP_OK;
 }
 
 #endif

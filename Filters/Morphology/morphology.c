@@ -4,6 +4,7 @@
  * erosion. So the erosion is also made for a radius beyond every side, and the dilation takes that
  * margin off. */
 #include "Core/checked.h"
+#include "Filters/Rank/keys.h"
 #include "Filters/window.h"
 #include "stage.h"
 #include "tophat.kernels.h"
@@ -55,11 +56,20 @@ static void request(const vp_filter *part, int input, const vp_region *region, v
     }
 }
 
+static vp_status stage_on_host(vp_job *job, const vp_filter *part)
+{
+    const vp_stage_plan *stage = stage_of(part);
+    vp_stage_plan own = *stage;
+    own.is_turned = vp_keys_should_turn(vp_filter_input_info(part, 0));
+    for (int axis = 0; axis < 2 && own.is_turned; axis++)
+        own.radius[axis] = stage->radius[1 - axis];
+    return (vp_stage_is_separated(stage) ? vp_stage_by_lines : vp_stage_by_chords)(job, &own);
+}
+
 static vp_status generate_stage(vp_job *job, const vp_filter *part, const vp_region *region)
 {
     const vp_stage_plan *stage = stage_of(part);
-    if (!vp_job_is_opencl(job))
-        return (vp_stage_is_separated(stage) ? vp_stage_by_lines : vp_stage_by_chords)(job, stage);
+    if (!vp_job_is_opencl(job)) return stage_on_host(job, part);
     vp_region needed;
     request(part, 0, region, &needed);
     return vp_stage_on_device(job, stage, region, &needed);

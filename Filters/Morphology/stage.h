@@ -13,6 +13,7 @@ typedef struct vp_stage_plan {
     bool erodes;
     /* The result has this many radii more than the input on every side: 1, 0 or -1. */
     int growth;
+    bool is_turned; /* only on the host: the radius is for an image whose x and y are exchanged */
 } vp_stage_plan;
 
 /* Pixel p of the result lies on pixel p + this of the input. */

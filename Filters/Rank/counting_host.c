@@ -68,7 +68,7 @@ vp_status vp_counting_on_host(vp_job *job, const vp_selection *selection)
 {
     counter all = {selection, .loops = VP_FOR_JOB(vp_counting, job)};
     vp_keys *keys = &all.keys;
-    vp_status status = vp_keys_open(job, selection->border, selection->outside, keys);
+    vp_status status = vp_selection_open(job, selection, keys);
     if (status != VP_OK) return status;
     const int *radius = selection->radius;
     keys->streams = false; /* the rows are too short */

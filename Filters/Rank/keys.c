@@ -7,6 +7,13 @@
 #include <string.h>
 
 enum { NARROWEST_BYTES = 512, SMALLEST_TILE_BYTES = 8192, TILES_A_THREAD = 4 };
+/* The cache lines that a turned row crosses should stay in the first cache for the next. */
+enum {
+    TURNED_ROW_BYTES = 96,
+    TURNED_PIXELS = 24,
+    TURNED_SPAN_BYTES = 16 << 10,
+    PACKED_BYTES = 2048
+};
 
 uint64_t vp_key_of(vp_type type, double value)
 {
@@ -31,6 +38,69 @@ vp_status vp_keys_open(vp_job *job, vp_border border, uint64_t outside, vp_keys 
     keys->allowance_bytes = (int64_t)(vp_pool_limit(&context->cpu.pool) / 8) / context->threads;
     keys->streams = vp_region_pixels(&job->region) * keys->pixel_bytes >= VP_STREAM_BYTES;
     return VP_OK;
+}
+
+bool vp_keys_should_turn(const vp_info *input)
+{
+    const int64_t width = input->size[0], bytes = (int64_t)vp_type_size(input->type);
+    return width <= TURNED_PIXELS && width * input->components * bytes <= TURNED_ROW_BYTES &&
+           input->size[1] >= 8 * width;
+}
+
+static void exchange(int64_t pair[2])
+{
+    const int64_t first = pair[0];
+    pair[0] = pair[1];
+    pair[1] = first;
+}
+
+static void turn_view(vp_view *view)
+{
+    const ptrdiff_t first = view->stride_bytes[0];
+    view->stride_bytes[0] = view->stride_bytes[1];
+    view->stride_bytes[1] = first;
+    exchange(view->region.index);
+    exchange(view->region.size);
+}
+
+void vp_keys_turn(vp_keys *keys)
+{
+    turn_view(&keys->in);
+    turn_view(&keys->out);
+    exchange(keys->size);
+    exchange(keys->shape);
+    keys->is_turned = true;
+    keys->streams = false;
+    vp_keys_limit(keys, 0, TURNED_SPAN_BYTES / (keys->size[1] * keys->pixel_bytes));
+}
+
+/* Consecutive pixels of a row of the input. */
+static void load_pixels(const vp_keys *keys, char *to, const char *from, int64_t pixels)
+{
+    vp_convert_function *to_key = keys->rows->to_key[keys->in.type];
+    const ptrdiff_t bytes = keys->pixel_bytes, step = keys->in.stride_bytes[0];
+    if (!keys->is_turned) {
+        to_key(to, from, pixels * keys->in.components);
+        return;
+    }
+    _Alignas(VP_CACHE_LINE) char packed[PACKED_BYTES];
+    for (int64_t done = 0, count; done < pixels; done += count) {
+        count = vp_least(pixels - done, PACKED_BYTES / bytes);
+        vp_copy_rows(packed, bytes, from + done * step, step, bytes, count);
+        to_key(to + done * bytes, packed, count * keys->in.components);
+    }
+}
+
+static void store_turned(const vp_keys *keys, char *to, const char *from, int64_t pixels)
+{
+    const ptrdiff_t bytes = keys->pixel_bytes, step = keys->out.stride_bytes[0];
+    _Alignas(VP_CACHE_LINE) char packed[PACKED_BYTES];
+    for (int64_t done = 0, count; done < pixels; done += count) {
+        count = vp_least(pixels - done, PACKED_BYTES / bytes);
+        keys->rows->from_key[keys->out.type](packed, from + done * bytes,
+                                             count * keys->out.components);
+        vp_copy_rows(to + done * step, step, packed, bytes, bytes, count);
+    }
 }
 
 void vp_keys_fill(const vp_keys *keys, char *to, int64_t count)
@@ -58,9 +128,9 @@ static void load_margin(const vp_keys *keys, const key_row *row, int64_t from, i
     for (int64_t i = from; i < to; i += times) {
         const int64_t shown = vp_border_index(keys->border, row->x + i, keys->size[0]);
         if (shown - row->x < row->first || shown - row->x >= row->end) {
-            keys->rows->to_key[keys->in.type](
-                row->keys + i * bytes, row->source + (shown - keys->in.region.index[0]) * bytes,
-                keys->in.components);
+            load_pixels(keys, row->keys + i * bytes,
+                        row->source + (shown - keys->in.region.index[0]) * keys->in.stride_bytes[0],
+                        1);
             if (times > 1)
                 vp_repeat(row->keys + (i + 1) * bytes, row->keys + i * bytes, bytes, times - 1);
         } else {
@@ -82,9 +152,8 @@ void vp_keys_load(const vp_keys *keys, char *to, const int64_t at[4], int64_t pi
     int64_t first = vp_least(pixels, vp_most(0, -at[0]));
     int64_t end = vp_most(first, vp_least(pixels, keys->size[0] - at[0]));
     if (end > first)
-        keys->rows->to_key[in->type](to + first * keys->pixel_bytes,
-                                     vp_view_at(in, at[0] + first, y, z, at[3]),
-                                     (end - first) * in->components);
+        load_pixels(keys, to + first * keys->pixel_bytes,
+                    vp_view_at(in, at[0] + first, y, z, at[3]), end - first);
     const key_row loaded = {to, row, at[0], first, end};
     load_margin(keys, &loaded, 0, first);
     load_margin(keys, &loaded, end, pixels);
@@ -95,6 +164,10 @@ void vp_keys_store(const vp_keys *keys, const int64_t at[4], const char *from, i
 {
     vp_type type = keys->out.type;
     char *to = vp_view_at(&keys->out, at[0], at[1], at[2], at[3]);
+    if (keys->is_turned) {
+        store_turned(keys, to, from, pixels);
+        return;
+    }
     bool is_own_key = type == VP_U8 || type == VP_U16 || type == VP_U32 || type == VP_U64;
     if (!keys->streams || !is_own_key)
         keys->rows->from_key[type](keys->streams ? spare : to, from, pixels * keys->out.components);

@@ -14,7 +14,7 @@ typedef struct vp_keys {
     int64_t size[3]; /* of the whole input */
     ptrdiff_t sample_bytes, pixel_bytes;
     int64_t allowance_bytes; /* the working memory that a worker should keep within */
-    bool streams;
+    bool streams, is_turned;
     vp_border border;
     uint64_t outside; /* begins with the key of a constant border */
     int64_t shape[4]; /* of a tile; it starts as the job's region at one time */
@@ -24,6 +24,10 @@ typedef struct vp_keys {
 uint64_t vp_key_of(vp_type type, double value);
 
 vp_status vp_keys_open(vp_job *job, vp_border border, uint64_t outside, vp_keys *keys);
+/* Whether an image's rows are so short that its columns had better serve as rows. */
+bool vp_keys_should_turn(const vp_info *input);
+/* Exchanges x and y, in the views and in all the calls that follow. */
+void vp_keys_turn(vp_keys *keys);
 /* Reads a row from the pixel `at` on, which may lie outside the image as far as the radius. */
 void vp_keys_load(const vp_keys *keys, char *to, const int64_t at[4], int64_t pixels);
 /* Writes a row. `spare` has room for it. */

@@ -94,8 +94,9 @@ static void run_part(const program *all, const vp_region *part, char *memory)
     ptrdiff_t key_bytes = all->keys.sample_bytes;
     for (ptrdiff_t start = 0; start < size[0] * all->keys.pixel_bytes; start += VP_STRIP_BYTES) {
         /* In a plane, memory is kept busy with the next part's inputs and this one's results. */
-        if (!radius[2]) prefetch_strips(&all->keys.in, part, first[1] + size[1] + radius[1], start);
-        if (!radius[2] && !all->keys.streams)
+        const bool prefetches = !radius[2] && !all->keys.is_turned;
+        if (prefetches) prefetch_strips(&all->keys.in, part, first[1] + size[1] + radius[1], start);
+        if (prefetches && !all->keys.streams)
             prefetch_strips(&all->keys.out, part, first[1], start);
         if (all->square.side)
             all->loops->square[key_bytes](&all->square, memory + start,
@@ -143,7 +144,7 @@ static void lay_out(program *all)
 vp_status vp_network_on_host(vp_job *job, const vp_selection *selection, const vp_network *network)
 {
     program all = {selection, network};
-    vp_status status = vp_keys_open(job, selection->border, selection->outside, &all.keys);
+    vp_status status = vp_selection_open(job, selection, &all.keys);
     if (status != VP_OK) return status;
     all.loops = VP_FOR_JOB(vp_ranking, job);
     lay_out(&all);

@@ -26,7 +26,8 @@ enum { COUNTED_COMPONENTS = 4, COUNTED_RADIUS = 127, COUNTED_LEAST_WIDTH = 32 };
 enum { MOST_COMPONENTS = 1 << 16 };
 
 typedef struct state {
-    vp_selection selection;
+    vp_selection selection, host_selection;
+    vp_info host_info;              /* turned if `host_selection` is */
     const vp_engine_kernel *kernel; /* for the stencil engine */
     vp_network on_host, on_device;
     double network_bytes; /* what the operations of `on_host` make for a sample */
@@ -63,10 +64,11 @@ static vp_status choose_methods(state *own, vp_outline *outline)
     if (own->kernel) outline->cost = radius[2] ? 250 : 40;
     if (own->kernel && radius[2]) return VP_OK;
 
-    vp_status status = make_network(&own->selection, info, VP_NETWORK_RESULTS, &own->on_host);
+    vp_status status =
+        make_network(&own->host_selection, &own->host_info, VP_NETWORK_RESULTS, &own->on_host);
     if (status != VP_OK) return status;
     /* Rows are worked on in whole strips. */
-    double strips = (double)info->size[0] * info->components * bytes / VP_STRIP_BYTES;
+    double strips = (double)own->host_info.size[0] * info->components * bytes / VP_STRIP_BYTES;
     own->network_bytes = own->on_host.cost * bytes * ceil(strips) / strips;
     if (own->kernel) return VP_OK;
     outline->cost = fmin(outline->cost, own->network_bytes / 2);
@@ -92,6 +94,13 @@ static vp_status inform_percentile(vp_filter *filter, vp_outline *outline, doubl
                        (int)fmin(window * percentile / 100, window - 1),
                        (vp_border)vp_get_number(filter, "border"),
                        vp_key_of(outline->info->type, vp_get_number(filter, "border_value"))};
+    own->host_selection = own->selection;
+    own->host_info = *outline->info;
+    own->host_selection.is_turned = vp_keys_should_turn(outline->info);
+    for (int axis = 0; axis < 2 && own->host_selection.is_turned; axis++) {
+        own->host_selection.radius[axis] = radius[1 - axis];
+        own->host_info.size[axis] = outline->info->size[1 - axis];
+    }
     return choose_methods(own, outline);
 }
 
@@ -117,10 +126,10 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 {
     (void)region;
     const state *own = vp_filter_state(filter);
-    const vp_selection *selection = &own->selection;
+    const bool on_device = vp_job_is_opencl(job);
+    const vp_selection *selection = on_device ? &own->selection : &own->host_selection;
     if (vp_window_pixels(selection->radius) == 1) return vp_run_point(job, NULL);
-    bool on_device = vp_job_is_opencl(job);
-    bool counts = can_count(selection, vp_filter_input_info(filter, 0));
+    bool counts = can_count(selection, &own->host_info);
     int rival = counts && selection->radius[2] == 0 ? COUNTED_VECTORS : SORTED_VECTORS;
     bool network_pays = own->network_bytes <= rival * vp_job_vector_bytes(job);
     /* Only the engine can convert the result, or pass it on, without storing it first. */

@@ -2,6 +2,7 @@
 #ifndef VP_FILTERS_RANK_SELECTION_H
 #define VP_FILTERS_RANK_SELECTION_H
 
+#include "keys.h"
 #include "network.h"
 
 #include <voxpipe/kernel/border.h>
@@ -11,7 +12,15 @@ typedef struct vp_selection {
     int rank; /* how many of the window's values come before the result */
     vp_border border;
     uint64_t outside; /* the key of a constant border */
+    bool is_turned;   /* only on the host: the radius is for an image whose x and y are exchanged */
 } vp_selection;
+
+static inline vp_status vp_selection_open(vp_job *job, const vp_selection *selection, vp_keys *keys)
+{
+    const vp_status status = vp_keys_open(job, selection->border, selection->outside, keys);
+    if (status == VP_OK && selection->is_turned) vp_keys_turn(keys);
+    return status;
+}
 
 /* For small windows. The device's `text` comes from vp_network_text(), and the caller frees it. */
 vp_status vp_network_on_host(vp_job *job, const vp_selection *selection, const vp_network *network);

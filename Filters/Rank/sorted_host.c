@@ -236,7 +236,7 @@ static void choose_shape(sorter *all)
 vp_status vp_sorted_on_host(vp_job *job, const vp_selection *selection)
 {
     sorter all = {selection, .loops = VP_FOR_JOB(vp_ranking, job)};
-    vp_status status = vp_keys_open(job, selection->border, selection->outside, &all.keys);
+    vp_status status = vp_selection_open(job, selection, &all.keys);
     if (status != VP_OK) return status;
     all.keys.streams = false; /* the rows are too short */
     choose_shape(&all);

@@ -50,6 +50,9 @@ static const test_case large[] = {
     {"erode", "radius=4,3,2", {VP_U8}, {4200, 9, 4}, 1, .content = CONTENT_WIDE},
     {"closing", "radius=2,3,6", {VP_F32}, {140, 50, 16}, 1, .content = CONTENT_EDGES},
     {"opening", "radius=3,4,5 shape=box", {VP_U8}, {70, 33, 24}, 3, .content = CONTENT_WIDE},
+    /* Columns serve as rows. */
+    {"opening", "radius=2,4,1", {VP_F32}, {5, 900, 3}, 2, .cpu_only = true},
+    {"erode", "radius=1,9,2 shape=box", {VP_U8}, {7, 80, 6}, .cpu_only = true},
     {"tophat", "radius=30,30,8", {VP_U16}, {30, 20, 4}},
     {"erode", "radius=16,16,8", {VP_U8}, {45, 36, 9}, 2, .content = CONTENT_WIDE},
     {"tophat", "radius=6,5,2 safe_border=false", {VP_F32}, {40, 30, 9}},
