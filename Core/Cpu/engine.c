@@ -6,6 +6,45 @@
 
 #include <string.h>
 
+/* A core can wait for only so many cache lines. Whatever first reads an input from memory therefore
+ * takes it in sips, and asks for a later sip before each. */
+enum { SIP_BYTES = 512, AHEAD_BYTES = 4096 };
+
+VP_INLINE void prefetch(const void *from, ptrdiff_t ahead_bytes, ptrdiff_t bytes)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the image */
+    const char *later = (const char *)((uintptr_t)from + (uintptr_t)ahead_bytes);
+    for (ptrdiff_t i = 0; i < bytes; i += VP_CACHE_LINE) __builtin_prefetch(later + i, 0, 2);
+}
+
+static void convert_in_sips(vp_convert_function *convert, char *to, ptrdiff_t to_bytes,
+                            const char *from, ptrdiff_t from_bytes, ptrdiff_t count)
+{
+    const ptrdiff_t sip = SIP_BYTES >> __builtin_ctzl((unsigned long)from_bytes);
+    for (ptrdiff_t done = 0; done < count; done += sip) {
+        const ptrdiff_t some = vp_least(sip, count - done);
+        prefetch(from + done * from_bytes, AHEAD_BYTES, some * from_bytes);
+        convert(to + done * to_bytes, from + done * from_bytes, some);
+    }
+}
+
+static void run_in_sips(const vp_worker *worker, char *out)
+{
+    const vp_sweep *sweep = worker->sweep;
+    const ptrdiff_t bytes = sweep->sample_bytes,
+                    sip = SIP_BYTES >> __builtin_ctzl((unsigned long)bytes);
+    vp_row row = worker->row;
+    for (ptrdiff_t done = 0; done < worker->row.count; done += sip) {
+        row.count = vp_least(sip, worker->row.count - done);
+        /* The other inputs are absent, and so the same throughout. */
+        row.in[0] = worker->planes[0] = (const char *)worker->row.in[0] + done * bytes;
+        row.channel_entries = worker->entries + done * bytes;
+        row.component = sweep->component + done;
+        prefetch(row.in[0], AHEAD_BYTES, SIP_BYTES);
+        sweep->kernel(&row, out + done * bytes);
+    }
+}
+
 static bool reads_ring(const vp_sweep *sweep)
 {
     return sweep->padded && sweep->task->engine != VP_ENGINE_SEPARABLE;
@@ -32,7 +71,10 @@ static const void *input_row(const vp_worker *worker, int input, int64_t y, int6
         if (to == row) return row;
         from = to;
     }
-    if (sweep->load[input])
+    if (sweep->load[input] && sweep->sips)
+        convert_in_sips(sweep->load[input], serves_all ? worker->converted : row, bytes, from,
+                        (ptrdiff_t)vp_type_size(in->type), count);
+    else if (sweep->load[input])
         sweep->load[input](serves_all ? worker->converted : row, from, count);
     else if (!serves_all)
         memcpy(row, from, (size_t)(count * bytes));
@@ -93,7 +135,9 @@ static void run_own(vp_worker *worker, char *out)
 {
     const vp_sweep *sweep = worker->sweep;
     const ptrdiff_t bytes = worker->width * sweep->sample_bytes;
-    if (worker->rows == 1 || (!reads_ring(sweep) && sweep->takes_bands[0])) {
+    if (sweep->sips && !sweep->load[0]) {
+        run_in_sips(worker, out);
+    } else if (worker->rows == 1 || (!reads_ring(sweep) && sweep->takes_bands[0])) {
         sweep->kernel(&worker->row, out);
     } else if (reads_ring(sweep) && sweep->flat) {
         vp_row flat = worker->row;
@@ -171,7 +215,12 @@ void vp_worker_emit(vp_worker *worker, int64_t y, int64_t z)
     }
     results = run_fused(worker, results);
     if (sweep->store) {
-        sweep->store(sweep->stream ? worker->converted : out, results, worker->row.count);
+        void *to = sweep->stream ? worker->converted : out;
+        if (sweep->sips && results == worker->row.in[0] && !sweep->load[0])
+            convert_in_sips(sweep->store, to, (ptrdiff_t)vp_type_size(task->out.type), results,
+                            sweep->sample_bytes, worker->row.count);
+        else
+            sweep->store(to, results, worker->row.count);
         if (!sweep->stream) return;
         results = worker->converted;
     }
@@ -202,10 +251,7 @@ static void prefetch_input(const vp_worker *worker, int64_t y, int64_t z)
     const int64_t rows = worker->sweep->band;
     if (rows > 1 && (in->stride_bytes[1] < 0 || in->stride_bytes[1] > 2 * row_bytes)) return;
     const ptrdiff_t bytes = rows > 1 ? rows * in->stride_bytes[1] : row_bytes;
-    const void *band = vp_view_at(in, worker->row.first[0], y, z, worker->tile.index[3]);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the image */
-    const char *next = (const char *)((uintptr_t)band + (uintptr_t)bytes);
-    for (ptrdiff_t i = 0; i < bytes; i += 64) __builtin_prefetch(next + i, 0, 2);
+    prefetch(vp_view_at(in, worker->row.first[0], y, z, worker->tile.index[3]), bytes, bytes);
 }
 
 /* Long rows go a stretch at a time, so that memory is read in its own order. */
@@ -215,7 +261,7 @@ static void emit_stretches(vp_worker *worker, int64_t y, int64_t z)
     const int64_t end = worker->tile.index[0] + worker->tile.size[0];
     for (int64_t x = worker->tile.index[0]; x < end; x += sweep->stretch) {
         set_stretch(worker, x, vp_least(sweep->stretch, end - x));
-        if (sweep->prefetches) prefetch_input(worker, y, z);
+        if (sweep->prefetches && !sweep->sips) prefetch_input(worker, y, z);
         vp_worker_emit(worker, y, z);
     }
 }

@@ -47,12 +47,14 @@ static void share_tiles(vp_sweep *sweep, int threads, int64_t multiple)
     const int64_t *size = task->region.size, tallest = sweep->shape[1];
     const int64_t columns = vp_divide_up(size[0], sweep->shape[0]) * size[3];
     const int64_t most = vp_region_pixels(&task->region) * task->components / LEAST_TILE_SAMPLES;
+    const int64_t slices = task->engine == VP_ENGINE_SEPARABLE ? VP_WEIGHED_ROWS : 1;
     double least = INFINITY;
     for (int rounds = 1; rounds <= TILES_A_THREAD; rounds++) {
         const int64_t wanted = vp_least(most, (int64_t)rounds * threads) / columns;
         for (int64_t layers = 1; layers <= vp_most(1, vp_least(wanted, size[2]));
              layers += 1 + layers / 8) {
-            const int64_t depth = vp_divide_up(size[2], layers);
+            const int64_t depth =
+                vp_least(size[2], vp_round_up(vp_divide_up(size[2], layers), slices));
             const int64_t part = vp_divide_up(size[1], vp_most(1, wanted / layers));
             const int64_t height = vp_least(tallest, vp_round_up(part, multiple));
             const int64_t tiles =
@@ -72,7 +74,9 @@ static void shape_padded(vp_sweep *sweep, int threads, int64_t ring_bytes)
     const int64_t radius[3] = {task->radius[0], task->radius[1], task->radius[2]};
     int64_t *shape = sweep->shape, pixel = sweep->sample_bytes * task->components;
     bool separable = task->engine == VP_ENGINE_SEPARABLE;
-    int64_t rows = task->engine == VP_ENGINE_REDUCE ? VP_CELL_HEIGHT : 1;
+    int64_t rows = task->engine == VP_ENGINE_REDUCE ? VP_CELL_HEIGHT
+                   : separable                      ? VP_WEIGHED_ROWS
+                                                    : 1;
     int64_t window = 2 * radius[2] + (separable ? VP_WEIGHED_ROWS : 1);
     sweep->ring_size =
         separable && task->weights[2] < 0 ? 0 : (int)vp_least(window, task->whole.size[2]);
@@ -202,6 +206,11 @@ static void choose_traffic(vp_sweep *sweep)
     sweep->stream = out + vp_least(in, 2 * out) >= VP_STREAM_BYTES;
     /* With more inputs, the processor does better by itself. */
     sweep->prefetches = inputs == 1 && task->in[0].data && in + out >= VP_STREAM_BYTES;
+    if (!sweep->prefetches || task->engine != VP_ENGINE_POINT || sweep->blocks) return;
+    const ptrdiff_t *strides = task->in[0].stride_bytes;
+    const bool is_packed = sweep->band == 1 || strides[1] == sweep->stretch * strides[0];
+    sweep->sips = is_packed &&
+                  (sweep->kernel ? task->call.kernel->placeless : sweep->load[0] || sweep->store);
 }
 
 void vp_sweep_choose_layout(vp_sweep *sweep, int threads, int64_t allowance_bytes)

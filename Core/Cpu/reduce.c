@@ -69,10 +69,10 @@ static void add_cells_abreast(vp_worker *worker, int64_t top, int64_t z, int64_t
     row.count = cells * worker->width;
     /* All are gathered first, as a vector cannot be loaded from stores that are under way. */
     for (int input = 0; input < task->input_count; input++)
-        for (int i = 0; i < VP_CELL_HEIGHT && task->in[input].data; i++)
-            vp_copy_rows(worker->beside[input] + i * cells * bytes, bytes,
-                         (const char *)row.in[input] + i * bytes, VP_CELL_HEIGHT * bytes, bytes,
-                         cells);
+        for (int64_t i = 0; i < cells && task->in[input].data; i++)
+            vp_copy_rows(worker->beside[input] + i * bytes, cells * bytes,
+                         (const char *)row.in[input] + i * VP_CELL_HEIGHT * bytes, bytes, bytes,
+                         VP_CELL_HEIGHT);
     for (int i = 0; i < VP_CELL_HEIGHT; i++) {
         for (int input = 0; input < task->input_count; input++)
             if (task->in[input].data) row.in[input] = worker->beside[input] + i * cells * bytes;

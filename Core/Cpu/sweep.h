@@ -25,6 +25,7 @@ typedef struct vp_sweep {
     bool padded;                         /* the first input goes through planes with a border */
     bool stream;                         /* the output is too large to be worth caching */
     bool prefetches;                     /* a point kernel's only input comes from memory */
+    bool sips;                           /* and is read a little at a time; see engine.c */
     ptrdiff_t sample_bytes, fused_bytes; /* the second is for the fused kernels and their inputs */
     int64_t shape[4];                    /* of a tile */
     int64_t stretch;                     /* the most pixels of a row that a kernel takes at once */

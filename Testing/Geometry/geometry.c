@@ -184,6 +184,17 @@ START_TEST(large_results_come_back_unchanged)
 }
 END_TEST
 
+/* An input of this size is read in sips: by a conversion, by a kernel, and by the store. */
+START_TEST(large_inputs_are_read_in_order)
+{
+    vp_filter *last = vp_parse(
+        pipeline, "constant size=2051,2100 ! expr x+y%31*2048 name=a keep=true ! add 1 type=u16 "
+                  "keep=true ! subtract 1 keep=true ! cast u16 keep=true ! compare with=@a");
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(vp_result_number(last, "differing"), 0);
+}
+END_TEST
+
 START_TEST(constructors)
 {
     vp_filter *last = vp_pad(source, (int64_t[]){1, 0, 0}, NULL);
@@ -206,5 +217,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, outside_may_be_nan, 0, 2 * ROWS(with_nan));
     tcase_add_loop_test(tests, a_stack_streams, 0, 5);
     tcase_add_test(tests, large_results_come_back_unchanged);
+    tcase_add_test(tests, large_inputs_are_read_in_order);
     tcase_add_test(tests, constructors);
 }
