@@ -1,4 +1,5 @@
 filter_kernels(box)
+filter_kernels(margin)
 filter_levels(running)
 filter_text(running running.cl)
 filter_levels(bytes)

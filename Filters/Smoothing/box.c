@@ -3,6 +3,7 @@
 #include "Filters/Smoothing/weights.h"
 #include "Filters/window.h"
 #include "box.kernels.h"
+#include "margin.kernels.h"
 
 #include <string.h>
 #include <voxpipe/kernel/border.h>
@@ -85,6 +86,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
         return vp_mean_of_bytes(job, filter, own->radius);
     vp_launch launch = finishing(filter, (vp_launch){VP_LAUNCH(box_mean)});
     if (sharpens(filter)) launch.kernel = &vp_kernel_box_sharpen;
+    if (vp_get_number(filter, "margin") == 1) launch.kernel = &vp_kernel_box_within;
     return vp_run_separable(job, (const double *const *)own->half, NULL, &launch);
 }
 
