@@ -1,7 +1,7 @@
 /* Moves components from a filter's inputs to its result, on the host or a device. */
 #include "Filters/Point/components.h"
 
-#include "Core/Cpu/rows.h"
+#include "Core/Cpu/sweep.h"
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "components_text.h"
@@ -20,8 +20,22 @@ typedef struct work {
     int *steps;
     const void **rows; /* for each worker, one for each component */
     int64_t shape[4];
+    bool has_runs;
     bool is_packed; /* in every image, each row begins where the one before it ends */
 } work;
+
+/* Components that follow one another in an input are moved together. */
+static void move_runs(const work *all, char *to, const void *const *from, int64_t pixels)
+{
+    const ptrdiff_t bytes = (ptrdiff_t)vp_type_size(all->out.type);
+    for (int first = 0, end = 1; first < all->out.components; first = end++) {
+        while (end < all->out.components && all->sources[end].input == all->sources[first].input &&
+               all->sources[end].component == all->sources[end - 1].component + 1)
+            end++;
+        vp_copy_rows(to + first * bytes, all->out.stride_bytes[0], from[first],
+                     all->steps[first] * bytes, (end - first) * bytes, pixels);
+    }
+}
 
 static void move_stretch(const work *all, const void **from, const int64_t at[4], int64_t pixels)
 {
@@ -33,7 +47,10 @@ static void move_stretch(const work *all, const void **from, const int64_t at[4]
             (size_t)all->sources[c].component * sample_bytes;
     _Alignas(64) char gathered[STRETCH_BYTES];
     void *to = vp_view_at(&all->out, at[0], at[1], at[2], at[3]);
-    all->move(all->streamer ? gathered : to, from, all->steps, components, pixels);
+    if (all->has_runs)
+        move_runs(all, all->streamer ? gathered : to, from, pixels);
+    else
+        all->move(all->streamer ? gathered : to, from, all->steps, components, pixels);
     if (all->streamer)
         all->streamer->stream(to, gathered, (size_t)(pixels * all->out.stride_bytes[0]));
 }
@@ -71,6 +88,7 @@ static vp_status move_on_host(vp_job *job, const vp_region *region,
     if (status != VP_OK) goto end;
 
     for (int c = 0; c < count; c++) all.steps[c] = all.inputs[sources[c].input].components;
+    for (int c = 1; c < count; c++) all.has_runs |= sources[c].input == sources[c - 1].input;
     all.move = VP_FOR_JOB(vp_component_loops, job)->by_bytes[vp_type_size(all.out.type)];
     const int64_t pixel_bytes = all.out.stride_bytes[0];
     if (pixel_bytes <= STRETCH_BYTES && vp_region_pixels(region) * pixel_bytes >= VP_STREAM_BYTES)
