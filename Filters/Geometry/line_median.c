@@ -2,6 +2,7 @@
 #include "shrink.h"
 
 #include "Core/checked.h"
+#include "Filters/Measure/keys.h"
 #include "move.h"
 #include "tiles.h"
 
@@ -49,7 +50,7 @@ static void run_batch(const work *all, char *to, const char *from, int64_t lines
     all->rows->convert[all->out->type][VP_F64](to, values[0], lines);
 }
 
-static void run_tile(const void *user, const vp_region *tile, void *scratch)
+static vp_status run_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const work *all = user;
     const int64_t lines = tile->size[0] * all->in->components,
@@ -62,6 +63,7 @@ static void run_tile(const void *user, const vp_region *tile, void *scratch)
                       vp_view_pixel(all->in, at) + done * all->bytes,
                       vp_least(all->batch, lines - done), scratch);
     } while (vp_tile_next_row(tile, at));
+    return VP_OK;
 }
 
 vp_status vp_shrink_medians(vp_job *job, const vp_shrink *shrink, const vp_view *in,
@@ -70,7 +72,7 @@ vp_status vp_shrink_medians(vp_job *job, const vp_shrink *shrink, const vp_view 
     work all = {in, out, vp_tiles_rows(job), VP_FOR_JOB(vp_move_loops, job),
                 .bytes = (int64_t)vp_type_size(in->type)};
     all.middle = VP_FOR_JOB(vp_shrink_loops, job)->middle[all.bytes];
-    all.limit = (UINT64_MAX >> (64 - 8 * all.bytes)) - vp_shrink_nan_keys(in->type);
+    all.limit = vp_key_last_number(in->type);
     while (all.axis < 3 && shrink->box[all.axis] == 1) all.axis++;
     all.length = shrink->box[all.axis];
     all.pitch = vp_round_up(all.length * all.bytes, 64) | 64;
@@ -80,5 +82,6 @@ vp_status vp_shrink_medians(vp_job *job, const vp_shrink *shrink, const vp_view 
     int64_t shape[4];
     vp_region_run_shape(&out->region,
                         vp_most(all.batch, TILE_SAMPLES / all.length) / in->components, shape);
-    return vp_tiles_run(job, shape, (size_t)((all.batch + 1) * all.pitch), run_tile, &all);
+    return vp_tiles_run(job, &out->region, shape, (size_t)((all.batch + 1) * all.pitch), run_tile,
+                        &all);
 }

@@ -11,7 +11,7 @@
 
 enum { MOVE_ROWS = 8, MOVE_SIDE = 64, MOVE_GROUP_ROWS = 4 }; /* as in move.cl */
 enum { TILE_BYTES = 64 << 10, TURNED_ROW_BYTES = 1024, TURNED_ROWS = 128 };
-enum { SHORT_ROW_BYTES = 1024, SHORT_RUN = 7, BAND_BYTES = 8 << 10 };
+enum { SHORT_ROW_BYTES = 1024, SHORT_RUN = 7, SHORT_REVERSED_BYTES = 96, BAND_BYTES = 8 << 10 };
 
 /* Consecutive pixels of the result that show evenly spaced ones, or the constant if `index` is -1.
  */
@@ -144,6 +144,13 @@ static void move_columns(const work *all, char *to, ptrdiff_t to_pitch, const ch
         return;
     }
     const char *from = source + (part.index - all->in.region.index[0]) * bytes;
+    if (part.step == -1 && pitch == length && length <= SHORT_REVERSED_BYTES) {
+        /* As one long row, which leaves the rows in reverse order too. */
+        char reversed[BAND_BYTES];
+        all->loops->pack(reversed, from + (rows - 1) * pitch, -bytes, rows * part.length, bytes);
+        vp_copy_rows(to, to_pitch, reversed + (rows - 1) * length, -length, length, rows);
+        return;
+    }
     if (part.step == 1)
         vp_copy_rows(to, to_pitch, from, pitch, length, rows);
     else if (part.length <= SHORT_RUN)
@@ -194,7 +201,7 @@ static void move_turned(const work *all, const vp_region *tile, const vp_view *t
 }
 
 /* With scratch memory, the tile is made there first. */
-static void move_tile(const void *user, const vp_region *tile, void *scratch)
+static vp_status move_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const work *all = user;
     int turned = turned_axis(all->move);
@@ -207,6 +214,7 @@ static void move_tile(const void *user, const vp_region *tile, void *scratch)
                 : move_rows)(all, tile, scratch ? &draft : &all->out);
     if (scratch && all->streams) vp_view_copy_by(&all->out, &draft, tile, all->rows->stream);
     if (scratch && !all->streams) vp_view_copy(&all->out, &draft, tile);
+    return VP_OK;
 }
 
 static vp_status move_on_host(vp_job *job, const vp_filter *filter, const vp_region *region)
@@ -229,7 +237,7 @@ static vp_status move_on_host(vp_job *job, const vp_filter *filter, const vp_reg
         bytes <= TURNED_ROW_BYTES &&
         (all.streams || (turned && vp_region_pixels(region) * bytes >= 16 * (int64_t)TILE_BYTES));
     int64_t scratch = (shape[0] * bytes + (turned ? 64 : 0)) * shape[1] * shape[2] * shape[3];
-    return vp_tiles_run(job, shape, drafts ? (size_t)scratch : 0, move_tile, &all);
+    return vp_tiles_run(job, region, shape, drafts ? (size_t)scratch : 0, move_tile, &all);
 }
 
 /* ---- On a device ---- */

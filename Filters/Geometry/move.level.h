@@ -1,11 +1,8 @@
 /* The loops that move pixels, by their size alone. */
 #include "move.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 /* With a constant `bytes` each copy is one instruction, and the first two loops vectorise. */
 VP_INLINE void pack_sized(char *restrict to, const char *restrict from, ptrdiff_t step,
@@ -33,14 +30,22 @@ static void pack(char *to, const char *from, ptrdiff_t step, int64_t count, ptrd
     }
 }
 
-#ifdef __SSE2__
-VP_INLINE void interleave(__m128i a, __m128i b, ptrdiff_t bytes, __m128i both[2])
+typedef uint8_t piece __attribute__((vector_size(16), aligned(1), may_alias));
+#define LANES_OF(T) __attribute__((vector_size(16))) T
+
+VP_INLINE void interleave(piece a, piece b, ptrdiff_t bytes, piece both[2])
 {
-    switch (bytes) {
-    case 1: both[0] = _mm_unpacklo_epi8(a, b), both[1] = _mm_unpackhi_epi8(a, b); break;
-    case 2: both[0] = _mm_unpacklo_epi16(a, b), both[1] = _mm_unpackhi_epi16(a, b); break;
-    case 4: both[0] = _mm_unpacklo_epi32(a, b), both[1] = _mm_unpackhi_epi32(a, b); break;
-    default: both[0] = _mm_unpacklo_epi64(a, b), both[1] = _mm_unpackhi_epi64(a, b);
+#define MIX(T, ...) (piece) __builtin_shufflevector((LANES_OF(T))a, (LANES_OF(T))b, __VA_ARGS__)
+    if (bytes == 1) {
+        both[0] = MIX(uint8_t, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        both[1] = MIX(uint8_t, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+    } else if (bytes == 2) {
+        both[0] = MIX(uint16_t, 0, 8, 1, 9, 2, 10, 3, 11);
+        both[1] = MIX(uint16_t, 4, 12, 5, 13, 6, 14, 7, 15);
+    } else if (bytes == 4) {
+        both[0] = MIX(uint32_t, 0, 4, 1, 5), both[1] = MIX(uint32_t, 2, 6, 3, 7);
+    } else {
+        both[0] = MIX(uint64_t, 0, 2), both[1] = MIX(uint64_t, 1, 3);
     }
 }
 
@@ -49,10 +54,9 @@ VP_INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, p
                                 ptrdiff_t bytes)
 {
     const ptrdiff_t side = 16 / bytes;
-    __m128i rows[16], next[16];
+    piece rows[16], next[16];
     VP_UNROLL
-    for (ptrdiff_t i = 0; i < side; i++)
-        rows[i] = _mm_loadu_si128((const void *)(from + i * from_step));
+    for (ptrdiff_t i = 0; i < side; i++) rows[i] = *(const piece *)(from + i * from_step);
     VP_UNROLL
     for (int round = 0; round < __builtin_ctzl((unsigned long)side); round++) {
         VP_UNROLL
@@ -62,20 +66,29 @@ VP_INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, p
         for (ptrdiff_t i = 0; i < side; i++) rows[i] = next[i];
     }
     VP_UNROLL
-    for (ptrdiff_t i = 0; i < side; i++) _mm_storeu_si128((void *)(to + i * to_step), rows[i]);
+    for (ptrdiff_t i = 0; i < side; i++) *(piece *)(to + i * to_step) = rows[i];
 }
 
-/* Does the whole squares, and returns their side. The rows of `from` are far apart, where the
- * processor would not fetch them by itself. */
+/* Does the whole squares, and returns their side. It goes along whichever rows are further apart.
+ */
 VP_INLINE int64_t transpose_squares(char *to, ptrdiff_t to_step, const char *from,
                                     ptrdiff_t from_step, int64_t width, int64_t height,
                                     ptrdiff_t bytes)
 {
-    const int64_t side = 16 / bytes, ahead = side < 8 ? 8 : side;
+    const int64_t side = 16 / bytes, ahead = side < 8 ? 8 : side, line = 4 * side;
+    if (bytes >= 4 && llabs(to_step) >= llabs(from_step)) {
+        for (int64_t first = 0; first < width; first += line)
+            for (int64_t y = 0; y + side <= height; y += side)
+                for (int64_t x = first; x < first + line && x + side <= width; x += side)
+                    transpose_square(to + y * to_step + x * bytes, to_step,
+                                     from + x * from_step + y * bytes, from_step, bytes);
+        return side;
+    }
     for (int64_t x = 0; x + side <= width; x += side) {
         for (int64_t y = 0; y + side <= height; y += side) {
             const char *square = from + x * from_step + y * bytes;
-            if (y * bytes % 64 == 0 && x + ahead + side <= width)
+            /* The processor would not fetch such rows by itself. */
+            if (y % line == 0 && x + ahead + side <= width)
                 for (int64_t i = 0; i < side; i++)
                     __builtin_prefetch(square + (ahead + i) * from_step, 0, 2);
             transpose_square(to + y * to_step + x * bytes, to_step, square, from_step, bytes);
@@ -83,18 +96,15 @@ VP_INLINE int64_t transpose_squares(char *to, ptrdiff_t to_step, const char *fro
     }
     return side;
 }
-#endif
 
 static void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                       int64_t width, int64_t height, ptrdiff_t bytes)
 {
     int64_t side = INT64_MAX;
-#ifdef __SSE2__
     if (bytes == 1) side = transpose_squares(to, to_step, from, from_step, width, height, 1);
     if (bytes == 2) side = transpose_squares(to, to_step, from, from_step, width, height, 2);
     if (bytes == 4) side = transpose_squares(to, to_step, from, from_step, width, height, 4);
     if (bytes == 8) side = transpose_squares(to, to_step, from, from_step, width, height, 8);
-#endif
     const int64_t across = width / side * side, down = height / side * side;
     /* The rest, in strips whose rows of `from` stay in the first cache. */
     for (int64_t start = 0; start < width; start += 32) {

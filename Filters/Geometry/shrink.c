@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/job.h"
+#include "Filters/Measure/keys.h"
 #include "shrink_text.h"
 
 #include <string.h>
@@ -38,17 +39,11 @@ void vp_shrink_request(const vp_filter *filter, int input, const vp_region *regi
     *needed = vp_shrink_boxes(vp_filter_state(filter), region, &whole);
 }
 
-uint64_t vp_shrink_nan_keys(vp_type type)
-{
-    static const int fraction_bits[VP_TYPE_COUNT] = {[VP_F16] = 10, [VP_F32] = 23, [VP_F64] = 52};
-    return 2 * ((UINT64_C(1) << fraction_bits[type]) - 1);
-}
-
 /* A minimum reverses the keys, and then takes the NaNs round to the top again. */
 void vp_shrink_ranking(vp_shrink_op op, vp_type type, uint64_t *flip, uint64_t *shift)
 {
     *flip = op == VP_SHRINK_MIN ? UINT64_MAX : 0;
-    *shift = op == VP_SHRINK_MIN ? 0 - vp_shrink_nan_keys(type) : 0;
+    *shift = op == VP_SHRINK_MIN ? vp_key_last_number(type) - vp_key_top(type) : 0;
 }
 
 static const char *kernel_for(const vp_shrink *shrink)
@@ -65,9 +60,7 @@ static vp_status shrink_on_device(vp_job *job, const vp_filter *filter, const vp
 {
     const vp_shrink *shrink = vp_filter_state(filter);
     const vp_info *input = vp_filter_input_info(filter, 0);
-    uint64_t flip, shift,
-        limit =
-            (UINT64_MAX >> (64 - 8 * vp_type_size(input->type))) - vp_shrink_nan_keys(input->type);
+    uint64_t flip, shift, limit = vp_key_last_number(input->type);
     vp_shrink_ranking(shrink->op, input->type, &flip, &shift);
     vp_argument arguments[] = {VP_BIND_INPUT("in", 0),
                                VP_BIND_OUTPUT("out"),

@@ -36,9 +36,6 @@ vp_status vp_shrink_generate(vp_job *job, const vp_filter *filter, const vp_regi
 #define VP_SHRINK_HOOKS                                                                            \
     .state_size = sizeof(vp_shrink), .request = vp_shrink_request, .generate = vp_shrink_generate
 
-/* How many keys of the type are NaNs. They are the greatest. */
-uint64_t vp_shrink_nan_keys(vp_type type);
-
 /* Of two keys, `op` keeps the one for which (key ^ flip) + shift is greater. */
 void vp_shrink_ranking(vp_shrink_op op, vp_type type, uint64_t *flip, uint64_t *shift);
 /* The boxes of a region of the result, as far as they are within `limits`. */

@@ -28,7 +28,8 @@
     static void add_columns_##F(void *to, const void *from, int64_t count, int64_t width,          \
                                 int components)                                                    \
     {                                                                                              \
-        switch (components == 1 ? width : 0) {                                                     \
+        switch (components == 1 ? width : -(components == 3 && width == 2)) {                      \
+        case -1: add_columns_of_##F(to, from, count, 2, 3); break;                                 \
         case 2: add_columns_of_##F(to, from, count, 2, 1); break;                                  \
         case 3: add_columns_of_##F(to, from, count, 3, 1); break;                                  \
         case 4: add_columns_of_##F(to, from, count, 4, 1); break;                                  \

@@ -165,7 +165,7 @@ static void shrink_at_once(const work *all, const band *own, const vp_region *bo
     if (all->store_means) all->store_means(results, means, own->rows * own->width);
 }
 
-static void shrink_tile(const void *user, const vp_region *tile, void *scratch)
+static vp_status shrink_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const work *all = user;
     const int axis = all->axis;
@@ -190,6 +190,7 @@ static void shrink_tile(const void *user, const vp_region *tile, void *scratch)
         unpack(all, &own);
         own.first[axis] += own.rows - 1;
     } while (vp_tile_next_row(tile, own.first));
+    return VP_OK;
 }
 
 static bool is_short_integer(vp_type type)
@@ -264,5 +265,5 @@ vp_status vp_shrink_on_host(vp_job *job, const vp_shrink *shrink, const vp_regio
     int64_t shape[4];
     choose_loops(&all, vp_tiles_rows(job));
     choose_bands(&all, region, shape);
-    return vp_tiles_run(job, shape, 3 * (size_t)all.room_bytes, shrink_tile, &all);
+    return vp_tiles_run(job, region, shape, 3 * (size_t)all.room_bytes, shrink_tile, &all);
 }

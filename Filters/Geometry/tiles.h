@@ -1,4 +1,4 @@
-/* What the family's hand-written `generate` hooks share. */
+/* What hand-written `generate` hooks share on the host. */
 #ifndef VP_FILTERS_GEOMETRY_TILES_H
 #define VP_FILTERS_GEOMETRY_TILES_H
 
@@ -7,12 +7,12 @@
 #include <voxpipe/kernel/types.h>
 
 /* `scratch` is the calling thread's own, and is aligned to 64 bytes. */
-typedef void vp_tiles_work(const void *user, const vp_region *tile, void *scratch);
+typedef vp_status vp_tiles_work(const void *user, const vp_region *tile, void *scratch);
 
-/* Cuts the job's region into tiles of `shape` and shares them among the threads. `work` may use
+/* Cuts a region into tiles of `shape` and shares them among the threads. `work` may use
  * vp_rows.stream. */
-vp_status vp_tiles_run(vp_job *job, const int64_t shape[4], size_t scratch_bytes,
-                       vp_tiles_work *work, const void *user);
+vp_status vp_tiles_run(vp_job *job, const vp_region *region, const int64_t shape[4],
+                       size_t scratch_bytes, vp_tiles_work *work, const void *user);
 
 /* The conversions for the job's vector level. */
 const vp_rows *vp_tiles_rows(const vp_job *job);

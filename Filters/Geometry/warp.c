@@ -210,7 +210,7 @@ static void displace_row(const work *all, const vp_region *tile, const int64_t a
                          terms, displaced);
 }
 
-static void warp_tile(const void *user, const vp_region *tile, void *scratch)
+static vp_status warp_tile(const void *user, const vp_region *tile, void *scratch)
 {
     (void)scratch;
     const work *all = user;
@@ -223,7 +223,7 @@ static void warp_tile(const void *user, const vp_region *tile, void *scratch)
     for (int axis = 0; axis < 3; axis++)
         for (int i = 0; i < count; i++)
             terms[axis][i] = vp_lattice_term(all->lattice, axis, 0, tile->index[0] + i);
-    if (is_aligned(all) && try_aligned(all, &sampler, tile, terms[0])) return;
+    if (is_aligned(all) && try_aligned(all, &sampler, tile, terms[0])) return VP_OK;
 
     const int64_t *used[3];
     for (int axis = 0; axis < 3; axis++)
@@ -235,6 +235,7 @@ static void warp_tile(const void *user, const vp_region *tile, void *scratch)
         for (int axis = 0; axis < 3; axis++) starts[axis] = row_start(all->lattice, axis, at);
         all->loops->scattered(&sampler, used, starts, count, vp_view_pixel(&all->out, at));
     } while (vp_tile_next_row(tile, at));
+    return VP_OK;
 }
 
 /* The way from a position's first tap to its furthest, two slices of the result later; in a result
@@ -279,7 +280,7 @@ static vp_status warp_on_host(vp_job *job, const vp_filter *part, const vp_regio
     int64_t depth = vp_least(region->size[2], TILE_SIDE);
     const int64_t shape[4] = {VP_SAMPLE_CHUNK, vp_least(TILE_ROWS / depth, 4 * (int64_t)TILE_SIDE),
                               depth, 1};
-    return vp_tiles_run(job, shape, 0, warp_tile, &all);
+    return vp_tiles_run(job, region, shape, 0, warp_tile, &all);
 }
 
 /* The failure has the update tried again in smaller tiles. */

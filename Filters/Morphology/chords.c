@@ -95,9 +95,10 @@ static void load_row(const sweep *all, char *to, const int64_t at[4], int64_t wi
                       (width - all->breadth + 1) * all->keys.pixel_bytes);
 }
 
-static vp_status sweep_tile(const void *user, const vp_region *tile, char *memory)
+static vp_status sweep_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const sweep *all = user;
+    char *memory = scratch;
     const int *radius = all->stage->radius;
     int64_t corner[3], width = tile->size[0] + 2 * (int64_t)radius[0];
     for (int axis = 0; axis < 3; axis++)

@@ -57,9 +57,10 @@ static void widen(const sweep *all, char *row, int64_t pixels)
     }
 }
 
-static vp_status sweep_tile(const void *user, const vp_region *tile, char *ring)
+static vp_status sweep_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const sweep *all = user;
+    char *ring = scratch;
     const vp_stage_plan *stage = all->stage;
     int axis = all->axis, across = 3 - axis, place = 0;
     int64_t width = tile->size[0] + 2 * (int64_t)stage->radius[0], rows = tile->size[across];

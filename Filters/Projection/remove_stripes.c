@@ -59,8 +59,9 @@ static void prefetch(const vp_view *view, const vp_region *region, int64_t z, pt
     for (ptrdiff_t at = 0; at < bytes; at += VP_CACHE_LINE) __builtin_prefetch(row + at, 0, 2);
 }
 
-static vp_status filter_tile(const void *user, const vp_region *region, char *memory)
+static vp_status filter_tile(const void *user, const vp_region *region, void *scratch)
 {
+    char *memory = scratch;
     enum { AHEAD = 6 };
     const work *all = user;
     const vp_keys *keys = &all->keys;

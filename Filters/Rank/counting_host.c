@@ -56,8 +56,9 @@ static vp_status run_slice(const counter *all, const vp_region *tile, int64_t z,
     return VP_OK;
 }
 
-static vp_status run_tile(const void *user, const vp_region *tile, char *memory)
+static vp_status run_tile(const void *user, const vp_region *tile, void *scratch)
 {
+    char *memory = scratch;
     vp_status status = VP_OK;
     for (int64_t z = 0; z < tile->size[2] && status == VP_OK; z++)
         status = run_slice(user, tile, tile->index[2] + z, memory);

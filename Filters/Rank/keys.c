@@ -17,8 +17,7 @@ enum {
 
 uint64_t vp_key_of(vp_type type, double value)
 {
-    uint64_t sample = 0, key = 0;
-    vp_rows_baseline.convert[type][VP_F64](&sample, &value, 1);
+    uint64_t sample = vp_sample_bits(type, value), key = 0;
     vp_rows_baseline.to_key[type](&key, &sample, 1);
     return key;
 }
@@ -36,7 +35,7 @@ vp_status vp_keys_open(vp_job *job, vp_border border, uint64_t outside, vp_keys 
     keys->sample_bytes = (ptrdiff_t)vp_type_size(keys->in.type);
     keys->pixel_bytes = keys->sample_bytes * keys->in.components;
     keys->allowance_bytes = (int64_t)(vp_pool_limit(&context->cpu.pool) / 8) / context->threads;
-    keys->streams = vp_region_pixels(&job->region) * keys->pixel_bytes >= VP_STREAM_BYTES;
+    keys->streams = vp_tiles_should_stream(&keys->out);
     return VP_OK;
 }
 
@@ -202,35 +201,6 @@ void vp_keys_share(vp_keys *keys, const int overlap[3])
         if (best < 0 || tiles >= workers * (least < 0.125 ? TILES_A_THREAD : 1)) return;
         vp_keys_limit(keys, best, vp_divide_up(shape[best], 2));
     }
-}
-
-typedef struct tiled_work {
-    const vp_keys *keys;
-    vp_tile_work *work;
-    const void *user;
-    char *memory;
-    int64_t worker_bytes;
-} tiled_work;
-
-static vp_status run_tile(void *user, size_t item, int worker)
-{
-    const tiled_work *all = user;
-    vp_region tile = vp_region_tile(&all->keys->out.region, all->keys->shape, item);
-    vp_status status = all->work(all->user, &tile, all->memory + worker * all->worker_bytes);
-    if (all->keys->streams) vp_rows_settle();
-    return status;
-}
-
-vp_status vp_keys_run(vp_job *job, const vp_keys *keys, int64_t worker_bytes, vp_tile_work *work,
-                      const void *user)
-{
-    tiled_work all = {keys, work, user, NULL, vp_round_up(worker_bytes, VP_CACHE_LINE)};
-    size_t tiles = vp_region_tile_count(&keys->out.region, keys->shape), bytes = 0;
-    if (!vp_size_mul((size_t)all.worker_bytes,
-                     (size_t)vp_least(vp_job_workers(job), (int64_t)tiles), &bytes))
-        return vp_fail_memory();
-    vp_status status = vp_job_memory(job, bytes, (void **)&all.memory);
-    return status != VP_OK ? status : vp_job_parallel(job, tiles, run_tile, &all);
 }
 
 vp_status vp_keys_check(const vp_keys *keys)

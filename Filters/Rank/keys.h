@@ -2,8 +2,8 @@
 #ifndef VP_FILTERS_RANK_KEYS_H
 #define VP_FILTERS_RANK_KEYS_H
 
-#include "Core/Cpu/rows.h"
 #include "Core/checked.h"
+#include "Filters/Geometry/tiles.h"
 
 #include <voxpipe/kernel/border.h>
 
@@ -42,10 +42,12 @@ void vp_keys_limit(vp_keys *keys, int axis, int64_t most);
  * `overlap` in further pixels. */
 void vp_keys_share(vp_keys *keys, const int overlap[3]);
 
-/* `memory` is the worker's own, and is aligned to a cache line. */
-typedef vp_status vp_tile_work(const void *user, const vp_region *tile, char *memory);
-vp_status vp_keys_run(vp_job *job, const vp_keys *keys, int64_t worker_bytes, vp_tile_work *work,
-                      const void *user);
+static inline vp_status vp_keys_run(vp_job *job, const vp_keys *keys, int64_t worker_bytes,
+                                    vp_tiles_work *work, const void *user)
+{
+    return vp_tiles_run(job, &keys->out.region, keys->shape, (size_t)worker_bytes, work, user);
+}
+
 /* For work that takes long over one tile: fails if the update has been cancelled. */
 vp_status vp_keys_check(const vp_keys *keys);
 

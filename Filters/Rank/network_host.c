@@ -111,9 +111,10 @@ static void run_part(const program *all, const vp_region *part, char *memory)
                           memory + all->spare);
 }
 
-static vp_status run_tile(const void *user, const vp_region *tile, char *memory)
+static vp_status run_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const program *all = user;
+    char *memory = scratch;
     const int64_t shape[4] = {tile->size[0], all->network->tile[1], all->network->tile[2], 1};
     for (size_t i = 0, count = vp_region_tile_count(tile, shape); i < count; i++) {
         vp_region part = vp_region_tile(tile, shape, i);

@@ -165,9 +165,10 @@ VP_INLINE void select_component(const sorter *all, const vp_sorted_tile *tile, c
                (size_t)bytes);
 }
 
-static vp_status run_tile(const void *user, const vp_region *region, char *memory)
+static vp_status run_tile(const void *user, const vp_region *region, void *scratch)
 {
     const sorter *all = user;
+    char *memory = scratch;
     const vp_keys *keys = &all->keys;
     const int *radius = all->selection->radius;
     const int64_t *first = region->index, *size = region->size;

@@ -25,7 +25,7 @@ static const uint8_t *row_at(const box *own, int64_t x, int64_t y, const vp_regi
                       tile->index[3]);
 }
 
-static void run_tile(const void *user, const vp_region *tile, void *scratch)
+static vp_status run_tile(const void *user, const vp_region *tile, void *scratch)
 {
     const box *own = user;
     const int64_t step = own->in.components, across = own->radius[0], down = own->radius[1];
@@ -48,6 +48,7 @@ static void run_tile(const void *user, const vp_region *tile, void *scratch)
                            own->out.type == VP_U8, sums, scratch, tile->size[0] * step,
                            2 * across + 1, step, (float)((2 * across + 1) * (2 * down + 1)));
     }
+    return VP_OK;
 }
 
 vp_status vp_mean_of_bytes(vp_job *job, const vp_filter *filter, const int radius[3])
@@ -61,5 +62,6 @@ vp_status vp_mean_of_bytes(vp_job *job, const vp_filter *filter, const int radiu
     vp_status status = vp_job_input(job, 0, VP_TYPE_NONE, &own.in);
     if (status == VP_OK) status = vp_job_output(job, &own.out);
     size_t bytes = own.samples * (2 * sizeof(int32_t) + sizeof(uint16_t));
-    return status != VP_OK ? status : vp_tiles_run(job, shape, bytes, run_tile, &own);
+    return status != VP_OK ? status
+                           : vp_tiles_run(job, &own.out.region, shape, bytes, run_tile, &own);
 }

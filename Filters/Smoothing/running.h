@@ -79,9 +79,6 @@ typedef struct vp_running_lines {
 /* running.level.h; each has the one for f32 and the one for f64. */
 typedef struct vp_running_loops {
     void (*run[2])(const vp_running_lines *lines);
-    /* Sample k of row i of `from` becomes sample i of row k of `to`. Pitches are in samples. */
-    void (*transpose[2])(void *to, ptrdiff_t to_pitch, const void *from, ptrdiff_t from_pitch,
-                         ptrdiff_t rows, ptrdiff_t samples);
 } vp_running_loops;
 VP_DECLARE_LEVELS(vp_running_loops, vp_running_loops);
 

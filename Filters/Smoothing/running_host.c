@@ -1,6 +1,8 @@
-/* Running sums on the CPU. They go down many lines at once, so rows are turned for the x axis. */
-#include "Core/Cpu/rows.h"
+/* Running sums on the CPU. They go down many lines at once, so rows are turned for the x axis,
+ * and for the y axis the short rows of several slices are put side by side. */
+#include "Core/Cpu/sweep.h"
 #include "Core/checked.h"
+#include "Filters/Geometry/move.h"
 #include "Filters/Smoothing/running.h"
 
 #include <voxpipe/kernel/border.h>
@@ -9,6 +11,7 @@ enum {
     SUMS_BYTES = 16 << 10, /* they stay in the first cache */
     MOST_ROW_BYTES = 4096,
     TURNED_ROWS = 64,
+    SHORT_ROW = 16,
     CONVERTED_ROWS = 16,
     LEAST_RUN = 256
 };
@@ -16,9 +19,11 @@ enum {
 typedef struct plan {
     const vp_running *running;
     const vp_running_loops *loops;
+    const vp_move_loops *moves;
     vp_convert_function *convert; /* NULL if the input has the work type */
     vp_view in, out;
     int axis, border;
+    bool is_gathered; /* the lines are copied to lie side by side */
     int64_t size;     /* of the image along the axis */
     int64_t span;     /* how many more inputs than results a run has */
     vp_region blocks; /* the job's region, from the start of its first block */
@@ -36,11 +41,12 @@ typedef struct workspace {
 /* Returns the bytes that it takes. */
 static size_t lay_out(const plan *all, char *base, workspace *own)
 {
-    int64_t run = all->shape[all->axis], inputs = run + all->span, turned = all->axis == 0;
+    int64_t run = all->shape[all->axis], inputs = run + all->span, turned = all->is_gathered;
     const int64_t bytes[] = {
         inputs * (int64_t)sizeof(void *), (all->running->terms + 1) * all->lanes * all->bytes,
         turned * inputs * all->lanes * all->bytes, turned * run * all->lanes * all->bytes,
-        (turned && all->convert) * inputs * all->in.components * CONVERTED_ROWS * all->bytes};
+        (all->axis == 0 && all->convert) * inputs * all->in.components * CONVERTED_ROWS *
+            all->bytes};
     char *starts[VP_COUNT(bytes)];
     size_t used = 0;
     for (size_t i = 0; i < VP_COUNT(bytes); i++) {
@@ -69,32 +75,61 @@ static void turn(const plan *all, const workspace *own, const vp_region *item, i
         ptrdiff_t band = vp_least(CONVERTED_ROWS, rows - first);
         for (ptrdiff_t i = 0; i < band && all->convert; i++)
             all->convert(own->converted + i * samples * all->bytes, from + i * pitch, samples);
-        all->loops->transpose[all->bytes == 8](
-            to + first * all->bytes, rows, all->convert ? own->converted : from,
-            all->convert ? samples : pitch / all->bytes, band, samples);
+        all->moves->transpose(
+            to + first * all->bytes, rows * all->bytes, all->convert ? own->converted : from,
+            all->convert ? samples * all->bytes : pitch, band, samples, all->bytes);
     }
 }
 
-static void run_along_rows(const plan *all, const workspace *own, const vp_region *item,
-                           vp_running_lines *lines)
+/* Puts `count` rows of each of the item's slices side by side, from `y` on. They keep their type.
+ */
+static void join_slices(const plan *all, const workspace *own, const vp_region *item, int64_t y,
+                        int64_t count, char *to)
 {
-    int64_t first = lines->from + all->running->windows[0].start, count = item->size[0] + all->span;
+    (void)own;
+    const ptrdiff_t bytes = item->size[0] * all->in.stride_bytes[0];
+    const ptrdiff_t pitch = item->size[2] * item->size[0] * all->in.components * all->bytes;
+    for (int64_t z = 0; z < item->size[2]; z++)
+        vp_copy_rows(to + z * bytes, pitch,
+                     address(&all->in, item, 1, y) + z * all->in.stride_bytes[2],
+                     all->in.stride_bytes[1], bytes, count);
+}
+
+static void scatter(const plan *all, const vp_region *item, const vp_running_lines *lines)
+{
+    char *to = address(&all->out, item, all->axis, lines->from);
+    const ptrdiff_t *strides = all->out.stride_bytes, bytes = item->size[0] * strides[0];
+    if (all->axis == 0)
+        all->moves->transpose(to, strides[1], lines->out, item->size[1] * all->bytes,
+                              item->size[0] * all->in.components, item->size[1], all->bytes);
+    for (int64_t z = 0; z < item->size[2] && all->axis == 1; z++)
+        vp_copy_rows(to + z * strides[2], strides[1], lines->out + z * bytes, lines->out_pitch,
+                     bytes, item->size[1]);
+}
+
+static void run_gathered(const plan *all, const workspace *own, const vp_region *item,
+                         vp_running_lines *lines)
+{
+    const int axis = all->axis;
+    int64_t first = lines->from + all->running->windows[0].start,
+            count = item->size[axis] + all->span;
     int64_t low = vp_most(first, 0), high = vp_least(first + count, all->size);
-    lines->lanes = item->size[1] * all->in.components;
+    lines->lanes = item->size[1 - axis] * item->size[2] * all->in.components;
+    lines->convert = axis == 1 ? all->convert : NULL;
     lines->out = own->results;
     lines->out_pitch = lines->lanes * all->bytes;
-    turn(all, own, item, low, high - low, own->turned + (low - first) * lines->out_pitch);
+    (axis == 0 ? turn : join_slices)(all, own, item, low, high - low,
+                                     own->turned + (low - first) * lines->out_pitch);
     for (int64_t i = 0; i < count; i++) {
         int64_t shown = vp_border_index(all->border, first + i, all->size);
         bool is_turned = shown >= low && shown < high;
         char *row = own->turned + (is_turned ? shown - first : i) * lines->out_pitch;
-        if (!is_turned && shown >= 0) turn(all, own, item, shown, 1, row);
+        if (!is_turned && shown >= 0)
+            (axis == 0 ? turn : join_slices)(all, own, item, shown, 1, row);
         own->rows[i] = shown < 0 ? all->outside : row;
     }
     all->loops->run[all->bytes == 8](lines);
-    all->loops->transpose[all->bytes == 8](
-        address(&all->out, item, 0, lines->from), all->out.stride_bytes[1] / all->bytes,
-        own->results, item->size[1], item->size[0] * all->in.components, item->size[1]);
+    scatter(all, item, lines);
 }
 
 static void run_across_rows(const plan *all, const workspace *own, const vp_region *item,
@@ -122,8 +157,20 @@ static vp_status run_item(void *user, size_t index, int worker)
     vp_running_lines lines = {
         all->running,   item.index[all->axis],   item.index[all->axis] + item.size[all->axis],
         .in = own.rows, .outside = all->outside, .scratch = own.sums};
-    (all->axis == 0 ? run_along_rows : run_across_rows)(all, &own, &item, &lines);
+    (all->is_gathered ? run_gathered : run_across_rows)(all, &own, &item, &lines);
     return VP_OK;
+}
+
+/* Along x, slices that follow one another in both images pass for one. */
+static void merge_slices(plan *all)
+{
+    vp_view *const views[] = {&all->in, &all->out};
+    const int64_t rows = all->out.region.size[1], slices = all->out.region.size[2];
+    for (int i = 0; i < 2; i++)
+        if (views[i]->region.size[1] != rows || views[i]->region.size[2] != slices ||
+            views[i]->stride_bytes[2] != rows * views[i]->stride_bytes[1])
+            return;
+    for (int i = 0; i < 2; i++) views[i]->region.size[1] *= slices, views[i]->region.size[2] = 1;
 }
 
 static void choose_shape(plan *all)
@@ -145,6 +192,12 @@ static void choose_shape(plan *all)
         vp_least(all->blocks.size[axis],
                  vp_round_up(vp_most(LEAST_RUN, 2 * all->span), running->windows[0].length));
     all->lanes = all->shape[beside] * all->in.components;
+    all->is_gathered =
+        axis == 0 || (axis == 1 && all->lanes <= SHORT_ROW && all->blocks.size[2] > 1);
+    if (axis == 1 && all->is_gathered) {
+        all->shape[2] = vp_least(all->blocks.size[2], TURNED_ROWS / all->lanes);
+        all->lanes *= all->shape[2];
+    }
     /* Along z, rows that follow one another in both images pass for one. */
     if (axis == 2 && all->in.stride_bytes[1] == all->shape[0] * all->in.stride_bytes[0] &&
         all->out.stride_bytes[1] == all->shape[0] * all->out.stride_bytes[0]) {
@@ -159,6 +212,7 @@ vp_status vp_running_on_host(vp_job *job, const vp_filter *part, const vp_runnin
     (void)region;
     plan all = {running,
                 VP_FOR_JOB(vp_running_loops, job),
+                VP_FOR_JOB(vp_move_loops, job),
                 .axis = axis,
                 .border = (int)vp_get_number(part, "border"),
                 .size = vp_filter_input_info(part, 0)->size[axis],
@@ -169,6 +223,7 @@ vp_status vp_running_on_host(vp_job *job, const vp_filter *part, const vp_runnin
     if (status != VP_OK) return status;
     const vp_rows *rows = VP_FOR_JOB(vp_rows, job);
     if (all.in.type != running->work) all.convert = rows->convert[running->work][all.in.type];
+    if (axis == 0) merge_slices(&all);
     choose_shape(&all);
     all.worker_bytes = lay_out(&all, NULL, &(workspace){0});
     size_t items = vp_region_tile_count(&all.blocks, all.shape);

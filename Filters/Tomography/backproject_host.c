@@ -265,7 +265,7 @@ static void store_block(const work *all, const vp_region *box, const vp_ct_block
         }
 }
 
-static void make_block(const void *user, const vp_region *box, void *scratch)
+static vp_status make_block(const void *user, const vp_region *box, void *scratch)
 {
     const work *all = user;
     vp_ct_block block = {all->form, .sums = scratch};
@@ -280,6 +280,7 @@ static void make_block(const void *user, const vp_region *box, void *scratch)
         add_all_views(all, box, &block, component * vp_type_size(all->in.type));
         store_block(all, box, &block, component * vp_type_size(all->out.type));
     }
+    return VP_OK;
 }
 
 /* Sets the memory for blocks of that shape, and returns the samples of their largest patch. */
@@ -333,8 +334,8 @@ static vp_status run_blocks(vp_job *job, work *all, const vp_backprojection *wha
     const int64_t samples = all->sum_samples + all->batch_samples + all->spare_samples;
     if (samples > INT32_MAX)
         return vp_fail(VP_ERR_ARGUMENT, "a few voxels cover over 2^31 pixels: bin the projections");
-    const vp_status status =
-        vp_tiles_run(job, shape, (size_t)samples * sizeof(float), make_block, all);
+    const vp_status status = vp_tiles_run(job, &all->out.region, shape,
+                                          (size_t)samples * sizeof(float), make_block, all);
     return status == VP_OK && vp_job_cancelled(job) ? vp_fail_cancelled() : status;
 }
 

@@ -49,7 +49,13 @@ static const test_case large[] = {
     {"median", "radius=2", {VP_U8}, {250, 6, 5}, 1, .content = CONTENT_WIDE},
     {"rank", "radius=6 percentile=60", {VP_U8}, {250, 19}, 1, .content = CONTENT_WIDE},
     /* Columns serve as rows: in a network, in sliding histograms and in sorted tiles. */
-    {"rank", "radius=1,2 percentile=30", {VP_F32}, {3, 700, 2}, 2, "border=wrap", .cpu_only = true},
+    {"rank",
+     "radius=1,2,0 percentile=30",
+     {VP_F32},
+     {3, 700, 2},
+     2,
+     "border=wrap",
+     .cpu_only = true},
     {"median", "radius=9,14", {VP_U8}, {5, 60}, 1, "border=mirror", .cpu_only = true},
     {"median", "radius=2,5,3", {VP_F32}, {4, 40, 5}, 1, CONSTANT, .cpu_only = true},
     /* Sliding histograms. */
