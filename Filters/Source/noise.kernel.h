@@ -4,6 +4,11 @@
  * The time goes in waiting for each operation's result. So the pairs are innermost, which takes
  * several vectors through a stage side by side, and the series stop at the 23 bits of the draws. */
 
+/* Pairs fill half as many vectors, so the block is the widest that the engine allows. */
+#if defined(__AVX2__) && !defined(__OPENCL_VERSION__)
+#undef VP_LANES
+#define VP_LANES ((int)(VP_BLOCK_BYTES / sizeof(vp_real)))
+#endif
 #define NOISE_PAIRS ((VP_LANES + 1) / 2)
 /* As VP_EACH_LANE. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared, not evaluated */
