@@ -11,7 +11,7 @@
 
 enum { WARP_ROWS = 8 }; /* as in warp.cl */
 /* Tiles are thick, so that what a turned one reads is used again while it is in the cache. */
-enum { TILE_SIDE = 16, TILE_ROWS = TILE_SIDE * TILE_SIDE };
+enum { TILE_SIDE = 16, TILE_ROWS = TILE_SIDE * TILE_SIDE, SHORT_ROW = 12 };
 enum { FIELD = 1 };
 
 /* ---- The lattice ---- */
@@ -190,6 +190,36 @@ static bool try_aligned(const work *all, const vp_sampler *sampler, const vp_reg
     return all->loops->aligned(sampler, &some);
 }
 
+/* Whether the tile's rows are better sampled several at a time, as one. */
+static bool takes_bands(const work *all, const vp_region *tile)
+{
+    return tile->size[0] <= SHORT_ROW && !all->field.data && all->sampler.method != VP_CUBIC &&
+           all->out.stride_bytes[1] == tile->size[0] * all->out.stride_bytes[0];
+}
+
+static void sample_bands(const work *all, const vp_sampler *sampler, const vp_region *tile,
+                         int64_t terms[3][VP_SAMPLE_CHUNK], int64_t positions[3][VP_SAMPLE_CHUNK])
+{
+    const int64_t width = tile->size[0], end = tile->index[1] + tile->size[1];
+    int64_t at[4];
+    memcpy(at, tile->index, sizeof at);
+    do {
+        const int64_t rows = vp_least(VP_SAMPLE_CHUNK / width, end - at[1]);
+        char *out = vp_view_pixel(&all->out, at);
+        for (int64_t row = 0; row < rows; row++, at[1]++) {
+            for (int axis = 0; axis < 3; axis++) {
+                const int64_t start = row_start(all->lattice, axis, at);
+                for (int64_t i = 0; i < width; i++)
+                    positions[axis][row * width + i] = terms[axis][i] + start;
+            }
+        }
+        all->loops->scattered(sampler,
+                              (const int64_t *[]){positions[0], positions[1], positions[2]},
+                              (const int64_t[3]){0}, (int)(rows * width), out);
+        at[1]--;
+    } while (vp_tile_next_row(tile, at));
+}
+
 static void displace_row(const work *all, const vp_region *tile, const int64_t at[4],
                          int64_t terms[3][VP_SAMPLE_CHUNK], int64_t displaced[3][VP_SAMPLE_CHUNK])
 {
@@ -223,6 +253,10 @@ static vp_status warp_tile(const void *user, const vp_region *tile, void *scratc
     for (int axis = 0; axis < 3; axis++)
         for (int i = 0; i < count; i++)
             terms[axis][i] = vp_lattice_term(all->lattice, axis, 0, tile->index[0] + i);
+    if (takes_bands(all, tile)) {
+        sample_bands(all, &sampler, tile, terms, displaced);
+        return VP_OK;
+    }
     if (is_aligned(all) && try_aligned(all, &sampler, tile, terms[0])) return VP_OK;
 
     const int64_t *used[3];
@@ -277,7 +311,7 @@ static vp_status warp_on_host(vp_job *job, const vp_filter *part, const vp_regio
     /* A chunk that shares a cache line with the next would have to read it after all. */
     all.sampler.streams = vp_tiles_should_stream(&all.out) &&
                           ((uintptr_t)all.out.data | (uintptr_t)all.out.stride_bytes[1]) % 64 == 0;
-    int64_t depth = vp_least(region->size[2], TILE_SIDE);
+    int64_t depth = vp_least(region->size[2], region->size[0] <= SHORT_ROW ? 4 : TILE_SIDE);
     const int64_t shape[4] = {VP_SAMPLE_CHUNK, vp_least(TILE_ROWS / depth, 4 * (int64_t)TILE_SIDE),
                               depth, 1};
     return vp_tiles_run(job, region, shape, 0, warp_tile, &all);
