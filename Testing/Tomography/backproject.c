@@ -97,7 +97,8 @@ START_TEST(the_levels_differ_only_by_rounding)
         assert_ok(vp_context_set(context, "simd", levels[level]));
         vp_filter *gap = vp_compare(parse("@stack ! backproject", scans[_i]), named("plain"));
         assert_ok(vp_update(gap));
-        ck_assert_double_le(vp_result_number(gap, "max_abs"), 3e-3);
+        /* Near a cone's source the values reach 60, and this is 2e-3 to 4e-3, by the seed. */
+        ck_assert_double_le(vp_result_number(gap, "max_abs"), 1e-2);
         ck_assert_double_le(vp_result_number(gap, "rmse"), 1e-4);
     }
     ck_assert_int_eq(executions("plain"), 1);
