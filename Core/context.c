@@ -80,6 +80,16 @@ static vp_status set_expected_updates(vp_context *context, const char *value)
     return VP_OK;
 }
 
+static vp_status set_timing(vp_context *context, const char *value)
+{
+    const bool on = value && strcmp(value, "on") == 0;
+    if (value && !on && strcmp(value, "off") != 0)
+        return vp_fail(VP_ERR_ARGUMENT, "timing must be on or off, not '%s'", value);
+    context->timers += on - context->has_timing;
+    context->has_timing = on;
+    return VP_OK;
+}
+
 static vp_status set_share(vp_context *context, const char *value)
 {
     const char *end = "";
@@ -109,6 +119,7 @@ static const struct option {
     {"memory", NULL, set_memory},
     {"device_memory", NULL, set_device_memory},
     {"expected_updates", NULL, set_expected_updates},
+    {"timing", NULL, set_timing},
 };
 
 static vp_status set_option(vp_context *context, const struct option *option, const char *value)

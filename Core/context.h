@@ -36,6 +36,10 @@ struct vp_context {
     vp_simd simd;
     size_t device_memory;
     _Atomic int64_t expected_updates; /* it counts down to 0 */
+    /* While `timers` is above 0, devices stamp their commands with the time, which slows each. It
+     * counts the option, and the calls of vp_pipeline_time() that are under way. */
+    bool has_timing;
+    atomic_int timers;
     int share, shares; /* it is number `share`, from 0, of the processes that use the machine */
     char *bad_devices, *bad_simd;
     struct vp_watch *watch; /* NULL unless the context is vp_test_filter()'s */

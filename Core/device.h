@@ -16,9 +16,14 @@ typedef enum vp_engine {
 
 /* A reduction's fixed order. Each slice is cut into cells. Within a cell and a component, pixel x
  * of each row in turn goes to lane x mod VP_REDUCE_LANES; then the upper half of the lanes is
- * added to the lower until one is left. Core combines the cells. */
+ * added to the lower until one is left. A time point's cells are added up in blocks, in memory
+ * order and with the rounding errors carried along. Each block's sum, and then its error, is added
+ * to the total in the same way. */
 enum { VP_CELL_WIDTH = 1024, VP_CELL_HEIGHT = 16 };
 static const int64_t vp_cell_shape[4] = {VP_CELL_WIDTH, VP_CELL_HEIGHT, 1, 1};
+
+/* totals.c: the cells in a block, for an image of this size. */
+int64_t vp_block_cells(const int64_t size[4]);
 
 /* The places after the launch's own in a task's `args`. */
 enum {
@@ -82,9 +87,12 @@ typedef struct vp_task {
     int weights[3];
     bool odd[3];
 
-    /* Reduce: host memory for [cell][slot][component], with cells in vp_region_tile()'s order. */
+    /* Reduce: host memory for [cell][slot][component], with cells in vp_region_tile()'s order. A
+     * device that has whole time points may leave [time][block][sum, error][slot][component]
+     * there, and then sets *blocks to their count for each time point. */
     int sums, maxima;
     double *cells;
+    int64_t *blocks;
 
     /* Totals to add to; a device that works in the background may do so until it is finished. */
     _Atomic int64_t *tiles, *nanoseconds;

@@ -24,6 +24,13 @@ static const double TILE_SECONDS = 100e-6, LOAD_SECONDS = 3e-3;
 static const double MOST_PINNED = 96 << 20, PINNING_BYTES = 2e9;
 static const double TILES_A_ROOM = 4;
 
+/* A GPU's memory is a fair measure of its speed. */
+int64_t vp_large_samples(vp_card card)
+{
+    enum { FOR_EACH_MIB = 128, ALWAYS = 1 << 23 };
+    return vp_least(ALWAYS, (int64_t)card.memory_mib * FOR_EACH_MIB);
+}
+
 static double samples_of(const vp_step *step)
 {
     return (double)vp_region_pixels(&step->region) * step->filter->info.components;
@@ -115,13 +122,14 @@ static double add_transfer(const vp_plan *plan, const vp_step *from, const vp_st
     return bytes_of(from);
 }
 
-static void add_step(const vp_plan *plan, const vp_step *step, int units, vp_estimate *sum)
+static void add_step(const vp_plan *plan, const vp_step *step, vp_card card, vp_estimate *sum)
 {
     const vp_filter *filter = step->filter;
     const vp_context *context = plan->pipeline->context;
     const vp_info *input = vp_filter_input_info(filter, 0);
-    /* A large image has programs of its own, for each small radius. */
-    const bool is_large = samples_of(step) >= 1 << 23;
+    const vp_region whole = vp_info_region(&filter->info);
+    const bool is_large =
+        vp_region_pixels(&whole) * filter->info.components >= vp_large_samples(card);
     const int traits[] = {filter->info.type, input ? (int)input->type : 0, filter->info.size[2] > 1,
                           is_large ? (int)vp_least(filter->outline.radius[0], 17) : -1};
     const int64_t cost[] = {ilogb(1 + filter->outline.cost), (int64_t)sum->shape};
@@ -137,11 +145,11 @@ static void add_step(const vp_plan *plan, const vp_step *step, int units, vp_est
         CPU_PASS_SECONDS * passes +
         fmin(cpu_seconds(context, step, 1, traffic),
              cpu_seconds(context, step, context->threads, traffic) + GATHER_SECONDS * passes);
-    sum->seconds[VP_ON_GPU] +=
-        gpu_seconds(step, units, traffic) + (passes > 1 ? SERIES_SECONDS : LAUNCH_SECONDS) * passes;
+    sum->seconds[VP_ON_GPU] += gpu_seconds(step, card.units, traffic) +
+                               (passes > 1 ? SERIES_SECONDS : LAUNCH_SECONDS) * passes;
 }
 
-vp_estimate vp_plan_estimate(const vp_plan *plan, int units)
+vp_estimate vp_plan_estimate(const vp_plan *plan, vp_card card)
 {
     const vp_context *context = plan->pipeline->context;
     vp_estimate sum = {VP_HASH_START};
@@ -157,7 +165,7 @@ vp_estimate vp_plan_estimate(const vp_plan *plan, int units)
             if (from->is_weighed) received += bytes;
         }
         if (!step->is_weighed) continue;
-        add_step(plan, step, units, &sum);
+        add_step(plan, step, card, &sum);
         if (vp_filter_passes_on(filter)) continue;
         if (step->readers == 0) sum.fetching += move_seconds(context, bytes_of(step));
         if (!will_fuse(plan, step)) made += bytes_of(step) * fmin(2, filter->outline.passes);

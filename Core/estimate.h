@@ -20,8 +20,21 @@ typedef struct vp_estimate {
     uint64_t kept_version;     /* the latest change to those */
 } vp_estimate;
 
-/* For the steps that are `is_weighed`, and a GPU of so many compute units. */
-vp_estimate vp_plan_estimate(const vp_plan *plan, int units);
+/* What the estimates know of a GPU. */
+typedef struct vp_card {
+    int32_t units, memory_mib;
+} vp_card;
+
+static inline vp_card vp_card_of(const vp_device_info *device)
+{
+    return (vp_card){device->compute_units, (int32_t)(device->memory_bytes >> 20)};
+}
+
+/* The fewest samples for which an image gets programs of its own, for each small radius. */
+int64_t vp_large_samples(vp_card card);
+
+/* For the steps that are `is_weighed`. */
+vp_estimate vp_plan_estimate(const vp_plan *plan, vp_card card);
 
 /* Without transfers. */
 double vp_step_cpu_seconds(const vp_context *context, const vp_step *step);

@@ -21,7 +21,7 @@
 
 /* Until they have been seen. */
 static const double START_SECONDS = 0.4, COMPILE_SECONDS = 0.25;
-enum { ASSUMED_UNITS = 80 };
+static const vp_card ASSUMED_CARD = {80, 80 << 10};
 /* The driver's work at the process's exit cannot be timed. This is its share of the start. */
 static const double EXIT_SHARE = 0.3;
 /* A driver takes some hundreds of MiB for itself, which would dwarf a smaller budget. */
@@ -45,7 +45,7 @@ enum { AT_FIRST, AGAIN, TURNS };
 typedef struct machine {
     double starts[STARTS]; /* the latest first; 0 for none */
     double vain_seconds;   /* if the latest survey found no GPU, what it took */
-    int64_t units;
+    vp_card card;
 } machine;
 
 typedef struct programs {
@@ -79,7 +79,7 @@ struct vp_history {
     double forgone;           /* since a toll was last paid */
     double forgone_by_counts; /* the same by the bare estimates, of work that has a tolerance */
     double penalty;           /* on the start, for each time that it has failed */
-    atomic_int units;
+    _Atomic vp_card card;
     unsigned oldest;
     lesson lessons[LESSONS];
 };
@@ -89,7 +89,7 @@ vp_history *vp_history_new(void)
     vp_history *history = calloc(1, sizeof *history);
     if (!history) return NULL;
     history->machine.starts[0] = START_SECONDS;
-    history->units = ASSUMED_UNITS;
+    history->card = ASSUMED_CARD;
     return history;
 }
 
@@ -140,8 +140,7 @@ static void load_machine(const vp_context *context)
     if (history->is_loaded) return;
     history->is_loaded = true;
     load(machine_key(context), &history->machine, sizeof history->machine);
-    if (history->machine.units > 0 && !history->is_open)
-        history->units = (int)history->machine.units;
+    if (history->machine.card.units > 0 && !history->is_open) history->card = history->machine.card;
 }
 
 static void store_machine(const vp_context *context)
@@ -189,7 +188,7 @@ void vp_history_note_opening(vp_context *context, const vp_device_info *device, 
     vp_history *history = context->history;
     if (history->is_open || !vp_suits_auto(device)) return;
     history->is_open = true;
-    history->units = device->compute_units;
+    history->card = vp_card_of(device);
     history->unsaved_start = history->survey_seconds + (double)nanoseconds / 1e9;
 }
 
@@ -219,7 +218,7 @@ static void save_start(const vp_context *context)
     machine *own = &history->machine;
     memmove(own->starts + 1, own->starts, (STARTS - 1) * sizeof *own->starts);
     own->starts[0] = history->unsaved_start;
-    own->units = history->units;
+    own->card = history->card;
     own->vain_seconds = history->unsaved_start = 0;
     store_machine(context);
 }
@@ -381,7 +380,7 @@ static bool has_tolerance(const vp_plan *plan)
 
 static double saving_by_counts(const vp_plan *plan)
 {
-    const vp_estimate bare = vp_plan_estimate(plan, ASSUMED_UNITS);
+    const vp_estimate bare = vp_plan_estimate(plan, ASSUMED_CARD);
     return fmax(0, bare.seconds[VP_ON_CPU] - bare.seconds[VP_ON_GPU] - bare.fetching);
 }
 
@@ -396,17 +395,18 @@ static vp_leaning consult_counts(const vp_plan *plan)
     const bool pays = can_use_gpu(context) &&
                       saving * updates_to_come(context) + history->forgone_by_counts > toll;
     pthread_mutex_unlock(&context->lock);
-    return (vp_leaning){pays ? saving : 0, ASSUMED_UNITS};
+    return (vp_leaning){pays ? saving : 0, ASSUMED_CARD.units};
 }
 
 vp_leaning vp_history_consult(const vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
     vp_history *history = context->history;
-    vp_leaning leaning = {0, history->units};
+    const vp_card assumed = history->card;
+    vp_leaning leaning = {0, assumed.units};
     if (!has_weighed(plan)) return leaning;
     if (has_tolerance(plan)) return consult_counts(plan);
-    vp_estimate estimate = vp_plan_estimate(plan, leaning.units);
+    vp_estimate estimate = vp_plan_estimate(plan, assumed);
     pthread_mutex_lock(&context->lock);
     if (can_use_gpu(context)) {
         lesson *own = lesson_for(context, &estimate);
@@ -415,8 +415,12 @@ vp_leaning vp_history_consult(const vp_plan *plan)
         if (history->is_open ||
             4 * total_of(context, &times, VP_ON_CPU) + history->forgone > LONG_SECONDS)
             load_lesson(context, own);
-        if (leaning.units != history->units)
-            estimate = vp_plan_estimate(plan, leaning.units = history->units);
+        const vp_card known = history->card;
+        if (known.units != assumed.units || known.memory_mib != assumed.memory_mib) {
+            leaning.units = known.units;
+            estimate = vp_plan_estimate(plan, known);
+            load_lesson(context, own = lesson_for(context, &estimate));
+        }
         if (own->is_loaded) leaning.margin = weigh(plan, own, &estimate);
     }
     pthread_mutex_unlock(&context->lock);
@@ -459,7 +463,7 @@ vp_trial vp_history_begin(vp_plan *plan)
         plan->pipeline->outer || plan->pipeline->company ? NULL : weighed_device(plan);
     if (!device || context->watch || !(vp_device_is_host(device) || vp_suits_auto(device->info)))
         return (vp_trial){0};
-    return (vp_trial){vp_plan_estimate(plan, context->history->units),
+    return (vp_trial){vp_plan_estimate(plan, context->history->card),
                       vp_device_is_host(device) ? VP_ON_CPU : VP_ON_GPU, weighed_ns(plan),
                       vp_threads_sharers(context->thread_pool)};
 }

@@ -15,6 +15,7 @@ typedef struct vp_cells {
     vp_buffer buffer;
     int sums, maxima, components;
     vp_region region;
+    int64_t blocks;
 } vp_cells;
 
 struct vp_job {
@@ -114,9 +115,11 @@ vp_status vp_job_start_cells(vp_job *job, int sums, int maxima);
 /* totals.c: adds the cells of a finished reduction that lie in one slice of the image, if any do.
  * Start from {0} and free() `values` and `deferred`. */
 vp_status vp_totals_add(vp_totals *totals, const vp_cells *cells, int64_t z, int64_t t,
-                        int64_t times);
+                        const int64_t size[4]);
 /* Makes `values`, unless it has them. */
 vp_status vp_totals_start(vp_totals *totals, int sums, int maxima, int components, int64_t times);
+/* The size of `values`. */
+size_t vp_totals_bytes(const vp_totals *totals);
 /* Adds the cells that it has deferred. */
 void vp_totals_catch_up(vp_totals *totals);
 

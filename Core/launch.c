@@ -412,6 +412,7 @@ vp_status vp_run_reduce(vp_job *job, const vp_launch *launch, int sums, int maxi
     task.sums = sums;
     task.maxima = maxima;
     task.cells = job->cells.buffer.memory;
+    task.blocks = &job->cells.blocks;
     return status != VP_OK ? status : run(job, launch, &task);
 }
 

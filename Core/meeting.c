@@ -18,7 +18,7 @@ static vp_status relay_totals(const vp_pipeline *pipeline, vp_totals *totals, in
     if (status != VP_OK || slots[2] == 0) return status;
     status = vp_totals_start(totals, (int)slots[0], (int)slots[1], (int)slots[2], times);
     if (status == VP_OK) status = vp_ranks_agree(pipeline, VP_OK);
-    const size_t bytes = (size_t)times * (slots[0] + slots[1]) * slots[2] * sizeof *totals->values;
+    const size_t bytes = vp_totals_bytes(totals);
     if (status == VP_OK && rank > 0)
         status = vp_ranks_exchange(pipeline, 0, NULL, 0, rank - 1, totals->values, bytes);
     if (status != VP_OK) return status;

@@ -61,12 +61,14 @@ static vp_status add_totals(const vp_job *whole, const vp_job *jobs, int count, 
     const vp_region *region = &whole->region;
     vp_status status = VP_OK;
     totals->defers = whole->step->is_divided;
-    for (int64_t slice = 0; slice < region->size[2] * region->size[3]; slice++)
+    /* Blocks stand for all the slices of their time point. */
+    const int64_t stride = count == 1 && jobs->cells.blocks > 0 ? region->size[2] : 1;
+    for (int64_t slice = 0; slice < region->size[2] * region->size[3]; slice += stride)
         for (const vp_job *job = jobs; job < jobs + count && status == VP_OK; job++)
             if (job->cells.buffer.memory)
                 status = vp_totals_add(
                     totals, &job->cells, region->index[2] + slice % region->size[2],
-                    region->index[3] + slice / region->size[2], job->filter->info.size[3]);
+                    region->index[3] + slice / region->size[2], job->filter->info.size);
     return status;
 }
 

@@ -22,8 +22,10 @@ static inline vp_region vp_piece_within(const vp_piece *piece, const vp_region *
 
 struct vp_totals {
     int sums, maxima, components;
-    int64_t times;
-    /* [time][slot][component], each a value and the rounding error that it has not taken up. */
+    int64_t times, block_cells;
+    /* Each is a value and the rounding error that it has not taken up. A time point has
+     * [slot][component] of its finished blocks, the same of the next, and that one's count of
+     * cells. */
     double (*values)[2];
     /* Among ranks, cells wait here for those of the ranks before: runs of a time, a count of
      * cells, and their slots. */

@@ -377,5 +377,9 @@ vp_status vp_pipeline_time(vp_pipeline *pipeline, double *host_to_host_ms, doubl
     asked.host_to_host_ms = host_to_host_ms;
     asked.compute_ms = compute_ms;
     vp_status status = update(pipeline, &asked, fetch_sources);
-    return status != VP_OK ? status : update(pipeline, &asked, time_filters);
+    if (status != VP_OK) return status;
+    pipeline->context->timers++;
+    status = update(pipeline, &asked, time_filters);
+    pipeline->context->timers--;
+    return status;
 }

@@ -26,7 +26,7 @@ vp_file_bytes(prelude ${public}/types.h ${public}/maths.h ${public}/random.h ${p
               ${own}/check.cl ${own}/keys_begin.cl)
 vp_file_bytes(after_first ${own}/keys_end.cl)
 vp_file_bytes(engines ${own}/fused.cl ${own}/flat.cl ${own}/grid.cl ${own}/window.cl
-              ${own}/reduce.cl ${own}/separable.cl ${own}/march.cl)
+              ${own}/reduce.cl ${own}/separable.cl ${own}/march.cl ${own}/brick.cl)
 vp_generate(${VP_GENERATED}/opencl_text.h "static const char vp_opencl_prelude[] = ${prelude};
 static const char vp_opencl_after_first[] = ${after_first};
 static const char vp_opencl_engines[] = ${engines};\n")

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* This little travels in about the time that its time stamps would take, so it goes without. */
+/* This little travels in about the time that one queue takes to hand over to another. */
 enum { SMALL_UPLOAD_BYTES = 256 << 10 };
 
 static vp_status obtain(void *owner, size_t bytes, void **memory)
@@ -59,13 +59,19 @@ static vp_status move(vp_device *device, vp_way way, const vp_view *to, const vp
 {
     vp_gpu *gpu = (vp_gpu *)device;
     const bool is_small = vp_region_pixels(region) * to->stride_bytes[0] <= SMALL_UPLOAD_BYTES;
-    const vp_queue_kind up = is_small ? VP_SMALL_UP : VP_UP;
-    const vp_queue_kind kind = way == VP_UPLOAD ? up : way == VP_DOWNLOAD ? VP_DOWN : VP_COMPUTE;
+    const bool joins_kernels =
+        way == VP_UPLOAD && is_small && vp_queue_lock_if_idle(gpu, VP_COMPUTE);
+    const vp_queue_kind kind = joins_kernels || way == VP_WITHIN_DEVICE ? VP_COMPUTE
+                               : way == VP_UPLOAD                       ? VP_UP
+                                                                        : VP_DOWN;
     vp_queue *queue = &gpu->queues[kind];
-    pthread_mutex_lock(&queue->lock);
+    if (!joins_kernels) pthread_mutex_lock(&queue->lock);
+    /* The threads that copy would otherwise fall asleep while each chunk travels. */
+    vp_threads_expect_work(device->context->thread_pool, 1);
     vp_status status = way == VP_UPLOAD     ? vp_gpu_upload(gpu, kind, to, from, region)
                        : way == VP_DOWNLOAD ? vp_gpu_download(gpu, to, from, region)
                                             : vp_gpu_copy(gpu, to, from, region);
+    vp_threads_expect_work(device->context->thread_pool, -1);
     pthread_mutex_unlock(&queue->lock);
     return status;
 }
@@ -81,7 +87,8 @@ static void close_device(vp_device *device)
     vp_pool_destroy(&device->pool);
     for (vp_queue *queue = gpu->queues; queue < gpu->queues + VP_QUEUES; queue++) {
         if (queue->handle) clFinish(queue->handle);
-        if (queue->handle) clReleaseCommandQueue(queue->handle);
+        if (queue->plain) clReleaseCommandQueue(queue->plain);
+        if (queue->timed) clReleaseCommandQueue(queue->timed);
         pthread_mutex_destroy(&queue->lock);
     }
     if (gpu->context) clReleaseContext(gpu->context);
@@ -113,10 +120,12 @@ static vp_status open_device(vp_context *context, const vp_survey *survey, size_
     gpu->context = clCreateContext(properties, 1, &model->id, NULL, NULL, &code);
     vp_status status = vp_gpu_check(gpu, "clCreateContext", code);
     for (int kind = 0; kind < VP_QUEUES && status == VP_OK; kind++) {
-        /* Time stamps slow a queue down, and the host times downloads itself. */
-        const bool is_timed = kind == VP_COMPUTE || kind == VP_UP;
-        gpu->queues[kind].handle = clCreateCommandQueue(
-            gpu->context, model->id, is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+        vp_queue *queue = &gpu->queues[kind];
+        queue->handle = queue->plain = clCreateCommandQueue(gpu->context, model->id, 0, &code);
+        /* The host times downloads itself. */
+        if (code == CL_SUCCESS && kind != VP_DOWN)
+            queue->timed =
+                clCreateCommandQueue(gpu->context, model->id, CL_QUEUE_PROFILING_ENABLE, &code);
         status = vp_gpu_check(gpu, "clCreateCommandQueue", code);
     }
     if (status == VP_OK) status = vp_gpu_read_limits(gpu);

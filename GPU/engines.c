@@ -4,13 +4,7 @@
 #include "Core/checked.h"
 #include "Core/geometry.h"
 
-enum {
-    FLAT_ITEMS = 256,
-    STEPS = 4,
-    LONGEST_MARCH = 16,
-    SHORTEST_MARCH = 4,
-    MOST_COORDINATE = 1 << 28
-};
+enum { FLAT_ITEMS = 256, STEPS = 4, MOST_COORDINATE = 1 << 28 };
 
 /* Whether the region's samples are consecutive in a buffer, and start on a vector of four. */
 static bool is_flat(const vp_task *task, const vp_view *view)
@@ -72,15 +66,13 @@ static bool suits_window(const vp_task *task)
 static void shape_window(vp_gpu_launch *launch)
 {
     const vp_task *task = launch->task;
-    const int64_t *size = launch->region.size, samples = size[0] * task->components;
     launch->engine = VP_WINDOW;
     /* Doubles would not fit in the registers, and PoCL would only take longer to compile. */
-    launch->steps = vp_gpu_is_graphics(launch->gpu) && task->work == VP_F32 ? STEPS : STEPS / 2;
+    const bool has_room = vp_gpu_is_graphics(launch->gpu) && task->work == VP_F32;
+    launch->breadth = has_room && vp_gpu_is_large(launch) && vp_gpu_has_quads(launch) ? 4 : 1;
+    launch->steps = has_room && launch->breadth == 1 ? STEPS : STEPS / 2;
     launch->axis = task->whole.size[2] > 1 ? 2 : 1;
-    const int64_t runs = vp_divide_up(size[1], launch->steps);
-    launch->march =
-        vp_gpu_march_length(launch, samples * runs, size[2], LONGEST_MARCH, SHORTEST_MARCH);
-    vp_gpu_set_grid(launch, samples, runs, vp_divide_up(size[2], launch->march));
+    vp_gpu_shape_columns(launch);
 }
 
 static bool fits_a_grid(const vp_task *task)

@@ -88,14 +88,11 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *ite
                      const size_t *group)
 {
     vp_gpu *gpu = current.gpu;
-    if (queue != gpu->queues[VP_COMPUTE].handle) return make_table(queue, kernel, items, group);
+    if (queue != gpu->queues[VP_COMPUTE].plain) return make_table(queue, kernel, items, group);
     vp_command command = {VP_COMPUTE,
                           {current.data, current.spare, current.from},
                           .pending.nanoseconds = &current.job->filter->nanoseconds};
-    vp_command_begin(gpu, &command);
-    cl_int code = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, VP_EVENTS(command));
-    gpu->base.context->counters.launches += code == CL_SUCCESS;
-    current.status = vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
+    current.status = vp_command_launch(gpu, &command, kernel, items, group);
     return current.status == VP_OK ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
 
@@ -294,7 +291,7 @@ static vp_status append(vp_fft_plan *plan)
     if ((current.spare = spare.memory)) *settings->tempBuffer = current.spare->memory;
     plan->memory = current.data->memory;
     plan->from = current.from ? current.from->memory : NULL;
-    VkFFTLaunchParams where = {.commandQueue = &current.gpu->queues[VP_COMPUTE].handle,
+    VkFFTLaunchParams where = {.commandQueue = &current.gpu->queues[VP_COMPUTE].plain,
                                .buffer = &plan->memory};
     VkFFTResult result = VkFFTAppend(&plan->application, plan->asked.inverse ? 1 : -1, &where);
     if (current.spare) *settings->tempBuffer = NULL;

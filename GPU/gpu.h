@@ -47,7 +47,7 @@ typedef struct vp_kept_table {
 /* All that a program depends on. Two are compared byte by byte, so one starts from memset(). */
 typedef struct vp_recipe {
     const vp_engine_kernel *kernels[1 + VP_MAX_FUSED]; /* the first, and those fused after it */
-    int engine, axis, steps, pass;
+    int engine, axis, steps, breadth, pass;
     int radius[3]; /* -1 if it is left to the launch */
     bool nearest, checked, single[VP_MAX_INPUTS];
     int components; /* 0 if that is left to the launch */
@@ -91,7 +91,7 @@ typedef struct vp_program {
     char *settings; /* for a raw one, with `source`; without that, the whole text */
     const vp_source *source;
     cl_program program;
-    vp_entry *entries; /* those that have been used; an engine has one */
+    vp_entry *entries; /* those that have been used */
 } vp_program;
 
 typedef struct vp_fft_plan vp_fft_plan;
@@ -175,7 +175,7 @@ void vp_gpu_free_tables(vp_gpu *gpu);
 vp_status vp_recipe_write(vp_context *context, const vp_recipe *recipe, vp_string *text);
 
 /* program.c. It is compiled only if neither the device nor the disk cache has it. */
-vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program);
+vp_status vp_gpu_entry(vp_gpu *gpu, const vp_recipe *recipe, const char *name, vp_entry **entry);
 /* NULL unless vp_gpu_add_raw_entry() has had that key. */
 vp_entry *vp_gpu_raw_entry(const vp_gpu *gpu, const vp_source *source, const vp_raw_key *key);
 vp_status vp_gpu_add_raw_entry(vp_gpu *gpu, const vp_raw_recipe *recipe, const vp_raw_key *key,

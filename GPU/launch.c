@@ -46,7 +46,7 @@ static int fixed_radius(const vp_gpu_launch *launch, int axis)
     return fixed ? task->radius[axis] : -1;
 }
 
-static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
+vp_status vp_gpu_launch_entry(const vp_gpu_launch *launch, const char *name, vp_entry **entry)
 {
     const vp_task *task = launch->task;
     vp_recipe recipe;
@@ -55,6 +55,7 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
     recipe.engine = launch->engine;
     recipe.axis = launch->axis;
     recipe.steps = launch->steps;
+    recipe.breadth = launch->breadth;
     recipe.pass = launch->pass;
     recipe.checked = is_checked(launch);
     for (int axis = 0; axis < 3; axis++) recipe.radius[axis] = fixed_radius(launch, axis);
@@ -75,7 +76,7 @@ static vp_status find_program(const vp_gpu_launch *launch, vp_program **program)
         recipe.fused[i].before = task->fused[i].before;
         memcpy(recipe.fused[i].in, task->fused[i].in, sizeof recipe.fused[i].in);
     }
-    return vp_gpu_program(launch->gpu, &recipe, program);
+    return vp_gpu_entry(launch->gpu, &recipe, name, entry);
 }
 
 static vp_layout layout_of(const vp_gpu_launch *launch, const vp_view *view)
@@ -130,11 +131,11 @@ static vp_frame frame_of(const vp_gpu_launch *launch)
 
 vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits)
 {
-    vp_program *program = NULL;
-    vp_status status = find_program(launch, &program);
+    vp_entry *entry = NULL;
+    vp_status status = vp_gpu_launch_entry(launch, "vp_engine", &entry);
     const size_t group[3] = {launch->group[0], launch->group[1], 1};
-    *fits = status == VP_OK && vp_gpu_group_fits(launch->gpu, program->entries, group) &&
-            program->entries->local_bytes <= launch->gpu->local_bytes;
+    *fits = status == VP_OK && vp_gpu_group_fits(launch->gpu, entry, group) &&
+            entry->local_bytes <= launch->gpu->local_bytes;
     return status;
 }
 
@@ -168,21 +169,22 @@ static cl_int set_arguments(const vp_gpu_launch *launch, const vp_command *comma
                               command->buffers[i] ? &command->buffers[i]->memory : &(cl_mem){NULL});
     if (code == CL_SUCCESS && launch->local_bytes)
         code = clSetKernelArg(entry, next, launch->local_bytes, NULL);
-    if (code == CL_SUCCESS && launch->engine == VP_MARCH) code = set_weights(launch, entry, next);
+    if (code == CL_SUCCESS && (launch->engine == VP_MARCH || launch->engine == VP_BRICK))
+        code = set_weights(launch, entry, next);
     return code;
 }
 
 static vp_status enqueue(const vp_gpu_launch *launch, vp_gpu_buffer *check)
 {
     vp_gpu *gpu = launch->gpu;
-    vp_program *program = NULL;
-    vp_status status = find_program(launch, &program);
+    vp_entry *entry = NULL;
+    vp_status status = vp_gpu_launch_entry(launch, "vp_engine", &entry);
     if (status != VP_OK) return status;
-    size_t group[3] = {launch->group[0], launch->group[1], 1}, items[3];
-    while (!launch->exact_group && group[0] * group[1] > 1 &&
-           !vp_gpu_group_fits(gpu, program->entries, group))
+    size_t group[3] = {launch->group[0], launch->group[1], launch->group[2] + !launch->group[2]},
+           items[3];
+    while (!launch->exact_group && group[0] * group[1] > 1 && !vp_gpu_group_fits(gpu, entry, group))
         group[group[1] > 1] /= 2;
-    status = vp_gpu_check_group(gpu, program->entries, group, launch->local_bytes);
+    status = vp_gpu_check_group(gpu, entry, group, launch->local_bytes);
     if (status != VP_OK) return status;
     for (int i = 0; i < 3; i++)
         items[i] = (size_t)vp_round_up((int64_t)launch->items[i], (int64_t)group[i]);
@@ -192,15 +194,8 @@ static vp_status enqueue(const vp_gpu_launch *launch, vp_gpu_buffer *check)
         {.nanoseconds = launch->task->nanoseconds}};
     for (int i = 0; i < VP_MAX_INPUTS; i++)
         command.buffers[1 + i] = input_of(launch, i) ? launch->task->in[i].data : NULL;
-    status = vp_gpu_check(gpu, "clSetKernelArg",
-                          set_arguments(launch, &command, program->entries->kernel));
-    if (status != VP_OK) return status;
-
-    vp_command_begin(gpu, &command);
-    cl_int code = clEnqueueNDRangeKernel(command.queue, program->entries->kernel, 3, NULL, items,
-                                         group, VP_EVENTS(command));
-    gpu->base.context->counters.launches += code == CL_SUCCESS;
-    return vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
+    status = vp_gpu_check(gpu, "clSetKernelArg", set_arguments(launch, &command, entry->kernel));
+    return status != VP_OK ? status : vp_command_launch(gpu, &command, entry->kernel, items, group);
 }
 
 /* Waits for the kernel, to see whether it has read past its radius. */

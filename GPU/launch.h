@@ -12,7 +12,7 @@ typedef struct vp_gpu_launch {
     size_t fused_bytes; /* where in it the fused kernels' calls start */
 
     /* These choose the program. */
-    int engine, axis, steps;
+    int engine, axis, steps, breadth;
     bool fixes_radius; /* of the separable passes that it makes */
     bool unfinished;   /* a separable pass before the last, which runs no kernel */
     int pass;          /* how many of the y and x passes the source has been through */
@@ -28,7 +28,9 @@ typedef struct vp_gpu_launch {
 /* tables.c: sets `table` and `fused_bytes`. The caller gives *taken back to the device's pool. */
 vp_status vp_gpu_send_tables(vp_gpu_launch *launch, vp_buffer *taken);
 
-/* Whether the program can have groups of the launch's size. It is compiled if need be. */
+/* A kernel of the launch's program, which is compiled if need be. */
+vp_status vp_gpu_launch_entry(const vp_gpu_launch *launch, const char *name, vp_entry **entry);
+/* Whether the program can have groups of the launch's size. */
 vp_status vp_gpu_launch_fits(const vp_gpu_launch *launch, bool *fits);
 vp_status vp_gpu_launch_start(const vp_gpu_launch *launch);
 
@@ -45,6 +47,10 @@ void vp_gpu_set_grid(vp_gpu_launch *launch, int64_t width, int64_t height, int64
  * device would then have too few. */
 int vp_gpu_march_length(const vp_gpu_launch *launch, int64_t abreast, int64_t length, int longest,
                         int shortest);
+/* Whether the region's rows are made of whole vectors of four, in the source and the output. */
+bool vp_gpu_has_quads(const vp_gpu_launch *launch);
+/* For work-items that march along z with `breadth` columns of `steps` rows. */
+void vp_gpu_shape_columns(vp_gpu_launch *launch);
 /* The most pixels for one launch. */
 int64_t vp_gpu_pixels_a_launch(const vp_gpu_launch *launch);
 /* Starts a launch of at most that many, once the device is not far behind. */

@@ -149,21 +149,21 @@ static vp_status find_entry(const vp_gpu *gpu, vp_program *program, const char *
     return vp_gpu_check(gpu, "clCreateKernel", code);
 }
 
-vp_status vp_gpu_program(vp_gpu *gpu, const vp_recipe *recipe, vp_program **program)
+vp_status vp_gpu_entry(vp_gpu *gpu, const vp_recipe *recipe, const char *name, vp_entry **entry)
 {
-    *program = gpu->programs;
+    vp_program *program = gpu->programs;
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the padding is zeroed */
-    while (*program && memcmp(&(*program)->recipe, recipe, sizeof *recipe) != 0)
-        *program = (*program)->next;
-    if (!*program) {
+    while (program && memcmp(&program->recipe, recipe, sizeof *recipe) != 0)
+        program = program->next;
+    if (!program) {
         vp_string text = start_text(gpu);
         vp_status status = vp_recipe_write(gpu->base.context, recipe, &text);
-        if (status == VP_OK) status = add_program(gpu, &text, program);
+        if (status == VP_OK) status = add_program(gpu, &text, &program);
         free(text.text);
         if (status != VP_OK) return status;
-        memcpy(&(*program)->recipe, recipe, sizeof *recipe);
+        memcpy(&program->recipe, recipe, sizeof *recipe);
     }
-    return find_entry(gpu, *program, "vp_engine", &(vp_entry *){NULL});
+    return find_entry(gpu, program, name, entry);
 }
 
 static bool keys_are_equal(const vp_raw_key *a, const vp_raw_key *b)

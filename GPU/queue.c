@@ -88,6 +88,25 @@ vp_status vp_queue_await_buffer(vp_gpu *gpu, const vp_gpu_buffer *buffer)
     return vp_queue_await(gpu, VP_COMPUTE, read_ticket(gpu, &buffer->last[VP_COMPUTE]));
 }
 
+bool vp_queue_lock_if_idle(vp_gpu *gpu, vp_queue_kind kind)
+{
+    vp_queue *queue = &gpu->queues[kind];
+    if (pthread_mutex_trylock(&queue->lock) != 0) return false;
+    if (read_ticket(gpu, &queue->settled) == queue->issued) return true;
+    pthread_mutex_unlock(&queue->lock);
+    return false;
+}
+
+static void choose_handle(const vp_gpu *gpu, vp_queue *queue, vp_pending *pending)
+{
+    const bool is_timed = queue->timed && gpu->base.context->timers > 0;
+    cl_command_queue wanted = is_timed ? queue->timed : queue->plain;
+    /* A failure shows in the commands' events. */
+    if (wanted != queue->handle) clFinish(queue->handle);
+    queue->handle = wanted;
+    if (!is_timed) pending->nanoseconds = NULL;
+}
+
 static bool any_is_claimed(const vp_command *command)
 {
     for (int i = 0; i < VP_MOST_BUFFERS; i++)
@@ -98,6 +117,7 @@ static bool any_is_claimed(const vp_command *command)
 void vp_command_begin(vp_gpu *gpu, vp_command *command)
 {
     vp_queue *own = &gpu->queues[command->kind];
+    choose_handle(gpu, own, &command->pending);
     command->ticket = own->issued + 1;
     /* A failure is kept, and whoever waits next reports it. */
     if (command->ticket > VP_MOST_PENDING)
@@ -152,4 +172,14 @@ vp_status vp_command_end(vp_gpu *gpu, vp_command *command, const char *call, cl_
     vp_signal_send(&gpu->unclaimed, VP_QUEUES);
     pthread_mutex_unlock(&gpu->order);
     return vp_gpu_check(gpu, call, code);
+}
+
+vp_status vp_command_launch(vp_gpu *gpu, vp_command *command, cl_kernel kernel,
+                            const size_t items[3], const size_t group[3])
+{
+    vp_command_begin(gpu, command);
+    cl_int code =
+        clEnqueueNDRangeKernel(command->queue, kernel, 3, NULL, items, group, VP_EVENTS(*command));
+    gpu->base.context->counters.launches += code == CL_SUCCESS;
+    return vp_command_end(gpu, command, "clEnqueueNDRangeKernel", code);
 }

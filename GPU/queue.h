@@ -10,7 +10,7 @@
 
 typedef struct vp_gpu vp_gpu;
 
-typedef enum vp_queue_kind { VP_COMPUTE, VP_UP, VP_SMALL_UP, VP_DOWN, VP_QUEUES } vp_queue_kind;
+typedef enum vp_queue_kind { VP_COMPUTE, VP_UP, VP_DOWN, VP_QUEUES } vp_queue_kind;
 
 /* A command's place in its queue, from 1. */
 typedef uint64_t vp_ticket;
@@ -26,7 +26,7 @@ typedef struct vp_gpu_buffer {
 /* A command whose outcome has yet to be looked at. */
 typedef struct vp_pending {
     cl_event event;
-    _Atomic int64_t *nanoseconds; /* unless NULL, this takes the time for which it ran */
+    _Atomic int64_t *nanoseconds; /* on a timed queue, this takes the time for which it ran */
     bool and_waited;              /* and that for which it was in the queue */
     void *memory;                 /* freed once it is done */
     /* Unless `to` is NULL, what the command has read is then copied there. */
@@ -38,8 +38,9 @@ typedef struct vp_pending {
 enum { VP_MOST_PENDING = 64, VP_MOST_BUFFERS = 32 };
 
 typedef struct vp_queue {
-    pthread_mutex_t lock; /* held by whoever adds commands */
-    cl_command_queue handle;
+    pthread_mutex_t lock;          /* held by whoever adds commands */
+    cl_command_queue handle;       /* one of the next two: that which took the latest command */
+    cl_command_queue plain, timed; /* time stamps cost some microseconds for each command */
     /* These, and each buffer's `last` and `claimed`, are under the device's `order` lock. */
     vp_ticket issued, settled;
     vp_pending pending[VP_MOST_PENDING];
@@ -63,6 +64,9 @@ typedef struct vp_command {
 /* The caller holds the queue's lock. `code` is what the clEnqueue call, named `call`, returned. */
 void vp_command_begin(vp_gpu *gpu, vp_command *command);
 vp_status vp_command_end(vp_gpu *gpu, vp_command *command, const char *call, cl_int code);
+/* Both of those, round the launch of a kernel whose arguments are set. */
+vp_status vp_command_launch(vp_gpu *gpu, vp_command *command, cl_kernel kernel,
+                            const size_t items[3], const size_t group[3]);
 
 /* Any thread may call these. They fail if any command has, and the device is then lost. */
 vp_status vp_queue_await(vp_gpu *gpu, vp_queue_kind kind, vp_ticket ticket);
@@ -70,5 +74,7 @@ vp_status vp_queue_drain(vp_gpu *gpu, vp_queue_kind kind);
 /* Waits for the kernels that use a buffer. */
 vp_status vp_queue_await_buffer(vp_gpu *gpu, const vp_gpu_buffer *buffer);
 vp_status vp_queue_check(const vp_gpu *gpu);
+/* Takes the queue's lock, if that is free and each command is known to have ended. */
+bool vp_queue_lock_if_idle(vp_gpu *gpu, vp_queue_kind kind);
 
 #endif

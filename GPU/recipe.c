@@ -25,6 +25,7 @@ static void define_numbers(const vp_recipe *recipe, vp_string *text)
         {"VP_ENGINE", recipe->engine},
         {"VP_AXIS", recipe->axis},
         {"VP_STEPS", recipe->steps},
+        {"VP_BREADTH", recipe->breadth},
         {"VP_COMPONENTS", recipe->components},
         {"VP_STORES_SHORT",
          recipe->last_work == VP_F32 && recipe->out != VP_F16 && vp_type_size(recipe->out) <= 2},

@@ -9,6 +9,7 @@ enum {
     MOST_QUEUED = 4,   /* the radius of a march that makes all three passes */
     SHORT_COLUMN = 32, /* pixels; a march goes along z instead */
     MARCH_WIDTH = 128, /* samples */
+    BRICK_ROWS = 2,
     WARP = 32
 };
 
@@ -174,8 +175,28 @@ static vp_status choose_first(vp_gpu_launch launch, vp_gpu_launch *first)
     return status;
 }
 
+/* A large image with no pass along z is faster in a march along y. */
+static bool suits_brick(const vp_gpu_launch *launch)
+{
+    const vp_task *task = launch->task;
+    return vp_gpu_is_graphics(launch->gpu) && task->work == VP_F32 && task->radius[0] == 1 &&
+           task->radius[1] == 1 &&
+           (task->radius[2] == 1 || (task->radius[2] == 0 && !vp_gpu_is_large(launch))) &&
+           vp_gpu_has_quads(launch) && launch->region.size[0] <= vp_gpu_pixels_a_launch(launch);
+}
+
+static vp_status run_brick(vp_gpu_launch launch)
+{
+    launch.engine = VP_BRICK;
+    launch.fixes_radius = true;
+    launch.breadth = 4;
+    launch.steps = BRICK_ROWS;
+    return vp_gpu_start_in_parts(launch, vp_gpu_shape_columns);
+}
+
 vp_status vp_gpu_run_separable(vp_gpu_launch launch)
 {
+    if (suits_brick(&launch)) return run_brick(launch);
     static const int axes[] = {1, 0, 2};
     const int *weights = launch.task->weights;
     vp_buffer between = {0};

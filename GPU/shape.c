@@ -2,25 +2,25 @@
 #include "GPU/launch.h"
 
 #include "Core/checked.h"
+#include "Core/estimate.h"
 #include "Core/geometry.h"
 #include "GPU/Raw/raw.h"
 
 enum {
     GROUP_ITEMS = 256,
     GROUP_WIDTH = 64,
-    ITEMS_A_UNIT = 4096,    /* twice what one holds at once, so that the last few matter little */
-    ALWAYS_LARGE = 1 << 23, /* samples */
-    LARGE_SHARE = 1 << 13   /* an image is large from one sample for this many bytes of memory */
+    LONGEST_MARCH = 32,
+    SHORTEST_MARCH = 4,
+    ITEMS_A_UNIT = 4096 /* twice what one holds at once, so that the last few matter little */
 };
 
 /* Some tens of milliseconds of a compute unit's work. */
 static const double OPERATIONS_A_UNIT = 2e9;
 
-/* A GPU's memory is a fair measure of its speed. */
 bool vp_device_specialises(const vp_device *device, int64_t samples)
 {
     return vp_gpu_is_graphics((const vp_gpu *)device) &&
-           samples >= vp_least(ALWAYS_LARGE, (int64_t)(device->info->memory_bytes / LARGE_SHARE));
+           samples >= vp_large_samples(vp_card_of(device->info));
 }
 
 bool vp_gpu_is_large(const vp_gpu_launch *launch)
@@ -50,7 +50,8 @@ void vp_gpu_set_grid(vp_gpu_launch *launch, int64_t width, int64_t height, int64
     launch->items[1] = (size_t)height;
     launch->items[2] = (size_t)(depth * launch->region.size[3]);
     /* These take many registers, which smaller groups share out with less waste. */
-    bool is_heavy = launch->engine == VP_WINDOW || launch->engine == VP_LINE;
+    bool is_heavy =
+        launch->engine == VP_WINDOW || launch->engine == VP_BRICK || launch->engine == VP_LINE;
     vp_gpu_choose_group(launch->gpu, width, height, is_heavy ? GROUP_ITEMS / 2 : GROUP_ITEMS,
                         launch->group);
 }
@@ -62,6 +63,27 @@ int vp_gpu_march_length(const vp_gpu_launch *launch, int64_t abreast, int64_t le
                                    abreast * launch->region.size[3]);
     int64_t each = vp_most(shortest, vp_least(longest, length / vp_most(1, marches)));
     return (int)vp_divide_up(length, vp_divide_up(length, each));
+}
+
+static bool has_quads(const vp_region *region, const vp_view *view)
+{
+    return view->components == 1 && view->region.size[0] % 4 == 0 && region->size[0] % 4 == 0 &&
+           (region->index[0] - view->region.index[0]) % 4 == 0;
+}
+
+bool vp_gpu_has_quads(const vp_gpu_launch *launch)
+{
+    return has_quads(&launch->region, &launch->source) && has_quads(&launch->region, &launch->out);
+}
+
+void vp_gpu_shape_columns(vp_gpu_launch *launch)
+{
+    const int64_t *size = launch->region.size;
+    const int64_t across = size[0] * launch->task->components / launch->breadth,
+                  down = vp_divide_up(size[1], launch->steps);
+    launch->march =
+        vp_gpu_march_length(launch, across * down, size[2], LONGEST_MARCH, SHORTEST_MARCH);
+    vp_gpu_set_grid(launch, across, down, vp_divide_up(size[2], launch->march));
 }
 
 /* A display's watchdog ends a launch that takes seconds, so costly work takes several. */

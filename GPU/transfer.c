@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { CELLS_BYTES = 2 << 20 };
-enum { STAGE_BYTES = 16 << 20, LEAST_STAGE_BYTES = 256 << 10 };
+enum { STAGE_BYTES = 16 << 20, LEAST_STAGE_BYTES = 256 << 10, LEAST_CHUNK_BYTES = 4 << 20 };
 enum { PIECE_BYTES = 128 << 10, WORKER_BYTES = 384 << 10 };
 
 static int64_t stage_bytes(const vp_gpu *gpu)
@@ -62,7 +62,7 @@ vp_status vp_gpu_prepare_slots(vp_gpu *gpu)
 
 void vp_gpu_free_stages(vp_gpu *gpu)
 {
-    for (vp_queue_kind kind = VP_UP; kind < VP_QUEUES; kind++)
+    for (vp_queue_kind kind = VP_COMPUTE; kind < VP_QUEUES; kind++)
         for (int i = 0; i < VP_RING_BUFFERS; i++) unpin(gpu, kind, &gpu->rings[kind].stages[i]);
     unpin(gpu, VP_COMPUTE, &gpu->slots);
     unpin(gpu, VP_COMPUTE, &gpu->cells);
@@ -172,10 +172,18 @@ static vp_status start(vp_gpu *gpu, vp_queue_kind kind, vp_pinned *stage, place 
     return status;
 }
 
+/* The first chunk's copy and the last one's journey overlap with nothing. But the threads copy
+ * short chunks more slowly. */
+static int64_t chunk_bytes(const vp_gpu *gpu, const vp_view *remote, const vp_region *region)
+{
+    const int64_t bytes = vp_region_pixels(region) * remote->stride_bytes[0];
+    return vp_least(vp_least(bytes, stage_bytes(gpu)), vp_most(LEAST_CHUNK_BYTES, bytes / 4));
+}
+
 static size_t plan_chunks(const vp_gpu *gpu, const vp_view *remote, const vp_region *region,
                           int64_t shape[4])
 {
-    vp_region_run_shape(region, stage_bytes(gpu) / remote->stride_bytes[0], shape);
+    vp_region_run_shape(region, chunk_bytes(gpu, remote, region) / remote->stride_bytes[0], shape);
     /* OpenCL's boxes have three dimensions. */
     if (!vp_region_is_run(region, &remote->region)) shape[3] = 1;
     return vp_region_tile_count(region, shape);
@@ -193,15 +201,14 @@ vp_status vp_gpu_upload(vp_gpu *gpu, vp_queue_kind kind, const vp_view *to, cons
     for (size_t i = 0; i < count && status == VP_OK; i++) {
         vp_pinned *stage = &ring->stages[ring->turn++ % VP_RING_BUFFERS];
         vp_region chunk = vp_region_tile(region, shape, i);
-        status = prepare_stage(gpu, kind, stage, vp_region_pixels(region) * to->stride_bytes[0]);
+        status = prepare_stage(gpu, kind, stage, chunk_bytes(gpu, to, region));
         vp_view staged = vp_view_packed(stage->mapped, &chunk, to->type, to->components);
         if (status == VP_OK) status = copy_on_host(gpu, &staged, from, &chunk, VP_UPLOAD);
         /* The last chunk travels while the kernel is being launched, and the device times it. */
         bool last = i + 1 == count;
         if (last) *spent += vp_nanoseconds() - began;
         if (status == VP_OK)
-            status =
-                start(gpu, kind, stage, place_in(to, &chunk), last && kind == VP_UP ? spent : NULL);
+            status = start(gpu, kind, stage, place_in(to, &chunk), last ? spent : NULL);
     }
     return status;
 }
@@ -214,8 +221,7 @@ vp_status vp_gpu_download(vp_gpu *gpu, const vp_view *to, const vp_view *from,
     size_t count = plan_chunks(gpu, from, region, shape), started = 0;
     vp_status status = VP_OK;
     for (size_t i = 0; i < count && i < VP_RING_BUFFERS && status == VP_OK; i++)
-        status = prepare_stage(gpu, VP_DOWN, &stages[i],
-                               vp_region_pixels(region) * from->stride_bytes[0]);
+        status = prepare_stage(gpu, VP_DOWN, &stages[i], chunk_bytes(gpu, from, region));
     if (status == VP_OK) status = vp_queue_await_buffer(gpu, from->data);
     int64_t began = vp_nanoseconds();
     for (size_t i = 0; i < count && status == VP_OK; i++) {

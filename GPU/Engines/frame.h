@@ -14,6 +14,7 @@
 #define VP_PLANE 5  /* its y and x passes together, through local memory */
 #define VP_MARCH 6  /* those or all three, for a short filter on a large image */
 #define VP_WINDOW 7 /* a stencil kernel of radius 1 */
+#define VP_BRICK 8  /* all passes of a separable filter of radius 1 */
 
 #define VP_RUN 8  /* the pixels along a line that a separable work-item makes */
 #define VP_TAPS 4 /* the weights whose pixels it fetches together */

@@ -49,6 +49,9 @@ typedef union vp_values {
         VP_EACH_INPUT(VP_INPUT_PARAMETER) __global const VP_SAMPLE(SOURCE) *restrict source,       \
         __global VP_SAMPLE(OUT) *restrict out VP_AND_CHECK(__global int *check)
 
+#define VP_WINDOW_ROW (VP_BREADTH + 2)
+#define VP_WINDOW_SLICE (VP_WINDOW_ROW * (VP_STEPS + 2))
+
 typedef struct vp_site {
     const vp_frame *frame;
     const vp_values *values;
@@ -64,9 +67,9 @@ typedef struct vp_site {
     bool is_fused; /* a constant, once the kernels are inlined */
 #if VP_ENGINE == VP_REDUCE
     double *totals;
+    float *peaks; /* the maxima of floats, which need no slow conversion until the end */
 #endif
 #if VP_ENGINE == VP_WINDOW
-#define VP_WINDOW_SLICE (3 * (VP_STEPS + 2))
     const vp_real *window; /* the pixel itself, among its neighbours */
 #endif
 } vp_site;
@@ -275,8 +278,8 @@ VP_INLINE vp_real vp_neighbour(vp_site at, int dx, int dy, int dz)
 #if VP_ENGINE == VP_FLAT
     return at.in[0];
 #elif VP_ENGINE == VP_WINDOW
-    return at.window[(VP_AXIS == 2 ? vp_sign_of(dz) : 0) * VP_WINDOW_SLICE + vp_sign_of(dy) * 3 +
-                     vp_sign_of(dx)];
+    return at.window[(VP_AXIS == 2 ? vp_sign_of(dz) : 0) * VP_WINDOW_SLICE +
+                     vp_sign_of(dy) * VP_WINDOW_ROW + vp_sign_of(dx)];
 #else
     return vp_or_constant(at, dx, dy, dz, VP_LOAD(SOURCE)(vp_source_sample(at, dx, dy, dz)));
 #endif
@@ -290,12 +293,23 @@ VP_INLINE void vp_reduce_sum(vp_site at, int slot, double value)
 #endif
 }
 
-VP_INLINE void vp_reduce_max(vp_site at, int slot, double value)
+VP_INLINE void vp_raise_total(vp_site at, int slot, double value)
 {
 #if VP_ENGINE == VP_REDUCE
     at.totals[slot] = value > at.totals[slot] ? value : at.totals[slot];
 #endif
 }
+
+VP_INLINE void vp_raise_peak(vp_site at, int slot, float value)
+{
+#if VP_ENGINE == VP_REDUCE
+    at.peaks[slot] = value > at.peaks[slot] ? value : at.peaks[slot];
+#endif
+}
+
+#define VP_IS_FLOAT(value) (sizeof(value) == sizeof(float) && (1 ? 1 : (value)) / 2 != 0)
+#define vp_reduce_max(at, slot, value)                                                             \
+    (VP_IS_FLOAT(value) ? vp_raise_peak(at, slot, value) : vp_raise_total(at, slot, value))
 #endif
 
 #define VP_LANES 1

@@ -140,12 +140,7 @@ static vp_status enqueue(vp_job *job, const vp_opencl_launch *launch, const vp_s
     choose_items(job, launch, entry, items, group);
     status = check_limits(gpu, entry, bound, group);
     if (status == VP_OK) status = set_arguments(gpu, entry->kernel, kernel->count, bound, &command);
-    if (status != VP_OK) return status;
-    vp_command_begin(gpu, &command);
-    cl_int code = clEnqueueNDRangeKernel(command.queue, entry->kernel, 3, NULL, items, group,
-                                         VP_EVENTS(command));
-    gpu->base.context->counters.launches += code == CL_SUCCESS;
-    return vp_command_end(gpu, &command, "clEnqueueNDRangeKernel", code);
+    return status != VP_OK ? status : vp_command_launch(gpu, &command, entry->kernel, items, group);
 }
 
 static vp_status run(vp_job *job, vp_gpu *gpu, const vp_opencl_launch *launch,

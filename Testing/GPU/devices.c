@@ -1,10 +1,12 @@
 /* Choosing a device, and what happens when it is missing, limited or fails. */
+#include "Core/context.h"
 #include "GPU/log.h"
 #include "Testing/Core/fixture.h"
 #include "Testing/GPU/driver.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+#include <voxpipe/opencl.h>
 
 static const struct {
     const char *device, *cause;
@@ -39,7 +41,9 @@ static vp_status inform_costly(vp_filter *filter, vp_outline *outline)
 
 static vp_status generate_costly(vp_job *job, const vp_filter *filter, const vp_region *region)
 {
-    usleep((useconds_t)(1e6 * vp_get_number(filter, "delay")));
+    /* The clock of `auto` leaves compiling out, so less of that seems to be more work. */
+    const double delay = vp_get_number(filter, vp_job_is_opencl(job) ? "gpu_delay" : "delay");
+    context->counters.compile_ns -= (int64_t)(1e9 * delay);
     return median->generate(job, filter, region);
 }
 
@@ -48,11 +52,13 @@ static vp_status generate_costly(vp_job *job, const vp_filter *filter, const vp_
 static void add_costly(void)
 {
     setenv("VOXPIPE_CACHE", "off", 1);
-    static const vp_parameter parameters[] = {{"cost", VP_PARAMETER_NUMBER, "1", "of a sample"},
-                                              {"radius", VP_PARAMETER_RADIUS, "1", "the median's"},
-                                              {"delay", VP_PARAMETER_NUMBER, "0", "in seconds"},
-                                              VP_BORDER_PARAMETERS,
-                                              {0}};
+    static const vp_parameter parameters[] = {
+        {"cost", VP_PARAMETER_NUMBER, "1", "of a sample"},
+        {"radius", VP_PARAMETER_RADIUS, "1", "the median's"},
+        {"delay", VP_PARAMETER_NUMBER, "0", "seconds that it seems to take"},
+        {"gpu_delay", VP_PARAMETER_NUMBER, "0", "the same on a GPU"},
+        VP_BORDER_PARAMETERS,
+        {0}};
     static vp_filter_class costly;
     median = vp_context_find_filter(context, "median");
     costly = *median;
@@ -154,6 +160,46 @@ START_TEST(programs_count_until_they_are_compiled)
     assert_ok(vp_update(vp_parse(pipeline, "constant 8 ! costly 1 ! statistics")));
     start_afresh("cache");
     ck_assert(would_take_gpu(job));
+}
+END_TEST
+
+/* 13,824 samples are many for a card with 64 MiB, and have other programs than 512. */
+START_TEST(a_small_card_has_programs_for_smaller_images)
+{
+    static const char job[] = "constant 24 ! costly 459000";
+    driver.memory_bytes = _i ? 64 << 20 : 1 << 30;
+    start_afresh("cache");
+    assert_ok(vp_context_set(context, "devices", "opencl:0"));
+    assert_ok(vp_update(vp_parse(pipeline, "constant 8 ! costly 1 ! statistics")));
+    start_afresh("cache");
+    ck_assert_int_eq(would_take_gpu(job), !_i);
+}
+END_TEST
+
+START_TEST(a_gpu_that_will_not_open_is_tried_less_and_less)
+{
+    driver.no_context = true;
+    start_afresh("off");
+    for (int i = 0; i < 10; i++) ck_assert(!would_take_gpu(LONG_JOB));
+    ck_assert(driver.contexts >= 1 && driver.contexts <= 3);
+    driver.no_context = false;
+    ck_assert(!would_take_gpu(LONG_JOB) && would_take_gpu("constant 72 ! costly 500000"));
+}
+END_TEST
+
+/* The CPU is thought to take 32 s, and the GPU is seen to take 10. A turn would lose 22,
+ * which is a twentieth of 44 updates. */
+START_TEST(the_cpu_gets_a_turn_however_slow_it_is_thought)
+{
+    start_afresh("off");
+    vp_filter *last = vp_parse(pipeline, "constant 8 device=cpu ! costly 5e8 gpu_delay=10");
+    int on_gpu = 0;
+    for (int i = 0; i < 60; i++) {
+        assert_ok(vp_set_number(last, "delay", 1 + i / 100.0));
+        assert_ok(vp_update(last));
+        on_gpu += strcmp(vp_filter_devices(last), "cpu") != 0;
+    }
+    ck_assert_msg(on_gpu >= 40 && on_gpu <= 50, "%d updates on the GPU", on_gpu);
 }
 END_TEST
 
@@ -382,6 +428,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_clock_places_work_whose_bits_would_differ);
     tcase_add_test(tests, programs_count_until_they_are_compiled);
     tcase_add_loop_test(tests, a_slow_filter_is_remembered_where_the_cache_can_be_written, 0, 2);
+    tcase_add_loop_test(tests, a_small_card_has_programs_for_smaller_images, 0, 2);
+    tcase_add_test(tests, a_gpu_that_will_not_open_is_tried_less_and_less);
+    tcase_add_test(tests, the_cpu_gets_a_turn_however_slow_it_is_thought);
     tcase_add_test(tests, auto_moves_the_work_of_a_lost_device);
     tcase_add_test(tests, a_refused_allocation_is_tried_again_in_smaller_tiles);
     tcase_add_loop_test(tests, so_is_a_launch_that_finds_no_memory, 0, 2);

@@ -51,6 +51,20 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     return code;
 }
 
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
+                           const cl_device_id *devices,
+                           void(CL_CALLBACK *pfn_notify)(const char *, const void *, size_t,
+                                                         void *),
+                           void *user_data, cl_int *errcode_ret)
+{
+    REAL(clCreateContext);
+    driver.contexts++;
+    if (!driver.no_context)
+        return real(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
+    *errcode_ret = CL_DEVICE_NOT_AVAILABLE;
+    return NULL;
+}
+
 cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
                                   cl_mem_object_type image_type, cl_uint num_entries,
                                   cl_image_format *image_formats, cl_uint *num_image_formats)

@@ -7,7 +7,8 @@
 
 extern struct driver {
     bool started; /* someone has asked for the platforms */
-    bool no_platform, no_doubles;
+    bool no_platform, no_doubles, no_context;
+    int contexts; /* how many have been asked for */
     enum { AS_IT_IS, AS_GPU, AS_CPU } kind;
     unsigned units;      /* compute units; 0 leaves them alone */
     size_t memory_bytes; /* that it claims; 0 leaves that alone */

@@ -9,19 +9,24 @@
 #define COPY "copy device=cpu"
 #define BYTES "multiply 60 type=u8 device=cpu"
 
-enum { QUICK_ROWS = 3 };
+enum { QUICK_ROWS = 5 };
 
 /* A row's sizes and borders share their programs. The count of launches shows which those were. */
 static const struct {
-    const char *before, *step, *sizes[3];
+    const char *before, *step, *sizes[4];
     int launches;
     bool has_border;
 } rows[] = {
     {COPY, "mean 1", {"133,9,23", "5,41,70"}, 1, true},
     {RGB, "mean 2,1,0", {"47,35,3", "9,330,1"}, 1},
-    {COPY, "statistics", {"1333,19,2", "511,17,1"}, 1},
+    {COPY, "statistics", {"1333,19,2", "511,17,1", "3,70,41"}, 1},
+    {BYTES, "sharpen", {"132,9,23", "4,41,70"}, 1, true},
+    {BYTES, "laplacian", {"132,9,23", "4,41,70"}, 1},
 
     {RGB, "gaussian 1,0.5,1.5px", {"47,35,7", "9,75,13"}, 2, true},
+    {COPY, "statistics", {"1280,19,2", "24,70,7"}, 1},
+    {COPY, "mean 1,1,0", {"132,9,5", "8,111,1"}, 1, true},
+    {COPY, "blur", {"12,9,23,2"}, 1},
     {BYTES, "convolve @k", {"67,9,37", "3,130,22"}, 1},
     {COPY, "gaussian 0.5px order=1", {"40,21,11"}, 1, true},
     {COPY, "mean 1,2,3", {"133,9,23"}, 1},
@@ -78,10 +83,29 @@ START_TEST(a_large_image_gives_the_same_bits)
 }
 END_TEST
 
+/* Each has over a thousand cells, of 48 bytes. The values are too uneven for exact sums. */
+START_TEST(a_device_adds_up_its_cells_in_the_same_order)
+{
+    static const char *const sizes[] = {"3,40,401", "3,70,41,6", "40,3,1030"};
+    char text[256];
+    snprintf(text, sizeof text,
+             "constant %s device=cpu ! noise 9 device=cpu ! expr 'a*exp(a)' device=cpu ! "
+             "statistics name=native device=cpu ! statistics",
+             sizes[_i]);
+    vp_filter *last = vp_parse(pipeline, text), *native = named("native");
+    assert_ok(vp_pipeline_run(pipeline));
+    const char *name;
+    for (size_t i = 0; (name = vp_result_name(native, i)); i++)
+        ck_assert_double_eq(vp_result_number(last, name), vp_result_number(native, name));
+    ck_assert_int_lt(counter("reduction_bytes"), 4800);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     driver = (struct driver){.kind = AS_GPU, .units = 1, .memory_bytes = 64 << 20};
     use_fixture(tests, "opencl");
     tcase_add_loop_test(tests, a_large_image_gives_the_same_bits, 0,
                         testing_all() ? ROWS(rows) : QUICK_ROWS);
+    tcase_add_loop_test(tests, a_device_adds_up_its_cells_in_the_same_order, 0, 3);
 }

@@ -182,6 +182,21 @@ START_TEST(a_timed_run_starts_and_ends_on_the_host)
 }
 END_TEST
 
+START_TEST(kernels_are_timed_only_when_asked)
+{
+    vp_filter *last = steps("add value=1");
+    for (int turn = 0; turn < 4; turn++) {
+        const int64_t before = vp_filter_counter(last, "nanoseconds");
+        if (turn > 0) assert_ok(vp_context_set(context, "timing", turn % 2 ? "on" : "off"));
+        assert_ok(vp_set_number(last, "value", turn));
+        assert_ok(vp_update(last));
+        assert_ramp(vp_output(last), 1, turn);
+        ck_assert_int_eq(vp_filter_counter(last, "nanoseconds") > before, turn % 2);
+    }
+    ck_assert_int_eq(vp_context_set(context, "timing", "yes"), VP_ERR_ARGUMENT);
+}
+END_TEST
+
 START_TEST(an_image_passes_between_contexts)
 {
     vp_context *other = vp_context_new();
@@ -210,5 +225,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_loop_over_frames_allocates_only_for_the_first, 0, 4);
     tcase_add_test(tests, frames_that_the_program_holds_do_not_fill_the_device);
     tcase_add_test(tests, a_timed_run_starts_and_ends_on_the_host);
+    tcase_add_test(tests, kernels_are_timed_only_when_asked);
     tcase_add_test(tests, an_image_passes_between_contexts);
 }

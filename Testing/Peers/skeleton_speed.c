@@ -122,12 +122,18 @@ static void measure(const char *name, vp_filter *filter)
     double wall[RUNS], kernels[RUNS];
     for (int run = 0; run < RUNS; run++) {
         forget(filter);
-        kernels[run] = -kernel_milliseconds();
         wall[run] = -milliseconds();
         updated(filter);
         wall[run] += milliseconds();
+    }
+    vp_context_set(NULL, "timing", "on");
+    for (int run = 0; run < RUNS; run++) {
+        forget(filter);
+        kernels[run] = -kernel_milliseconds();
+        updated(filter);
         kernels[run] += kernel_milliseconds();
     }
+    vp_context_set(NULL, "timing", NULL);
     qsort(wall, RUNS, sizeof *wall, ascending);
     qsort(kernels, RUNS, sizeof *kernels, ascending);
     printf("%s %.4f %.4f %.9g\n", name, wall[RUNS / 2], kernels[RUNS / 2],

@@ -19,10 +19,12 @@ const simulated pipelines[] = {
     {PICTURE "multiply 100 type=u8 name=a ! inner_product with=@a"},
     {MASK("40,5,4") "label connectivity=full", .needs_no_doubles = true},
     {LARGE "mean 1"},
+    {ON_CPU("12,7,7") " ! sharpen ! laplacian"},
 
     {ON_CPU("35,15,1") " ! gaussian 0.5px border=mirror"},
     {ON_CPU("5,5,21") " ! gaussian 0.5,0.5,1.5px border=constant"},
     {ON_CPU("300,2,1") " ! statistics"},
+    {ON_CPU("2,18,515") " ! statistics"},
     {LARGE "copy name=a device=cpu ! compose with=@a,@a ! mask with=@a"},
     {LARGE "copy name=a device=cpu ! " WEIGHTS " name=k ! @a ! convolve @k"},
     {LARGE "copy name=a device=cpu ! " WEIGHTS

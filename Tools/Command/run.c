@@ -110,6 +110,7 @@ static outcome run(vp_pipeline *pipeline, const arguments *given, timings *times
     trace timeline = {0};
     outcome result = clashes_refuse(pipeline, report, trace_path, given->values[PIPELINE_FILE]);
     if (result == SUCCESS && report) result = report_check(report);
+    if (report) vp_context_set(NULL, "timing", "on");
     if (result == SUCCESS && trace_path) result = trace_open(&timeline, trace_path, pipeline);
     result = cluster_agree(result);
     if (result == SUCCESS) {
