@@ -91,6 +91,7 @@ static const scenario on_cpu[] = {
     {OSEM, .before = EVENTS "in.events"},
     {SCAN " ! fbp angles=angles.txt ! write out/a.raw"},
     {VOLUME " ! resample transform=shift.tfm ! write out/a.raw"},
+    {"phantom 6,5,4 ! poisson 0.001 tolerance=1e-9 ! write out/a.raw"},
 };
 
 START_TEST(ways_on_the_cpu)
