@@ -1,5 +1,6 @@
 /* The native loops of the distance transform, for one vector level. */
 #include "Core/checked.h"
+#include "Filters/bytes.h"
 #include "Filters/floats.h"
 #include "distance.h"
 
@@ -14,13 +15,8 @@ VP_INLINE uint64_t zeros_of(const uint8_t *mask)
     uint64_t bits = 0;
 #if VP_VECTOR_BYTES == 64
     bits = _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(mask), _mm512_setzero_si512());
-#elif defined(__SSE2__)
-    for (int i = 0; i < 64; i += 16) {
-        __m128i zeros = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(mask + i)), (__m128i){0});
-        bits |= (uint64_t)_mm_movemask_epi8(zeros) << i;
-    }
 #else
-    for (int i = 0; i < 64; i++) bits |= (uint64_t)(mask[i] == 0) << i;
+    for (int i = 0; i < 64; i += 16) bits |= (uint64_t)vp_zero_bits(mask + i) << i;
 #endif
     return bits;
 }

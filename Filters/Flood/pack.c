@@ -1,6 +1,7 @@
 /* The flood's first and last parts, which pack pixels into words and unpack them. */
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Filters/bytes.h"
 #include "Filters/parts.h"
 #include "flood_pack_text.h"
 #include "rule.h"
@@ -8,9 +9,6 @@
 
 #include <string.h>
 #include <voxpipe/opencl.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 enum { SAMPLES_AN_ITEM = 1 << 16, IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
 
@@ -27,14 +25,10 @@ static uint64_t pack_word(const vp_pack_rule *rule, const uint8_t *pixels, int c
 {
     uint32_t set = 0, twos = 0;
     int i = 0;
-#ifdef __SSE2__
     for (; step == 1 && i + 16 <= count && i < VP_WORD_PIXELS; i += 16) {
-        __m128i bytes = _mm_loadu_si128((const void *)(pixels + i));
-        set |= (uint32_t)(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) ^ 0xffff)
-               << i;
-        twos |= (uint32_t)_mm_movemask_epi8(_mm_slli_epi16(bytes, 6)) << i;
+        set |= (vp_zero_bits(pixels + i) ^ 0xffff) << i;
+        twos |= vp_top_bits(*(const vp_bytes *)(pixels + i) << 6) << i;
     }
-#endif
     for (; i < count && i < VP_WORD_PIXELS; i++) {
         set |= (uint32_t)(pixels[i * step] != 0) << i;
         twos |= (uint32_t)(pixels[i * step] >> 1 & 1) << i;

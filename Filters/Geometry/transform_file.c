@@ -4,6 +4,7 @@
 #include "Core/Files/file.h"
 #include "Core/Files/header.h"
 #include "Core/checked.h"
+#include "Filters/hypot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,7 @@ typedef struct reader {
 
 static vp_affine from_versor(const double *versor)
 {
-    double length = fmax(1, hypot(hypot(versor[0], versor[1]), versor[2]));
+    double length = fmax(1, vp_hypot(vp_hypot(versor[0], versor[1]), versor[2]));
     double x = versor[0] / length, y = versor[1] / length, z = versor[2] / length;
     double w = sqrt(fmax(0, 1 - x * x - y * y - z * z));
     return (vp_affine){{{1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)},

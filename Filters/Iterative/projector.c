@@ -4,6 +4,7 @@
 #include "Core/checked.h"
 #include "Core/vector.h"
 #include "Filters/Geometry/affine.h"
+#include "Filters/hypot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -90,7 +91,7 @@ static int kind_of(const vp_ct_rays *rays, const vp_beam *beam, const vp_bundle 
         depth * (fabs(rays->direction[0][2]) + spread(rays->direction, 2, bundle->middle));
     if (off <= NEGLIGIBLE) return VP_RAYS_LEVEL;
     /* The step from a lone row to the next may be anything, but its rise is divided by. */
-    const double sideways = hypot(rays->point[2][0], rays->point[2][1]);
+    const double sideways = vp_hypot(rays->point[2][0], rays->point[2][1]);
     return sideways < NEGLIGIBLE * fabs(rays->point[2][2]) ? VP_RAYS_UPRIGHT : VP_RAYS_ANY;
 }
 

@@ -1,12 +1,9 @@
 /* The loops of band_loops.h, written for the compiler to vectorise. */
 #include "Core/checked.h"
+#include "Filters/bytes.h"
 #include "band_loops.h"
 
 #include <string.h>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 enum { RUN = 8, SEGMENT = 128 }; /* pixels of a row; every tile is a whole number of runs wide */
 
@@ -256,7 +253,9 @@ static uint64_t find_active(const int16_t *levels)
         bits |= (uint64_t)_mm_movemask_epi8(alike) << k;
     }
 #else
-    for (int k = 0; k < 64; k++) bits |= (uint64_t)vp_band_is_active(levels[k]) << k;
+    uint8_t active[64];
+    for (int k = 0; k < 64; k++) active[k] = vp_band_is_active(levels[k]);
+    for (int k = 0; k < 64; k += 16) bits |= (uint64_t)(vp_zero_bits(active + k) ^ 0xffff) << k;
 #endif
     return bits;
 }

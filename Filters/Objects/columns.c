@@ -73,7 +73,7 @@ static void put_shape(const columns *all, size_t row, const vp_measured *measure
 
 /* The sum of the squared distances of `count` levels from their mean. That from the nearest whole
  * number is exact, and at most twice as much, so nothing cancels. */
-static long double squared_deviations(const vp_levels *levels, vp_u128 sum, uint64_t count)
+static double squared_deviations(const vp_levels *levels, vp_u128 sum, uint64_t count)
 {
     const uint64_t nearest = (uint64_t)((sum + count / 2) / count);
     const vp_u128 twice_less = 2 * sum - (vp_u128)nearest * count;
@@ -83,8 +83,19 @@ static long double squared_deviations(const vp_levels *levels, vp_u128 sum, uint
     const vp_u128 high = ((vp_u128)levels->squares[2] << 64 | levels->squares[1]) -
                          (vp_u128)nearest * (uint64_t)(twice_less >> 64) - (low >> 64) -
                          (levels->squares[0] < (uint64_t)low);
-    return (long double)high * 0x1p64L + (long double)(levels->squares[0] - (uint64_t)low) -
-           (long double)rest * (long double)rest / (long double)count;
+    return (double)high * 0x1p64 + (double)(levels->squares[0] - (uint64_t)low) -
+           (double)rest * (double)rest / (double)count;
+}
+
+/* Rounded once. A long double would do that too, but differently on each kind of processor. */
+static double quotient(vp_i128 total, uint64_t count)
+{
+    const vp_u128 size = total < 0 ? -(vp_u128)total : (vp_u128)total;
+    const int shift = size >> 64 ? __builtin_clzll((uint64_t)(size >> 64))
+                                 : 64 + __builtin_clzll((uint64_t)size | 1);
+    const vp_u128 whole = (size << shift) / count;
+    const double result = ldexp((double)(whole | (whole * count != size << shift)), -shift);
+    return total < 0 ? -result : result;
 }
 
 static uint64_t level_of_zero(vp_type type)
@@ -103,23 +114,22 @@ static void put_intensity(const columns *all, size_t row, const vp_measured *mea
     all->min[row] = least;
     all->max[row] = most;
     all->nan_count[row] = (int64_t)levels->nans;
-    if (!isfinite(least) || !isfinite(most)) {
+    if (count == 0 || !isfinite(least) || !isfinite(most)) {
         all->mean[row] = isinf(least) && least == -most ? NAN : least + most;
         all->sum[row] = count ? all->mean[row] : 0;
         all->std[row] = NAN;
         return;
     }
     const vp_label_map *shifts = vp_lookup_at(all->inventory->shifts, object->time);
-    const long double unit =
-        all->intensity >= VP_F16 ? ldexpl(1, -vp_shift_of(vp_look_up(shifts, object->label))) : 1;
+    const int exponent =
+        all->intensity >= VP_F16 ? -vp_shift_of(vp_look_up(shifts, object->label)) : 0;
     const vp_u128 sum = (vp_u128)levels->sum[1] << 64 | levels->sum[0];
-    const long double total =
-        (long double)((vp_i128)sum - (vp_i128)count * level_of_zero(all->intensity));
-    const long double variance =
-        count > 1 ? squared_deviations(levels, sum, count) / (long double)(count - 1) : 0;
-    all->sum[row] = (double)(total * unit);
-    all->mean[row] = (double)(total / (long double)count * unit);
-    all->std[row] = (double)(sqrtl(variance) * unit);
+    const vp_i128 total = (vp_i128)sum - (vp_i128)count * level_of_zero(all->intensity);
+    const double variance =
+        count > 1 ? squared_deviations(levels, sum, count) / (double)(count - 1) : 0;
+    all->sum[row] = ldexp((double)total, exponent);
+    all->mean[row] = ldexp(quotient(total, count), exponent);
+    all->std[row] = ldexp(sqrt(variance), exponent);
 }
 
 static vp_status fill_rows(void *user, size_t item, int worker)

@@ -1,10 +1,9 @@
 /* The loops of runs.h. */
 #include "Filters/Objects/runs.h"
 
+#include "Filters/bytes.h"
+
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 enum { BLOCK = 64 };
 
@@ -12,12 +11,8 @@ enum { BLOCK = 64 };
 VP_INLINE uint64_t bits_of_bytes(const uint8_t bytes[BLOCK])
 {
     uint64_t bits = 0;
-#ifdef __SSE2__
     for (int i = 0; i < BLOCK; i += 16)
-        bits |= (uint64_t)_mm_movemask_epi8(_mm_loadu_si128((const void *)(bytes + i))) << i;
-#else
-    for (int i = 0; i < BLOCK; i++) bits |= (uint64_t)(bytes[i] & 1) << i;
-#endif
+        bits |= (uint64_t)vp_top_bits(*(const vp_bytes *)(bytes + i)) << i;
     return bits;
 }
 

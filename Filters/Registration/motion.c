@@ -2,6 +2,7 @@
 #include "solver.h"
 
 #include "Core/vector.h"
+#include "Filters/hypot.h"
 
 /* Along a thin axis, the samples count as spread over this many pixels, so that a step of one pixel
  * does not turn or stretch it wildly. */
@@ -54,7 +55,7 @@ void vp_reg_set_model(vp_reg_solver *solver, vp_reg_model model)
         for (int b = 0; b < dimensions && model != VP_REG_TRANSLATION; b++) {
             if (model == VP_REG_RIGID && b <= a) continue;
             const double factor =
-                scale / (model == VP_REG_RIGID ? hypot(spread[a], spread[b]) : spread[b]);
+                scale / (model == VP_REG_RIGID ? vp_hypot(spread[a], spread[b]) : spread[b]);
             *next = (vp_affine){0};
             add_shear(next, axis, solver->axes[b], factor);
             if (model == VP_REG_RIGID) add_shear(next, solver->axes[b], axis, -factor);

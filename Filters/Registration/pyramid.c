@@ -4,6 +4,7 @@
 
 #include "Core/geometry.h"
 #include "Core/vector.h"
+#include "Filters/hypot.h"
 
 enum { LEAST_HALVED = 10 };
 /* An axis counts as fine while its spacing is under this many times the finest. */
@@ -17,7 +18,7 @@ int vp_reg_dimensions(const vp_info *info)
 static double spacing_of(const vp_reg_stage *stage, int axis)
 {
     const double(*m)[3] = stage->to_space.matrix;
-    return hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
+    return vp_hypot(vp_hypot(m[0][axis], m[1][axis]), m[2][axis]);
 }
 
 /* Marks the fine ones among the axes of at least `least` pixels, and returns their least spacing.

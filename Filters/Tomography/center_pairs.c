@@ -6,6 +6,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/vector.h"
+#include "Filters/hypot.h"
 
 #include <stdlib.h>
 
@@ -290,7 +291,7 @@ static vp_status match_seam(const search *all, vp_ct_match *best)
     /* A straight line misses a sinusoid by the gap's cube. Few seams as wide as a wide gap fit into
      * the scan, so the rehearsals may not show that. */
     const double gap = fmax(0, M_PI - all->arc);
-    best->error = hypot(best->error, (double)all->scan->columns * gap * gap * gap / 32);
+    best->error = vp_hypot(best->error, (double)all->scan->columns * gap * gap * gap / 32);
     free(pair.values);
     return status;
 }

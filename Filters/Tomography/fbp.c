@@ -1,6 +1,7 @@
 /* Filtered backprojection, from the parts of ramp_filter and backproject. */
 #include "Core/builtin.h"
 #include "Core/vector.h"
+#include "Filters/hypot.h"
 #include "backproject.h"
 #include "ramp.h"
 
@@ -55,7 +56,7 @@ static int64_t margin_for(const vp_filter *filter, const vp_ct_scan *scan, const
     /* Enough for any offset that gets no warning. */
     if (!vp_has(filter, "size")) return scan->columns / 4;
     /* Enough for the volume's corners, with the axis at the very edge. */
-    double reach = hypot(volume->origin[0], volume->origin[1]);
+    double reach = vp_hypot(volume->origin[0], volume->origin[1]);
     if (scan->is_cone) reach *= scan->sdd / sqrt(fmax(0, scan->sod * scan->sod - reach * reach));
     return (int64_t)fmin(ceil(reach / vp_norm(scan->views->column)) + 1, (double)scan->columns);
 }

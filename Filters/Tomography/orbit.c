@@ -3,6 +3,7 @@
 
 #include "Core/error.h"
 #include "Core/vector.h"
+#include "Filters/hypot.h"
 
 #include <stdlib.h>
 
@@ -113,7 +114,7 @@ static place describe_view(const vp_ct_scan *scan, int64_t v, double frame[3][3]
     const double back = scan->is_cone ? 1 : -1, *axis = frame[2];
     const double x = back * vp_dot(view->source, frame[0]),
                  y = back * vp_dot(view->source, frame[1]);
-    place at = {atan2(x, -y), hypot(x, y), vp_dot(view->source, axis)};
+    place at = {atan2(x, -y), vp_hypot(x, y), vp_dot(view->source, axis)};
     double ahead[3], aside[3];
     for (int i = 0; i < 3; i++)
         ahead[i] = cos(at.angle) * frame[1][i] - sin(at.angle) * frame[0][i];
@@ -128,7 +129,7 @@ static place describe_view(const vp_ct_scan *scan, int64_t v, double frame[3][3]
     }
     /* The ramp sees a cone's pixel without its rise, and a parallel one as the rays do. */
     const double pitch = vp_norm(rays.point[1]), across = fabs(vp_dot(rays.point[1], aside));
-    const double level = scan->is_cone ? hypot(across, vp_dot(rays.point[1], ahead)) : across;
+    const double level = scan->is_cone ? vp_hypot(across, vp_dot(rays.point[1], ahead)) : across;
     at.is_level = level > 0.7 * pitch;
     stop->weight = 1 / (at.is_level ? level : pitch);
     if (scan->is_cone) {
