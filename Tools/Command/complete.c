@@ -114,6 +114,10 @@ void complete_words(size_t count, const char *const *words)
     const command *chosen = command_find(words[0]);
     if (!chosen) return;
     const option *open = awaiting_value(chosen, words[count - 2]);
+    if (strncmp(words[count - 1], "--devices=", strlen("--devices=")) == 0) {
+        open = awaiting_value(chosen, "--devices");
+        typed.kept = strlen("--devices=");
+    }
     if (open) {
         if (strcmp(open->name, "--devices") == 0) offer_choices(&typed, "auto|cpu|gpu|opencl");
     } else if (words[count - 1][0] == '-') {
