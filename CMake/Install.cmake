@@ -12,6 +12,10 @@ if(TARGET voxpipe_dicom)
   # The library looks for it in its own folder.
   install(TARGETS voxpipe_dicom RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
+if(TARGET voxpipe_mpi)
+  # The command looks for it in the library's folder.
+  install(TARGETS voxpipe_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/voxpipe TYPE INCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY Documentation Examples TYPE DOC)

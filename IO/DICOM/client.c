@@ -40,9 +40,13 @@ static char *find_helper(void)
     }
     if (path && access(path, X_OK) == 0) return path;
     vp_fail(VP_ERR_UNSUPPORTED,
-            "DICOM needs the program %s beside voxpipe's library; install GDCM (libgdcm-dev), and "
-            "build voxpipe again with -DVOXPIPE_DICOM=ON",
-            helper_name);
+            "DICOM needs the program %s, which is %s. If voxpipe was built without it, install "
+            "GDCM (libgdcm-dev) "
+            "and build again with -DVOXPIPE_DICOM=ON",
+            helper_name,
+            is_static ? "neither beside this program nor in " VP_INSTALLED_IN
+                        "; copy it from voxpipe's lib folder to beside this program"
+                      : "not beside voxpipe's library");
     free(path);
     return NULL;
 }
@@ -135,7 +139,8 @@ static vp_status fail_lost(vp_dicom_client *client)
     enum { CANNOT_LOAD = 127 };
     int outcome = stop(client);
     if (WIFEXITED(outcome) && WEXITSTATUS(outcome) == CANNOT_LOAD)
-        return vp_fail(VP_ERR_UNSUPPORTED, "%s cannot start; are GDCM's libraries installed?",
+        return vp_fail(VP_ERR_UNSUPPORTED,
+                       "%s cannot start; install GDCM's libraries (on Debian, libgdcm3.0)",
                        helper_name);
     if (WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGKILL)
         return vp_fail(VP_ERR_MEMORY, "%s was killed, perhaps for lack of memory", helper_name);

@@ -2,6 +2,7 @@
 #include "Testing/Command/shell.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 /* Moving it shows that nothing in it depends on where it was installed. */
 static void install(void)
@@ -95,6 +96,7 @@ START_TEST(the_readmes_program_builds_with_fetch_content)
                            "'%s' --build build -j$(nproc) --target edges && build/edges" IS_RIGHT,
                  CMAKE);
     shell_check(&(expectation){"ldd build/edges | grep OpenCL", 1});
+    shell_output("'%s' --install build --prefix \"$PWD/theirs\" && test ! -e theirs", CMAKE);
 }
 
 /* Linking shows that the functions have their C names. */
@@ -129,6 +131,11 @@ START_TEST(the_packages_hold_everything_and_run_the_readmes_pipeline)
     const char *needs = shell_output("dpkg-deb -f voxpipe_*.deb Depends");
     assert_contains(needs, "libtiff");
     assert_contains(needs, "libpng");
+    ck_assert_msg(!strstr(needs, "mpi") && !strstr(needs, "gdcm"), "it depends on %s", needs);
+    if (access(LIBRARY_FOLDER "/voxpipe-dicom", F_OK) == 0)
+        assert_contains(shell_output("dpkg-deb -f voxpipe_*.deb Recommends"), "libgdcm");
+    if (access(LIBRARY_FOLDER "/voxpipe-mpi.so", F_OK) == 0)
+        assert_contains(shell_output("dpkg-deb -f voxpipe_*.deb Suggests"), "mpi");
     shell_output(
         "dpkg-deb -x voxpipe_*.deb root && PATH=\"$PWD/root/usr/bin\" /bin/sh -e steps" IS_RIGHT);
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_LINES = 1000, MOST_LINE_BYTES = 1 << 16 };
 
@@ -37,13 +38,15 @@ static long count_launched(void)
     return 1;
 }
 
-static module_join *load_module(void)
+/* `is_built` tells a module that lacks its MPI library from one that is not there. */
+static module_join *load_module(bool *is_built)
 {
     /* That text lies in the library. */
     Dl_info library = {0};
     char real[PATH_MAX], path[PATH_MAX + sizeof MODULE_FILE];
     if (!dladdr(vp_version(), &library) || !realpath(library.dli_fname, real)) return NULL;
     snprintf(path, sizeof path, "%.*s/" MODULE_FILE, (int)(strrchr(real, '/') - real), real);
+    *is_built = access(path, F_OK) == 0;
     /* MPI's own plugins look for its symbols among the global ones. */
     void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     void *entry = module ? dlsym(module, MODULE_ENTRY) : NULL;
@@ -81,13 +84,18 @@ outcome cluster_join(void)
     static const char or_alone[] = "or set VOXPIPE_ALONE=1 if each process is to run by itself";
     const long launched = count_launched();
     if (launched <= 1) return SUCCESS;
-    module_join *join = load_module();
+    bool is_built = false;
+    module_join *join = load_module(&is_built);
     if (!join) {
         const char *reason = dlerror();
         return complain(FAILURE,
                         "this is one of %ld ranks, but the MPI module cannot be loaded (%s); "
-                        "install libopenmpi-dev and build voxpipe again, %s",
-                        launched, reason ? reason : "the library's folder is unknown", or_alone);
+                        "%s, %s",
+                        launched, reason ? reason : "the library's folder is unknown",
+                        is_built
+                            ? "install the MPI that voxpipe was built with (on Debian, openmpi-bin)"
+                            : "install libopenmpi-dev and build voxpipe again",
+                        or_alone);
     }
     world = (module_world){signals_caught, cancel_attached};
     if (!join(&world)) return complain(FAILURE, "MPI did not start with support for threads");

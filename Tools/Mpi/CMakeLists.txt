@@ -14,5 +14,3 @@ set_target_properties(voxpipe_mpi PROPERTIES OUTPUT_NAME voxpipe-mpi PREFIX ""
 target_include_directories(voxpipe_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(voxpipe_mpi PRIVATE MPI::MPI_C Threads::Threads)
 add_dependencies(voxpipe_command voxpipe_mpi)
-# The command looks for it in the library's folder.
-install(TARGETS voxpipe_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
