@@ -37,17 +37,20 @@ list(APPEND test_environment
      ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
      TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/races.txt:allocator_may_return_null=1:atexit_sleep_ms=0)
 
-# vp_add_suite(NAME SOURCES file... [INTERNAL] [OPENCL] [LIBRARIES library...])
+# vp_add_suite(NAME SOURCES file... [INTERNAL] [OPENCL] [NATIVE reason] [LIBRARIES library...])
 # A Check suite. It sees the shared library as a user does, unless it is INTERNAL. OPENCL says
-# that it cannot be compiled without that.
+# that it cannot be compiled without that, and NATIVE why it cannot run in a cross build.
 function(vp_add_suite name)
-  cmake_parse_arguments(ARG "INTERNAL;OPENCL" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "INTERNAL;OPENCL" NATIVE "SOURCES;LIBRARIES" ${ARGN})
   add_executable(test_${name} ${ARG_SOURCES})
   target_link_libraries(test_${name} PRIVATE test_support ${ARG_LIBRARIES}
                         $<IF:$<BOOL:${ARG_INTERNAL}>,voxpipe_objects,voxpipe>)
   if(ARG_OPENCL AND NOT VOXPIPE_OPENCL)
     set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
     vp_skip_test(${name} "this build has no OpenCL")
+    return()
+  elseif(ARG_NATIVE AND CMAKE_CROSSCOMPILING)
+    vp_skip_test(${name} "${ARG_NATIVE}")
     return()
   endif()
   add_test(NAME ${name} COMMAND test_${name})

@@ -73,7 +73,9 @@ bool opencl_is_expected(void)
     int status = 1;
     pid_t child = fork();
     if (child == 0) _exit(vp_context_device(NULL, 1) ? 0 : 1);
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    if (child > 0 && waitpid(child, &status, 0) == child && status == 0) return true;
+    fputs("NOT TESTED, as this machine or build lacks it: OpenCL\n", stderr);
+    return false;
 }
 
 const char *images_folder(void)

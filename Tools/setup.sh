@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# What demo, test, lint and CI share: installing what is missing, and configuring build/.
+# What demo, test, lint, port and CI share: installing what is missing, building and testing.
 # Sourcing it moves to the top of the checkout.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 folder=build
+launcher=()
 # shellcheck disable=SC2034
 test_options=(-DVOXPIPE_TESTS=ON -DVOXPIPE_SANITIZED_SHARE=ON ${CI:+-DVOXPIPE_WERROR=ON})
 
@@ -59,7 +60,8 @@ install_build_packages() {
 
 # shellcheck disable=SC2034
 checker_packages=(clang=clang libclang-rt-dev abigail-tools=abidiff oclgrind=oclgrind
-    dpkg-dev=dpkg-shlibdeps file=file groff-base=groff libopenmpi-dev=mpicc openmpi-bin=mpirun)
+    dpkg-dev=dpkg-shlibdeps file=file groff-base=groff libopenmpi-dev=mpicc openmpi-bin=mpirun
+    git=git zsh=zsh)
 
 # Makes .venv if need be, and installs a requirements file into it unless that has been done.
 install_python_packages() {
@@ -83,4 +85,16 @@ configure() {
 
 build() {
     cmake --build "$folder" --parallel "$jobs" --target "$1"
+}
+
+# Runs CTest through the launcher, with any further options.
+run_suites() {
+    local status=0 log=$folder/Testing/Temporary/LastTest.log
+    rm -f "$log"
+    # One more than the cores, as suites often wait for another thread or process.
+    "${launcher[@]}" ctest --test-dir "$folder" --parallel "$((jobs + 1))" --output-on-failure \
+        --no-tests=error "$@" || status=$?
+    # CTest names the suites that were skipped, but only its log has the reasons.
+    grep --no-messages '^SKIPPED' "$log" || true
+    return "$status"
 }

@@ -12,9 +12,13 @@ add_dependencies(test_command_support voxpipe_command filter_reference example_e
                  test_probe_driver)
 
 foreach(suite usage json_output interactive opencl examples alignment real_images plugins filter_examples
-              install completion without_opencl nuclei batch slips)
+              completion without_opencl nuclei batch slips)
   vp_add_suite(command_${suite} SOURCES ${suite}.c LIBRARIES test_command_support)
 endforeach()
+vp_add_suite(command_install SOURCES install.c LIBRARIES test_command_support
+             NATIVE "the projects that use the installed package need a native compiler")
+add_executable(test_other_build other_build.c) # for Tools/port
+target_link_libraries(test_other_build PRIVATE test_command_support)
 target_sources(test_command_json_output PRIVATE ${PROJECT_SOURCE_DIR}/Tools/Command/json.c)
 target_compile_definitions(test_command_install PRIVATE CMAKE="${CMAKE_COMMAND}"
                                                         BUILD_FOLDER="${PROJECT_BINARY_DIR}"

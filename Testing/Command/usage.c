@@ -179,11 +179,13 @@ static const expectation commands[] = {
      0},
     {"echo '" MEASURE "' >p; voxpipe run -f - --report - <p", 0, "total_ms"},
 
-    /* A machine without OpenCL. */
+/* A machine without OpenCL. */
+#ifndef VP_WITHOUT_OPENCL
     {NO_PLATFORM "voxpipe devices", 0, "No OpenCL platform is installed."},
+    {NO_PLATFORM "voxpipe run --devices opencl" MEASURE, 1, NULL, "pocl-opencl-icd"},
+#endif
     {NO_PLATFORM "voxpipe run" MEASURE, 0, MEASURED},
     {NO_PLATFORM "voxpipe bench --size 8", 0, "\nmedian "},
-    {NO_PLATFORM "voxpipe run --devices opencl" MEASURE, 1, NULL, "pocl-opencl-icd"},
     {NO_PLATFORM "voxpipe run" MEASURE " device=gpu", 1, NULL, "'gpu' was asked for"},
     {NO_PLATFORM "voxpipe bench --devices cpu,gpu --size 8", 1, NULL, "there is no device 'gpu'"},
 };
@@ -303,7 +305,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, command_ends_as_expected, 0, ROWS(commands));
     tcase_add_loop_test(tests, clashing_files_are_refused_and_left_alone, 0, ROWS(clashes));
     tcase_add_test(tests, reports_replace_only_their_like);
-    tcase_add_loop_test(tests, opencl_starts_only_when_needed, 0, ROWS(starts));
+    if (opencl_is_expected())
+        tcase_add_loop_test(tests, opencl_starts_only_when_needed, 0, ROWS(starts));
     tcase_add_loop_test(tests, help_fits_the_width_and_loses_no_word, 0, ROWS(widths));
     tcase_add_test(tests, reference_page_is_current);
 }

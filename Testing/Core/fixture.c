@@ -35,7 +35,7 @@ static void tear_down(void)
 
 void use_fixture(TCase *tests, const char *devices)
 {
-    if (strcmp(devices, "opencl") == 0 && !opencl_is_expected())
+    if (strstr(devices, "opencl") && !opencl_is_expected())
         skip_suite("there is no OpenCL platform");
     chosen_devices = devices;
     share_process(strstr(devices, "opencl") != NULL);

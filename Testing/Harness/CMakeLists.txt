@@ -18,6 +18,8 @@ list(JOIN groups ", &" addresses)
 vp_generate(${CMAKE_CURRENT_BINARY_DIR}/groups.h
             "extern const group ${names};\nconst group *const groups[] = {&${addresses}, NULL};\n")
 target_include_directories(test_filters PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(suite.c PROPERTIES COMPILE_DEFINITIONS
+                            IS_EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 # A reference is declared in the file of Families/ that uses it.
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
 target_link_libraries(test_filters PRIVATE test_pictures voxpipe)

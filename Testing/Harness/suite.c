@@ -102,7 +102,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, missing_ways_are_named);
     tcase_add_test(tests, every_filter_and_parameter_has_rows);
     add_combinations(tests);
-    add_large_cases(tests);
+    if (!IS_EMULATED || testing_all())
+        add_large_cases(tests);
+    else
+        puts("SKIPPED: the large cases, whose references take hours in an emulator");
     add_split_cases(tests);
     add_rounding_tests(tests);
     add_median_proofs(tests);

@@ -142,6 +142,7 @@ NOTES: dict[str, list[Note]] = {
     ],
     "install.md": [
         Note("cmake --install", excuse=BUILDS),
+        Note("--toolchain", excuse=BUILDS),
         Note("find_package", test="the_readmes_program_builds_in_each_way"),
         Note("pkg-config", test="the_readmes_program_builds_in_each_way"),
         Note("FetchContent", test="the_readmes_program_builds_with_fetch_content"),

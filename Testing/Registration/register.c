@@ -144,12 +144,15 @@ static const struct {
             {"cpu", "simd", "baseline"},   {"cpu", "simd", "avx2"}, {"opencl", "threads", "2"},
             {"cpu,opencl", "threads", "2"}};
 
+static bool has_opencl;
+
 START_TEST(every_way_gives_the_same_bits)
 {
     enum { METRIC = 12, ITERATIONS, OVERLAP, PIXELS, COUNT };
     for (const pair *row = pairs; row < pairs + ROWS(pairs); row++) {
         double found[ROWS(ways)][COUNT] = {{0}};
         for (int i = 0; i < ROWS(ways) && row->everywhere; i++) {
+            if (!has_opencl && strstr(ways[i].devices, "opencl")) continue;
             begin_on("cpu");
             assert_ok(vp_context_set(context, ways[i].option, ways[i].value));
             vp_filter *last = align(row, ways[i].devices);
@@ -379,15 +382,17 @@ END_TEST
 void add_tests(TCase *tests)
 {
     share_process(true);
+    has_opencl = opencl_is_expected();
+    const int device_count = has_opencl ? ROWS(devices) : 1;
     tcase_add_loop_test(tests, a_known_motion_is_found_within_a_fifth_of_a_pixel, 0, ROWS(pairs));
     tcase_add_test(tests, every_way_gives_the_same_bits);
     tcase_add_loop_test(tests, a_transform_is_converted_to_the_unit_of_the_step_that_takes_it, 0,
                         3);
     tcase_add_loop_test(tests, a_chain_moves_labels_and_keeps_its_images_on_the_device, 0,
-                        ROWS(devices));
+                        device_count);
     tcase_add_test(tests, the_saved_file_gives_the_same_image_and_is_written_again_if_it_goes);
     tcase_add_loop_test(tests, a_later_failure_leaves_no_file, 0, ROWS(later_steps));
     tcase_add_loop_test(tests, its_numbers_are_those_of_the_formulas, 0, ROWS(measurements));
     tcase_add_loop_test(tests, a_doubtful_result_gets_a_warning, 0, ROWS(doubts));
-    tcase_add_loop_test(tests, a_mistake_is_named, 0, ROWS(devices));
+    tcase_add_loop_test(tests, a_mistake_is_named, 0, device_count);
 }

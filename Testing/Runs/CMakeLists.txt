@@ -1,9 +1,9 @@
 add_library(test_outcome STATIC outcome.c)
 target_link_libraries(test_outcome PUBLIC test_fixture Threads::Threads)
 
-foreach(suite threads limits)
-  vp_add_suite(${suite} SOURCES ${suite}.c LIBRARIES test_outcome)
-endforeach()
+vp_add_suite(threads SOURCES threads.c LIBRARIES test_outcome)
+vp_add_suite(limits SOURCES limits.c LIBRARIES test_outcome
+             NATIVE "an emulator ignores a cap on memory, and overruns one on time")
 vp_add_suite(fork SOURCES fork.c LIBRARIES test_outcome test_io_support)
 vp_add_suite(locale SOURCES locale.c LIBRARIES test_outcome)
 target_compile_definitions(test_locale PRIVATE COMMAND="$<TARGET_FILE:voxpipe_command>")

@@ -179,6 +179,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, known_results, 0, ROWS(devices));
+    tcase_add_loop_test(tests, known_results, 0, opencl_is_expected() ? ROWS(devices) : 1);
     tcase_add_loop_test(tests, too_many_pixels_are_refused, 0, 2);
 }
