@@ -135,6 +135,8 @@ VP_API void vp_context_free(vp_context *context);
  *   "device_memory"  the same, for each device
  *   "machine_share"  such as 2/4, for the second of four processes, counted from 1, that divide a
  *                    machine's memory and GPUs. It leaves "threads" alone. Default: 1/1
+ *   "timing"         on or off: whether OpenCL kernels are timed for vp_filter_counter(), which
+ *                    costs some microseconds a launch. Default: off
  *   "expected_updates"  how many like updates are to come, so that `auto` starts a GPU at once if
  *                    they will repay it together. Only a hint. Default: 0, for unknown */
 VP_API vp_status vp_context_set(vp_context *context, const char *option, const char *value);
@@ -345,7 +347,8 @@ VP_API const char *vp_filter_name(const vp_filter *filter);
 /* Where it last ran, as a device list; "" if it has not run. */
 VP_API const char *vp_filter_devices(const vp_filter *filter);
 /* A running total, or -1 for an unknown name: "executions", "tiles" (the pieces into which its
- * work was cut) or "nanoseconds" (spent computing; transfers and compiling are left out). */
+ * work was cut) or "nanoseconds" (spent computing; transfers and compiling are left out, and so are
+ * OpenCL kernels unless the context's "timing" is on). */
 VP_API int64_t vp_filter_counter(const vp_filter *filter, const char *name);
 
 /* What vp_pipeline_run() would do, for people to read: devices, fusion, memory and tiles. No filter
