@@ -15,7 +15,7 @@ fails_with() {
 }
 
 grep '^voxpipe run' README.md >steps
-{ head -c 128 /dev/zero && echo 'DICM and then nothing of use'; } >damaged.dcm
+{ head -c 128 /dev/zero && printf 'DICM\002\000 and then nothing of use'; } >damaged.dcm
 
 echo "With only what it depends on: $(dpkg-deb --field ./*.deb Depends)"
 apt-get update -qq
