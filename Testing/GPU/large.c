@@ -104,7 +104,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     driver = (struct driver){.kind = AS_GPU, .units = 1, .memory_bytes = 64 << 20};
-    use_fixture(tests, "opencl");
+    use_fixture(tests, "opencl:0");
     tcase_add_loop_test(tests, a_large_image_gives_the_same_bits, 0,
                         testing_all() ? ROWS(rows) : QUICK_ROWS);
     tcase_add_loop_test(tests, a_device_adds_up_its_cells_in_the_same_order, 0, 3);

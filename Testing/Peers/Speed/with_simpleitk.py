@@ -170,10 +170,11 @@ RIVALS = {
     "median wide": Rival(lambda s: itk.Rank(s.a, 0.5, [s.wide] * 3), within=0, judge=inside(8)),
     "rank": Rival(lambda s: itk.Rank(s.a, 0.25, [1] * 3), within=0, judge=inside(1)),
     "dilate": exact(lambda s: itk.GrayscaleDilate(s.a, [1] * 3, BALL)),
-    "dilate wide": exact(lambda s: itk.GrayscaleDilate(s.a, [s.wide] * 3, BOX)),
+    # With a box, ITK leaves a few floats four units in the last place from SciPy's and ours.
+    "dilate wide": Rival(lambda s: itk.GrayscaleDilate(s.a, [s.wide] * 3, BOX), within=1e-6),
     "erode": exact(lambda s: itk.GrayscaleErode(s.a, [2] * 3, BALL)),
     "opening": exact(lambda s: itk.GrayscaleMorphologicalOpening(s.a, [1] * 3, BALL)),
-    # With a box, ITK leaves a few floats four units in the last place from SciPy's and ours.
+    # As for "dilate wide".
     "closing": Rival(lambda s: itk.GrayscaleMorphologicalClosing(s.a, [2] * 3, BOX), within=1e-6),
     "tophat": exact(lambda s: itk.WhiteTopHat(s.a, [3] * 3, BALL)),
     "unsharp": Rival(lambda s: itk.UnsharpMask(real(s.a), [2.0] * 3, 0.5), within=1e-2),
