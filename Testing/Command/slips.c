@@ -4,7 +4,10 @@
 
 #define MASK "phantom 24 name=raw ! threshold lower=0.5 name=m "
 #define PEAKS MASK "! distance name=d ! maxima name=s "
-#define SCANS "phantom 48,48,1 ! gaussian 1px name=f ! expr a*a+x/500 name=m "
+/* The second is bent, so that demons has something to find. */
+#define SCANS                                                                                      \
+    "constant 48,48,1 ! expr 'sin(x/4)*sin(y/5)' name=f ! expr 'sin((x+sin(y/7))/4)*sin(y/5)' "    \
+    "name=m "
 #define RIGID SCANS "! register fixed=@f name=r "
 #define FIELD RIGID "! @m ! demons fixed=@f initial=@r name=d "
 #define DISC                                                                                       \
