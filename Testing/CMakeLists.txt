@@ -32,9 +32,10 @@ set(test_environment VOXPIPE_IMAGES=${VOXPIPE_IMAGES} VOXPIPE_CACHE=${PROJECT_BI
 # try to vectorise across work-items.
 list(APPEND test_environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops)
 
+# PoCL's LLVM replaces a thread's signal stack, which AddressSanitizer would then fail to unmap.
 list(APPEND test_environment
      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0
-     ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+     ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0 UBSAN_OPTIONS=print_stacktrace=1
      TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/races.txt:allocator_may_return_null=1:atexit_sleep_ms=0)
 
 # vp_add_suite(NAME SOURCES file... [INTERNAL] [OPENCL] [NATIVE reason] [LIBRARIES library...])

@@ -116,6 +116,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     const bool all = testing_all();
+    /* Open MPI leaks, from modules that it has unloaded by then. The suite `ranks` finds ours. */
+    setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
     tcase_add_loop_test(tests, the_ranks_do_what_one_process_does, 1, all ? 9 : 5);
     tcase_add_loop_test(tests, a_failure_is_told_once_and_the_old_file_stays, 0,
                         all ? ROWS(failures) : 3);
