@@ -18,7 +18,9 @@ set_target_properties(voxpipe_lines PROPERTIES CXX_STANDARD 17 POSITION_INDEPEND
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                       COMPILE_OPTIONS "${options};-O2;-fno-fast-math;-fno-tree-vectorize")
 # For aarch64, gcc warns of pocketfft's code once that is inlined.
-target_compile_options(voxpipe_lines PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  target_compile_options(voxpipe_lines PRIVATE -Wno-maybe-uninitialized)
+endif()
 target_include_directories(voxpipe_lines SYSTEM PRIVATE ${POCKETFFT_INCLUDE_DIR})
 target_link_libraries(voxpipe_objects PUBLIC voxpipe_lines)
 

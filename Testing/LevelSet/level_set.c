@@ -9,7 +9,12 @@
 /* The first is the standard for the others. To save time, the last gets only pictures. */
 static const char *const devices[] = {"cpu", "opencl:0", "cpu,opencl:0"};
 static vp_context *contexts[ROWS(devices)];
-static int device_count;
+static bool has_opencl;
+
+static int count_devices(void)
+{
+    return has_opencl ? ROWS(devices) : 1;
+}
 
 typedef struct grid {
     int size[3];
@@ -88,7 +93,7 @@ VP_PRINTF(2, 3) static outcome run(const grid *on, const char *format, ...)
     vsnprintf(text + length, sizeof text - (size_t)length, format, values);
     va_end(values);
     outcome first = run_on(0, on, text);
-    for (int device = 1; device < device_count - (on->size[2] > 1); device++) {
+    for (int device = 1; device < count_devices() - (on->size[2] > 1); device++) {
         outcome other = run_on(device, on, text);
         ck_assert_str_eq(other.message, first.message);
         ck_assert_msg(other.iterations == first.iterations && other.band == first.band &&
@@ -298,7 +303,7 @@ END_TEST
 
 static void open_devices(void)
 {
-    for (int device = 0; device < device_count; device++) {
+    for (int device = 0; device < count_devices(); device++) {
         contexts[device] = vp_context_new();
         assert_ok(vp_context_set(contexts[device], "devices", devices[device]));
     }
@@ -306,7 +311,7 @@ static void open_devices(void)
 
 static void close_devices(void)
 {
-    for (int device = 0; device < device_count; device++) {
+    for (int device = 0; device < count_devices(); device++) {
         vp_context_free(contexts[device]);
         contexts[device] = NULL;
     }
@@ -325,7 +330,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     share_process(true);
-    device_count = opencl_is_expected() ? ROWS(devices) : 1;
+    has_opencl = opencl_is_expected();
     tcase_add_unchecked_fixture(tests, open_devices, close_devices);
     tcase_add_loop_test(tests, a_ball_grows_and_shrinks_at_the_speed, 0, ROWS(grids));
     tcase_add_loop_test(tests, balls_shrink_by_their_curvature, 0, ROWS(grids));
