@@ -44,6 +44,7 @@ const simulated pipelines[] = {
     {PICTURE "median 4"},
     {ON_CPU("256,256,1") " ! median 0,1"},
     {ON_CPU("70,66,1") " ! sharpen 41"},
+    {ON_CPU("9,8,1") " ! blur margin=zero"},
     {ON_CPU("44,45,1") " ! dilate 20 shape=box"},
     {ON_CPU("5,4,1") " name=a ! constant 3,3,1 value=1 ! noise 0.1 name=k ! @a ! convolve @k "
                      "method=fft"},
