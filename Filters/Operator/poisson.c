@@ -127,7 +127,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
 const vp_filter_class vp_poisson_class = {
     VP_FILTER_CLASS,
     .name = "poisson",
-    .summary = "Solves (1 - weight * laplacian) u = input by conjugate gradients",
+    .summary = "Solves (1 - weight * laplacian) u = input, iteratively",
     .example = "weight=1 iterations=1",
     .help =
         "This smooths over a length of about the root of the weight. Each component and time "
