@@ -156,18 +156,9 @@ static vp_status mask(vp_demons_solver *own, int level, vp_demons_buffer *to,
     return own->engine.calls->make(&own->engine, to, &stage, (vp_demons_sources){from, by}, NULL);
 }
 
-/* Whether the latest measure of roughness found no pixel missing. */
-static bool none_missing(const vp_demons_solver *own, vp_demons_grid grid)
-{
-    double pairs = 1;
-    for (int axis = 0; axis < 3; axis++) pairs *= (double)vp_most(grid.size[axis] - 1, 1);
-    return vp_demons_pixels_tallied(own) == pairs;
-}
-
 /* A coarse pixel at the border of the overlap has seen only one side of its surroundings, so it
  * differs from its match further inside, and is dropped. The smoothing lessens the difference
- * between a pixel and one that is interpolated. Images with one field of view keep their borders,
- * which help where there is noise. This also measures the level's roughness. */
+ * between a pixel and one that is interpolated. This also measures the level's roughness. */
 static vp_status trim_level(vp_demons_solver *own, int level)
 {
     vp_demons_pyramids *values = &own->values;
@@ -175,7 +166,6 @@ static vp_status trim_level(vp_demons_solver *own, int level)
     for (int axis = 0; axis < 3; axis++)
         stage.k[axis] = own->plan->levels[level].fixed.factor[axis] > 1 ? 1.0F : 0.0F;
     vp_status status = measure_roughness(own, level, values->fixed[level]);
-    if (own->plan->one_grid && none_missing(own, stage.grid)) return status;
     const double pixels = vp_demons_pixels_tallied(own), roughness = values->roughness[level];
     if (status == VP_OK) status = derive(own, &own->force, stage, values->fixed[level]);
     if (status == VP_OK) status = measure_roughness(own, level, own->force);

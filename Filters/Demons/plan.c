@@ -87,18 +87,6 @@ static void pair_with_moving(vp_demons_plan *plan, const vp_info *fixed, vp_affi
     }
 }
 
-static bool on_one_grid(const vp_info *fixed, const vp_info *moving, vp_affine between)
-{
-    for (int row = 0; row < 3; row++) {
-        between.matrix[row][row] -= 1;
-        double gap = fabs(between.offset[row]); /* at most, in pixels */
-        for (int axis = 0; axis < 3; axis++)
-            gap += fabs(between.matrix[row][axis]) * (double)(fixed->size[axis] - 1);
-        if (fixed->size[row] != moving->size[row] || gap > 0.01) return false;
-    }
-    return true;
-}
-
 static void weigh_axes(vp_demons_scale *scale, const vp_info *image)
 {
     const double finest = finest_spacing(scale, image, 2);
@@ -131,7 +119,6 @@ vp_status vp_demons_lay_out(vp_demons_plan *plan, const vp_info *fixed, const vp
     plan->drift = vp_affine_after(initial, grid);
 
     plan->axes = fixed->size[2] > 1 ? 3 : 2;
-    plan->one_grid = on_one_grid(fixed, moving, between);
     pair_with_moving(plan, fixed, between);
     plan->level_count = 0;
     for (bool more = true; more;) {

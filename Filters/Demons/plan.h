@@ -37,7 +37,6 @@ typedef struct vp_demons_plan {
     /* Each is the one before, halved along some axes. The finest level uses the last. */
     vp_demons_scale moving[VP_DEMONS_MOVING_SCALES];
     vp_affine map; /* from the fixed image's pixels to that last scale's, by `initial` */
-    bool one_grid; /* under `initial`, the images' pixels coincide */
     /* The physical displacement is `gain` of the field's vector, plus `drift` of its pixel. */
     vp_affine gain, drift;
 

@@ -270,6 +270,7 @@ static const struct {
     {BOX, "multiply value=-2", "", 0, 0.01},
     {SHIFTED "outside=-1", "copy", "initial=shift.tfm", 7.25, 0.01},
     {SHIFTED "! " BOX, "copy", "", 2, 0.4},
+    {SHIFTED "! " BOX, BOX, "", 2, 0.4},
     {BOX, "expr x>30?nan:a", "", 0, 0.01},
 };
 
