@@ -7,7 +7,9 @@
 
 static const vp_parameter parameters[] = {
     {"iterations", VP_PARAMETER_INTEGER, "5", "how many steps to take", .max = 1e6},
-    {"time_step", VP_PARAMETER_NUMBER, "0.05", "the length of a step, in units of length squared",
+    {"time_step", VP_PARAMETER_NUMBER, NULL,
+     "the length of a step, in units of length squared; by default 0.05, or the largest stable one "
+     "if that is less",
      VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
     {0},
 };
@@ -27,10 +29,12 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
         least = fmin(least, inverse * inverse);
     }
     /* At worst the gradient is along the coarsest axis, and the image diffuses along the others. */
-    double step = launch->args[3] = vp_get_number(filter, "time_step");
-    if (sum > least && 2 * step * (sum - least) > 1 + 1e-6)
+    const double stable = sum > least ? 0.5 / (sum - least) : INFINITY;
+    const double step = launch->args[3] =
+        vp_has(filter, "time_step") ? vp_get_number(filter, "time_step") : fmin(0.05, stable);
+    if (step > stable * (1 + 1e-6))
         vp_warn(filter, "time_step=%g is unstable: with a spacing of %g,%g,%g the most is %.7g",
-                step, info->spacing[0], info->spacing[1], info->spacing[2], 0.5 / (sum - least));
+                step, info->spacing[0], info->spacing[1], info->spacing[2], stable);
     outline->passes = (int)vp_get_number(filter, "iterations");
     outline->cost = 90.0 * outline->passes;
     return VP_OK;
@@ -60,6 +64,7 @@ const vp_filter_class vp_curvature_flow_class = {
         "or over 4 in 3D; a larger one gets a warning. A pixel whose squared gradient is under "
         "1e-9 stays as it is. A NaN or an infinity spreads by at most a pixel in each step.",
     .itk_name = "CurvatureFlow",
+    .itk_difference = "ITK's default time step is 0.05 even where that is unstable.",
     .parameters = parameters,
     .state_size = sizeof(vp_launch),
     .inform = inform,

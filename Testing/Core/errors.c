@@ -119,6 +119,20 @@ START_TEST(a_length_in_the_wrong_unit_gets_a_warning)
 }
 END_TEST
 
+/* In 3D the limit is a quarter of the squared spacing. */
+START_TEST(a_default_time_step_is_stable)
+{
+    char warning[WARNINGS_BYTES] = "";
+    vp_pipeline_on_warning(pipeline, add_warning, warning);
+    vp_filter *gap =
+        vp_parse(pipeline, "phantom 12 spacing=0.125 ! noise 0.1 name=a ! curvature_flow name=b "
+                           "! @a ! curvature_flow time_step=0.00390625 ! compare with=@b");
+    assert_ok(vp_update(gap));
+    ck_assert_double_eq(vp_result_number(gap, "rmse"), 0);
+    ck_assert_str_eq(warning, "");
+}
+END_TEST
+
 START_TEST(the_memory_limit_is_an_error_and_not_the_end)
 {
     vp_filter *last = vp_parse(pipeline, "constant 128 value=2 ! mean 30 ! add value=1");
@@ -158,6 +172,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cycle_is_refused);
     tcase_add_loop_test(tests, grids_must_agree_to_a_thousandth_of_a_pixel, 0, ROWS(grids));
     tcase_add_loop_test(tests, a_length_in_the_wrong_unit_gets_a_warning, 0, ROWS(sigmas));
+    tcase_add_test(tests, a_default_time_step_is_stable);
     tcase_add_test(tests, the_memory_limit_is_an_error_and_not_the_end);
     tcase_add_loop_test(tests, a_bad_variable_is_named_unless_it_is_overridden, 0, 2);
 }
