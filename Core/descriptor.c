@@ -88,7 +88,7 @@ static vp_status check_parameter(const vp_filter_class *descriptor, const vp_par
                        name);
     if (parameter->flags & 0xff)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has a kind among its flags", name);
-    if (parameter->flags >= 2 * VP_PARAMETER_OWN_COMPONENTS)
+    if ((parameter->flags & ~(unsigned)VP_PARAMETER_IN_MM) >= 2 * VP_PARAMETER_OWN_COMPONENTS)
         return vp_fail(VP_ERR_ARGUMENT, "the parameter '%s' has a flag of a later release", name);
     /* The framework reads these three. */
     const char *choices = strcmp(name, "border") == 0 ? VP_BORDER_CHOICES

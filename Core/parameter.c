@@ -53,8 +53,7 @@ void vp_parameter_describe(const vp_parameter *parameter, char *text, size_t cap
         vp_string_add(&words, "%s%s", kinds[parameter->kind],
                       parameter->kind == VP_PARAMETER_CHOICE ? parameter->choices : "");
         describe_range(parameter, &words);
-        /* Such a length is a scanner's, and does not lie along the image's axes. */
-        const bool is_in_mm = parameter->help && strstr(parameter->help, "in mm unless");
+        const bool is_in_mm = parameter->flags & VP_PARAMETER_IN_MM;
         if (parameter->kind == VP_PARAMETER_LENGTH)
             vp_string_add(&words, is_in_mm ? " (in mm, or such as 0.5um)"
                                            : " (in the image's unit, or such as 2px or 0.5um)");

@@ -4,6 +4,10 @@
 
 #include "Core/text.h"
 
+/* A flag of the library's own, for a scanner's length: it is in mm, and not along the image's axes.
+ */
+enum { VP_PARAMETER_IN_MM = 1 << 30 };
+
 typedef struct vp_number {
     double value;
     vp_unit unit; /* a physical suffix */

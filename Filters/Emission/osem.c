@@ -7,6 +7,7 @@
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/nested.h"
+#include "Core/parameter.h"
 #include "sensitivity.kernels.h"
 #include "volume.h"
 
@@ -27,9 +28,8 @@ static const vp_parameter parameters[] = {
      VP_PARAMETER_PER_AXIS, 1, INT32_MAX},
     {"spacing", VP_PARAMETER_LENGTH, NULL,
      "between voxels, or x,y,z, in mm unless suffixed; by default the scanner's diameter over the "
-     "size, or "
-     "over 128",
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
+     "size, or over 128",
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/parameter.h"
 #include "Filters/Tomography/scan.h"
 #include "osem.h"
 
@@ -21,9 +22,9 @@ static const vp_parameter parameters[] = {
     {"decays", VP_PARAMETER_INTEGER, NULL, "how many there are; only some are detected",
      VP_PARAMETER_REQUIRED, 1, 1e15},
     {"radius", VP_PARAMETER_LENGTH, "400", "the scanner's, in mm unless suffixed",
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},
     {"length", VP_PARAMETER_LENGTH, "250", "the scanner's along z, in mm unless suffixed",
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},
     {"seed", VP_PARAMETER_INTEGER, "0", "chooses the random numbers", 0, 0, 0x1p53 - 1},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/job.h"
+#include "Core/parameter.h"
 #include "Filters/Fourier/transform.h"
 #include "Filters/Tomography/scan.h"
 #include "paganin_text.h"
@@ -268,12 +269,12 @@ static const vp_parameter parameters[] = {
      2000},
     {"distance", VP_PARAMETER_LENGTH, NULL,
      "from the object to the detector, in mm unless suffixed",
-     VP_PARAMETER_REQUIRED | VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
+     VP_PARAMETER_REQUIRED | VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},
     {"delta_beta", VP_PARAMETER_NUMBER, "100",
      "the material's refraction over its absorption; more is smoother", 0, 0, 1e9},
     {"pixel", VP_PARAMETER_LENGTH, NULL,
      "the detector's pitch, or x,y, in mm unless suffixed; by default from the image's spacing",
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},
     {0},
 };
 

@@ -2,8 +2,9 @@
 #ifndef VP_FILTERS_TOMOGRAPHY_SCAN_PARAMETERS_H
 #define VP_FILTERS_TOMOGRAPHY_SCAN_PARAMETERS_H
 
+#include "Core/parameter.h"
+
 #include <float.h>
-#include <voxpipe/filter.h>
 
 /* For vp_part_inherit(). */
 #define VP_CT_SCAN_NAMES "geometry arc angles sod sdd pixel center center_row tilt vectors"
@@ -18,13 +19,13 @@
      -1e6, 1e6},                                                                                   \
     {"angles", VP_PARAMETER_TEXT, NULL, "a text file with each view's angle in degrees"},          \
     {"sod", VP_PARAMETER_LENGTH, NULL, "from a cone's source to the axis, in mm unless suffixed",  \
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},                                                          \
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},                                     \
     {"sdd", VP_PARAMETER_LENGTH, NULL,                                                             \
-     "from a cone's source to the detector, in mm unless suffixed", VP_PARAMETER_ABOVE_MIN, 0,     \
-     DBL_MAX},                                                                                     \
+     "from a cone's source to the detector, in mm unless suffixed",                                \
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},                                     \
     {"pixel", VP_PARAMETER_LENGTH, NULL,                                                           \
-     "the detector's pitch, or x,y, in mm unless suffixed; by default from the image's spacing",           \
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX},                                                          \
+     "the detector's pitch, or x,y, in mm unless suffixed; by default from the image's spacing",   \
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX},                                     \
     {"center_row", VP_PARAMETER_NUMBER, NULL,                                                      \
      "the row of the plane z = 0, from 0; by default the middle", 0, -1e9, 1e9},                   \
     {"tilt", VP_PARAMETER_NUMBER, NULL,                                                            \
@@ -43,8 +44,8 @@
      "the volume's voxels along x,y or x,y,z; by default what the detector sees",                  \
      VP_PARAMETER_PER_AXIS, 1, INT32_MAX},                                                         \
     {"spacing", VP_PARAMETER_LENGTH, NULL,                                                         \
-     "between voxels, or x,y,z, in mm unless suffixed; by default the pixel at the axis",                    \
-     VP_PARAMETER_ABOVE_MIN, 0, DBL_MAX}
+     "between voxels, or x,y,z, in mm unless suffixed; by default the pixel at the axis",          \
+     VP_PARAMETER_ABOVE_MIN | VP_PARAMETER_IN_MM, 0, DBL_MAX}
 
 #define VP_CT_STACK_PARAMETERS                                                                     \
     {"views", VP_PARAMETER_INTEGER, NULL, "how many projections", VP_PARAMETER_REQUIRED, 1, 1e7},  \
