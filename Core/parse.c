@@ -72,12 +72,12 @@ static vp_status set_words(vp_filter *filter, size_t count, const char *const *w
     if (first && !first->name) first = NULL;
     const char *bare = NULL;
     bool first_named = false;
-    char name[64];
+    char name[64], earlier[64];
     for (size_t i = 0; i < count; i++) {
         if (is_setting(filter, words[i], name)) {
             first_named |= first && strcmp(name, first->name) == 0;
             for (size_t k = 0; k < i; k++)
-                if (strncmp(words[k], words[i], strlen(name) + 1) == 0)
+                if (split_setting(words[k], earlier) && strcmp(earlier, name) == 0)
                     return vp_filter_blame(filter,
                                            vp_fail(VP_ERR_ARGUMENT, "%s= is given twice", name));
             continue;

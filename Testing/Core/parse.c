@@ -78,10 +78,19 @@ START_TEST(lengths_become_pixels)
 }
 END_TEST
 
+START_TEST(a_comparison_is_not_a_setting)
+{
+    vp_filter *last = vp_parse(pipeline, "constant 2 value=1 name=q ! expr b==1?7:0 b=@q");
+    assert_ok(vp_update(last));
+    ck_assert_double_eq(pixel(vp_output(last), 0, 0, 0), 7);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "cpu");
     tcase_add_loop_test(tests, words_are_split_as_by_a_shell, 0, ROWS(paths));
     tcase_add_loop_test(tests, a_mistake_is_named_and_adds_nothing, 0, ROWS(mistakes));
+    tcase_add_test(tests, a_comparison_is_not_a_setting);
     tcase_add_loop_test(tests, lengths_become_pixels, 0, ROWS(radii));
 }
