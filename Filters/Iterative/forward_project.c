@@ -3,16 +3,14 @@
 
 #include "Core/builtin.h"
 
-#include <string.h>
-
-enum { PLACE_AUTO, PLACE_OWN, PLACE_CENTERED };
+enum { PLACE_CENTERED, PLACE_OWN };
 
 static const vp_parameter parameters[] = {
     VP_CT_STACK_PARAMETERS,
     VP_CT_SCAN_PARAMETERS,
-    {"place", VP_PARAMETER_CHOICE, "auto",
-     "where the input lies; auto centres only one whose origin is 0,0,0",
-     .choices = "auto|own|centered"},
+    {"place", VP_PARAMETER_CHOICE, "centered",
+     "where the input lies: around the scan's origin, or where its own origin says",
+     .choices = "centered|own"},
     {0},
 };
 
@@ -21,31 +19,20 @@ typedef struct state {
     vp_projector projector;
 } state;
 
-static void place_volume(const vp_filter *filter, vp_info *volume)
+static void centre(vp_info *volume)
 {
-    const int place = (int)vp_get_number(filter, "place");
-    double *origin = volume->origin, centred[3] = {0}, off = 0, radius = 0;
+    for (int i = 0; i < 3; i++) volume->origin[i] = 0;
     for (int axis = 0; axis < 3; axis++) {
         const double half = (double)(volume->size[axis] - 1) / 2 * volume->spacing[axis];
-        for (int i = 0; i < 3; i++) centred[i] -= volume->direction[3 * i + axis] * half;
-        radius = fmax(radius, half + volume->spacing[axis] / 2);
+        for (int i = 0; i < 3; i++) volume->origin[i] -= volume->direction[3 * i + axis] * half;
     }
-    for (int i = 0; i < 3; i++) off = hypot(off, origin[i] - centred[i]);
-    const bool has_origin = origin[0] != 0 || origin[1] != 0 || origin[2] != 0;
-    if (place == PLACE_CENTERED || (place == PLACE_AUTO && !has_origin))
-        memcpy(origin, centred, sizeof centred);
-    else if (place == PLACE_AUTO && off > radius)
-        vp_warn(filter,
-                "the input's middle is %g mm from the scan's, so the rays may miss it; "
-                "place=centered moves it there, and place=own leaves it",
-                off * vp_unit_factor(volume->unit, VP_UNIT_MM));
 }
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     state *own = vp_filter_state(filter);
     vp_info volume = *outline->info;
-    place_volume(filter, &volume);
+    if (vp_get_number(filter, "place") == PLACE_CENTERED) centre(&volume);
     vp_status status = vp_ct_stack(filter, &volume, outline->info, &own->scan);
     if (status == VP_OK)
         status = vp_projector_init(&own->projector, &own->scan, &volume, outline->info, 1);
@@ -80,9 +67,10 @@ const vp_filter_class vp_forward_project_class = {
     VP_FILTER_CLASS,
     .name = "forward_project",
     .summary = "Line integrals of the input, as a CT scanner would measure them",
-    .help = "The input's values are in 1/mm. It lies where its spacing, direction and origin say, "
-            "in mm if it has no unit; but one whose origin is 0,0,0, as from a file that gives "
-            "none, is centred. Each ray is sampled once in each plane of voxels, with linear "
+    .help = "The input's values are in 1/mm. It has its own spacing and direction, in mm if it has "
+            "no unit, "
+            "and is centred as the volume of a reconstruction is. Each ray is sampled once in each "
+            "plane of voxels, with linear "
             "interpolation (Joseph's method), in single precision. Voxels that are not finite "
             "count as 0.",
     .example = "views=16",

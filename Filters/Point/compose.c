@@ -17,6 +17,19 @@ typedef struct state {
     int count, inputs;
 } state;
 
+static bool is_signed(vp_type type)
+{
+    return vp_type_name(type)[0] != 'u';
+}
+
+/* Whether `type` has every value of `other`. */
+static bool holds(vp_type type, vp_type other)
+{
+    return type == other ||
+           (vp_type_size(type) > vp_type_size(other) && (type >= VP_F16 || other < VP_F16) &&
+            (is_signed(type) || !is_signed(other)));
+}
+
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     state *own = vp_filter_state(filter);
@@ -25,6 +38,11 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
             return vp_fail(VP_ERR_ARGUMENT, "the result would have over %d components",
                            VP_MAX_COMPONENTS);
         own->count += in->components;
+        if (!vp_filter_cast_type(filter) && !holds(outline->info->type, in->type))
+            vp_warn(
+                filter,
+                "an image of %s is cast to the first one's %s, which can lose values; give type=",
+                vp_type_name(in->type), vp_type_name(outline->info->type));
     }
     outline->info->components = own->count;
     vp_component_source *next = own->sources = calloc((size_t)own->count + 1, sizeof *next);
@@ -87,7 +105,8 @@ const vp_filter_class vp_compose_class = {
     .summary = "Stacks the components of the input and further images",
     .example = "with=@b",
     .help = "Each may have any number of components. The result has the input's type, or `type`, "
-            "and an image of another type is cast to that. Otherwise values are only moved, NaNs "
+            "and an image of another type is cast to that; without `type`, with a warning if that "
+            "could lose values. Otherwise values are only moved, NaNs "
             "and infinities too.",
     .itk_name = "Compose",
     .parameters = parameters,

@@ -98,22 +98,27 @@ END_TEST
 
 static const struct {
     const char *text, *warning;
-} sigmas[] = {
+} slips[] = {
     {"constant 40 spacing=10mm ! gaussian 2",
      "under 0.3 pixel on every axis, as the spacing is 10,10,10mm"},
     {"constant 40 spacing=0.1 ! gaussian 2", "over a quarter"},
     {"constant 40 spacing=1um ! median 0.4um", "rounds to 0 pixels"},
     {"constant 40 spacing=10mm ! gaussian 2mm", NULL},
     {"constant 40 spacing=1,1,10 ! gaussian 2", NULL},
+    {"constant 4 name=f ! threshold lower=1 ! compose with=@f",
+     "of f32 is cast to the first one's u8"},
+    {"constant 4 type=i8 name=i ! cast type=u16 ! compose with=@i", "of i8 is cast"},
+    {"constant 4 name=f ! threshold lower=1 ! compose with=@f type=u8", NULL},
+    {"constant 4 type=u16 name=u ! cast type=f32 ! compose with=@u", NULL},
 };
 
-START_TEST(a_length_in_the_wrong_unit_gets_a_warning)
+START_TEST(a_likely_slip_gets_a_warning)
 {
     char warning[WARNINGS_BYTES] = "";
     vp_pipeline_on_warning(pipeline, add_warning, warning);
-    assert_ok(vp_update_info(vp_parse(pipeline, sigmas[_i].text), NULL));
-    if (sigmas[_i].warning)
-        assert_contains(warning, sigmas[_i].warning);
+    assert_ok(vp_update_info(vp_parse(pipeline, slips[_i].text), NULL));
+    if (slips[_i].warning)
+        assert_contains(warning, slips[_i].warning);
     else
         ck_assert_str_eq(warning, "");
 }
@@ -171,7 +176,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failed_update_hands_out_no_earlier_result);
     tcase_add_test(tests, a_cycle_is_refused);
     tcase_add_loop_test(tests, grids_must_agree_to_a_thousandth_of_a_pixel, 0, ROWS(grids));
-    tcase_add_loop_test(tests, a_length_in_the_wrong_unit_gets_a_warning, 0, ROWS(sigmas));
+    tcase_add_loop_test(tests, a_likely_slip_gets_a_warning, 0, ROWS(slips));
     tcase_add_test(tests, a_default_time_step_is_stable);
     tcase_add_test(tests, the_memory_limit_is_an_error_and_not_the_end);
     tcase_add_loop_test(tests, a_bad_variable_is_named_unless_it_is_overridden, 0, 2);

@@ -101,25 +101,16 @@ START_TEST(a_smooth_blob_gives_its_line_integrals)
 }
 END_TEST
 
-static int warnings;
-
-static void count_warning(void *user, const char *message)
-{
-    (void)user;
-    warnings += strstr(message, "place=centered") != NULL;
-}
-
 static const struct {
     double origin[3]; /* in um */
     const char *settings;
     double column[2], row; /* where the bead is seen, at 0 and at 90 degrees */
-    int warnings;
 } places[] = {
     {{0, 0, 0}, "", {22, 19}, 21},
     {{0, 0, 0}, "place=own", {26, 23}, 23},
-    {{-1000, -2500, -1000}, "", {24, 18}, 21},
-    {{4000, 0, -1000}, "", {34, 23}, 21, 1},
-    {{4000, 0, -1000}, "place=centered", {22, 19}, 21},
+    {{-1000, -2500, -1000}, "place=own", {24, 18}, 21},
+    {{4000, 0, -1000}, "place=own", {34, 23}, 21},
+    {{4000, 0, -1000}, "", {22, 19}, 21},
 };
 
 START_TEST(a_bead_is_seen_in_its_place)
@@ -135,14 +126,11 @@ START_TEST(a_bead_is_seen_in_its_place)
     assert_ok(vp_image_set_pixel(bead, 6, 3, 3, 0, 0, 8));
     assert_ok(vp_set_image(source, bead));
     vp_image_release(bead);
-    warnings = 0;
-    vp_pipeline_on_warning(pipeline, count_warning, NULL);
     vp_image *stack =
         result_of(parse("@in ! forward_project views=2 detector=41,41 %s", places[_i].settings));
     for (int view = 0; view < 2; view++)
         ck_assert_double_eq_tol(
             pixel(stack, (int64_t)places[_i].column[view], (int64_t)places[_i].row, view), 4, 1e-5);
-    ck_assert_int_eq(warnings, places[_i].warnings);
 }
 END_TEST
 

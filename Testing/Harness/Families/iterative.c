@@ -12,7 +12,7 @@ void prepare_iterative(scene *stage);
 
 static const variant scans[] = {
     {"views=5 detector=12,7 pixel=1,1"},
-    {"views=3 detector=9,1 pixel=1.3,1 arc=-100 center=3.25 place=centered"},
+    {"views=3 detector=9,1 pixel=1.3,1 arc=-100 center=3.25"},
     {"views=3 detector=14,18 pixel=0.9,0.43 center_row=6.2 place=own " ANGLES},
     {"views=5 detector=10,6 place=centered " VECTORS, SMALL_ONLY},
     {"views=7 detector=11,5 pixel=2,3.1 place=centered " CONE, SMALL_ONLY},

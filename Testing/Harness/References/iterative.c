@@ -184,9 +184,7 @@ static void centre(vp_info *volume)
 void expect_forward_project(const scene *stage, expectation *result)
 {
     vp_info volume = stage->grid;
-    if (setting_is(stage, "place", "centered") ||
-        (!setting_is(stage, "place", "own") && !stage->recipe.skewed))
-        centre(&volume);
+    if (!setting_is(stage, "place", "own")) centre(&volume);
     const wide peak = peak_of(result->values, result->count);
     wide *input = reshape(result,
                           (double[]){setting_number(stage, "detector", 0, NAN),
