@@ -118,18 +118,18 @@ static void take_metadata(const vp_nifti_header *header, vp_metadata *metadata)
     vp_metadata_add(metadata, "intent_name", "%s", header->intent_name);
 }
 
-/* The pixels of "a.hdr" are in "a.img" or "a.img.gz"; one that is named like the header comes
- * first. The caller frees the path. */
+/* The pixels of "a.hdr" are in "a.img" or "a.img.gz"; the one that has the header's letter case and
+ * compression comes first. The caller frees the path. */
 static char *find_pixels(const char *path)
 {
     static const char *const endings[] = {".img", ".IMG", ".img.gz", ".IMG.GZ"};
     const char *name = vp_path_name(path);
     bool zipped = vp_path_ends_with(name, ".gz");
     const char *dot = memrchr(name, '.', strlen(name) - (zipped ? 3 : 0));
-    size_t old_bytes = dot ? strlen(dot) : 0, first = zipped ? 2 : 0;
+    bool capitals = dot && strncmp(dot, ".HDR", 4) == 0;
+    size_t old_bytes = dot ? strlen(dot) : 0, first = (zipped ? 2 : 0) + (capitals ? 1 : 0);
     for (size_t i = 0; i < VP_COUNT(endings); i++) {
-        char *found =
-            vp_path_with_ending(path, old_bytes, endings[(first + i) % VP_COUNT(endings)]);
+        char *found = vp_path_with_ending(path, old_bytes, endings[first ^ i]);
         if (!found || access(found, F_OK) == 0) return found;
         free(found);
     }

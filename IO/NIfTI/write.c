@@ -5,10 +5,13 @@
 #include "IO/space.h"
 
 #include <float.h>
+#include <string.h>
 
+/* Other programs look for the pixels only in the letter case of the header's extension. */
 const char *vp_nifti_data_extension(const vp_write_plan *plan)
 {
-    return vp_path_ends_with(plan->path, ".hdr") ? ".img" : NULL;
+    if (!vp_path_ends_with(plan->path, ".hdr")) return NULL;
+    return strcmp(strrchr(plan->path, '.'), ".HDR") == 0 ? ".IMG" : ".img";
 }
 
 vp_status vp_nifti_check(const vp_filter *filter, const vp_write_plan *plan)

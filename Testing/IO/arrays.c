@@ -13,6 +13,7 @@ static const struct {
     {"a.nii"},
     {"a.nii.gz", .checked = true},
     {"a.hdr", NULL, "a.img"},
+    {"A.HDR", NULL, "A.IMG"},
     {"a.nrrd"},
     {"a.nrrd", "deflate", .checked = true},
     {"LIST \u00e9.nhdr", NULL, "LIST \u00e9.raw"},

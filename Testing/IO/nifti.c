@@ -246,7 +246,10 @@ START_TEST(reads_the_named_file_and_not_its_twin)
     ck_assert(rename(make_nifti(&(nifti_spec){VOLUME, UPRIGHT, .packing = GZIP}, &info, "xyz"),
                      "b.nii.gz") == 0);
     ck_assert(rename(make_nifti(&(nifti_spec){VOLUME, UPRIGHT}, &info, "zyx"), "b.nii") == 0);
-    vp_image *image = read_image("b.nii.gz", NULL);
+    make_nifti(&(nifti_spec){VOLUME, UPRIGHT, .pair = true}, &info, "xyz");
+    ck_assert(rename("a.hdr", "a.HDR") == 0 && rename("a.img", "a.IMG") == 0);
+    make_nifti(&(nifti_spec){VOLUME, UPRIGHT, .pair = true}, &info, "zyx");
+    vp_image *image = read_image(_i ? "a.HDR" : "b.nii.gz", NULL);
     assert_patterned(image, &info);
     vp_image_release(image);
 }
@@ -258,5 +261,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, finds_the_geometry, 0, ROWS(geometries));
     tcase_add_loop_test(tests, scales_values_and_turns_displacements_to_lps, 0, ROWS(scalings));
     tcase_add_loop_test(tests, refuses_a_bad_header, 0, ROWS(refusals));
-    tcase_add_test(tests, reads_the_named_file_and_not_its_twin);
+    tcase_add_loop_test(tests, reads_the_named_file_and_not_its_twin, 0, 2);
 }
