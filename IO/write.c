@@ -391,10 +391,12 @@ const vp_filter_class vp_write_class = {
     VP_FILTER_CLASS,
     .name = "write",
     .summary = "Writes the image to a file or a series, and passes it on",
-    .help = "The formats are TIFF (.tif), PNG (.png), NIfTI (.nii, .nii.gz, .hdr), NRRD (.nrrd, "
-            ".nhdr), MetaImage (.mha, .mhd) and raw (.raw). The files appear only when all are "
-            "complete, so a failure leaves existing ones as they were. `type` converts what is "
-            "written, not what is passed on.",
+    .help = "The formats are TIFF (.tif), OME-TIFF (.ome.tif), PNG (.png), NIfTI (.nii, .nii.gz, "
+            ".hdr), NRRD (.nrrd, .nhdr), MetaImage (.mha, .mhd) and raw (.raw). The files appear "
+            "only when all are complete, so a failure leaves existing ones as they were. `type` "
+            "converts what is written, not what is passed on. It does not rescale: an integer type "
+            "rounds values and clips them to its range without a warning, so type=u8 writes 300 as "
+            "255.",
     .itk_name = "ImageFileWriter",
     .parameters = parameters,
     .output = VP_OUTPUT_INPUT,
