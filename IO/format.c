@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { HEAD_BYTES = 8192 };
 
@@ -68,6 +69,18 @@ bool vp_is_display_density(double pixels_per_inch)
     for (size_t i = 0; i < VP_COUNT(usual); i++)
         if (fabs(pixels_per_inch - usual[i]) < 0.03) return true;
     return false;
+}
+
+bool vp_means_no_unit(const char *name)
+{
+    return !name[0] || strcasecmp(name, "pixel") == 0 || strcasecmp(name, "pixels") == 0;
+}
+
+void vp_drop_unknown_unit(vp_warnings *warned, const vp_file *file, const char *name, vp_info *info)
+{
+    info->unit = VP_UNIT_NONE;
+    vp_warn_once(warned, "\"%s\": the unit \"%.80s\" is not known, so the spacing has none",
+                 file->path, name);
 }
 
 void vp_note_density(vp_metadata *metadata, const double density[2], vp_unit unit)

@@ -51,7 +51,7 @@ typedef struct vp_format {
      * even on failure, goes to `free_reader`. It outlives the descriptor. */
     vp_status (*inspect)(vp_inspection *found, const vp_file *file, void **reader);
     /* Fills `pixels`, which may be any region, from the same file opened again. `job` may be NULL;
-     * see support.h. */
+     * see workers.h. */
     vp_status (*read)(void *reader, const vp_file *file, vp_job *job, const vp_view *pixels);
     /* Optional: frees the decoders that `read` keeps in order to go on from where it was. */
     void (*rest)(void *reader);
@@ -95,6 +95,11 @@ const vp_format *vp_format_of_extension(const char *path);
 
 /* Whether a density is one that programs put in for screens and printers, and so no calibration. */
 bool vp_is_display_density(double pixels_per_inch);
+/* Whether a header's unit of length, which is not a known one, just says that there is none. */
+bool vp_means_no_unit(const char *name);
+/* For any other: leaves the image without a unit, and warns. */
+void vp_drop_unknown_unit(vp_warnings *warned, const vp_file *file, const char *name,
+                          vp_info *info);
 /* Adds "resolution" to the metadata, for pixels an inch or a centimetre along x and y. */
 void vp_note_density(vp_metadata *metadata, const double density[2], vp_unit unit);
 

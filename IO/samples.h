@@ -4,6 +4,11 @@
 
 #include <voxpipe/filter.h>
 
+static inline bool vp_is_signed_integer(vp_type type)
+{
+    return type == VP_I8 || type == VP_I16 || type == VP_I32 || type == VP_I64;
+}
+
 void vp_samples_swap(void *samples, size_t sample_bytes, size_t count);
 
 /* Copies `count` items of `bytes` each, between places that are the given steps apart. */

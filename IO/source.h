@@ -13,6 +13,11 @@ typedef struct vp_source {
     bool is_inaccessible; /* in a series: it has no format because its content could not be seen */
 } vp_source;
 
+static inline const char *vp_source_path(const vp_source *source)
+{
+    return vp_inputs_path(source->inputs, source->input);
+}
+
 /* Adds the file to the inspection's inputs, and finds its format: raw if the filter's parameters
  * say so, else by its content. */
 vp_status vp_source_open(vp_source *source, const vp_inspection *found, const char *path);

@@ -213,8 +213,8 @@ static int sweep_stage(int nest, const char *name, void *user)
 
 void vp_recover_and_sweep(int folder)
 {
-    int nest = openat(folder, vp_own_nest().text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (nest < 0) return;
+    int nest = -1;
+    if (vp_folder_open_within(folder, vp_own_nest().text, &nest) != 0) return;
     vp_folder_visit(nest, sweep_stage, &folder);
     close(nest);
     unlinkat(folder, vp_own_nest().text, AT_REMOVEDIR);

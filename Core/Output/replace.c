@@ -82,8 +82,8 @@ vp_status vp_replacement_inspect(const char *target, struct stat *old)
     vp_status status = check_folder(target);
     if (status != VP_OK) return status;
     if (stat(target, old) != 0) return errno == ENOENT ? VP_OK : vp_fail_system(errno);
-    if (S_ISDIR(old->st_mode)) return vp_fail(VP_ERR_IO, "it is a folder, not a file");
-    if (!S_ISREG(old->st_mode)) return vp_fail(VP_ERR_IO, "it is not a regular file");
+    status = vp_file_check_kind(old);
+    if (status != VP_OK) return status;
     /* A rename would get round the protection that the file's owner has chosen. */
     if (faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) != 0) return vp_fail_system(errno);
     return VP_OK;

@@ -6,9 +6,8 @@
 #include "IO/cursors.h"
 #include "IO/workers.h"
 
-#include <stdlib.h>
-
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* A jump of FORK_BYTES costs more than the copy of a decoder. Marks are copies that stay put, left
  * at even distances by the first long jump past them; they bound the cost of going backwards. */

@@ -4,6 +4,7 @@
 #include "Core/geometry.h"
 #include "Core/text.h"
 #include "IO/DICOM/dicom.h"
+#include "IO/samples.h"
 #include "IO/space.h"
 
 #include <stdio.h>
@@ -67,7 +68,7 @@ static vp_type choose_type(const vp_dicom_frame *frames, size_t count)
                  frame->intercept == floor(frame->intercept);
         fits_float &= vp_type_fits_float(type);
         double range = ldexp(1, frame->file->bits_stored);
-        double low = type == VP_I8 || type == VP_I16 || type == VP_I32 ? -range / 2 : 0;
+        double low = vp_is_signed_integer(type) ? -range / 2 : 0;
         for (int end = 0; end < 2; end++) {
             double value = frame->slope * (low + end * (range - 1)) + frame->intercept;
             least = fmin(least, value);

@@ -124,8 +124,7 @@ static void keep_stored_bits(const vp_dicom_file *file, void *samples, size_t co
 {
     if (file->bits_stored == file->bits_allocated) return;
     uint32_t mask = (UINT32_C(1) << file->bits_stored) - 1;
-    bool is_signed = file->type == VP_I8 || file->type == VP_I16 || file->type == VP_I32;
-    uint32_t sign = is_signed ? mask / 2 + 1 : 0;
+    uint32_t sign = vp_is_signed_integer(file->type) ? mask / 2 + 1 : 0;
     int shift = file->shift, bits = file->bits_allocated;
     uint8_t *bytes = samples;
     uint16_t *shorts = samples;

@@ -234,10 +234,9 @@ static vp_status take_geometry(const vp_field *fields, int axes, vp_info *info)
 /* MetaIO writes "?" for no unit. */
 static void take_unit(const char *name, vp_inspection *found, const vp_file *file)
 {
-    if (!name || !name[0] || strcmp(name, "?") == 0 || vp_unit_from_name(name, &found->info.unit))
-        return;
-    vp_warn_once(found->warned, "\"%s\": the unit \"%.80s\" is not known, so the spacing has none",
-                 file->path, name);
+    if (!name || vp_means_no_unit(name) || strcmp(name, "?") == 0) return;
+    if (!vp_unit_from_name(name, &found->info.unit))
+        vp_drop_unknown_unit(found->warned, file, name, &found->info);
 }
 
 static vp_status inspect(vp_inspection *found, const vp_file *file, void **reader)

@@ -6,9 +6,8 @@
 #include "IO/Meta/header.h"
 #include "IO/space.h"
 
-#include <stdlib.h>
-
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *vp_meta_data_extension(const vp_write_plan *plan)
 {

@@ -205,9 +205,7 @@ static vp_status assign_roles(const vp_nrrd_header *header, description *self, v
 static double length_factor(const char *name, vp_info *info, const char **unknown)
 {
     vp_unit unit = VP_UNIT_NONE;
-    if (!vp_unit_from_name(name, &unit) && name[0] && !vp_same_words(name, "pixel") &&
-        !vp_same_words(name, "pixels"))
-        *unknown = name;
+    if (!vp_unit_from_name(name, &unit) && !vp_means_no_unit(name)) *unknown = name;
     if (info->unit == VP_UNIT_NONE) info->unit = unit;
     return vp_unit_factor(unit, info->unit);
 }
@@ -282,9 +280,6 @@ vp_status vp_nrrd_take_axes(const vp_nrrd_header *header, const vp_file *file, v
         vp_warn_once(found->warned,
                      "\"%s\": the unit of time \"%s\" is not known, so it is taken for seconds",
                      file->path, unknown_time);
-    if (!unknown) return VP_OK;
-    found->info.unit = VP_UNIT_NONE;
-    vp_warn_once(found->warned, "\"%s\": the unit \"%s\" is not known, so the spacing has none",
-                 file->path, unknown);
+    if (unknown) vp_drop_unknown_unit(found->warned, file, unknown, &found->info);
     return VP_OK;
 }

@@ -5,9 +5,8 @@
 #include "IO/NRRD/header.h"
 #include "IO/space.h"
 
-#include <stdlib.h>
-
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *vp_nrrd_data_extension(const vp_write_plan *plan)
 {

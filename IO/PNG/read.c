@@ -183,7 +183,7 @@ static vp_status start_decoder(png_reader *self, const vp_file *file, int slot)
     /* libpng fills rows of the length that it has just read, whatever we made room for. */
     if (status == VP_OK && (found.size[0] != self->info.size[0] || found.type != self->info.type ||
                             found.components != self->info.components))
-        return vp_fail(VP_ERR_IO, "the file changed during the update");
+        return vp_fail_changed();
     return status;
 }
 

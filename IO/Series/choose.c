@@ -10,14 +10,9 @@
 
 #define DIGITS "0123456789"
 
-static const char *path_of(const vp_source *file)
-{
-    return vp_inputs_path(file->inputs, file->input);
-}
-
 static const char *name_of(const vp_source *file)
 {
-    return vp_path_name(path_of(file));
+    return vp_path_name(vp_source_path(file));
 }
 
 static int by_stem(const void *a, const void *b)

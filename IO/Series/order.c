@@ -9,11 +9,6 @@
 
 #define DIGITS "0123456789"
 
-static const char *path_of(const vp_source *file)
-{
-    return vp_inputs_path(file->inputs, file->input);
-}
-
 /* ---- Counters ---- */
 
 /* Finds the runs of digits in which two names of one stem differ. Gives how many, and the last
@@ -38,7 +33,7 @@ static void warn_of_gaps(const vp_inspection *found, const vp_source *files, siz
     size_t first = 0, breaks = 0;
     const char *kind = NULL;
     for (size_t i = 1; i < count; i++) {
-        const char *before = path_of(&files[i - 1]), *after = path_of(&files[i]);
+        const char *before = vp_source_path(&files[i - 1]), *after = vp_source_path(&files[i]);
         double numbers[2] = {0};
         int differing = differing_numbers(before, after, numbers);
         if ((differing == 1 && numbers[1] == numbers[0] + 1) || breaks++ > 0) continue;
@@ -50,7 +45,7 @@ static void warn_of_gaps(const vp_inspection *found, const vp_source *files, siz
     if (breaks)
         vp_warn_once(found->warned,
                      "%s between \"%s\" and \"%s\"%s; the files are stacked as they come", kind,
-                     path_of(&files[first - 1]), path_of(&files[first]),
+                     vp_source_path(&files[first - 1]), vp_source_path(&files[first]),
                      breaks > 1 ? ", and the count breaks again later" : "");
 }
 
@@ -68,9 +63,9 @@ typedef struct slice {
 static bool find_changing_number(slice *slices, size_t count)
 {
     size_t changing = SIZE_MAX;
-    const char *first = path_of(&slices[0].file);
+    const char *first = vp_source_path(&slices[0].file);
     for (size_t i = 1; i < count; i++) {
-        for (const char *a = first, *b = path_of(&slices[i].file); *a;) {
+        for (const char *a = first, *b = vp_source_path(&slices[i].file); *a;) {
             size_t in_a = vp_number_length(a), in_b = vp_number_length(b);
             if (in_a != in_b || strncmp(a, b, in_a) != 0) {
                 if (changing != SIZE_MAX && changing != (size_t)(a - first)) return false;
@@ -80,7 +75,8 @@ static bool find_changing_number(slice *slices, size_t count)
         }
     }
     if (changing == SIZE_MAX) return false;
-    for (size_t i = 0; i < count; i++) slices[i].number = path_of(&slices[i].file) + changing;
+    for (size_t i = 0; i < count; i++)
+        slices[i].number = vp_source_path(&slices[i].file) + changing;
     return true;
 }
 
@@ -90,7 +86,8 @@ static bool has_signs(const slice *slices, size_t count)
     size_t dashes = 0;
     for (size_t i = 0; i < count; i++) dashes += slices[i].number[0] == '-';
     if (dashes < count) return dashes > 0;
-    return slices[0].number == path_of(&slices[0].file) || strchr("/_=-", slices[0].number[-1]);
+    return slices[0].number == vp_source_path(&slices[0].file) ||
+           strchr("/_=-", slices[0].number[-1]);
 }
 
 /* Gives whether the number ends in a zero that a decimal would not need. strtod() would follow the
@@ -133,7 +130,7 @@ static void warn_of_steps(const vp_inspection *found, const slice *slices, size_
         if (!kind) continue;
         vp_warn_once(found->warned,
                      "%s between \"%s\" and \"%s\"; the files are stacked by value, as %g and %g",
-                     kind, path_of(&a->file), path_of(&b->file), a->value, b->value);
+                     kind, vp_source_path(&a->file), vp_source_path(&b->file), a->value, b->value);
         return;
     }
 }
@@ -174,8 +171,8 @@ vp_status vp_series_order(const vp_inspection *found, vp_source *files, size_t c
 {
     vp_status status = VP_OK;
     for (size_t begin = 0, end = 1; end <= count && status == VP_OK; end++) {
-        if (end < count &&
-            vp_compare_without_numbers(path_of(&files[begin]), path_of(&files[end])) == 0)
+        if (end < count && vp_compare_without_numbers(vp_source_path(&files[begin]),
+                                                      vp_source_path(&files[end])) == 0)
             continue;
         if (end - begin > 1) status = order_alike(found, files + begin, end - begin);
         begin = end;

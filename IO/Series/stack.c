@@ -22,11 +22,6 @@ typedef struct stack {
 /* A file's decoders are kept for its next band of rows, unless too many would be. */
 enum { MOST_AWAKE = 64 };
 
-static const char *path_of(const vp_source *file)
-{
-    return vp_inputs_path(file->inputs, file->input);
-}
-
 /* ---- Reading ---- */
 
 typedef struct reading {
@@ -48,7 +43,7 @@ static vp_status read_file(void *user, size_t item, int worker)
     part.region.size[axis] = 1;
     vp_status status = vp_source_read(file, run->job, &part);
     if (run->rests) vp_source_rest(file);
-    return vp_blame_file(status, "its slice", path_of(file));
+    return vp_blame_file(status, "its slice", vp_source_path(file));
 }
 
 static void rest_outside(stack *self, size_t begin, size_t end)
@@ -142,7 +137,7 @@ static void follow_origins(vp_inspection *found, const stack *self, const double
             vp_warn_once(
                 found->warned,
                 "the slices' origins are not evenly spaced at \"%s\", so only the first counts",
-                path_of(&self->files[file]));
+                vp_source_path(&self->files[file]));
             return;
         }
     }
@@ -166,7 +161,7 @@ static bool follow_times(vp_inspection *found, const stack *self, const double (
         if (fabs(origins[file][3] - origins[0][3] - (double)file * step) < 0.05 * step) continue;
         vp_warn_once(found->warned,
                      "the times are not evenly spaced at \"%s\"; the mean step is used",
-                     path_of(&self->files[file]));
+                     vp_source_path(&self->files[file]));
         break;
     }
     return true;
@@ -180,16 +175,18 @@ static vp_status fail_other_set(void)
 
 static vp_status inspect_later_files(stack *self, vp_inspection *found, double (*origins)[4])
 {
-    const char *odd = NULL, *turned = NULL, *first_path = path_of(&self->files[0]);
+    const char *odd = NULL, *turned = NULL, *first_path = vp_source_path(&self->files[0]);
     for (size_t i = 1; i < self->count; i++) {
         if (vp_pipeline_cancelled(found->inputs->pipeline)) return vp_fail_cancelled();
         vp_inspection own = {found->filter, found->warned, found->inputs};
         vp_status status = vp_source_inspect(&self->files[i], &own);
         if (status == VP_OK && own.is_spread) return fail_other_set();
         if (status == VP_OK) status = check_match(&found->info, &own.info, first_path);
-        if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[i]));
-        if (!odd && !same_spacing(&found->info, &own.info)) odd = path_of(&self->files[i]);
-        if (!turned && !same_direction(&found->info, &own.info)) turned = path_of(&self->files[i]);
+        if (status != VP_OK)
+            return vp_blame_file(status, "its slice", vp_source_path(&self->files[i]));
+        if (!odd && !same_spacing(&found->info, &own.info)) odd = vp_source_path(&self->files[i]);
+        if (!turned && !same_direction(&found->info, &own.info))
+            turned = vp_source_path(&self->files[i]);
         for (int axis = 0; axis < 3; axis++)
             origins[i][axis] =
                 own.info.origin[axis] * vp_unit_factor(own.info.unit, found->info.unit);
@@ -218,7 +215,7 @@ static vp_status inspect_stack(stack *self, vp_inspection *found)
     vp_metadata_add(found->metadata, "format", "%s", self->files[0].format->name);
     vp_metadata_add(found->metadata, "files", "%zu", self->count);
     vp_status status = vp_source_inspect(&self->files[0], found);
-    if (status != VP_OK) return vp_blame_file(status, "its slice", path_of(&self->files[0]));
+    if (status != VP_OK) return vp_blame_file(status, "its slice", vp_source_path(&self->files[0]));
     double(*origins)[4] = calloc(self->count, sizeof *origins);
     if (!origins) return vp_fail_memory();
     memcpy(origins[0], info->origin, sizeof *origins);
@@ -252,9 +249,10 @@ static vp_status merge_set(const vp_inspection *found, const vp_source *files, s
     vp_status status = vp_source_inspect(&first, &quiet);
     vp_source_free(&first);
     if (status != VP_OK || !quiet.is_spread)
-        return vp_blame_file(status, "its slice", path_of(files));
+        return vp_blame_file(status, "its slice", vp_source_path(files));
     for (size_t i = 1; i < *count; i++)
-        if (!is_input_from(found->inputs, known, path_of(&files[i]))) return fail_other_set();
+        if (!is_input_from(found->inputs, known, vp_source_path(&files[i])))
+            return fail_other_set();
     *count = 1;
     return VP_OK;
 }
@@ -293,9 +291,10 @@ vp_status vp_series_inspect(const vp_listing *listing, vp_inspection *found, vp_
     }
     if (status == VP_OK) {
         vp_metadata_add(found->metadata, "format", "%s", whole->format->name);
-        status = self->count > 1
-                     ? vp_dicom_inspect_files(found, self->files, self->count, &whole->reader)
-                     : vp_blame_file(vp_source_inspect(whole, found), "its file", path_of(whole));
+        status =
+            self->count > 1
+                ? vp_dicom_inspect_files(found, self->files, self->count, &whole->reader)
+                : vp_blame_file(vp_source_inspect(whole, found), "its file", vp_source_path(whole));
     }
     free_stack(self);
     return status;

@@ -3,9 +3,6 @@
 #include "IO/TIFF/header.h"
 #include "IO/space.h"
 
-#include <string.h>
-#include <strings.h>
-
 void vp_tiff_apply_resolution(vp_tiff_header *header)
 {
     const double *density = header->resolution.density;
@@ -19,11 +16,6 @@ void vp_tiff_apply_resolution(vp_tiff_header *header)
     header->info.unit = VP_UNIT_MM;
 }
 
-static bool means_no_unit(const char *name)
-{
-    return !name[0] || strcasecmp(name, "pixel") == 0 || strcasecmp(name, "pixels") == 0;
-}
-
 void vp_tiff_apply_lengths(vp_warnings *warned, const vp_file *file, const double lengths[3],
                            const char *const units[3], vp_info *info)
 {
@@ -31,15 +23,12 @@ void vp_tiff_apply_lengths(vp_warnings *warned, const vp_file *file, const doubl
     for (int axis = 0; axis < 3; axis++) {
         if (!isnormal(lengths[axis]) || lengths[axis] < 0) continue;
         vp_unit unit = VP_UNIT_NONE;
-        if (!vp_unit_from_name(units[axis], &unit) && !means_no_unit(units[axis]))
+        if (!vp_unit_from_name(units[axis], &unit) && !vp_means_no_unit(units[axis]))
             unknown = units[axis];
         if (info->unit == VP_UNIT_NONE) info->unit = unit;
         info->spacing[axis] = lengths[axis] * vp_unit_factor(unit, info->unit);
     }
-    if (!unknown) return;
-    info->unit = VP_UNIT_NONE;
-    vp_warn_once(warned, "\"%s\": the unit \"%s\" is not known, so the spacing has none",
-                 file->path, unknown);
+    if (unknown) vp_drop_unknown_unit(warned, file, unknown, info);
 }
 
 void vp_tiff_apply_time_step(vp_warnings *warned, const vp_file *file, double step,

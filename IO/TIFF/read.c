@@ -3,6 +3,7 @@
 #include "Core/error.h"
 #include "IO/TIFF/header.h"
 #include "IO/inflate.h"
+#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <stdlib.h>
@@ -235,8 +236,7 @@ static vp_status read_band(const reading *run, worker *self, const band *rows)
     const vp_tiff_page *page = rows->page;
     bool as_displayed = !run->header->keeps_values;
     bool colours = as_displayed && page->photometric == PHOTOMETRIC_PALETTE;
-    bool is_unsigned =
-        page->type == VP_U8 || page->type == VP_U16 || page->type == VP_U32 || page->type == VP_U64;
+    bool is_unsigned = page->type < VP_F16 && !vp_is_signed_integer(page->type);
 
     vp_status status = turn_to_file(run, self, page->input);
     if (status == VP_OK && (colours || page->storage != VP_TIFF_CONTIGUOUS))

@@ -1,7 +1,7 @@
 /* Turning the rows of a TIFF strip or tile into pixels. */
+#include "IO/samples.h"
 #include "Core/error.h"
 #include "IO/TIFF/page.h"
-#include "IO/format.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,12 +98,6 @@ bool vp_tiff_is_copy(const vp_tiff_conversion *conversion)
            samples * conversion->sample_bytes == conversion->pixel_bytes;
 }
 
-static inline void spread(const unsigned char *from, size_t bytes, size_t count, unsigned char *to,
-                          size_t step_bytes)
-{
-    for (size_t i = 0; i < count; i++) memcpy(to + i * step_bytes, from + i * bytes, bytes);
-}
-
 static uint64_t sample_at(const unsigned char *row, size_t index, size_t bits)
 {
     if (bits % 8 == 0) return load(row + index * (bits / 8), bits / 8);
@@ -149,8 +143,7 @@ static void unpack(const vp_tiff_conversion *conversion, const unsigned char *ro
     const vp_tiff_page *page = conversion->page;
     size_t samples = (size_t)vp_tiff_chunk_samples(page), bytes = conversion->sample_bytes;
     uint64_t white = UINT64_MAX >> (64 - page->bits);
-    bool is_signed = page->type == VP_I8 || page->type == VP_I16 || page->type == VP_I32;
-    uint64_t sign = is_signed ? white / 2 + 1 : 0;
+    uint64_t sign = vp_is_signed_integer(page->type) ? white / 2 + 1 : 0;
     for (size_t x = first; x < first + count; x++, out += conversion->pixel_bytes) {
         for (size_t sample = 0; sample < samples; sample++) {
             uint64_t value = sample_at(row, x * samples + sample, page->bits);
@@ -165,19 +158,11 @@ void vp_tiff_convert_row(const vp_tiff_conversion *conversion, const unsigned ch
                          size_t first, size_t count, unsigned char *out)
 {
     size_t bytes = (size_t)vp_tiff_chunk_samples(conversion->page) * conversion->sample_bytes;
-    size_t step_bytes = conversion->pixel_bytes;
     if (conversion->palette[0])
         look_up_colours(conversion, row, first, count, out);
     else if (!keeps_samples(conversion))
         unpack(conversion, row, first, count, out);
-    else if (bytes == step_bytes)
-        memcpy(out, row + first * bytes, count * bytes);
-    else if (bytes == 1)
-        spread(row + first, 1, count, out, step_bytes);
-    else if (bytes == 2)
-        spread(row + first * 2, 2, count, out, step_bytes);
-    else if (bytes == 4)
-        spread(row + first * 4, 4, count, out, step_bytes);
     else
-        spread(row + first * bytes, bytes, count, out, step_bytes);
+        vp_samples_copy(out, (ptrdiff_t)conversion->pixel_bytes, row + first * bytes,
+                        (ptrdiff_t)bytes, bytes, count);
 }

@@ -5,11 +5,11 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "IO/TIFF/writer.h"
+#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 enum { STRIP_BYTES = 1 << 18, STRIPS_PER_WORKER = 8, DIRECTORY_BYTES = 512 };
@@ -125,8 +125,7 @@ vp_status vp_tiff_check(const vp_filter *filter, const vp_write_plan *plan)
 static int sample_format(vp_type type)
 {
     if (type >= VP_F16) return SAMPLEFORMAT_IEEEFP;
-    bool is_signed = type == VP_I8 || type == VP_I16 || type == VP_I32 || type == VP_I64;
-    return is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+    return vp_is_signed_integer(type) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
 static bool set_resolution(TIFF *tiff, vp_tiff_resolution resolution)
@@ -198,22 +197,12 @@ vp_status vp_tiff_begin(const vp_write_plan *plan, const vp_file *file, void **w
 
 /* ---- Strips ---- */
 
-static inline void pick(const unsigned char *from, size_t step_bytes, size_t count,
-                        unsigned char *to, size_t bytes)
-{
-    for (size_t i = 0; i < count; i++) memcpy(to + i * bytes, from + i * step_bytes, bytes);
-}
-
 static void gather_row(const tiff_writer *self, const unsigned char *from, unsigned char *to)
 {
-    size_t width = (size_t)self->info->size[0], step_bytes = vp_info_pixel_bytes(self->info);
-    switch (self->channels > 1 ? vp_type_size(self->info->type) : 0) {
-    case 1: pick(from, step_bytes, width, to, 1); break;
-    case 2: pick(from, step_bytes, width, to, 2); break;
-    case 4: pick(from, step_bytes, width, to, 4); break;
-    case 8: pick(from, step_bytes, width, to, 8); break;
-    default: memcpy(to, from, self->row_bytes); break;
-    }
+    size_t pixel_bytes = vp_info_pixel_bytes(self->info);
+    size_t bytes = pixel_bytes / (size_t)self->channels;
+    vp_samples_copy(to, (ptrdiff_t)bytes, from, (ptrdiff_t)pixel_bytes, bytes,
+                    (size_t)self->info->size[0]);
 }
 
 static vp_status prepare_strip(void *user, size_t item, int worker)

@@ -108,6 +108,7 @@ static const struct {
      {{10, 10, 6, 1}, .direction = {0.6, -0.8, 0, 0.8, 0.6, 0, 0, 0, -1}}},
     {META("DistanceUnits = furlong"), {{1, 1, 1, 1}}, "\"furlong\" is not known"},
     {META("DistanceUnits = ?"), {{1, 1, 1, 1}}},
+    {META("DistanceUnits = pixels"), {{1, 1, 1, 1}}},
     {TIMED("milliseconds"), {{1, 1, 1, 0.02}}},
     {TIMED("minute"), {{1, 1, 1, 1200}}},
     {TIMED("beats"), {{1, 1, 1, 20}}, "time \"beats\" is not known"},

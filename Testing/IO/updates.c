@@ -296,12 +296,6 @@ START_TEST(cancelling_leaves_the_old_file)
 }
 END_TEST
 
-static vp_status scan(vp_job *job, const vp_filter *filter, const vp_region *region)
-{
-    (void)job, (void)filter, (void)region;
-    return VP_OK;
-}
-
 /* As a writer, it has its last call after the writers before it, and before those after it. */
 static vp_status meddle(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
 {
@@ -320,7 +314,7 @@ static vp_pipeline *meddled_pipeline(const char *text)
                                             "Cancels or fails",
                                             .output = VP_OUTPUT_INPUT,
                                             .flags = VP_FILTER_WRITER | VP_FILTER_HOST,
-                                            .generate = scan,
+                                            .generate = look_at_input,
                                             .next_pass = meddle};
     assert_ok(vp_context_add_filter(NULL, &meddler));
     vp_pipeline *pipeline = new_pipeline();
