@@ -149,6 +149,8 @@ void vp_gpu_choose_group(const vp_gpu *gpu, int64_t width, int64_t height, int64
 /* limits.c */
 vp_status vp_gpu_read_limits(vp_gpu *gpu);
 bool vp_gpu_group_fits(const vp_gpu *gpu, const vp_entry *entry, const size_t group[3]);
+/* Halves its height, and then its width, until it fits. */
+void vp_gpu_shrink_group(const vp_gpu *gpu, const vp_entry *entry, size_t group[3]);
 /* Drivers answer a launch that is past their limits with a bare code, or by crashing. */
 vp_status vp_gpu_check_group(const vp_gpu *gpu, const vp_entry *entry, const size_t group[3],
                              size_t local_bytes);

@@ -182,8 +182,7 @@ static vp_status enqueue(const vp_gpu_launch *launch, vp_gpu_buffer *check)
     if (status != VP_OK) return status;
     size_t group[3] = {launch->group[0], launch->group[1], launch->group[2] + !launch->group[2]},
            items[3];
-    while (!launch->exact_group && group[0] * group[1] > 1 && !vp_gpu_group_fits(gpu, entry, group))
-        group[group[1] > 1] /= 2;
+    if (!launch->exact_group) vp_gpu_shrink_group(gpu, entry, group);
     status = vp_gpu_check_group(gpu, entry, group, launch->local_bytes);
     if (status != VP_OK) return status;
     for (int i = 0; i < 3; i++)
@@ -209,15 +208,7 @@ static vp_status run_checked(const vp_gpu_launch *launch)
                             sizeof check};
     vp_status status = vp_gpu_check(gpu, "clCreateBuffer", code);
     if (status == VP_OK) status = enqueue(launch, &buffer);
-    if (status == VP_OK) {
-        vp_command command = {VP_COMPUTE, {&buffer}};
-        vp_command_begin(gpu, &command);
-        code = clEnqueueReadBuffer(command.queue, buffer.memory, CL_FALSE, 0, sizeof check, &check,
-                                   VP_EVENTS(command));
-        status = vp_command_end(gpu, &command, "clEnqueueReadBuffer", code);
-        vp_status waited = vp_queue_await(gpu, VP_COMPUTE, command.ticket);
-        if (waited != VP_OK) status = waited;
-    }
+    if (status == VP_OK) status = vp_gpu_read(gpu, &check, &buffer, sizeof check);
     if (buffer.memory) clReleaseMemObject(buffer.memory);
     return status != VP_OK ? status : vp_reach_check_end(launch->task, &check);
 }

@@ -36,6 +36,12 @@ bool vp_gpu_group_fits(const vp_gpu *gpu, const vp_entry *entry, const size_t gr
     return group[0] * group[1] * group[2] <= entry->most_items;
 }
 
+void vp_gpu_shrink_group(const vp_gpu *gpu, const vp_entry *entry, size_t group[3])
+{
+    while (group[0] * group[1] > 1 && !vp_gpu_group_fits(gpu, entry, group))
+        group[group[1] > 1] /= 2;
+}
+
 vp_status vp_gpu_check_bytes(const vp_gpu *gpu, const char *what, uint64_t bytes, uint64_t most)
 {
     if (bytes <= most) return VP_OK;

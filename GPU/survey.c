@@ -121,8 +121,7 @@ static void advise(vp_gpu_survey *survey, cl_uint platforms)
     const char *driver =
         access("/dev/nvidiactl", F_OK) == 0
             ? "NVIDIA's driver is loaded, but OpenCL does not see it: install nvidia-opencl-icd, "
-              "or "
-              "put the line libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd."
+              "or put the line libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd."
             : "To use a GPU, install its OpenCL driver; on Debian or Ubuntu that is "
               "nvidia-opencl-icd, intel-opencl-icd or, for AMD, rocm-opencl-icd or "
               "mesa-opencl-icd.";

@@ -92,8 +92,7 @@ static void choose_items(const vp_job *job, const vp_opencl_launch *launch, cons
     }
     if (!launch->group[0]) {
         vp_gpu_choose_group(gpu, (int64_t)items[0], (int64_t)items[1], 256, group);
-        while (group[0] * group[1] > 1 && !vp_gpu_group_fits(gpu, entry, group))
-            group[group[1] > 1] /= 2;
+        vp_gpu_shrink_group(gpu, entry, group);
     }
     for (int axis = 0; axis < 3; axis++)
         items[axis] = (size_t)vp_round_up((int64_t)items[axis], (int64_t)group[axis]);
@@ -163,7 +162,6 @@ static vp_status run(vp_job *job, vp_gpu *gpu, const vp_opencl_launch *launch,
         pthread_mutex_unlock(&gpu->queues[VP_COMPUTE].lock);
     }
     for (int i = 0; i < kernel->count; i++) vp_unbind(gpu, &bound[i]);
-
     return status;
 }
 

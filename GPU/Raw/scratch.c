@@ -52,7 +52,6 @@ vp_status vp_scratch_new(vp_job *job, size_t bytes, vp_scratch **scratch)
 static vp_status start_move(vp_gpu *gpu, vp_command *command, size_t offset, size_t bytes, void *to,
                             const void *from)
 {
-
     bool is_small = bytes <= VP_SLOT_BYTES;
     vp_status status = is_small ? vp_gpu_prepare_slots(gpu) : VP_OK;
     if (status != VP_OK) return status;

@@ -6,16 +6,12 @@
 
 static vp_parameter number_for(const vp_c_parameter *declared)
 {
-    vp_type type = declared->type.sample;
     vp_parameter parameter = {
         declared->name,        VP_PARAMETER_NUMBER, NULL,    "a parameter of the function",
         VP_PARAMETER_REQUIRED, -INFINITY,           INFINITY};
-    if (type >= VP_F16) return parameter;
-    bool is_signed = type == VP_I8 || type == VP_I16 || type == VP_I32 || type == VP_I64;
-    double values = ldexp(1, 8 * (int)vp_type_size(type) - is_signed);
+    if (declared->type.sample >= VP_F16) return parameter;
     parameter.kind = VP_PARAMETER_INTEGER;
-    parameter.max = fmin(values - 1, 0x1p53 - 1);
-    parameter.min = is_signed ? -fmin(values, 0x1p53 - 1) : 0;
+    vp_element_range(&declared->type, &parameter.min, &parameter.max);
     return parameter;
 }
 

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-vp_status vp_element_check(const vp_c_type *type)
+/* Refuses a type that no image could hold. */
+static vp_status check_element(const vp_c_type *type)
 {
     if (type->form < VP_C_SCALAR)
         return vp_fail(VP_ERR_ARGUMENT,
@@ -32,7 +33,7 @@ static bool holds_struct(const vp_c_type *type, const vp_info *info)
 
 vp_status vp_element_lanes(const vp_c_type *type, const vp_info *info, int *lanes)
 {
-    vp_status status = vp_element_check(type);
+    vp_status status = check_element(type);
     *lanes = type->form == VP_C_SCALAR ? info->components : 1;
     if (status != VP_OK || type->form == VP_C_SCALAR) return status;
     bool fits =
@@ -45,7 +46,17 @@ vp_status vp_element_describe(vp_filter *filter, const vp_c_type *type, int lane
     filter->members = type->form == VP_C_STRUCT && type->sample == VP_U8 ? type->numbers : NULL;
     info->type = type->sample;
     info->components = lanes * type->count;
-    return vp_element_check(type);
+    return check_element(type);
+}
+
+void vp_element_range(const vp_c_type *type, double *least, double *most)
+{
+    const vp_type sample = type->sample;
+    const bool is_signed =
+        sample == VP_I8 || sample == VP_I16 || sample == VP_I32 || sample == VP_I64;
+    const double values = ldexp(1, 8 * (int)vp_type_size(sample) - is_signed);
+    *least = is_signed ? -fmin(values, 0x1p53 - 1) : 0;
+    *most = fmin(values - 1, 0x1p53 - 1);
 }
 
 bool vp_element_is_real(const vp_c_type *type)
@@ -64,7 +75,7 @@ bool vp_element_converts(const vp_c_type *to, const vp_c_type *from)
 vp_status vp_check_combiner(const vp_user_function *function)
 {
     const vp_c_type *result = &function->is->result;
-    vp_status status = vp_element_check(result);
+    vp_status status = check_element(result);
     for (int i = 0; i < 2 && status == VP_OK; i++) {
         const vp_c_type *element = vp_element_of(function, i);
         if (!vp_element_converts(result, element) || element->sample != result->sample ||
@@ -85,8 +96,7 @@ vp_status vp_check_containers(const vp_filter *filter)
             const vp_c_type *type = &parameter->type;
             for (int port = 1; port < filter->input_count; port++) {
                 if (strcmp(filter->inputs[port].parameter->name, parameter->name) != 0) continue;
-                /* It is read in place, so nothing is converted, and a vector of three takes four.
-                 */
+                /* It is read in place: nothing is converted, and a vector of three takes four. */
                 const vp_info *info = vp_filter_input_info(filter, port);
                 if (type->form == VP_C_SCALAR ? type->sample != info->type
                                               : !holds_struct(type, info))

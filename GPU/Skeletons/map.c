@@ -23,7 +23,9 @@ static vp_status inform_range(vp_filter *filter, vp_info *info)
     for (int axis = 0; axis < 4; axis++) info->size[axis] = (int64_t)size[axis];
     double most = index->form == VP_C_SCALAR ? size[0] * size[1] * size[2] * size[3]
                                              : fmax(size[0], fmax(size[1], size[2]));
-    if (most > ldexp(1, 8 * (int)vp_type_size(index->sample) - 1))
+    double least = 0, last = 0;
+    vp_element_range(index, &least, &last);
+    if (most - 1 > last && vp_type_size(index->sample) < 8)
         return vp_fail(VP_ERR_ARGUMENT, "%s is too narrow for an index up to %.0f", index->name,
                        most - 1);
     return VP_OK;
@@ -103,7 +105,7 @@ vp_status vp_map_launch(vp_glue *glue, const vp_feed *feed, const vp_view *out, 
         memcpy(size, (int64_t[]){vp_region_pixels(region), 1, 1, 1}, sizeof size);
     else
         memcpy(size, region->size, sizeof size);
-    /* An index is the offset in an image of bytes. */
+    /* An index is the offset in an image of bytes. Any address but NULL will do for that. */
     vp_view indices = vp_view_packed(glue, &feed->whole, VP_U8, 1);
     vp_walk a = vp_walk_of(&feed->views[0], region), b = vp_walk_of(&feed->views[1], region);
     vp_walk to = vp_walk_of(out, region), index = vp_walk_of(&indices, region);

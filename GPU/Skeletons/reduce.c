@@ -120,7 +120,6 @@ vp_filter *vp_reduce(vp_filter *input, const char *source)
     static const vp_filter_class model = {VP_FILTER_CLASS,
                                           "reduce",
                                           .tolerance = VP_SUM_TOLERANCE,
-
                                           .state_size = sizeof(vp_fold_state),
                                           .inform = inform,
                                           .generate = generate,

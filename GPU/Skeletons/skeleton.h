@@ -58,12 +58,12 @@ vp_filter *vp_skeleton_after(vp_filter *input, const vp_filter_class *model, con
 
 /* ---- elements.c ---- */
 
-/* Refuses a type that no image could hold. */
-vp_status vp_element_check(const vp_c_type *type);
 /* How many elements of that type each pixel gives. */
 vp_status vp_element_lanes(const vp_c_type *type, const vp_info *info, int *lanes);
 /* Makes `info` an image with `lanes` of them in each pixel. */
 vp_status vp_element_describe(vp_filter *filter, const vp_c_type *type, int lanes, vp_info *info);
+/* The values of an integer type, as far as a double holds each of them. */
+void vp_element_range(const vp_c_type *type, double *least, double *most);
 /* Whether any of its numbers is floating-point. */
 bool vp_element_is_real(const vp_c_type *type);
 bool vp_element_converts(const vp_c_type *to, const vp_c_type *from);

@@ -222,7 +222,6 @@ static vp_status run_stage(vp_job *job, const vp_filter *filter)
             VP_ERR_ARGUMENT, "'%s' reads beyond its extent of %d,%d,%d before and %d,%d,%d after",
             vp_function_of(filter, stage)->is->name, state->before[0], state->before[1],
             state->before[2], state->after[0], state->after[1], state->after[2]);
-
     return vp_glue_end(&glue, status);
 }
 

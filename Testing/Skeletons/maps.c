@@ -47,6 +47,15 @@ START_TEST(an_index_is_the_whole_ranges)
 }
 END_TEST
 
+START_TEST(an_unsigned_index_has_all_of_its_values)
+{
+    const char *const text = "int f(uchar i) { return i; }";
+    assert_ok(vp_update_info(vp_map_index(pipeline, 256, 1, 1, text), NULL));
+    ck_assert_int_eq(vp_update_info(vp_map_index(pipeline, 257, 1, 1, text), NULL),
+                     VP_ERR_ARGUMENT);
+}
+END_TEST
+
 #define BODY "typedef struct { uchar tag; /* then padding */ float2 place; short more[3]; } body;\n"
 typedef struct body {
     uint8_t tag;
@@ -112,6 +121,7 @@ void add_tests(TCase *tests)
     use_fixture(tests, "opencl:0");
     tcase_add_loop_test(tests, map_and_zip_take_further_arguments, 0, ROWS(shapes) * WAYS);
     tcase_add_loop_test(tests, an_index_is_the_whole_ranges, 0, 2 * WAYS);
+    tcase_add_test(tests, an_unsigned_index_has_all_of_its_values);
     tcase_add_loop_test(tests, elements_may_be_vectors_and_structs, 0, 2);
     tcase_add_test(tests, skeletons_mix_with_filters_and_stay_on_the_device);
     tcase_add_test(tests, random_numbers_do_not_depend_on_the_split);
