@@ -16,9 +16,8 @@
 #define PAIRED "noise sigma=1 seed=1 name=b ! @a ! compose with=@b ! "
 /* Near where objects begin to span the image, so that they wind back and forth over the seams. */
 #define SPECKS(size, lower)                                                                        \
-    "phantom size=" size " ! multiply value=0 ! noise sigma=1 name=a ! threshold lower=" lower " " \
-    "!"                                                                                            \
-    " "
+    "phantom size=" size " ! multiply value=0 ! noise sigma=1 name=a ! "                           \
+    "threshold lower=" lower " ! "
 
 static const struct {
     const char *steps, *memory;

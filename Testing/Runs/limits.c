@@ -14,12 +14,8 @@ enum { MOST_STEPS = 100000, SMALL_STACK_BYTES = 256 << 10 };
 /* Sanitizers take terabytes of addresses, and several times the time. */
 static void set_caps(rlim_t mebibytes, rlim_t seconds)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef VP_SANITIZED
     mebibytes = RLIM_INFINITY >> 20, seconds *= 20;
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-    mebibytes = RLIM_INFINITY >> 20, seconds *= 20;
-#endif
 #endif
     assert_ok(vp_context_set(context, "threads", "2"));
     ck_assert(setrlimit(RLIMIT_AS, &(struct rlimit){mebibytes << 20, mebibytes << 20}) == 0);

@@ -11,12 +11,6 @@ enum { MOST_BYTES = 1 << 16 };
 
 static char warnings[WARNINGS_BYTES];
 
-static void save(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
-}
-
 static size_t load(const char *path, char text[MOST_BYTES])
 {
     FILE *file = fopen(path, "r");
@@ -35,8 +29,8 @@ static void make_locale(void)
     fputs("<code_set_name> ANSI_X3.4-1968\n<escape_char> /\nCHARMAP\n", map);
     for (unsigned i = 0; i < 128; i++) fprintf(map, "<U%04X> /x%02x\n", i, i);
     ck_assert(fputs("END CHARMAP\n", map) >= 0 && fclose(map) == 0);
-    save("numbers", "LC_NUMERIC\ndecimal_point \"<U002C>\"\nthousands_sep \"<U002E>\"\n"
-                    "grouping 3\nEND LC_NUMERIC\n");
+    save_text("numbers", "LC_NUMERIC\ndecimal_point \"<U002C>\"\nthousands_sep \"<U002E>\"\n"
+                         "grouping 3\nEND LC_NUMERIC\n");
     run_program("log",
                 (char *[]){"localedef", "-c", "-f", "./map", "-i", "./numbers", "./comma", NULL});
     char folder[4096];
@@ -62,7 +56,7 @@ START_TEST(numbers_in_text_and_calls_keep_their_fractions)
     assert_ok(vp_update(last));
     assert_ramp(vp_output(last), 0.125, 1.75);
     if (_i == 0) return;
-    save("k.cl", "VP_PIXEL_KERNEL(k, at) { return 1.5f * vp_in(at, 0) + vp_arg(at, 0); }");
+    save_text("k.cl", "VP_PIXEL_KERNEL(k, at) { return 1.5f * vp_in(at, 0) + vp_arg(at, 0); }");
     last = steps("kernel k.cl args=0.25");
     assert_ok(vp_update(last));
     assert_ramp(vp_output(last), 1.5, 0.25);
@@ -98,9 +92,10 @@ START_TEST(results_and_files_are_those_of_the_c_locale)
     const bool is_image = path && !strstr(path, ".csv") && !strstr(path, ".tfm");
     uint64_t hashes[2][2] = {{0}};
     size_t bytes[2] = {0};
-    save("angles.txt", "0.5\n60.25\n120.75\n");
-    save("shift.tfm", "#Insight Transform File V1.0\nTransform: TranslationTransform_double_3_3\n"
-                      "Parameters: 0.75 0.125 0.5\nFixedParameters:\n");
+    save_text("angles.txt", "0.5\n60.25\n120.75\n");
+    save_text("shift.tfm",
+              "#Insight Transform File V1.0\nTransform: TranslationTransform_double_3_3\n"
+              "Parameters: 0.75 0.125 0.5\nFixedParameters:\n");
     assert_ok(vp_context_set(context, "devices", "cpu"));
     /* The commas come first, before anything that they might spoil is cached. */
     use_commas();
