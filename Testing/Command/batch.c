@@ -56,6 +56,14 @@ static const expectation runs[] = {
     {FILES "cp in/s1.tif in/a%03d.tif; " EACH "in read {} ! write out/{name}; echo $? $(ls out)", 0,
      "1 s1.tif s10.tif s2.tif\n", "in/a%03d.tif: the %d in its name"},
 
+    /* What all fail from is told once, but no file goes unnamed if any differs. */
+    {FILES EACH "in read {} ! write out/{stem}.png 2>&1 | cut -c-41", 0,
+     "voxpipe: in/s1.tif: write: cannot write \"\nvoxpipe: all 3 files failed in this way\n"},
+    {FILES "printf 'a\\nb\\nin/s2.tif\\nc\\n' | " EACH "- read {} ! statistics 2>&1 | cut -c-11", 0,
+     "voxpipe: a:\nvoxpipe: b:\n{\"file\": \"i\nvoxpipe: c:\nvoxpipe: 3 \n"},
+    {"echo bad >c; printf 'a\\nb\\nc\\n' | " EACH "- read {} ! statistics 2>&1 | cut -c-11", 0,
+     "voxpipe: a:\nvoxpipe: b:\nvoxpipe: c:\nvoxpipe: 3 \n"},
+
     {EACH "'*.tif' read {} ! statistics", 1, NULL, "no file matches \"*.tif\""},
     {EACH "- read {} ! statistics </dev/null", 1, NULL, "names no file"},
     {"printf 'a\\0b\\0' | " EACH "- read {} ! statistics", 2, NULL, "zero byte"},
@@ -92,6 +100,8 @@ static const struct {
     /* Data files and slices, which no step names. */
     {"voxpipe run constant 2 ! write out/a.nhdr", "'out/*.nhdr' read {} ! write out/{stem}.mhd",
      "would replace the input \"out/a.raw\""},
+    {"echo other >out/a.raw; voxpipe run constant 2 ! write out/a.mhd",
+     "'out/*.mhd' read {} ! write {}.raw", "would replace the input \"out/a.mhd.raw\""},
     {"true", "in read {} ! write out/{stem}%d.tif", "would both be"},
     {"true", "in read {} ! write out/{Stem:3}.tif", "has {Stem:3}, but --each fills in only"},
     {"true", "'i[n]' read {} ! write {}/s%d.tif", "would replace the input \"in/s"},

@@ -22,7 +22,15 @@ typedef struct verdict {
     bool is_ready;
     vp_status status;
     char *lines, *messages;
+    char *cause; /* of a failure, or NULL */
 } verdict;
+
+typedef struct voice {
+    const char *file;
+    FILE *stream;
+    char *text;
+    size_t length;
+} voice;
 
 typedef struct batch {
     file_list files;
@@ -38,14 +46,11 @@ typedef struct batch {
     size_t queued, admitted, running; /* files are let into the room in the order of their asking */
     double used;
     verdict verdicts[MOST_AHEAD];
+    /* While every file has failed from one cause, the messages of all but the first are withheld:
+     * if that lasts to the end, no single file is to blame. */
+    char *common_cause;
+    voice withheld;
 } batch;
-
-typedef struct voice {
-    const char *file;
-    FILE *stream;
-    char *text;
-    size_t length;
-} voice;
 
 static void note_warning(void *user, const char *message)
 {
@@ -90,7 +95,19 @@ static vp_status run_in_room(batch *all, vp_pipeline *pipeline, double bytes)
     return status;
 }
 
-static vp_status run_file(batch *all, vp_pipeline *pipeline, FILE *lines, voice *messages)
+/* The reason without what it quotes, such as the file's path. The caller frees it. */
+static char *cause_of(const char *reason)
+{
+    char *cause = calloc(strlen(reason) + 1, 1), *end = cause;
+    for (bool is_quoted = false; cause && *reason; reason++) {
+        is_quoted ^= *reason == '"';
+        if (!is_quoted) *end++ = *reason;
+    }
+    return cause;
+}
+
+static vp_status run_file(batch *all, vp_pipeline *pipeline, FILE *lines, voice *messages,
+                          char **cause)
 {
     const char *fault = blanks_set(&all->settings, messages->file, pipeline);
     vp_status status = fault ? VP_ERR_ARGUMENT : VP_OK;
@@ -99,11 +116,13 @@ static vp_status run_file(batch *all, vp_pipeline *pipeline, FILE *lines, voice 
     if (status == VP_ERR_MEMORY && all->lanes > 1)
         status = run_in_room(all, pipeline, 2 * all->room);
     vp_pipeline_on_warning(pipeline, NULL, NULL);
-    if (status == VP_OK)
+    if (status == VP_OK) {
         report_measurements(pipeline, lines, messages->file, note_warning, messages);
-    else if (status != VP_ERR_CANCELLED)
-        fprintf(messages->stream, "voxpipe: %s: %s\n", messages->file,
-                fault ? fault : vp_pipeline_error(pipeline));
+    } else if (status != VP_ERR_CANCELLED) {
+        const char *reason = fault ? fault : vp_pipeline_error(pipeline);
+        fprintf(messages->stream, "voxpipe: %s: %s\n", messages->file, reason);
+        *cause = cause_of(reason);
+    }
     return status;
 }
 
@@ -117,34 +136,61 @@ static bool close_text(FILE *stream)
 static verdict judge(batch *all, vp_pipeline *pipeline, const char *file)
 {
     voice lines = {file}, messages = {file};
+    char *cause = NULL;
     lines.stream = open_memstream(&lines.text, &lines.length);
     messages.stream = open_memstream(&messages.text, &messages.length);
     const vp_status status = lines.stream && messages.stream
-                                 ? run_file(all, pipeline, lines.stream, &messages)
+                                 ? run_file(all, pipeline, lines.stream, &messages, &cause)
                                  : VP_ERR_MEMORY;
     const bool has_lines = close_text(lines.stream), has_messages = close_text(messages.stream);
-    if (has_lines && has_messages) return (verdict){true, status, lines.text, messages.text};
+    if (has_lines && has_messages) return (verdict){true, status, lines.text, messages.text, cause};
     free(lines.text);
     free(messages.text);
+    free(cause);
     return (verdict){true, VP_ERR_MEMORY};
+}
+
+static void stop_withholding(batch *all, bool prints)
+{
+    if (!all->common_cause) return;
+    fclose(all->withheld.stream);
+    progress_erase();
+    if (prints && all->withheld.text) fputs(all->withheld.text, stderr);
+    free(all->withheld.text);
+    free(all->common_cause);
+    all->common_cause = NULL;
+}
+
+static void print_verdict(batch *all, verdict *next)
+{
+    voice *withheld = &all->withheld;
+    if (all->common_cause && next->cause && strcmp(next->cause, all->common_cause) == 0 &&
+        fputs(next->messages, withheld->stream) >= 0)
+        return;
+    stop_withholding(all, true);
+    if (!next->lines) {
+        complain(FAILURE, "%s: out of memory", all->files.paths[all->printed]);
+    } else if (*next->messages || *next->lines) {
+        progress_erase();
+        fputs(next->messages, stderr);
+        fputs(next->lines, stdout);
+        fflush(stdout);
+    }
+    if (all->printed > 0 || !next->cause) return;
+    withheld->stream = open_memstream(&withheld->text, &withheld->length);
+    if (withheld->stream) all->common_cause = next->cause, next->cause = NULL;
 }
 
 static void print_ready(batch *all)
 {
     for (verdict *next; (next = &all->verdicts[all->printed % MOST_AHEAD])->is_ready;
          all->printed++) {
-        if (!next->lines) {
-            complain(FAILURE, "%s: out of memory", all->files.paths[all->printed]);
-        } else if (*next->messages || *next->lines) {
-            progress_erase();
-            fputs(next->messages, stderr);
-            fputs(next->lines, stdout);
-            fflush(stdout);
-        }
+        print_verdict(all, next);
         all->succeeded += next->status == VP_OK;
         all->failed += next->status != VP_OK && next->status != VP_ERR_CANCELLED;
         free(next->lines);
         free(next->messages);
+        free(next->cause);
         *next = (verdict){0};
     }
     char label[64];
@@ -192,6 +238,9 @@ static outcome run_lanes(batch *all)
     signals_cancel(NULL, 0);
     progress_erase();
     const size_t count = all->files.count;
+    const bool fail_alike = all->common_cause && all->failed == count && count > 1;
+    stop_withholding(all, !fail_alike);
+    if (fail_alike) return complain(FAILURE, "all %zu files failed in this way", count);
     if (all->succeeded + all->failed < count)
         return complain(FAILURE, "cancelled, with %zu of %zu files done", all->succeeded, count);
     return all->failed ? complain(FAILURE, "%zu of %zu files failed", all->failed, count) : SUCCESS;

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* A series is taken to have no more slices than these digits, or its own width, can number. */
 enum { SLICE_DIGITS = 4 };
@@ -28,12 +28,6 @@ typedef struct claims {
     size_t count, capacity;
     bool lacks_memory;
 } claims;
-
-/* Headers, and the files beside them that may hold their pixels. */
-static const char *const data_files[][2] = {
-    {".mhd", ".raw"}, {".mhd", ".zraw"}, {".nhdr", ".raw"},   {".nhdr", ".raw.gz"},
-    {".hdr", ".img"}, {".img", ".hdr"},  {".hdr", ".img.gz"},
-};
 
 /* False, with errno set, if the path's folder is not there. */
 static bool add_name(claims *made, const char *path, const char *file, bool is_output)
@@ -58,14 +52,16 @@ static bool add_name(claims *made, const char *path, const char *file, bool is_o
     return true;
 }
 
+/* The same, with the other file of a pair. */
 static bool add_file(claims *made, const char *path, const char *file, bool is_output)
 {
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < COUNT(data_files); i++) {
-        if (strcasecmp(ending, data_files[i][0]) != 0) continue;
-        char data[PATH_MAX + 8];
-        snprintf(data, sizeof data, "%.*s%s", (int)(ending - path), path, data_files[i][1]);
-        if (is_output || stat(data, &(struct stat){0}) == 0) add_name(made, data, file, is_output);
+    char other[PATH_MAX];
+    for (const path_pair *pair = path_pairs; pair->header; pair++) {
+        const bool is_paired =
+            path_change_ending(path, pair->header, pair->pixels, other) ||
+            (!is_output && path_change_ending(path, pair->pixels, pair->header, other));
+        if (is_paired && (is_output || access(other, F_OK) == 0))
+            add_name(made, other, file, is_output);
     }
     return add_name(made, path, file, is_output);
 }

@@ -46,8 +46,7 @@ static outcome scan(form *setting)
         else if (at[1 + letters] == '}')
             return complain(
                 WRONG_USAGE,
-                "'%s' has %.*s, but --each fills in only {}, {folder}, {parent}, {name} and "
-                "{stem}",
+                "'%s' has %.*s, but --each fills in only {}, {folder}, {parent}, {name} and {stem}",
                 setting->text, (int)letters + 2, at);
     }
     return SUCCESS;

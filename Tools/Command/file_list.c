@@ -10,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* These return 0 or an errno. */
+/* The functions that add return 0 or an errno. */
 
 static int add(file_list *list, const char *path)
 {
@@ -38,18 +39,11 @@ static bool is_folder(const char *path)
 /* Whether it holds the pixels of a header that lies beside it. */
 static bool belongs_to_header(const char *path)
 {
-    static const char *const pairs[][2] = {
-        {".raw", ".mhd"},  {".zraw", ".mhd"},    {".mhd.raw", ".mhd"},   {".mhd.zraw", ".mhd"},
-        {".raw", ".nhdr"}, {".raw.gz", ".nhdr"}, {".nhdr.raw", ".nhdr"}, {".nhdr.raw.gz", ".nhdr"},
-        {".img", ".hdr"},  {".img.gz", ".hdr"},  {".img.gz", ".hdr.gz"},
-    };
-    for (size_t i = 0; i < COUNT(pairs); i++) {
-        const int stem = (int)strlen(path) - (int)strlen(pairs[i][0]);
-        char header[PATH_MAX + 16];
-        if (stem <= 0 || strcmp(path + stem, pairs[i][0]) != 0) continue;
-        snprintf(header, sizeof header, "%.*s%s", stem, path, pairs[i][1]);
-        if (stat(header, &(struct stat){0}) == 0) return true;
-    }
+    char header[PATH_MAX];
+    for (const path_pair *pair = path_pairs; pair->header; pair++)
+        if (path_change_ending(path, pair->pixels, pair->header, header) &&
+            access(header, F_OK) == 0)
+            return true;
     return false;
 }
 

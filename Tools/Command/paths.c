@@ -30,6 +30,18 @@ size_t path_stem_length(const char *name)
     return dot && dot > name ? drop(name, (size_t)(dot - name), ".ome") : length;
 }
 
+const path_pair path_pairs[] = {
+    {".mhd", ".raw"},  {".mhd", ".zraw"},    {".mhd", ".mhd.raw"},   {".mhd", ".mhd.zraw"},
+    {".nhdr", ".raw"}, {".nhdr", ".raw.gz"}, {".nhdr", ".nhdr.raw"}, {".nhdr", ".nhdr.raw.gz"},
+    {".hdr", ".img"},  {".hdr", ".img.gz"},  {".hdr.gz", ".img.gz"}, {0},
+};
+
+bool path_change_ending(const char *path, const char *from, const char *to, char changed[PATH_MAX])
+{
+    const size_t length = strlen(path), kept = drop(path, length, from);
+    return kept < length && snprintf(changed, PATH_MAX, "%.*s%s", (int)kept, path, to) < PATH_MAX;
+}
+
 int path_count_counters(const char *name, counter *last)
 {
     int found = 0;
