@@ -56,6 +56,10 @@ const vp_format *vp_format_of_extension(const char *path)
     for (const vp_format *const *format = vp_formats; *format; format++)
         for (const char *const *extension = (*format)->extensions; *extension; extension++)
             vp_string_add(&known, "%s%s", known.length ? ", " : "", *extension);
+    if (vp_path_ends_with(path, ".csv"))
+        vp_string_add(&known, "; for a table of objects, use measure path=\"%s\"", path);
+    if (vp_path_ends_with(path, ".tfm"))
+        vp_string_add(&known, "; for a transform, use register save=\"%s\"", path);
     vp_fail(VP_ERR_ARGUMENT, "the extension chooses the format, and must be one of %s",
             known.text ? known.text : "");
     free(known.text);

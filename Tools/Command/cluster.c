@@ -41,7 +41,7 @@ static long count_launched(void)
 /* `is_built` tells a module that lacks its MPI library from one that is not there. */
 static module_join *load_module(bool *is_built)
 {
-    /* That text lies in the library. */
+    /* The module is beside the library, which holds the text that vp_version() gives. */
     Dl_info library = {0};
     char real[PATH_MAX], path[PATH_MAX + sizeof MODULE_FILE];
     if (!dladdr(vp_version(), &library) || !realpath(library.dli_fname, real)) return NULL;

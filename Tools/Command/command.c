@@ -48,7 +48,32 @@ static const option *find_option(const command *chosen, const char *word)
     return NULL;
 }
 
-static outcome refuse_option(const command *chosen, const char *word)
+/* The filter whose settings the words so far end among, or NULL. */
+static const vp_filter_class *open_step(const command *chosen, const arguments *given)
+{
+    if (chosen == &info_command) return vp_context_find_filter(NULL, "read");
+    size_t start = given->count;
+    while (start > 0 && strcmp(given->words[start - 1], "!") != 0) start--;
+    return chosen == &run_command && start < given->count
+               ? vp_context_find_filter(NULL, given->words[start])
+               : NULL;
+}
+
+/* The parameter that an option such as --range-sigma is meant to be, or NULL. */
+static const char *parameter_meant(const vp_filter_class *filter, const char *option_name)
+{
+    char name[SPELLING_LONGEST + 1];
+    snprintf(name, sizeof name, "%s", option_name + strspn(option_name, "-"));
+    for (char *dash = name; (dash = strchr(dash, '-'));) *dash = '_';
+    const vp_parameter *parameter;
+    for (size_t i = 0; filter && (parameter = vp_filter_class_parameter(filter, i)); i++)
+        if (strcmp(parameter->name, name) == 0) return parameter->name;
+    return NULL;
+}
+
+/* `next` is the word after it, or NULL. */
+static outcome refuse_option(const command *chosen, const arguments *given, const char *word,
+                             const char *next)
 {
     char name[SPELLING_LONGEST + 1];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
@@ -56,6 +81,17 @@ static outcome refuse_option(const command *chosen, const char *word)
     for (const option *known = chosen->options; known->name; known++)
         spelling_offer(&guess, known->name);
     spelling_offer(&guess, "--help");
+    const vp_filter_class *step = open_step(chosen, given);
+    const char *parameter = parameter_meant(step, name), *equals = strchr(word, '=');
+    /* --device is more likely to be --devices than a step's device=. */
+    if (parameter && guess.edits > 1) {
+        const bool has_value = next && strcmp(next, "!") != 0 && strncmp(next, "--", 2) != 0;
+        return complain(WRONG_USAGE, "%s has no option %s; for the parameter of %s, write %s=%s",
+                        chosen->name, name, step->name, parameter,
+                        equals      ? equals + 1
+                        : has_value ? next
+                                    : "VALUE");
+    }
     if (!spelling_is_close(&guess))
         return complain(WRONG_USAGE, "%s has no option %s; see 'voxpipe help %s'", chosen->name,
                         name, chosen->name);
@@ -80,7 +116,8 @@ static outcome take_option(const command *chosen, size_t count, const char *cons
                            size_t *at, arguments *given)
 {
     const option *known = find_option(chosen, words[*at]);
-    if (!known) return refuse_option(chosen, words[*at]);
+    if (!known)
+        return refuse_option(chosen, given, words[*at], *at + 1 < count ? words[*at + 1] : NULL);
     const char *equals = strchr(words[*at], '='), *value = equals ? equals + 1 : "";
     if (!known->value && equals) return complain(WRONG_USAGE, "%s takes no value", known->name);
     if (known->value && !equals && *at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0) {

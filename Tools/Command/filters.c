@@ -1,6 +1,7 @@
 /* `voxpipe filters`: the catalogue, as a list for people or with every detail for programs. */
 #include "command.h"
 #include "json.h"
+#include "steps.h"
 #include "terminal.h"
 #include "wording.h"
 
@@ -64,8 +65,7 @@ static void print_json(void)
         json_text(&out, "help", filter->help);
         json_text(&out, "itk_name", filter->itk_name);
         json_boolean(&out, "source", filter->flags & VP_FILTER_SOURCE);
-        json_boolean(&out, "sink",
-                     filter->output == VP_OUTPUT_INPUT || filter->flags & VP_FILTER_TRANSFORM);
+        json_boolean(&out, "sink", steps_is_sink(filter));
         json_number(&out, "tolerance", filter->tolerance);
         json_begin_list(&out, "parameters");
         const vp_parameter *parameter;

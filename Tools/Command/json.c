@@ -1,4 +1,4 @@
-/* Writes JSON. The main thread keeps the C locale, so numbers have a decimal point. */
+/* Writes JSON. The command's own threads keep the C locale, so numbers have a decimal point. */
 #include "json.h"
 
 #include <inttypes.h>

@@ -3,6 +3,7 @@
 
 #include "clashes.h"
 #include "json.h"
+#include "steps.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,7 +45,7 @@ static void put_table(json *out, const char *name, const vp_data_table *table)
 /* A step with the parameter `path` has a better place for its table. */
 static bool prints_table(vp_filter *filter, const char *name, vp_warning_callback *warn, void *user)
 {
-    const vp_filter_class *descriptor = vp_context_find_filter(NULL, vp_filter_kind(filter));
+    const vp_filter_class *descriptor = steps_class(filter);
     bool takes_path = false;
     for (const vp_parameter *own = descriptor->parameters; own && own->name; own++)
         takes_path |= descriptor->output == VP_OUTPUT_INPUT && strcmp(own->name, "path") == 0;
@@ -68,9 +69,8 @@ void report_measurements(vp_pipeline *pipeline, FILE *stream, const char *file,
     vp_filter *filter;
     for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
         double matrix[12];
-        const bool has_transform =
-            vp_context_find_filter(NULL, vp_filter_kind(filter))->flags & VP_FILTER_TRANSFORM &&
-            vp_result_transform(filter, matrix) == VP_OK;
+        const bool has_transform = steps_class(filter)->flags & VP_FILTER_TRANSFORM &&
+                                   vp_result_transform(filter, matrix) == VP_OK;
         if (!vp_result_name(filter, 0) && !vp_result_table_name(filter, 0) && !has_transform)
             continue;
         begin_step(&out, filter, file);

@@ -223,7 +223,8 @@ const command run_command = {
                  "standard input; in the steps, {} is its path, and {folder}, {parent}, {name} and "
                  "{stem} are parts of that",
                  .once = "for more files, list them for --each -"},
-            [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input"},
+            [PIPELINE_FILE] = {"-f", "FILE", "take the steps from a file; - is standard input",
+                               .once = "put all the steps into one file"},
         },
     .execute = execute,
 };

@@ -72,13 +72,16 @@ const vp_filter_class *steps_class(const vp_filter *filter)
     return vp_context_find_filter(NULL, vp_filter_kind(filter));
 }
 
+bool steps_is_sink(const vp_filter_class *kind)
+{
+    return kind->output == VP_OUTPUT_INPUT || kind->flags & VP_FILTER_TRANSFORM;
+}
+
 bool steps_have_sink(vp_pipeline *pipeline)
 {
     const vp_filter *filter;
-    for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++) {
-        const vp_filter_class *kind = steps_class(filter);
-        if (kind->output == VP_OUTPUT_INPUT || kind->flags & VP_FILTER_TRANSFORM) return true;
-    }
+    for (size_t i = 0; (filter = vp_pipeline_filter(pipeline, i)); i++)
+        if (steps_is_sink(steps_class(filter))) return true;
     return false;
 }
 

@@ -15,7 +15,8 @@ outcome steps_load(const arguments *given, const char *path, steps *loaded);
 outcome steps_add(const steps *loaded, vp_pipeline *pipeline);
 
 const vp_filter_class *steps_class(const vp_filter *filter);
-/* Whether there is a writer or a measuring step. */
+/* Whether it is a writer or a measuring step. */
+bool steps_is_sink(const vp_filter_class *kind);
 bool steps_have_sink(vp_pipeline *pipeline);
 /* The parameter that names the file which the step writes, or NULL. */
 const char *steps_output(const vp_filter *filter);
