@@ -131,10 +131,12 @@ static vp_filter *add_steps(vp_pipeline *pipeline, size_t count, const char *con
     vp_status status = count > 0 ? VP_OK : vp_fail(VP_ERR_ARGUMENT, "the pipeline has no steps");
     for (size_t start = 0, end = 0; status == VP_OK && end <= count; end++) {
         if (end < count && strcmp(words[end], "!") != 0) continue;
+        const size_t line =
+            lines && lines[count - 1] > 1 ? lines[start < count ? start : count - 1] : 0;
+        const size_t place = pipeline->count;
         status = add_step(pipeline, end - start, words + start, &last);
-        if (status != VP_OK && lines && lines[count - 1] > 1)
-            vp_fail(status, "line %zu: %s", lines[start < count ? start : count - 1],
-                    vp_last_error());
+        if (status != VP_OK && line) vp_fail(status, "line %zu: %s", line, vp_last_error());
+        if (status == VP_OK && last && pipeline->count > place) last->line = line;
         start = end + 1;
     }
     if (status == VP_OK) return last;

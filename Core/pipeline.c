@@ -23,8 +23,10 @@ static void blame(const vp_filter *filter, const char *message, char text[VP_MES
 {
     filter = vp_filter_outermost(filter);
     const char *name = vp_filter_name(filter);
-    snprintf(text, VP_MESSAGE_BYTES, "%s%s%s: %s", filter->descriptor->name, *name ? " @" : "",
-             name, message);
+    char line[32] = "";
+    if (filter->line) snprintf(line, sizeof line, "line %zu: ", filter->line);
+    snprintf(text, VP_MESSAGE_BYTES, "%s%s%s%s: %s", line, filter->descriptor->name,
+             *name ? " @" : "", name, message);
 }
 
 vp_status vp_filter_blame(const vp_filter *filter, vp_status status)

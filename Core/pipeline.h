@@ -42,6 +42,7 @@ struct vp_filter {
     vp_pipeline *pipeline;
     const vp_filter_class *descriptor;
     size_t place; /* in the pipeline's list; a part's is beyond that, and lasts for one plan */
+    size_t line;  /* where it begins in a text of several lines, or 0 */
     /* What `expand` has made. A filter with parts does not run itself. */
     vp_filter *whole, *last_part;
     vp_filter *newest_part, *older_part;

@@ -84,6 +84,12 @@ static const expectation commands[] = {
     {"voxpipe run -threads 2" MEASURE, 2, NULL, "did you mean --threads?"},
     {"voxpipe run --device cpu" MEASURE, 2, NULL, "did you mean --devices?"},
     {"voxpipe run --colour" MEASURE, 2, NULL, "see 'voxpipe help run'"},
+    {"voxpipe run constant 4 ! gaussian --sigma 2", 2, NULL, "of gaussian, write sigma=2\n"},
+    {"voxpipe run constant 4 ! bilateral --range-sigma=3", 2, NULL, "write range_sigma=3\n"},
+    {"voxpipe run constant --value ! statistics", 2, NULL, "write value=VALUE\n"},
+    {"voxpipe info a.raw --size 3,2", 2, NULL, "of read, write size=3,2\n"},
+    {"voxpipe run constant 4 ! --sigma 2", 2, NULL, "see 'voxpipe help run'"},
+    {"voxpipe run" MEASURE " --device cpu", 2, NULL, "did you mean --devices?"},
     {"voxpipe run" MEASURE " --report", 2, NULL, "--report needs a value"},
     {"voxpipe run --report --repeat 2" MEASURE, 2, NULL, "--report needs a value"},
     {"voxpipe run --report read a.tif ! statistics", 2, NULL,
@@ -142,6 +148,12 @@ static const expectation commands[] = {
     {"echo 'constant 4 ! statistic' >p; voxpipe run -f p", 2, NULL,
      "voxpipe: p: there is no filter"},
     {"printf '\\377\\376c\\000o\\000' >p; voxpipe run -f p", 2, NULL, "UTF-16"},
+    {"printf 'constant 4 name=a\\n! clamp 1\\n! @a ! clamp 0\\n! statistics' >p; "
+     "voxpipe run -f p",
+     0, "count", "voxpipe: warning: line 2: clamp: "},
+    {"printf 'constant 4 ! clamp 0\\n\\n! clamp 2 upper=1 name=a\\n! @a ! statistics' >p; "
+     "voxpipe run --explain -f p",
+     1, NULL, "voxpipe: line 3: clamp @a: "},
     {"yes '#' | voxpipe run -f -", 2, NULL, "4 MiB at most"},
     {"touch a.vp; voxpipe run a.vp", 2, NULL, "give '-f a.vp'"},
     {"touch a.tif; voxpipe run a.tif ! statistics", 2, NULL, "'read a.tif' for an image"},
@@ -149,6 +161,7 @@ static const expectation commands[] = {
     {"voxpipe run a.vp", 2, NULL, "there is no filter"},
     {"voxpipe run -f absent", 1, NULL, "\"absent\": No such file"},
     {"voxpipe run -f .", 1, NULL, "Is a directory"},
+    {"echo '" MEASURE "' >p; voxpipe run -f absent -f p", 2, NULL, "-f is given twice"},
     {"voxpipe run -f p" MEASURE, 2, NULL, "either steps or -f"},
 
     /* Files that cannot be read or written. */
@@ -156,6 +169,8 @@ static const expectation commands[] = {
      "\"cut.tif\": the file is truncated"},
     {TRUNCATED(".png") "voxpipe run read cut.png ! statistics", 1, NULL,
      "\"cut.png\": the file is truncated"},
+    {"voxpipe run constant 4 ! label ! write o.csv", 1, NULL, "use measure path=\"o.csv\""},
+    {"voxpipe run constant 4 ! write o.tfm", 1, NULL, "use register save=\"o.tfm\""},
     {"voxpipe run constant 4 ! write absent/a.tif", 1, NULL, "absent/a.tif"},
     {"echo old >a.tif; (ulimit -f 8; voxpipe run constant 64 ! write a.tif); echo $?; ls -A; cat "
      "a.tif",
