@@ -129,13 +129,15 @@ static vp_status fetch_blocks(vp_filter *filter, vp_image *image)
 static vp_status collect_numbers(const vp_trial *trial, vp_outcome *outcome)
 {
     size_t count = 0;
-    for (size_t i = 0; i < trial->count; i++) count += trial->steps[i].filter->number_count;
+    for (size_t i = 0; i < trial->count; i++)
+        count += vp_filter_publisher(trial->steps[i].filter)->number_count;
     outcome->numbers = calloc(count + 1, sizeof *outcome->numbers);
     if (!outcome->numbers) return vp_fail_memory();
     for (size_t i = 0; i < trial->count; i++) {
-        const vp_filter *filter = trial->steps[i].filter;
+        const vp_filter *filter = vp_filter_publisher(trial->steps[i].filter);
         for (size_t k = 0; k < filter->number_count; k++)
-            outcome->numbers[outcome->number_count++] = (vp_measured){filter, filter->numbers[k]};
+            outcome->numbers[outcome->number_count++] =
+                (vp_measured){trial->steps[i].filter, filter->numbers[k]};
     }
     return VP_OK;
 }
