@@ -74,8 +74,37 @@ static vp_status refuse_parts(vp_job *job, const vp_filter *filter, const vp_reg
     return region->size[0] < NX ? vp_fail(VP_ERR_UNSUPPORTED, "no parts") : vp_run_point(job, NULL);
 }
 
+static vp_filter *expand_total(vp_filter *filter, const vp_outline *outline)
+{
+    (void)outline;
+    return vp_part_publish(
+        vp_part_inherit(vp_filter_after(vp_filter_input(filter, 0), "total"), "when"));
+}
+
+static vp_status move_origin(vp_filter *filter, vp_outline *outline)
+{
+    (void)filter;
+    outline->info->origin[0] += 50;
+    return VP_OK;
+}
+
+static vp_status add_position(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)filter, (void)region;
+    return vp_run_point(job, &(vp_launch){VP_LAUNCH(placed)});
+}
+
+static vp_status look_and_copy(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)filter, (void)region;
+    vp_status status = vp_job_input(job, 1, VP_TYPE_NONE, &(vp_view){0});
+    return status == VP_OK ? vp_run_point(job, NULL) : status;
+}
+
 static void add_filters(void)
 {
+    static const vp_parameter table[] = {
+        {"table", VP_PARAMETER_INPUT, .flags = VP_PARAMETER_OWN_GRID}, {0}};
     static const vp_filter_class classes[] = {
         {VP_FILTER_CLASS, "exact", "", .parameters = parameters, .generate = run_compiled},
         {VP_FILTER_CLASS, "rough", "", .parameters = parameters, .tolerance = 1e-4,
@@ -86,6 +115,11 @@ static void add_filters(void)
          .generate = run_sum, .next_pass = publish_sum},
         {VP_FILTER_CLASS, "gap", "", .flags = VP_FILTER_HOST, .generate = leave_a_gap},
         {VP_FILTER_CLASS, "whole", "", .generate = refuse_parts},
+        {VP_FILTER_CLASS, "composite", "", .parameters = parameters, .expand = expand_total},
+        {VP_FILTER_CLASS, "moved", "", .flags = VP_FILTER_POINT, .inform = move_origin,
+         .generate = add_position},
+        {VP_FILTER_CLASS, "looking", "", .parameters = table, .flags = VP_FILTER_POINT,
+         .generate = look_and_copy},
     };
     for (int i = 0; i < ROWS(classes); i++) assert_ok(vp_context_add_filter(context, &classes[i]));
 }
@@ -111,6 +145,10 @@ static const struct {
     {"exact ! text narrow", "text: on opencl:0 in blocks, pixel 0,0,0 is 3, not 0"},
     {"total", NULL},
     {"total opencl ! exact", "total: on opencl:0, 'sum' is 58495713, not 58495710"},
+    {"composite opencl", "composite: on opencl:0, 'sum' is 58495713, not 58495710"},
+    /* These would differ if they were fused, which the plain run never is. */
+    {"exact device=cpu ! moved device=cpu", NULL},
+    {"exact device=cpu name=a ! @in ! looking table=@a device=cpu", NULL},
     {"gap", "gap: on cpu with baseline and 2 threads, pixel 20,12,6 is"},
 };
 

@@ -1,4 +1,4 @@
-/* Kernels with a flaw. Pixel 5,6,2 gains arg 0, and arg 1 with AVX2 or arg 2 on OpenCL. */
+/* In the flawed kernels, pixel 5,6,2 gains arg 0, and arg 1 with AVX2 or arg 2 on OpenCL. */
 
 VP_INLINE vp_real flawed_value(vp_site at)
 {
@@ -20,4 +20,9 @@ VP_PIXEL_KERNEL(flawed, at)
 VP_REDUCE_KERNEL(flawed_sum, at)
 {
     vp_reduce_sum(at, 0, flawed_value(at));
+}
+
+VP_PIXEL_KERNEL(placed, at)
+{
+    return vp_in(at, 0) + vp_position(at, 0);
 }

@@ -121,6 +121,26 @@ START_TEST(a_bad_descriptor_is_refused)
 }
 END_TEST
 
+static vp_status generate_copy(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)filter, (void)region;
+    return vp_run_point(job, NULL);
+}
+
+START_TEST(an_engine_refuses_unlike_components_where_it_could_fuse_too)
+{
+    static const vp_parameter with[] = {
+        {"with", VP_PARAMETER_INPUT, .flags = VP_PARAMETER_OWN_COMPONENTS}, {0}};
+    static const vp_filter_class uneven = {
+        VP_FILTER_CLASS,          "uneven", "", .parameters = with, .flags = VP_FILTER_POINT,
+        .generate = generate_copy};
+    assert_ok(vp_context_add_filter(context, &uneven));
+    vp_filter *last = steps("compose @in name=two ! @in ! compose @in,@in ! add 1 ! uneven @two");
+    ck_assert_int_eq(vp_update(last), VP_ERR_ARGUMENT);
+    assert_contains(vp_last_error(), "its input's size and components");
+}
+END_TEST
+
 START_TEST(a_result_may_not_take_a_key_of_the_command)
 {
     ck_assert_int_eq(vp_filter_set_result(steps("statistics"), "name", 1), VP_ERR_ARGUMENT);
@@ -177,6 +197,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
     tcase_add_test(tests, its_warnings_arrive_on_the_updating_thread);
     tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 10);
+    tcase_add_test(tests, an_engine_refuses_unlike_components_where_it_could_fuse_too);
     tcase_add_test(tests, a_result_may_not_take_a_key_of_the_command);
     tcase_add_test(tests, it_may_take_a_built_in_name);
     tcase_add_test(tests, the_built_in_descriptors_pass_the_same_checks);
