@@ -1,6 +1,7 @@
 /* Whether a plan's work fits the memory of the host and of its devices. */
 #include "Core/budget.h"
 
+#include "Core/chain.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
 
@@ -155,11 +156,11 @@ vp_load vp_budget_need(vp_plan *plan)
         if (!vp_step_ends_tile_chain(last)) continue;
         vp_step *first = vp_chain_first(last);
         if (!vp_filter_passes_on(last->filter) && first->kind != VP_PASS_MEASURE) {
-            vp_type type = first->kind == VP_PASS_STEP ? vp_filter_real_type(last->filter)
-                                                       : last->filter->info.type;
+            const vp_info info =
+                first->kind == VP_PASS_STEP ? vp_chain_step_info(last->filter) : last->filter->info;
             vp_region made =
                 last->filter->sums_up ? vp_info_region(&last->filter->info) : last->tile;
-            double bytes = bytes_of(last->filter, &made, type);
+            double bytes = (double)vp_region_pixels(&made) * (double)vp_info_pixel_bytes(&info);
             last->held = load_on(last->team, bytes);
             /* A driver's image exists already; one that the caller asked for may be its own. */
             if (first->drives || (last->filter == plan->into_filter && !last->keeps))

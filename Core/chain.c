@@ -56,6 +56,14 @@ static bool can_write_into(const vp_plan *plan, const vp_step *last)
     return true;
 }
 
+vp_info vp_chain_step_info(const vp_filter *filter)
+{
+    vp_info info = filter->info;
+    info.type = filter->step_type ? filter->step_type : vp_filter_real_type(filter);
+    if (filter->step_type) info.components = filter->step_components;
+    return info;
+}
+
 vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first)
 {
     const vp_region *region = &first->region;
@@ -68,11 +76,9 @@ vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first)
         region = &with_halo;
     }
     const vp_step *last = vp_chain_last(first);
-    vp_info info = vp_info_crop(&last->filter->info, region);
-    const vp_filter *filter = first->filter;
-    if (first->kind == VP_PASS_STEP)
-        info.type = filter->step_type ? filter->step_type : vp_filter_real_type(filter);
-    if (first->kind == VP_PASS_STEP && filter->step_type) info.components = filter->step_components;
+    vp_info info =
+        first->kind == VP_PASS_STEP ? vp_chain_step_info(first->filter) : last->filter->info;
+    info = vp_info_crop(&info, region);
     bool into = first->kind == VP_PASS_LAST && can_write_into(plan, last);
     first->out = (vp_piece){into ? vp_image_retain(plan->into)
                                  : vp_image_make(plan->pipeline->context, &info),

@@ -7,6 +7,9 @@
 
 /* Chooses the first pass. vp_chain_stop() must follow, after a failure too. */
 vp_status vp_chain_start(const vp_plan *plan, vp_step *first);
+/* The type and components of the image that the filter's VP_PASS_STEP makes, on its result's grid.
+ */
+vp_info vp_chain_step_info(const vp_filter *filter);
 /* Makes `first->out`, unless the pass is a scan. */
 vp_status vp_chain_make_output(const vp_plan *plan, vp_step *first);
 /* Runs the present pass over `region`. `stage` is only for the spans. */

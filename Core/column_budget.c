@@ -1,5 +1,6 @@
 /* The memory that a column of tiles needs. */
 #include "Core/budget.h"
+#include "Core/chain.h"
 #include "Core/checked.h"
 #include "Core/column.h"
 
@@ -11,12 +12,8 @@ double vp_window_bytes(const vp_column *column, const vp_window *window, int64_t
     const vp_filter *filter = window->step->filter;
     bool between = window->stepped || (window->step->in_tile && window->step->kind == VP_PASS_STEP);
     vp_region part = vp_region_along(&window->span, column->axis, (vp_range){0, length});
-    vp_type type = !between            ? filter->info.type
-                   : filter->step_type ? filter->step_type
-                                       : vp_filter_real_type(filter);
-    return (double)vp_region_pixels(&part) *
-           (between && filter->step_type ? filter->step_components : filter->info.components) *
-           (double)vp_type_size(type);
+    const vp_info info = between ? vp_chain_step_info(filter) : filter->info;
+    return (double)vp_region_pixels(&part) * (double)vp_info_pixel_bytes(&info);
 }
 
 double vp_window_host_bytes(const vp_column *column, const vp_window *window)
