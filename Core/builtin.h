@@ -7,6 +7,8 @@
 
 /* NULL, with no message, if there is none. */
 const vp_filter_class *vp_builtin_find(const char *name);
+/* The same among the filters that the program has added. */
+const vp_filter_class *vp_context_find_added(vp_context *context, const char *name);
 
 /* As vp_filter_new() and vp_filter_after(). */
 vp_filter *vp_builtin_new(vp_pipeline *pipeline, const char *filter);

@@ -8,15 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t vp_builtin_place(const vp_filter_class *descriptor)
-{
-    size_t place = 0;
-    for (size_t i = 0; vp_builtin_families[i]; i++)
-        for (const vp_filter_class *const *own = vp_builtin_families[i]; *own; own++, place++)
-            if (*own == descriptor) return place;
-    return place;
-}
-
 const vp_filter_class *vp_builtin_find(const char *name)
 {
     for (size_t i = 0; vp_builtin_families[i]; i++)

@@ -169,9 +169,4 @@ extern const vp_backend *const vp_builtin_backend;
 /* This list and each of its families end with NULL. */
 extern const vp_filter_class *const *const vp_builtin_families[];
 
-/* context.c: the place of a filter among the built-in ones, or their count if it is not one. */
-size_t vp_builtin_place(const vp_filter_class *descriptor);
-/* The filter of that name that the program has added; NULL, with no message, if there is none. */
-const vp_filter_class *vp_context_find_added(vp_context *context, const char *name);
-
 #endif

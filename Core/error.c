@@ -8,6 +8,7 @@
 
 static _Thread_local char last_message[VP_MESSAGE_BYTES];
 static _Thread_local vp_status last_status;
+static _Thread_local unsigned failure_count;
 
 vp_status vp_fail(vp_status status, const char *format, ...)
 {
@@ -19,6 +20,7 @@ vp_status vp_fail(vp_status status, const char *format, ...)
     va_end(arguments);
     memcpy(last_message, message, strlen(message) + 1);
     last_status = status;
+    failure_count++;
     return status;
 }
 
@@ -30,6 +32,11 @@ const char *vp_last_error(void)
 vp_status vp_last_status(void)
 {
     return last_status == VP_OK ? VP_ERR_ARGUMENT : last_status;
+}
+
+unsigned vp_failure_count(void)
+{
+    return failure_count;
 }
 
 vp_status vp_fail_null(void)

@@ -24,5 +24,7 @@ vp_status vp_fail_null(void);
 
 /* The status that this thread last gave to vp_fail(), for callers of functions that return NULL. */
 vp_status vp_last_status(void);
+/* Changes with each vp_fail() on this thread, and so tells whether a call has given a reason. */
+unsigned vp_failure_count(void);
 
 #endif

@@ -86,16 +86,10 @@ double vp_step_gpu_seconds(const vp_step *step, int units)
     return gpu_seconds(step, units, traffic_of(step));
 }
 
-static const vp_step *source_of(const vp_plan *plan, const vp_step *step, int input)
-{
-    const vp_filter *producer = vp_port_producer(&step->filter->inputs[input]);
-    return producer ? vp_plan_step(plan, producer) : NULL;
-}
-
 /* Steps are fused only after they are placed. */
 static bool will_fuse(const vp_plan *plan, const vp_step *step)
 {
-    const vp_step *before = source_of(plan, step, 0);
+    const vp_step *before = vp_step_source(plan, step, 0);
     return step->filter->descriptor->flags & VP_FILTER_POINT && before && before->is_weighed &&
            before->readers == 1;
 }
@@ -158,7 +152,7 @@ vp_estimate vp_plan_estimate(const vp_plan *plan, vp_card card)
         const vp_step *step = plan->order[i];
         const vp_filter *filter = step->filter;
         for (int input = 0; step->runs && input < filter->input_count; input++) {
-            const vp_step *from = source_of(plan, step, input);
+            const vp_step *from = vp_step_source(plan, step, input);
             if (!from || from->is_weighed == step->is_weighed) continue;
             const double bytes = add_transfer(plan, from, step, &sum);
             moved += bytes;

@@ -82,10 +82,10 @@ vp_status vp_plan_execute(vp_plan *plan)
     const vp_filter *last = NULL;
     for (size_t i = 0; i < plan->count; i++)
         if (plan->order[i]->runs) last = plan->order[i]->filter;
-    const vp_trial trial = vp_history_begin(plan);
+    const vp_timing timing = vp_history_begin(plan);
     if (status == VP_OK && last) status = plan->tiled ? vp_plan_stream(plan) : run_whole(plan);
     status = vp_ranks_agree(pipeline, finish_devices(plan, status));
-    if (status == VP_OK) vp_history_learn(plan, &trial);
+    if (status == VP_OK) vp_history_learn(plan, &timing);
     /* Rank 0 puts all files in place, so from here on only it can be cancelled. */
     pipeline->has_committed = pipeline->company && pipeline->company->ranks.rank > 0;
     status = vp_chain_commit_all(plan, status);

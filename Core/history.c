@@ -454,7 +454,7 @@ static int64_t weighed_ns(const vp_plan *plan)
     return now;
 }
 
-vp_trial vp_history_begin(vp_plan *plan)
+vp_timing vp_history_begin(vp_plan *plan)
 {
     vp_context *context = plan->pipeline->context;
     if (!plan->pipeline->outer && has_weighed(plan) && context->expected_updates > 0)
@@ -462,19 +462,19 @@ vp_trial vp_history_begin(vp_plan *plan)
     const vp_device *device =
         plan->pipeline->outer || plan->pipeline->company ? NULL : weighed_device(plan);
     if (!device || context->watch || !(vp_device_is_host(device) || vp_suits_auto(device->info)))
-        return (vp_trial){0};
-    return (vp_trial){vp_plan_estimate(plan, context->history->card),
-                      vp_device_is_host(device) ? VP_ON_CPU : VP_ON_GPU, weighed_ns(plan),
-                      vp_threads_sharers(context->thread_pool)};
+        return (vp_timing){0};
+    return (vp_timing){vp_plan_estimate(plan, context->history->card),
+                       vp_device_is_host(device) ? VP_ON_CPU : VP_ON_GPU, weighed_ns(plan),
+                       vp_threads_sharers(context->thread_pool)};
 }
 
 /* Noise only ever adds time, so a longer time is believed less than a shorter one. */
-static void correct(lesson *own, const vp_trial *trial, int turn, double seconds)
+static void correct(lesson *own, const vp_timing *timing, int turn, double seconds)
 {
-    const int place = octave_of(&trial->estimate);
-    float *ratio = &own->octaves[place].ratios[trial->side][turn];
-    const double seen = seconds / estimated(&trial->estimate, trial->side, turn);
-    const double old = ratio_near(own, place, trial->side, turn);
+    const int place = octave_of(&timing->estimate);
+    float *ratio = &own->octaves[place].ratios[timing->side][turn];
+    const double seen = seconds / estimated(&timing->estimate, timing->side, turn);
+    const double old = ratio_near(own, place, timing->side, turn);
     if (*ratio == 0 && (seen < old || seconds > LONG_SECONDS))
         *ratio = (float)seen;
     else
@@ -482,12 +482,12 @@ static void correct(lesson *own, const vp_trial *trial, int turn, double seconds
 }
 
 /* Returns whether the lesson's `programs` have changed. */
-static bool count_tolls(const vp_plan *plan, lesson *own, const vp_trial *trial)
+static bool count_tolls(const vp_plan *plan, lesson *own, const vp_timing *timing)
 {
     const vp_context *context = plan->pipeline->context;
     vp_history *history = context->history;
-    const forecast times = forecast_of(plan, own, &trial->estimate);
-    if (trial->side == VP_ON_GPU) {
+    const forecast times = forecast_of(plan, own, &timing->estimate);
+    if (timing->side == VP_ON_GPU) {
         if (times.now[VP_ON_GPU] > times.later[VP_ON_GPU]) history->forgone = 0;
         own->cpu_forgone += fmax(0, times.later[VP_ON_GPU] - times.later[VP_ON_CPU]);
         const bool is_new = !own->programs.are_compiled;
@@ -504,29 +504,29 @@ static bool count_tolls(const vp_plan *plan, lesson *own, const vp_trial *trial)
     return true;
 }
 
-static void learn(const vp_plan *plan, const vp_trial *trial, double seconds, bool is_alone)
+static void learn(const vp_plan *plan, const vp_timing *timing, double seconds, bool is_alone)
 {
     const vp_context *context = plan->pipeline->context;
     vp_history *history = context->history;
-    lesson *own = lesson_for(context, &trial->estimate);
+    lesson *own = lesson_for(context, &timing->estimate);
     own->unsaved += seconds;
-    if (trial->side == VP_ON_GPU || own->unsaved > LONG_SECONDS) load_lesson(context, own);
-    const int place = octave_of(&trial->estimate), turn = turn_of(own, place, trial->side);
+    if (timing->side == VP_ON_GPU || own->unsaved > LONG_SECONDS) load_lesson(context, own);
+    const int place = octave_of(&timing->estimate), turn = turn_of(own, place, timing->side);
     /* A tiled update's reading and writing overlap the rest, and cannot be taken off. */
-    if (!plan->tiled && (is_alone || turn == AGAIN)) correct(own, trial, turn, seconds);
-    const bool has_news = count_tolls(plan, own, trial);
+    if (!plan->tiled && (is_alone || turn == AGAIN)) correct(own, timing, turn, seconds);
+    const bool has_news = count_tolls(plan, own, timing);
     octave *size = &own->octaves[place];
-    if (size->side != (int)trial->side) size->spent = 0, size->updates = 0;
-    size->side = (int16_t)trial->side;
+    if (size->side != (int)timing->side) size->spent = 0, size->updates = 0;
+    size->side = (int16_t)timing->side;
     if (size->updates < SHORT_STINT) size->updates++;
     size->spent += (float)(seconds + history->unsaved_start);
-    own->has_run[trial->side] |= (uint64_t)1 << place;
-    own->kept_version = trial->estimate.kept_version;
+    own->has_run[timing->side] |= (uint64_t)1 << place;
+    own->kept_version = timing->estimate.kept_version;
 
     const bool is_due = own->unsaved + history->unsaved_start >
                         (turn == AT_FIRST ? LONG_SECONDS : LONG_SECONDS / TRIAL_SHARE);
-    if (trial->side == VP_ON_GPU && history->unsaved_start > 0) save_start(context);
-    if (has_news && (is_due || trial->side == VP_ON_GPU))
+    if (timing->side == VP_ON_GPU && history->unsaved_start > 0) save_start(context);
+    if (has_news && (is_due || timing->side == VP_ON_GPU))
         store(key_of(context, "programs", own->kinds, 0), &own->programs, sizeof own->programs);
     /* The times of updates that run side by side say little of one by itself. */
     if (!is_due || !own->is_loaded || !is_alone) return;
@@ -534,17 +534,17 @@ static void learn(const vp_plan *plan, const vp_trial *trial, double seconds, bo
     own->unsaved = 0;
 }
 
-void vp_history_learn(const vp_plan *plan, const vp_trial *trial)
+void vp_history_learn(const vp_plan *plan, const vp_timing *timing)
 {
-    if (trial->estimate.operations <= 0) return;
+    if (timing->estimate.operations <= 0) return;
     vp_context *context = plan->pipeline->context;
     /* Updates that run side by side share the machine, and so the time. */
-    const double sharers = (trial->sharers + vp_threads_sharers(context->thread_pool)) / 2.0;
-    const double seconds = (double)(weighed_ns(plan) - trial->start_ns) / 1e9 / sharers;
+    const double sharers = (timing->sharers + vp_threads_sharers(context->thread_pool)) / 2.0;
+    const double seconds = (double)(weighed_ns(plan) - timing->start_ns) / 1e9 / sharers;
     const double missed =
-        trial->side == VP_ON_CPU && has_tolerance(plan) ? saving_by_counts(plan) : 0;
+        timing->side == VP_ON_CPU && has_tolerance(plan) ? saving_by_counts(plan) : 0;
     pthread_mutex_lock(&context->lock);
     context->history->forgone_by_counts += missed;
-    if (seconds > 0 && can_use_gpu(context)) learn(plan, trial, seconds, sharers == 1);
+    if (seconds > 0 && can_use_gpu(context)) learn(plan, timing, seconds, sharers == 1);
     pthread_mutex_unlock(&context->lock);
 }

@@ -36,14 +36,14 @@ typedef struct vp_leaning {
 vp_leaning vp_history_consult(const vp_plan *plan);
 
 /* An execution that is being timed. */
-typedef struct vp_trial {
+typedef struct vp_timing {
     vp_estimate estimate; /* its `operations` are 0 if there is nothing to learn */
     vp_side side;
     int64_t start_ns;
     int sharers;
-} vp_trial;
+} vp_timing;
 /* These go round the execution of a placed plan; the second only if that has succeeded. */
-vp_trial vp_history_begin(vp_plan *plan);
-void vp_history_learn(const vp_plan *plan, const vp_trial *trial);
+vp_timing vp_history_begin(vp_plan *plan);
+void vp_history_learn(const vp_plan *plan, const vp_timing *timing);
 
 #endif

@@ -50,6 +50,7 @@ vp_status vp_filter_expand(vp_filter *filter)
 {
     vp_pipeline *pipeline = filter->pipeline;
     vp_filter_free_parts(filter);
+    const unsigned failures = vp_failure_count();
     pipeline->expanding = filter;
     vp_filter *last = filter->descriptor->expand(filter, &filter->outline);
     bool declines = last == filter && filter->descriptor->generate;
@@ -62,8 +63,9 @@ vp_status vp_filter_expand(vp_filter *filter)
     if (has_part_that_lacked_memory(filter)) return vp_fail_memory();
     if (filter->last_part) vp_filter_drop_result(filter);
     if (declines || filter->last_part) return VP_OK;
-    return vp_last_status() ? vp_last_status()
-                            : vp_fail(VP_ERR_ARGUMENT, "its expand hook returned NULL");
+    return vp_failure_count() != failures
+               ? vp_last_status()
+               : vp_fail(VP_ERR_ARGUMENT, "its expand hook returned NULL");
 }
 
 vp_filter *vp_filter_input(const vp_filter *filter, int input)

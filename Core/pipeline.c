@@ -2,6 +2,7 @@
 #include "Core/pipeline.h"
 
 #include "Core/builtin.h"
+#include "Core/grow.h"
 #include "Core/names.h"
 #include "Core/table.h"
 #include "Core/text.h"
@@ -195,15 +196,10 @@ vp_filter *vp_pipeline_add(vp_pipeline *pipeline, const vp_filter_class *descrip
         vp_fail(VP_ERR_ARGUMENT, "a pipeline has at most %d steps", MOST_STEPS);
         return NULL;
     }
-    if (pipeline->count == pipeline->capacity) {
-        size_t capacity = 2 * pipeline->capacity + 8;
-        vp_filter **grown = realloc(pipeline->filters, capacity * sizeof(vp_filter *));
-        if (grown) {
-            pipeline->filters = grown;
-            pipeline->capacity = capacity;
-        }
-    }
-    vp_filter *filter = pipeline->count < pipeline->capacity ? calloc(1, sizeof *filter) : NULL;
+    vp_filter **grown =
+        vp_grow(pipeline->filters, pipeline->count, &pipeline->capacity, sizeof(vp_filter *));
+    if (grown) pipeline->filters = grown;
+    vp_filter *filter = grown ? calloc(1, sizeof *filter) : NULL;
     if (!filter) {
         vp_fail_memory();
         return NULL;

@@ -51,9 +51,8 @@ static vp_status place_parts(vp_plan *plan, const vp_filter *filter)
     return VP_OK;
 }
 
-/* Takes a step one stage further. It sets *next to a step that must come before it, if it finds
- * one.
- */
+/* Takes a step one stage further: its inputs in turn, its transform, `inform`, then its parts.
+ * It sets *next to a step that must come before it, if it finds one. */
 static vp_status visit(vp_plan *plan, vp_filter *filter, vp_filter **next)
 {
     int stage = vp_plan_step(plan, filter)->stages_done++;

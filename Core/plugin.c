@@ -1,5 +1,5 @@
 /* Loads a shared library of filters. */
-#include "Core/context.h"
+#include "Core/builtin.h"
 #include "Core/error.h"
 #include "Core/parameter.h"
 

@@ -1,7 +1,7 @@
 /* The third pass of an update, for work that does not fit in memory at once.
  *
  * It is a series of sweeps. A sweep is one pass of each of its drivers: steps that scan, iterate or
- * must leave a whole image, and whose inputs are ready.  Their region is cut into columns of
+ * must leave a whole image, and whose inputs are ready. Their region is cut into columns of
  * tiles, for which the steps before them make just what is needed, once for all of them. */
 #include "Core/budget.h"
 #include "Core/chain.h"

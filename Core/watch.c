@@ -2,6 +2,7 @@
 #include "Core/watch.h"
 
 #include "Core/Cpu/rows.h"
+#include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/job.h"
 
@@ -39,13 +40,16 @@ vp_status vp_reach_check_end(const vp_task *task, const vp_reach_check *check)
                    task->engine == VP_ENGINE_POINT ? " in vp_run_point()" : "");
 }
 
+static bool is_built_in(const vp_filter *filter)
+{
+    return vp_builtin_find(filter->descriptor->name) == filter->descriptor;
+}
+
 bool vp_watch_covers(const vp_filter *filter)
 {
     if (!filter->pipeline->context->watch || filter->descriptor->flags & VP_FILTER_WRITER)
         return false;
-    const vp_filter_class *outer = vp_filter_outermost(filter)->descriptor;
-    size_t built_in = vp_builtin_place(NULL);
-    return vp_builtin_place(filter->descriptor) == built_in && vp_builtin_place(outer) == built_in;
+    return !is_built_in(filter) && !is_built_in(vp_filter_outermost(filter));
 }
 
 static void unmap(void *user)

@@ -68,7 +68,8 @@ void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_
     }
 }
 
-void vp_worker_fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count)
+/* Repeats one of the task's args. */
+static void fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count)
 {
     ptrdiff_t bytes = worker->sweep->sample_bytes;
     vp_repeat(to, (const char *)worker->sweep->task->call.args + arg * bytes, bytes, count);
@@ -113,9 +114,8 @@ void vp_worker_start_planes(vp_worker *worker)
         memset(worker->line, 0,
                (size_t)((sweep->line_margin + sweep->batch * sweep->line_pitch) * bytes));
     if (worker->outside)
-        vp_worker_fill(worker, worker->outside,
-                       VP_ARG_BORDER + (task->engine == VP_ENGINE_SEPARABLE ? 2 : 0),
-                       sweep->plane_bytes / sweep->sample_bytes);
+        fill(worker, worker->outside, VP_ARG_BORDER + (task->engine == VP_ENGINE_SEPARABLE ? 2 : 0),
+             sweep->plane_bytes / sweep->sample_bytes);
 }
 
 /* Loads `pixels` of each of some rows, from (x, y, z) on. */
@@ -153,7 +153,7 @@ static bool fill_column(const vp_worker *worker, char *row, ptrdiff_t pitch, int
     const int64_t left = worker->tile.index[0], shown = worker->border_x[k];
     char *to = row + (margin_x(worker, k) - left) * pixel;
     if (shown < 0) {
-        vp_worker_fill(worker, to, arg, components);
+        fill(worker, to, arg, components);
         vp_copy_rows(to + pitch, pitch, to, 0, pixel, rows - 1);
     } else if (shown >= held.from && shown < held.to) {
         vp_copy_rows(to, pitch, row + (shown - left) * pixel, pitch, pixel, rows);
@@ -213,8 +213,8 @@ void vp_worker_load_plane(const vp_worker *worker, int64_t z, char *plane)
         int64_t shown = vp_border_index(task->border, y, height);
         rows = y >= 0 && y < height ? vp_least(most, vp_least(end, height) - y) : 1;
         if (shown < 0)
-            vp_worker_fill(worker, row - reach * sweep->sample_bytes, VP_ARG_BORDER,
-                           worker->width + 2 * reach);
+            fill(worker, row - reach * sweep->sample_bytes, VP_ARG_BORDER,
+                 worker->width + 2 * reach);
         else
             load_rows(worker, shown, z, rows, row);
     }
@@ -248,7 +248,7 @@ void vp_worker_prefetch(const vp_worker *worker, int64_t y, int64_t z)
         const int64_t top = vp_most(y, 0), count = vp_least(y + rows, end) - top;
         if (count <= 0) continue;
         const char *row = vp_view_at(in, tile->index[0], top, z, tile->index[3]);
-        for (ptrdiff_t i = 0; i < count * tile->size[0] * in->stride_bytes[0]; i += 64)
+        for (ptrdiff_t i = 0; i < count * tile->size[0] * in->stride_bytes[0]; i += VP_CACHE_LINE)
             __builtin_prefetch(row + i, 0, 2);
     }
 }

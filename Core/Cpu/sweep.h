@@ -104,8 +104,6 @@ static inline void vp_copy_small(char *to, const char *from, ptrdiff_t bytes)
 void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times);
 void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_t from_pitch_bytes,
                   ptrdiff_t bytes, int64_t rows);
-/* Repeats one of the task's args. */
-void vp_worker_fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count);
 /* Fills in the margins of some rows of the image's whole width, with `arg` for a constant border.
  */
 void vp_worker_fill_margins(const vp_worker *worker, char *row, ptrdiff_t pitch_bytes, int64_t rows,

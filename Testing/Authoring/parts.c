@@ -34,6 +34,7 @@ static vp_filter *expand_faulty(vp_filter *filter, const vp_outline *outline)
     case 3: return vp_part_inherit(vp_median(input, 1), "raduis");
     case 4: vp_statistics(input); break;
     case 5: vp_keep(input); break;
+    case 6: return NULL;
     default: return vp_part_publish(vp_statistics(vp_part_publish(vp_statistics(input))));
     }
     return vp_copy(input);
@@ -141,8 +142,8 @@ END_TEST
 
 START_TEST(faults_are_the_wholes_and_can_be_corrected)
 {
-    static const char *const messages[] = {"nonesuch",  "sigma=-2",  "raduis",
-                                           "never run", "own parts", "only one"};
+    static const char *const messages[] = {"nonesuch",  "sigma=-2",      "raduis",  "never run",
+                                           "own parts", "returned NULL", "only one"};
     add_classes();
     vp_filter *last = steps("faulty name=f");
     vp_set_number(last, "value", _i + 1);
@@ -163,5 +164,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_rewired_measuring_step_has_no_output);
     tcase_add_test(tests, a_source_of_parts_is_kept);
     tcase_add_test(tests, a_reader_of_replaced_parts_has_no_output);
-    tcase_add_loop_test(tests, faults_are_the_wholes_and_can_be_corrected, 0, 6);
+    tcase_add_loop_test(tests, faults_are_the_wholes_and_can_be_corrected, 0, 7);
 }
