@@ -4,7 +4,7 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
-#include "IO/samples.h"
+#include "Core/samples.h"
 #include "IO/workers.h"
 
 #include <stdlib.h>

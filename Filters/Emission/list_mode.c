@@ -4,6 +4,7 @@
 #include "Core/Files/file.h"
 #include "Core/checked.h"
 #include "Core/pipeline.h"
+#include "Core/samples.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,14 +22,7 @@ typedef struct stored_header {
 /* Between the host's byte order and the file's. */
 static void reorder(void *numbers, size_t count, size_t width)
 {
-    unsigned char *at = numbers;
-    for (size_t i = 0; i < count && !vp_host_is_little_endian(); i++, at += width) {
-        for (size_t low = 0, high = width - 1; low < high; low++, high--) {
-            unsigned char byte = at[low];
-            at[low] = at[high];
-            at[high] = byte;
-        }
-    }
+    if (!vp_host_is_little_endian()) vp_samples_swap(numbers, width, count);
 }
 
 static vp_status check_length(const vp_file *file, uint64_t events)

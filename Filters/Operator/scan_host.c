@@ -4,6 +4,7 @@
 #include "Core/Cpu/rows.h"
 #include "Core/checked.h"
 #include "Core/job.h"
+#include "Core/samples.h"
 
 #include <string.h>
 
@@ -91,20 +92,6 @@ static void scan_side_by_side(const work *all, const strand *own)
     if (!own->out) memcpy(own->total, sums, (size_t)width * sizeof *sums);
 }
 
-static void copy_spaced(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                        ptrdiff_t bytes, int64_t count)
-{
-    /* With a constant size, a copy is one instruction. */
-    for (int64_t i = 0; i < count; i++, to += to_step, from += from_step) {
-        switch (bytes) {
-        case 1: memcpy(to, from, 1); break;
-        case 2: memcpy(to, from, 2); break;
-        case 4: memcpy(to, from, 4); break;
-        default: memcpy(to, from, 8);
-        }
-    }
-}
-
 /* Each lane is a run. Left to itself, the compiler holds whole runs in registers, and spills them.
  */
 typedef double pair __attribute__((vector_size(2 * sizeof(double))));
@@ -150,7 +137,8 @@ static void scan_consecutive(const work *all, const strand *own)
     _Alignas(double) char packed[sizeof pairs];
     ptrdiff_t bytes = (ptrdiff_t)vp_type_size(all->in.type),
               step = all->in.stride_bytes[all->scan->axis];
-    if (step != bytes) copy_spaced(packed, bytes, own->in, step, bytes, own->length);
+    if (step != bytes)
+        vp_samples_copy(packed, bytes, own->in, step, (size_t)bytes, (size_t)own->length);
     all->rows->convert[VP_F64][all->in.type](samples, step != bytes ? packed : own->in,
                                              own->length);
     int64_t runs = vp_round_up(vp_divide_up(own->length, VP_SCAN_RUN), 2),
@@ -168,7 +156,7 @@ static void scan_consecutive(const work *all, const strand *own)
     bytes = (ptrdiff_t)vp_type_size(all->out.type);
     step = all->out.stride_bytes[all->scan->axis];
     store(all, step != bytes ? packed : own->out, samples + own->skip, count);
-    if (step != bytes) copy_spaced(own->out, step, packed, bytes, bytes, count);
+    if (step != bytes) vp_samples_copy(own->out, step, packed, bytes, (size_t)bytes, (size_t)count);
 }
 
 static vp_status run_item(void *user, size_t item, int worker)

@@ -4,6 +4,7 @@
 #include "Core/checked.h"
 #include "Core/job.h"
 #include "Core/parameter.h"
+#include "Core/samples.h"
 #include "Filters/Fourier/transform.h"
 #include "Filters/Tomography/scan.h"
 #include "paganin_text.h"
@@ -133,8 +134,9 @@ static void store_row(const work *all, char *to, const char *from, char *spare)
     const int64_t pixels = all->out.region.size[0];
     all->rows->convert[all->out.type][all->shape.type](all->out.components > 1 ? spare : to, from,
                                                        pixels);
-    for (int64_t x = 0; x < pixels && all->out.components > 1; x++)
-        memcpy(to + x * all->out.stride_bytes[0], spare + (size_t)x * bytes, bytes);
+    if (all->out.components > 1)
+        vp_samples_copy(to, all->out.stride_bytes[0], spare, (ptrdiff_t)bytes, bytes,
+                        (size_t)pixels);
 }
 
 static vp_status filter_frame(void *user, size_t item, int worker)

@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/error.h"
+#include "Core/samples.h"
 #include "Filters/Fourier/transform.h"
 #include "ramp_rows_text.h"
 
@@ -102,17 +103,6 @@ static char *line_in(const task *all, const vp_view *view, int64_t x, int64_t li
            line % all->components * (int64_t)vp_type_size(view->type);
 }
 
-static void copy_samples(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                         int64_t count, ptrdiff_t bytes)
-{
-    if (count > 0 && to_step == bytes && from_step == bytes) {
-        memcpy(to, from, (size_t)(count * bytes));
-        return;
-    }
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, (size_t)bytes);
-}
-
 static void store_line(const task *all, const char *numbers, int64_t line)
 {
     static const double zero = 0;
@@ -125,10 +115,10 @@ static void store_line(const task *all, const char *numbers, int64_t line)
         const int64_t x = vp_most(cuts[k], first), count = vp_least(cuts[k + 1], last) - x;
         if (count <= 0) continue;
         const bool is_kept = k == 1 || k == 2;
-        copy_samples(to + (x - first) * step, step,
-                     is_kept ? numbers + (x < 0 ? x + all->own->length : x) * bytes
-                             : (const char *)&zero,
-                     is_kept ? bytes : 0, count, bytes);
+        vp_samples_copy(to + (x - first) * step, step,
+                        is_kept ? numbers + (x < 0 ? x + all->own->length : x) * bytes
+                                : (const char *)&zero,
+                        is_kept ? bytes : 0, (size_t)bytes, (size_t)count);
     }
 }
 
@@ -157,8 +147,8 @@ static vp_status filter_batch(void *user, size_t item, int worker)
     for (int64_t i = 0; i < room; i++) {
         const int64_t filled = i < count ? all->columns : 0;
         if (i < count)
-            copy_samples(batch + i * pitch, bytes, line_in(all, &all->in, 0, first + i),
-                         bytes * all->components, filled, bytes);
+            vp_samples_copy(batch + i * pitch, bytes, line_in(all, &all->in, 0, first + i),
+                            bytes * all->components, (size_t)bytes, (size_t)filled);
         memset(batch + i * pitch + filled * bytes, 0, (size_t)(pitch - filled * bytes));
     }
     vp_status status = vp_host_fft_in_place(&all->fft, worker, false, batch);

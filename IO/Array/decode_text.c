@@ -1,9 +1,9 @@
 /* The decoders for samples written as decimal numbers, and for bytes in hexadecimal. */
 #include "Core/Files/header.h"
 #include "Core/checked.h"
+#include "Core/samples.h"
 #include "Core/text.h"
 #include "IO/Array/decoder.h"
-#include "IO/samples.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/samples.h"
 #include "IO/Array/parts.h"
-#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/samples.h"
 #include "IO/Array/sink.h"
 #include "IO/Array/writer.h"
-#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/samples.h"
 #include "Core/text.h"
 #include "IO/DICOM/dicom.h"
-#include "IO/samples.h"
 #include "IO/space.h"
 
 #include <stdio.h>

@@ -4,9 +4,9 @@
 #include "Core/error.h"
 #include "Core/geometry.h"
 #include "Core/pipeline.h"
+#include "Core/samples.h"
 #include "IO/DICOM/client.h"
 #include "IO/DICOM/dicom.h"
-#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "IO/NIfTI/header.h"
 
 #include "Core/checked.h"
-#include "IO/samples.h"
+#include "Core/samples.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Reading a region of a TIFF file, on all threads. Only the chunks that it touches are read. */
 #include "Core/checked.h"
 #include "Core/error.h"
+#include "Core/samples.h"
 #include "IO/TIFF/header.h"
 #include "IO/inflate.h"
-#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <stdlib.h>

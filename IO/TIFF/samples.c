@@ -1,5 +1,5 @@
 /* Turning the rows of a TIFF strip or tile into pixels. */
-#include "IO/samples.h"
+#include "Core/samples.h"
 #include "Core/error.h"
 #include "IO/TIFF/page.h"
 

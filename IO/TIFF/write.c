@@ -4,8 +4,8 @@
 #include "Core/checked.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/samples.h"
 #include "IO/TIFF/writer.h"
-#include "IO/samples.h"
 #include "IO/workers.h"
 
 #include <inttypes.h>

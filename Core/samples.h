@@ -1,6 +1,6 @@
 /* Runs of stored samples: their byte order, their scale, and their places among components. */
-#ifndef VP_IO_SAMPLES_H
-#define VP_IO_SAMPLES_H
+#ifndef VP_CORE_SAMPLES_H
+#define VP_CORE_SAMPLES_H
 
 #include <voxpipe/filter.h>
 

@@ -1,5 +1,5 @@
 /* Runs of stored samples. */
-#include "IO/samples.h"
+#include "Core/samples.h"
 
 #include "Core/Cpu/rows.h"
 
