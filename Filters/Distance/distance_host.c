@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { CACHE_LINE = 64, PIXELS_AN_ITEM = 1 << 16, TILE_BYTES = 1 << 18, SHARE_OF_BUDGET = 16 };
+enum { PIXELS_AN_ITEM = 1 << 16, TILE_BYTES = 1 << 18, SHARE_OF_BUDGET = 16 };
 
 typedef struct work {
     vp_job *job;
@@ -86,7 +86,7 @@ static void plan_rows(work *all)
     all->shape[0] = size[0];
     all->shape[1] = vp_least(size[1], vp_divide_up(PIXELS_AN_ITEM, all->pass->length));
     all->shape[2] = vp_divide_up(PIXELS_AN_ITEM, all->pass->length * all->shape[1]);
-    all->scratch_bytes = 2 * vp_divide_up(all->pass->length, 8L * CACHE_LINE) * CACHE_LINE;
+    all->scratch_bytes = 2 * vp_divide_up(all->pass->length, 8L * VP_CACHE_LINE) * VP_CACHE_LINE;
 }
 
 /* ---- Along y or z ---- */
@@ -113,7 +113,7 @@ static vp_status measure_lines(void *user, size_t item, int worker)
         all->loops->lines[pass->work == VP_F64](pass, &lines);
         return VP_OK;
     }
-    const int64_t bytes = lines.count * sample, padded = vp_round_up(bytes, CACHE_LINE);
+    const int64_t bytes = lines.count * sample, padded = vp_round_up(bytes, VP_CACHE_LINE);
     char *in = all->scratch + worker * all->scratch_bytes, *out = in + pass->length * all->pitch;
     for (int64_t i = 0; i < pass->length; i++) {
         memcpy(in + i * all->pitch, lines.in + i * lines.in_pitch, (size_t)bytes);
@@ -138,12 +138,12 @@ static void plan_lines(work *all)
                               vp_job_workers(all->job) / 2;
     all->samples.index[0] = 0;
     all->samples.size[0] *= all->out.components;
-    const int64_t row = vp_divide_up(all->samples.size[0] * sample, CACHE_LINE);
-    const int64_t fitting = vp_least(TILE_BYTES, allowance / 2) / CACHE_LINE / pass->length;
+    const int64_t row = vp_divide_up(all->samples.size[0] * sample, VP_CACHE_LINE);
+    const int64_t fitting = vp_least(TILE_BYTES, allowance / 2) / VP_CACHE_LINE / pass->length;
     const int64_t wide = vp_divide_up(row, vp_divide_up(row, vp_most(1, fitting)));
-    all->shape[0] = wide * CACHE_LINE / sample;
+    all->shape[0] = wide * VP_CACHE_LINE / sample;
     all->shape[pass->axis] = all->samples.size[pass->axis];
-    if (pass->length <= allowance / CACHE_LINE) all->pitch = (wide | 1) * CACHE_LINE;
+    if (pass->length <= allowance / VP_CACHE_LINE) all->pitch = (wide | 1) * VP_CACHE_LINE;
     all->scratch_bytes = 2 * pass->length * all->pitch;
 }
 

@@ -1,4 +1,5 @@
-/* List-mode files. Documentation/pet.md defines the format. Failures give only the cause. */
+/* List-mode files. Documentation/pet.md defines the format. Failures give only the cause, but
+ * vp_list_read()'s name the file too. */
 #ifndef VP_FILTERS_EMISSION_LIST_MODE_H
 #define VP_FILTERS_EMISSION_LIST_MODE_H
 

@@ -25,7 +25,7 @@ typedef struct state {
 
 static const vp_parameter part_parameters[] = {
     {"measured", VP_PARAMETER_INPUT, NULL, "the sinograms", VP_PARAMETER_OWN_GRID},
-    {"axis", VP_PARAMETER_INPUT, NULL, "the axis's column", VP_PARAMETER_OWN_GRID},
+    VP_CT_AXIS_PARAMETER,
     {0},
 };
 

@@ -1,4 +1,5 @@
-/* The threads each put a block of rows into text, and the blocks are written in order. */
+/* Writes a table as CSV. The threads each put a block of rows into text, and the blocks are written
+ * in order. */
 #include "Filters/Objects/csv.h"
 
 #include "Core/checked.h"

@@ -1,4 +1,6 @@
-/* The bounds of the eigenvalues are known, so a fixed polynomial of the matrix is near its inverse.
+/* Chebyshev's iteration for poisson's matrix.
+ *
+ * The bounds of the eigenvalues are known, so a fixed polynomial of the matrix is near its inverse.
  * Each of its factors is one stencil, x + (right - A x) / root, which moves a fifth of the memory
  * that an iteration of conjugate gradients does, and waits for no inner product. */
 #include "chebyshev.h"

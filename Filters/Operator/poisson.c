@@ -134,8 +134,7 @@ const vp_filter_class vp_poisson_class = {
         "point is solved on its own, and is all NaN if it has a value that is not finite. The "
         "numbers iterations and residual say how far it got; it warns if the iterations run out. "
         "Up to a weight of about 20 squared pixels, it starts from a guess by Chebyshev's "
-        "iteration, "
-        "whose steps count as iterations and may leave nothing to do.",
+        "iteration, whose steps count as iterations and may leave nothing to do.",
     .parameters = parameters,
     .inform = inform,
     .generate = generate,

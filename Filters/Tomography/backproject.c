@@ -122,11 +122,10 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     vp_ct_scan centered = {0};
     vp_status status = VP_OK;
     if (self->scan.center_is_auto) {
-        vp_view axis;
+        double center = 0;
         what.scan = &centered;
-        status = vp_job_input(job, AXIS_INPUT, VP_F64, &axis);
-        if (status == VP_OK)
-            status = vp_ct_scan_centered(&self->scan, *(const double *)axis.data, &centered);
+        status = vp_ct_read_axis(job, AXIS_INPUT, &center);
+        if (status == VP_OK) status = vp_ct_scan_centered(&self->scan, center, &centered);
     }
     if (status == VP_OK)
         status = vp_job_is_opencl(job) ? vp_backproject_on_device(job, &what, region)
@@ -146,12 +145,11 @@ static void finish(vp_filter *filter)
 static const vp_parameter parameters[] = {
     VP_CT_SCAN_PARAMETERS, VP_CT_VOLUME_PARAMETERS, VP_BACKPROJECT_PARAMETERS, {0}};
 
-static const vp_parameter part_parameters[] = {
-    VP_CT_SCAN_PARAMETERS,
-    VP_CT_VOLUME_PARAMETERS,
-    VP_BACKPROJECT_PARAMETERS,
-    {"axis", VP_PARAMETER_INPUT, NULL, "the column of the axis", VP_PARAMETER_OWN_GRID},
-    {0}};
+static const vp_parameter part_parameters[] = {VP_CT_SCAN_PARAMETERS,
+                                               VP_CT_VOLUME_PARAMETERS,
+                                               VP_BACKPROJECT_PARAMETERS,
+                                               VP_CT_AXIS_PARAMETER,
+                                               {0}};
 
 /* The tolerance is that of a texture unit's weights. */
 #define BACKPROJECT_CLASS                                                                          \

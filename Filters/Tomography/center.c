@@ -201,6 +201,14 @@ vp_filter *vp_ct_part_center(vp_filter *whole, vp_filter *stack)
     return vp_part_publish(axis);
 }
 
+vp_status vp_ct_read_axis(vp_job *job, int input, double *center)
+{
+    vp_view axis;
+    const vp_status status = vp_job_input(job, input, VP_F64, &axis);
+    if (status == VP_OK) *center = *(const double *)axis.data;
+    return status;
+}
+
 /* ---- find_center ---- */
 
 static vp_status generate_nothing(vp_job *job, const vp_filter *filter, const vp_region *region)

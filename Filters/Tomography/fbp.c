@@ -22,7 +22,7 @@ static vp_status generate_axis(vp_job *job, const vp_filter *filter, const vp_re
     state *own = vp_filter_state(whole);
     double center = 0;
     vp_view out;
-    vp_status status = vp_ramp_read_axis(job, 0, &center);
+    vp_status status = vp_ct_read_axis(job, 0, &center);
     if (status == VP_OK) status = vp_job_output(job, &out);
     if (status != VP_OK) return status;
     *(double *)out.data = center + (double)vp_ramp_start(&own->ramp.scan, center, own->margin);

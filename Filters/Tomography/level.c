@@ -34,12 +34,12 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     (void)region;
     const vp_ct_scan *scan = vp_ramp_scan(filter);
     double center = scan->center;
-    const vp_status status = scan->center_is_auto ? vp_ramp_read_axis(job, 1, &center) : VP_OK;
+    const vp_status status = scan->center_is_auto ? vp_ct_read_axis(job, 1, &center) : VP_OK;
     const vp_launch launch = launch_for(scan, center);
     return status != VP_OK ? status : vp_run_stencil(job, &launch);
 }
 
-static const vp_parameter parameters[] = {VP_RAMP_AXIS_PARAMETER, {0}};
+static const vp_parameter parameters[] = {VP_CT_AXIS_PARAMETER, {0}};
 
 const vp_filter_class vp_level_detector_class = {
     VP_FILTER_CLASS,

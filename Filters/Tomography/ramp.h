@@ -10,11 +10,6 @@
         "window", VP_PARAMETER_CHOICE, "ramp", "from the sharpest to the least noisy", 0, 0, 0,    \
             "ramp|shepp_logan|cosine|hann"                                                         \
     }
-#define VP_RAMP_AXIS_PARAMETER                                                                     \
-    {                                                                                              \
-        "axis", VP_PARAMETER_INPUT, NULL, "the column that center=auto found",                     \
-            VP_PARAMETER_OWN_GRID | VP_PARAMETER_OWN_COMPONENTS                                    \
-    }
 
 typedef struct vp_ramp_whole {
     vp_ct_scan scan; /* first, for the shared hooks */
@@ -63,8 +58,6 @@ static inline int64_t vp_ramp_tail(const vp_ct_scan *scan, double center)
 
 /* The whole's `clear`. */
 void vp_ramp_clear(vp_filter *filter);
-/* For `generate`: the one pixel of an input. */
-vp_status vp_ramp_read_axis(vp_job *job, int input, double *center);
 /* The part that weights `stack`, and gives `type`. `axis` is NULL unless the center is auto. */
 vp_filter *vp_ramp_part_weights(vp_filter *whole, vp_filter *stack, vp_filter *axis, vp_type type);
 /* For the whole's `inform`: warns if the scan cannot give true values. */

@@ -10,14 +10,6 @@
 
 /* ---- The weights ---- */
 
-vp_status vp_ramp_read_axis(vp_job *job, int input, double *center)
-{
-    vp_view axis;
-    const vp_status status = vp_job_input(job, input, VP_F64, &axis);
-    if (status == VP_OK) *center = *(const double *)vp_view_at(&axis, 0, 0, 0, 0);
-    return status;
-}
-
 static vp_status inform_weights(vp_filter *filter, vp_outline *outline)
 {
     const vp_ct_scan *scan = vp_ramp_scan(filter);
@@ -77,7 +69,7 @@ static vp_status generate_weights(vp_job *job, const vp_filter *filter, const vp
     double center = 0;
     vp_ct_scan moved = {0};
     vp_ct_orbit orbit = {0};
-    vp_status status = vp_ramp_read_axis(job, 1, &center);
+    vp_status status = vp_ct_read_axis(job, 1, &center);
     if (status == VP_OK) status = vp_ct_scan_centered(scan, center, &moved);
     if (status == VP_OK) status = vp_ct_orbit_make(&moved, &orbit);
     if (status == VP_OK) status = weigh(job, &moved, &orbit);
@@ -86,7 +78,7 @@ static vp_status generate_weights(vp_job *job, const vp_filter *filter, const vp
     return status;
 }
 
-static const vp_parameter weights_parameters[] = {VP_RAMP_AXIS_PARAMETER, {0}};
+static const vp_parameter weights_parameters[] = {VP_CT_AXIS_PARAMETER, {0}};
 
 static const vp_filter_class weights_class = {
     VP_FILTER_CLASS,

@@ -22,7 +22,7 @@ enum {
 static const vp_parameter parameters[] = {
     VP_RAMP_WINDOW_PARAMETER,
     {"margin", VP_PARAMETER_INTEGER, "0", "the columns to add", 0, 0, INT32_MAX},
-    VP_RAMP_AXIS_PARAMETER,
+    VP_CT_AXIS_PARAMETER,
     {0},
 };
 
@@ -234,7 +234,7 @@ static vp_status generate(vp_job *job, const vp_filter *filter, const vp_region 
     const state *own = vp_filter_state(filter);
     double center = scan->center;
     const vp_status status =
-        vp_filter_input_info(filter, 1) ? vp_ramp_read_axis(job, 1, &center) : VP_OK;
+        vp_filter_input_info(filter, 1) ? vp_ct_read_axis(job, 1, &center) : VP_OK;
     if (status != VP_OK) return status;
     const int components = vp_filter_input_info(filter, 0)->components;
     task all = {own,

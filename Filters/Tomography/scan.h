@@ -72,9 +72,17 @@ void vp_ct_warn_of_offset(const vp_filter *filter, const vp_ct_scan *scan, doubl
  * The axis is known only once data flows. It reaches the parts that need it as an image of one f64
  * pixel, on an input with its own grid. Requests must allow for any column of the detector. */
 
+#define VP_CT_AXIS_PARAMETER                                                                       \
+    {                                                                                              \
+        "axis", VP_PARAMETER_INPUT, NULL, "the column that center=auto found",                     \
+            VP_PARAMETER_OWN_GRID                                                                  \
+    }
+
 /* Inside `expand`: a part that makes that image from `stack`, which holds attenuation, and
  * publishes `center` and `confidence`. It asks for only a few rows. */
 vp_filter *vp_ct_part_center(vp_filter *whole, vp_filter *stack);
+/* For `generate`: the pixel of such an input. */
+vp_status vp_ct_read_axis(vp_job *job, int input, double *center);
 /* A copy of a circular scan with the axis at another column. Clear it afterwards. */
 vp_status vp_ct_scan_centered(const vp_ct_scan *scan, double center, vp_ct_scan *moved);
 
