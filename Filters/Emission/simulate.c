@@ -1,11 +1,13 @@
 /* Simulates an ideal cylindrical PET scanner. Each decay has random numbers of its own, and events
  * are written in the order of their decays, so the file does not depend on the threads. */
 #include "Core/Files/file.h"
+#include "Core/Output/claims.h"
 #include "Core/Output/outputs.h"
 #include "Core/Output/replace.h"
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
+#include "Core/pipeline.h"
 #include "Core/parameter.h"
 #include "Filters/Tomography/scan.h"
 #include "osem.h"
@@ -201,7 +203,9 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     if (status != VP_OK) return status;
     outline->cost = 4000 * vp_get_number(filter, "decays") /
                     ((double)info->size[0] * (double)info->size[1] * (double)info->size[2]);
-    return name_the_file(vp_replacement_check(vp_get_text(filter, "path")), filter);
+    filter->claim = vp_claim_path;
+    status = vp_replacement_check(vp_get_text(filter, "path"));
+    return status == VP_OK ? vp_claims_check(filter) : name_the_file(status, filter);
 }
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)
@@ -211,7 +215,7 @@ static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals,
     *kind = pass == 0 ? VP_PASS_MEASURE : VP_PASS_DONE;
     if (pass == 0) {
         vp_outputs_free(&own->outputs);
-        return VP_OK;
+        return vp_claims_check(filter);
     }
     vp_status status = vp_filter_set_result(filter, "events", (double)own->header.events);
     return status == VP_OK ? name_the_file(vp_outputs_commit(&own->outputs), filter) : status;

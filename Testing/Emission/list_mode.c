@@ -152,6 +152,9 @@ static const char *const bad_scans[][2] = {
     {"constant 4 value=1 ! simulate_events a.events decays=10 length=1e-6", "none of the 10"},
     {"constant 4 value=1 ! simulate_events a.events decays=10 length=1e-7", "1e-6 to 1e9 mm"},
     {"constant 4 value=1 ! simulate_events no/a.events decays=10", "cannot write \"no/a.events\""},
+    {"constant 4 value=1 ! simulate_events a.events decays=10 ! simulate_events ./a.events "
+     "decays=99",
+     "two steps write one file"},
 };
 
 START_TEST(a_failed_simulation_leaves_the_old_file)
