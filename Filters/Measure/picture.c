@@ -174,7 +174,7 @@ static uint8_t shade(double value, window ends)
     if (!(value > ends.lower)) return 0;
     if (!(value < ends.upper)) return UINT8_MAX;
     return (uint8_t)lrint(UINT8_MAX *
-                          ((value - ends.lower) / 2 / (ends.upper / 2 - ends.lower / 2)));
+                          ((value / 2 - ends.lower / 2) / (ends.upper / 2 - ends.lower / 2)));
 }
 
 /* Steps of the golden ratio round the hues keep neighbouring labels far apart. */

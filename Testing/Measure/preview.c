@@ -79,6 +79,14 @@ START_TEST(outliers_do_not_set_the_window)
 }
 END_TEST
 
+START_TEST(the_widest_window_does_not_overflow)
+{
+    vp_image *picture =
+        picture_of(vp_parse(pipeline, "constant 5,2 type=f64 ! expr (x-2)*8e307 ! preview a.png"));
+    ck_assert_double_eq(pixel(picture, 3, 0, 0), 191); /* three quarters of 255 */
+}
+END_TEST
+
 START_TEST(a_sparse_mask_is_seen)
 {
     vp_image *picture =
@@ -140,6 +148,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_slices_are_true_to_spacing);
     tcase_add_test(tests, a_volume_beyond_the_budget_gives_the_same_picture);
     tcase_add_test(tests, outliers_do_not_set_the_window);
+    tcase_add_test(tests, the_widest_window_does_not_overflow);
     tcase_add_test(tests, a_sparse_mask_is_seen);
     tcase_add_test(tests, labels_have_colours_of_their_own);
     tcase_add_test(tests, rgb_stays_as_it_is);
