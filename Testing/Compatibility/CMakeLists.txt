@@ -1,10 +1,11 @@
 vp_add_suite(struct_sizes SOURCES struct_sizes.c LIBRARIES test_fixture)
+vp_add_suite(names SOURCES names.c LIBRARIES test_fixture)
 
 if(NOT VOXPIPE_PYTHON)
   vp_skip_test(compatibility "VOXPIPE_PYTHON is not set")
   return()
 endif()
-set(command ${CMAKE_COMMAND} -E env VOXPIPE=$<TARGET_FILE:voxpipe_command>
+set(command ${CMAKE_COMMAND} -E env ${test_environment} VOXPIPE=$<TARGET_FILE:voxpipe_command>
             VOXPIPE_LIBRARY=$<TARGET_FILE:voxpipe>
             ${VOXPIPE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_compatibility.py)
 add_test(NAME compatibility COMMAND ${command})

@@ -21,6 +21,7 @@ HEADERS = [
     "test",
     "kernel/row",
 ]
+INCLUDES = "".join(f"#include <voxpipe/{name}.h>\n" for name in HEADERS)
 # Their headers allow for more members at the end.
 GROWING = {
     *("vp_device_info", "vp_filter_class", "vp_launch", "vp_opencl_handles", "vp_opencl_launch"),
@@ -38,20 +39,21 @@ def exported(library: Path) -> list[str]:
 
 
 def stand_in(include: Path, symbols: list[str]) -> str:
-    source = "".join(f"#include <voxpipe/{name}.h>\n" for name in HEADERS)
     command = ["gcc", "-E", "-P", "-dD", f"-I{include}", "-"]
-    text = subprocess.run(command, input=source, check=True, capture_output=True, text=True).stdout
+    text = subprocess.run(
+        command, input=INCLUDES, check=True, capture_output=True, text=True
+    ).stdout
     code = re.sub(r"(?m)^#.*", "", text)
     inline = re.findall(r"static inline [^(]*\b(vp_\w+)\(", code)
     declared = [name for name in symbols if re.search(rf"\b{name}\b", code)]
     types = re.findall(r"} (vp_\w+);", code)
-    macros = [name for name in re.findall(r"#define (VP_\w+)", text) if "VERSION" not in name]
+    macros = set(re.findall(r"#define (VP_\w+)", text))
     # abidiff passes over an enum without a name.
     constants = re.findall(r"(VP_\w+) =", "".join(re.findall(r"enum {[^}]*}", code)))
     lines = [f"__typeof__({name}) *has_{name};" for name in declared + inline + types]
-    lines += [f"char has_{name};" for name in set(macros)]
+    lines += [f"char has_{name};" for name in macros]
     lines += [f"enum of_{name} {{ is_{name} = {name} }} has_{name};" for name in constants]
-    return source + "\n".join(sorted(lines)) + "\n"
+    return INCLUDES + "\n".join(sorted(lines)) + "\n"
 
 
 def describe(include: Path, symbols: list[str]) -> str:
@@ -65,18 +67,20 @@ def describe(include: Path, symbols: list[str]) -> str:
 
 def padded_at_the_end(include: Path) -> set[str]:
     """The structs that may grow, but in which a new member might not change the size."""
-    source = "".join(f"#include <voxpipe/{name}.h>\n" for name in HEADERS)
     command = ["gcc", "-fsyntax-only", "-Wpadded", f"-I{include}", "-xc", "-"]
-    text = subprocess.run(command, input=source, check=True, capture_output=True, text=True).stderr
+    text = subprocess.run(
+        command, input=INCLUDES, check=True, capture_output=True, text=True
+    ).stderr
     return GROWING & set(re.findall(r"\| } (vp_\w+);", text))
 
 
 def without_growth(old: str, new: str) -> str:
-    """`new`, but for members that have been added at the end of a struct that may grow."""
-    before = {
-        struct.get("name"): struct for struct in ElementTree.fromstring(old).iter("class-decl")
-    }
-    root = ElementTree.fromstring(new)
+    """`new`, but for new constants, and new members at the end of a struct that may grow."""
+    earlier, root = ElementTree.fromstring(old), ElementTree.fromstring(new)
+    known = {constant.get("name") for constant in earlier.iter("enumerator")}
+    for enum in root.iter("enum-decl"):
+        enum[:] = [part for part in enum if part.tag != "enumerator" or part.get("name") in known]
+    before = {struct.get("name"): struct for struct in earlier.iter("class-decl")}
     for struct in root.iter("class-decl"):
         was = before.get(struct.get("name"))
         if struct.get("name") in GROWING and was is not None and len(struct) > len(was):
@@ -90,6 +94,8 @@ def breaks(old: str, new: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "old").write_text(old)
         Path(folder, "new").write_text(without_growth(old, new))
-        command = ["abidiff", "--no-default-suppression", "--no-added-syms", "old", "new"]
+        # What is harmless to a binary, such as a member's new name or a lost const, breaks sources.
+        strict = ["--harmless", "--no-default-suppression"]
+        command = ["abidiff", *strict, "--no-added-syms", "old", "new"]
         result = subprocess.run(command, check=False, capture_output=True, text=True, cwd=folder)
         return f"abidiff: {result.stdout}{result.stderr}" if result.returncode else ""
