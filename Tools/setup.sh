@@ -95,6 +95,6 @@ run_suites() {
     "${launcher[@]}" ctest --test-dir "$folder" --parallel "$((jobs + 1))" --output-on-failure \
         --no-tests=error "$@" || status=$?
     # CTest names the suites that were skipped, but only its log has the reasons.
-    grep --no-messages '^SKIPPED' "$log" || true
+    grep --no-messages -E '^(SKIPPED|NOT TESTED)' "$log" | sort -u || true
     return "$status"
 }

@@ -13,8 +13,7 @@ static void put(const char *path, const char *text)
         snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
         mkdir(folder, 0700);
     }
-    FILE *file = fopen(path, "we");
-    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
+    save_text(path, text);
 }
 
 static const struct {

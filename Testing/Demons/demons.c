@@ -4,7 +4,6 @@
 #include "Testing/warnings.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 typedef struct grid {
     int size[4];
@@ -418,11 +417,6 @@ START_TEST(stays_on_the_device_and_repeats_exactly)
 {
     const struct row *row = &rows[ROWS(rows) - 1];
     vp_context *context = on_device("opencl");
-    if (!getenv("CI") && !vp_context_device(context, 1)) {
-        fputs("NOT TESTED, as this machine lacks it: opencl\n", stderr);
-        vp_context_free(context);
-        return;
-    }
     vp_pipeline *pipeline = new_pipeline(context), *native = new_pipeline(NULL);
     vp_filter *demons = register_row(pipeline, row, "iterations=7 tolerance=0");
     assert_ok(vp_update(demons));
@@ -472,6 +466,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, chooses_between_curve_and_edges, 0, ROWS(contrasts));
     tcase_add_test(tests, starts_from_an_earlier_register);
     tcase_add_test(tests, follows_register_out_of_the_plane);
-    tcase_add_test(tests, stays_on_the_device_and_repeats_exactly);
+    if (opencl_is_expected()) tcase_add_test(tests, stays_on_the_device_and_repeats_exactly);
     tcase_add_test(tests, can_be_cancelled);
 }

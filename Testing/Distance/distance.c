@@ -4,16 +4,10 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *const devices[] = {"cpu", "opencl"};
 
-static bool lacks(const char *device)
-{
-    if (strcmp(device, "cpu") == 0 || getenv("CI") || vp_context_device(NULL, 1)) return false;
-    fprintf(stderr, "NOT TESTED, as this machine lacks it: %s\n", device);
-    return true;
-}
+static bool has_opencl;
 
 /* ---- Near ties ---- */
 
@@ -36,7 +30,7 @@ static float least_rounded_square(float weight, int x, int y)
 
 START_TEST(the_result_is_the_least_cost_as_rounded)
 {
-    if (lacks(devices[_i % 2])) return;
+    if (_i % 2 && !has_opencl) return;
     static uint8_t mask[WIDTH * HEIGHT];
     for (int i = 0; i < WIDTH * HEIGHT; i++) mask[i] = i % WIDTH != i / WIDTH;
     vp_info info = vp_info_make(VP_U8, WIDTH, HEIGHT, 1);
@@ -90,8 +84,7 @@ START_TEST(it_gives_what_a_formula_does)
 {
     const char *device = devices[_i % 2];
     const int row = _i / 2;
-    if (formulas[row].in_doubles && _i % 2 && !testing_all()) return;
-    if (lacks(device)) return;
+    if (_i % 2 && (!has_opencl || (formulas[row].in_doubles && !testing_all()))) return;
     char text[1000];
     snprintf(
         text, sizeof text,
@@ -161,6 +154,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     share_process(true);
+    has_opencl = opencl_is_expected();
     tcase_add_loop_test(tests, the_result_is_the_least_cost_as_rounded, 0, 2 * ROWS(wide_spacings));
     tcase_add_loop_test(tests, it_gives_what_a_formula_does, 0, 2 * ROWS(formulas));
     tcase_add_test(tests, times_from_doubles_are_doubles);

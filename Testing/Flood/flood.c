@@ -50,6 +50,8 @@ static const struct {
     {"opencl:0", "2", "device_memory"},
 };
 
+enum { CPU_WAYS = 4 };
+
 static size_t samples_of(const mask *shape)
 {
     const int64_t *size = shape->size;
@@ -151,19 +153,16 @@ static void check_mask(vp_context *context, const char *budget, const mask *shap
 START_TEST(it_reaches_what_a_search_does)
 {
     vp_context *context = vp_context_new();
-    if (strstr(ways[_i].devices, "opencl") && !getenv("CI") && !vp_context_device(context, 1)) {
-        fprintf(stderr, "NOT TESTED, as this machine lacks it: %s\n", ways[_i].devices);
-    } else {
-        assert_ok(vp_context_add_filter(context, &flood_class));
-        assert_ok(vp_context_set(context, "devices", ways[_i].devices));
-        assert_ok(vp_context_set(context, "threads", ways[_i].threads));
-        for (int i = 0; i < ROWS(masks); i++) check_mask(context, ways[_i].budget, &masks[i]);
-    }
+    assert_ok(vp_context_add_filter(context, &flood_class));
+    assert_ok(vp_context_set(context, "devices", ways[_i].devices));
+    assert_ok(vp_context_set(context, "threads", ways[_i].threads));
+    for (int i = 0; i < ROWS(masks); i++) check_mask(context, ways[_i].budget, &masks[i]);
     vp_context_free(context);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, it_reaches_what_a_search_does, 0, ROWS(ways));
+    const int count = opencl_is_expected() ? ROWS(ways) : CPU_WAYS;
+    tcase_add_loop_test(tests, it_reaches_what_a_search_does, 0, count);
 }

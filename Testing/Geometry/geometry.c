@@ -135,8 +135,8 @@ static const char *const with_nan[] = {WITH_FILE, WITH_FILE " interpolation=near
 START_TEST(outside_may_be_nan)
 {
     save_text("t.tfm", SHIFT("3 0 0"));
-    vp_filter *last = steps(with_nan[_i / 2]);
-    assert_ok(vp_set_device(last, _i % 2 && opencl_is_expected() ? "opencl" : "cpu"));
+    vp_filter *last = steps(with_nan[_i % ROWS(with_nan)]);
+    assert_ok(vp_set_device(last, _i / ROWS(with_nan) ? "opencl" : "cpu"));
     assert_ok(vp_set(last, "outside", "nan"));
     assert_ok(vp_update(last));
     for (int x = 0; x < NX; x++)
@@ -208,13 +208,14 @@ END_TEST
 void add_tests(TCase *tests)
 {
     use_fixture(tests, "cpu");
+    share_process(true);
     tcase_add_loop_test(tests, refusal, 0, ROWS(refusals));
     tcase_add_loop_test(tests, a_file_is_read_however_it_is_saved, 0, ROWS(spellings));
     tcase_add_test(tests, a_changed_file_is_read_again);
     tcase_add_test(tests, like_gives_only_its_grid);
     tcase_add_test(tests, units_are_converted);
     tcase_add_loop_test(tests, a_result_that_misses_the_input_is_warned_of, 0, 2);
-    tcase_add_loop_test(tests, outside_may_be_nan, 0, 2 * ROWS(with_nan));
+    tcase_add_loop_test(tests, outside_may_be_nan, 0, (1 + opencl_is_expected()) * ROWS(with_nan));
     tcase_add_loop_test(tests, a_stack_streams, 0, 5);
     tcase_add_test(tests, large_results_come_back_unchanged);
     tcase_add_test(tests, large_inputs_are_read_in_order);

@@ -3,6 +3,8 @@
 #include "Testing/Harness/judge.h"
 #include "Testing/Harness/suite.h"
 
+#include <stdlib.h>
+
 enum { MAX_CASES = 1024 };
 static const test_case *cases[MAX_CASES];
 
@@ -21,7 +23,7 @@ static bool is_sampled(const test_case *recipe)
 START_TEST(large_case)
 {
     test_case recipe = *cases[_i];
-    recipe.seed = (uint64_t)recipe.size[0];
+    if (!recipe.seed) recipe.seed = (uint64_t)recipe.size[0];
     recipe.cpu_only |= !testing_all() && !is_sampled(&recipe);
     check_case(&recipe);
 }
@@ -31,7 +33,8 @@ void add_large_cases(TCase *tests)
 {
     int count = 0;
     for (const group *const *own = groups; *own; own++)
-        for (const test_case *row = (*own)->large; row && row->filter && count < MAX_CASES; row++) {
+        for (const test_case *row = (*own)->large; row && row->filter; row++) {
+            if (count == MAX_CASES) abort();
             cases[count] = row;
             add_row(tests, large_case, count++, row->filter);
         }

@@ -4,6 +4,8 @@
 #include "Testing/Harness/run.h"
 #include "Testing/Harness/suite.h"
 
+#include <stdlib.h>
+
 enum { MAX_CASES = 256 };
 static struct {
     const test_case *tall, *awkward;
@@ -55,11 +57,25 @@ START_TEST(split_cases)
 }
 END_TEST
 
+/* It would never run otherwise. */
+START_TEST(each_awkward_case_has_a_tall_one)
+{
+    for (const group *const *own = groups; *own; own++)
+        for (const test_case *row = (*own)->awkward; row && row->filter; row++) {
+            const test_case *tall = (*own)->tall;
+            while (tall && tall->filter && strcmp(tall->filter, row->filter) != 0) tall++;
+            ck_assert_msg(tall && tall->filter, "%s has no tall case", row->filter);
+        }
+}
+END_TEST
+
 void add_split_cases(TCase *tests)
 {
+    tcase_add_test(tests, each_awkward_case_has_a_tall_one);
     int count = 0;
     for (const group *const *own = groups; *own; own++)
-        for (const test_case *row = (*own)->tall; row && row->filter && count < MAX_CASES; row++) {
+        for (const test_case *row = (*own)->tall; row && row->filter; row++) {
+            if (count == MAX_CASES) abort();
             cases[count].tall = row;
             cases[count].awkward = (*own)->awkward;
             add_row(tests, split_cases, count++, row->filter);

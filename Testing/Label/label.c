@@ -3,7 +3,6 @@
 #include "Testing/support.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static const struct {
     const char *devices, *threads, *memory, *device_memory;
@@ -14,23 +13,19 @@ static const struct {
     {"opencl:0,cpu,opencl:0", "2", "400K", "400K"},
 };
 
+enum { CPU_WAYS = 2 };
+
 static vp_context *context;
 static vp_pipeline *pipeline;
 
-/* False if the machine lacks the way's devices. */
-static bool begin(int way)
+static void begin(int way)
 {
     context = vp_context_new();
     pipeline = vp_pipeline_new(context);
-    if (strstr(ways[way].devices, "opencl") && !getenv("CI") && !vp_context_device(context, 1)) {
-        fprintf(stderr, "NOT TESTED, as this machine lacks it: %s\n", ways[way].devices);
-        return false;
-    }
     assert_ok(vp_context_set(context, "devices", ways[way].devices));
     assert_ok(vp_context_set(context, "threads", ways[way].threads));
     assert_ok(vp_context_set(context, "memory", ways[way].memory));
     assert_ok(vp_context_set(context, "device_memory", ways[way].device_memory));
-    return true;
 }
 
 static void end(void)
@@ -96,8 +91,8 @@ static void check_drawing(int which)
 
 START_TEST(large_masks_get_their_labels)
 {
-    if (begin(_i))
-        for (int i = 0; i < ROWS(drawings); i++) check_drawing(i);
+    begin(_i);
+    for (int i = 0; i < ROWS(drawings); i++) check_drawing(i);
     if (ways[_i].memory)
         ck_assert_int_le(vp_context_counter(context, "peak_host_bytes"), 400 << 10);
     end();
@@ -119,8 +114,8 @@ static const struct {
 
 START_TEST(labels_never_saturate)
 {
-    bool can_run = begin(_i);
-    for (int i = 0; can_run && i < ROWS(counts); i++) {
+    begin(_i);
+    for (int i = 0; i < ROWS(counts); i++) {
         /* Each cast would be another program. */
         if (strstr(ways[_i].devices, "opencl") && strcmp(counts[i].type, "u8") != 0) continue;
         char text[256];
@@ -216,8 +211,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     share_process(true);
-    tcase_add_loop_test(tests, large_masks_get_their_labels, 0, ROWS(ways));
-    tcase_add_loop_test(tests, labels_never_saturate, 0, ROWS(ways));
+    const int count = opencl_is_expected() ? ROWS(ways) : CPU_WAYS;
+    tcase_add_loop_test(tests, large_masks_get_their_labels, 0, count);
+    tcase_add_loop_test(tests, labels_never_saturate, 0, count);
     tcase_add_loop_test(tests, flat_images_and_bad_seeds, 0, ROWS(texts));
     tcase_add_test(tests, constructors_and_changed_settings);
     if (testing_all()) tcase_add_test(tests, more_than_2_to_the_32_pixels);

@@ -71,8 +71,8 @@ for step in ("gaussian sigma=1px", "median", "statistics", "fft", "collapse op=m
              "resample spacing=0.9 interpolation=cubic", "prefix_sum axis=z", "maxima",
              "canny sigma=1px lower=0.1 upper=1", "threshold lower=5 ! label ! measure",
              "threshold lower=0 ! fill_holes per_slice=true", "threshold lower=30 ! distance",
-             "threshold lower=30 name=m ! watershed markers=@m", "abs_speed"):  # fmt: skip
-    step = step.replace("abs_speed", "expr 1+abs(a) ! fast_marching seeds=0,0,0")
+             "threshold lower=30 name=m ! watershed markers=@m",
+             "expr 1+abs(a) ! fast_marching seeds=0,0,0"):  # fmt: skip
     CASES.append((f"slices: {step}", 70_000, sized("8,8,{n}", step), None))
 CASES.append(("slices: tiled", 70_000, sized("16,16,{n}", "gaussian sigma=1px ! statistics"), "1M"))
 CASES.append(("time points", 70_000, sized("8,8,1,{n}", "gaussian sigma=1px ! normalize"), None))

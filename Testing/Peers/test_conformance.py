@@ -13,6 +13,8 @@ import SimpleITK as sitk
 import tifffile
 
 FAMILIES = list(peer.families(os.environ.get("VOXPIPE_TEST_FAMILY", "")))
+if not FAMILIES:
+    raise SystemExit("VOXPIPE_TEST_FAMILY names no module of Families/")
 
 
 class Filters(peer.Conformance):

@@ -263,7 +263,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, no_link_is_followed, 0, ROWS(links));
     tcase_add_test(tests, an_ome_companion_stays_in_the_folder);
     tcase_add_test(tests, a_link_that_comes_after_the_header_is_not_followed);
-    if (!HAVE_DICOM) return;
+    if (!HAVE_DICOM) {
+        puts("SKIPPED: strangers' DICOM files, since this build has no GDCM");
+        return;
+    }
     tcase_add_test(tests, dicom_stays_in_the_folder);
     tcase_add_test(tests, a_dicom_slice_that_cannot_be_opened_is_not_passed_over);
 }

@@ -341,8 +341,7 @@ static const struct {
 START_TEST(a_failure_leaves_the_old_file_and_can_be_retried)
 {
     prepare(VOLUME, "none");
-    FILE *file = fopen("out.tif", "w");
-    ck_assert(file && fputs(OLD_CONTENT, file) >= 0 && fclose(file) == 0);
+    save_text("out.tif", OLD_CONTENT);
     int descriptors = entries_in("/proc/self/fd");
     ck_assert_ptr_nonnull(vp_write(vp_parse(pipeline, failures[_i].text), "out.tif"));
 
@@ -357,7 +356,7 @@ START_TEST(a_failure_leaves_the_old_file_and_can_be_retried)
                   vp_pipeline_error(pipeline));
 
     char content[64] = "";
-    file = fopen("out.tif", "r");
+    FILE *file = fopen("out.tif", "r");
     ck_assert(file && fgets(content, sizeof content, file) && fclose(file) == 0);
     ck_assert_str_eq(content, OLD_CONTENT);
     ck_assert(entries_in(".") == 3 && entries_in("spill") == 0);

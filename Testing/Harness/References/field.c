@@ -5,13 +5,18 @@
 
 #include <stdlib.h>
 
-field take_input(const scene *stage, expectation *result)
+border border_of(const scene *stage)
 {
     static const char *const names[] = {"nearest", "constant", "reflect", "mirror", "wrap"};
-    field input = {&stage->grid, result->values};
-    result->values = allocate(result->count, sizeof *result->values);
     for (int rule = 0; rule < ROWS(names); rule++)
-        if (setting_is(stage, "border", names[rule])) input.rule = (border)rule;
+        if (setting_is(stage, "border", names[rule])) return (border)rule;
+    return NEAREST;
+}
+
+field take_input(const scene *stage, expectation *result)
+{
+    field input = {&stage->grid, result->values, border_of(stage)};
+    result->values = allocate(result->count, sizeof *result->values);
     if (input.rule == FIXED) input.outside = setting_number(stage, "border_value", 0, 0);
     return input;
 }
@@ -42,6 +47,14 @@ wide field_at(const field *input, const int64_t centre[4], const int64_t offset[
         if (at[axis] < 0) return input->outside;
     }
     return input->values[sample_index(input->info, at) + (size_t)component];
+}
+
+int rising(const void *first, const void *second)
+{
+    wide a = *(const wide *)first, b = *(const wide *)second;
+    if (isnan(a) || isnan(b)) return !!isnan(a) - !!isnan(b);
+    if (a == b) return !!signbit(b) - !!signbit(a);
+    return a < b ? -1 : 1;
 }
 
 line_kernel line_kernel_new(int64_t radius)

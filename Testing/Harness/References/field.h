@@ -20,12 +20,17 @@ typedef struct line_kernel {
     wide *weights;
 } line_kernel;
 
+border border_of(const scene *stage);
+
 /* Takes the input from `result`, and leaves zeros there. The caller frees the field's values. */
 field take_input(const scene *stage, expectation *result);
 wide field_peak(const field *input);
 /* The pixel that is seen at `place` on a line of `size`, or -1 for the constant. */
 int64_t seen_at(border rule, int64_t place, int64_t size);
 wide field_at(const field *input, const int64_t centre[4], const int64_t offset[3], int component);
+/* Compares two `wide` values for qsort(), with -0 before +0 and NaN last. */
+int rising(const void *first, const void *second);
+
 line_kernel line_kernel_new(int64_t radius);
 /* Applies the product of three kernels, frees them, and returns the sum of its weights' sizes.
  * The constant surrounds the input on all sides at once: so it is taken off first, and what it

@@ -1,5 +1,5 @@
 /* References for the filters that move pixels, or make one of many. */
-#include "Testing/Harness/reference.h"
+#include "Testing/Harness/References/field.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,27 +44,11 @@ static wide input_at(const scene *stage, const int64_t at[4], int component)
     return picture_at(&stage->input, sample_index(&stage->grid, at) + (size_t)component);
 }
 
-/* Bounces or wraps an index until it is inside; -1 for the constant. */
-static int64_t shown(const scene *stage, int64_t index, int64_t size)
-{
-    while (index < 0 || index >= size) {
-        if (setting_is(stage, "border", "constant")) return -1;
-        if (setting_is(stage, "border", "wrap"))
-            index += index < 0 ? size : -size;
-        else if (setting_is(stage, "border", "reflect"))
-            index = index < 0 ? -1 - index : 2 * size - 1 - index;
-        else if (setting_is(stage, "border", "mirror") && size > 1)
-            index = index < 0 ? -index : 2 * size - 2 - index;
-        else
-            index = index < 0 ? 0 : size - 1;
-    }
-    return index;
-}
-
 /* The result's first pixel is `first` of the input, and its axes run along `from` by `steps`. */
 static void take(const scene *stage, expectation *result, const double first[4], const int from[4],
                  const int steps[4])
 {
+    const border rule = border_of(stage);
     resize(result);
     for (size_t i = 0; i < result->count; i++) {
         int64_t at[4], source[4];
@@ -73,7 +57,7 @@ static void take(const scene *stage, expectation *result, const double first[4],
         for (int axis = 0; axis < 4; axis++) {
             int own = from[axis];
             source[own] =
-                shown(stage, (int64_t)first[own] + steps[axis] * at[axis], stage->grid.size[own]);
+                seen_at(rule, (int64_t)first[own] + steps[axis] * at[axis], stage->grid.size[own]);
             inside &= source[own] >= 0;
         }
         result->values[i] =
@@ -196,13 +180,6 @@ void expect_bin(const scene *stage, expectation *result)
     allow_double_error(stage, result, peak);
 }
 
-/* For values that are not NaN; -0 comes before +0. */
-static int ascending(const void *a, const void *b)
-{
-    wide left = *(const wide *)a, right = *(const wide *)b;
-    return left != right ? (left > right) - (left < right) : !signbit(left) - !signbit(right);
-}
-
 static wide collapsed(const scene *stage, wide *line, size_t length)
 {
     wide sum = 0;
@@ -212,7 +189,7 @@ static wide collapsed(const scene *stage, wide *line, size_t length)
     }
     if (setting_is(stage, "op", "sum")) return sum;
     if (setting_is(stage, "op", "mean")) return sum / (wide)length;
-    qsort(line, length, sizeof *line, ascending);
+    qsort(line, length, sizeof *line, rising);
     if (setting_is(stage, "op", "median")) return (line[(length - 1) / 2] + line[length / 2]) / 2;
     return line[setting_is(stage, "op", "min") ? 0 : length - 1];
 }

@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* rank.c: compares two values for qsort(), with -0 before +0 and NaN last. */
-int rising(const void *first, const void *second);
-
 typedef struct element {
     int64_t radius[3], (*offsets)[3];
     size_t count;

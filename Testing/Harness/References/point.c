@@ -76,7 +76,7 @@ void expect_maximum(const scene *stage, expectation *result)
     expect_extremum(stage, result, 1);
 }
 
-/* The formulas of families.c. Testing/Operators has the grammar and the functions. */
+/* The formulas of Families/point.c. Testing/Operators has the grammar and the functions. */
 void expect_expr(const scene *stage, expectation *result)
 {
     vp_type work = result->work;

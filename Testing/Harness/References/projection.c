@@ -1,28 +1,16 @@
 /* The filters that prepare projections, from their definitions. */
-#include "Testing/Harness/reference.h"
+#include "Testing/Harness/References/field.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t clamped(int64_t index, int64_t size)
-{
-    return index < 0 ? 0 : index < size ? index : size - 1;
-}
-
-static int64_t reflected(int64_t index, int64_t size)
-{
-    while (index < 0 || index >= size) index = index < 0 ? -1 - index : 2 * size - 1 - index;
-    return index;
-}
-
 /* The sample that is `dx` and `dy` from sample `index`, in the same slice. */
-static size_t beside(const vp_info *info, size_t index, int dx, int dy,
-                     int64_t (*border)(int64_t, int64_t))
+static size_t beside(const vp_info *info, size_t index, int dx, int dy, border rule)
 {
     int64_t at[4];
     const int component = sample_place(info, index, at);
-    at[0] = border(at[0] + dx, info->size[0]);
-    at[1] = border(at[1] + dy, info->size[1]);
+    at[0] = seen_at(rule, at[0] + dx, info->size[0]);
+    at[1] = seen_at(rule, at[1] + dy, info->size[1]);
     return sample_index(info, at) + (size_t)component;
 }
 
@@ -31,17 +19,9 @@ static size_t slice_samples(const vp_info *info)
     return (size_t)(info->size[0] * info->size[1] * info->components);
 }
 
-/* With -0 before 0, and NaN last. */
-static int by_value(const void *first, const void *second)
-{
-    const wide a = *(const wide *)first, b = *(const wide *)second;
-    if (isnan(a) || isnan(b)) return !!isnan(a) - !!isnan(b);
-    return a == b ? !!signbit(b) - !!signbit(a) : a < b ? -1 : 1;
-}
-
 static wide median_of(wide *values, size_t count)
 {
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, rising);
     return values[count / 2];
 }
 
@@ -83,7 +63,7 @@ void expect_flat_field(const scene *stage, expectation *result)
     for (size_t i = 0; i < slice; i++) {
         int brighter = 0;
         for (int k = 0; k < 9; k++) {
-            const wide other = response[beside(grid, i, k % 3 - 1, k / 3 - 1, clamped)];
+            const wide other = response[beside(grid, i, k % 3 - 1, k / 3 - 1, NEAREST)];
             brighter += other > 16 * response[i];
             is_close[i] |= response[i] > 0 && fabsl(other / response[i] - 16) < 1e-6;
         }
@@ -102,7 +82,7 @@ void expect_flat_field(const scene *stage, expectation *result)
     for (size_t i = 0; i < result->count; i++) {
         wide sum = 0, count = 0;
         for (int k = 0; k < 9; k++) {
-            const size_t other = beside(grid, i, k % 3 - 1, k / 3 - 1, clamped);
+            const size_t other = beside(grid, i, k % 3 - 1, k / 3 - 1, NEAREST);
             if (isfinite(ratios[other])) sum += ratios[other], count++;
             result->open[i] |= is_close[other];
         }
@@ -135,7 +115,7 @@ void expect_remove_outliers(const scene *stage, expectation *result)
         for (int dy = -ry; dy <= ry; dy++)
             for (int dx = -rx; dx <= rx; dx++)
                 window[count++] =
-                    picture_at(&stage->input, beside(&stage->grid, i, dx, dy, reflected));
+                    picture_at(&stage->input, beside(&stage->grid, i, dx, dy, REFLECT));
         const wide median = round_to(work, median_of(window, count));
         const wide own = round_to(work, result->values[i]);
         const wide limit = strstr(stage->step, "difference=")
@@ -156,7 +136,7 @@ typedef struct entry {
 static int by_value_and_view(const void *first, const void *second)
 {
     const entry *a = first, *b = second;
-    const int order = by_value(&a->value, &b->value);
+    const int order = rising(&a->value, &b->value);
     return order ? order : a->index < b->index ? -1 : 1;
 }
 
@@ -180,7 +160,7 @@ void expect_remove_stripes(const scene *stage, expectation *result)
     for (size_t i = 0; i < result->count; i++) {
         wide window[255];
         for (int k = 0; k < width; k++)
-            window[k] = sorted[beside(grid, i, k - width / 2, 0, reflected)].value;
+            window[k] = sorted[beside(grid, i, k - width / 2, 0, REFLECT)].value;
         result->values[sorted[i].index] = median_of(window, (size_t)width);
     }
     free(column);
@@ -210,7 +190,7 @@ static void fill_waves(int size, int padded, wide *waves)
     for (int to = 0; to < size; to++)
         for (int from = size + after - padded; from < size + after; from++)
             for (int k = 0; k < padded; k++)
-                waves[(to * (int64_t)size + clamped(from, size)) * padded + k] +=
+                waves[(to * (int64_t)size + seen_at(NEAREST, from, size)) * padded + k] +=
                     cosines[abs(to - from) * k % padded];
     free(cosines);
 }

@@ -3,14 +3,6 @@
 
 #include <stdlib.h>
 
-int rising(const void *first, const void *second)
-{
-    wide a = *(const wide *)first, b = *(const wide *)second;
-    if (isnan(a) || isnan(b)) return !!isnan(a) - !!isnan(b);
-    if (a == b) return !!signbit(b) - !!signbit(a);
-    return a < b ? -1 : 1;
-}
-
 /* Keeps those that lie on the right side of one of them, until that one is the result. */
 static wide value_of_rank(wide *values, size_t count, size_t rank)
 {
