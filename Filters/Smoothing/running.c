@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <voxpipe/opencl.h>
 
-enum { GROUP_LINES = 64, MOST_COORDINATE = 1 << 30 }; /* as running.cl has them */
+enum { GROUP_LINES = 64 };          /* as in running.cl */
+enum { MOST_COORDINATE = 1 << 30 }; /* so that its places along a line fit an int */
 enum { TEXT_BYTES = sizeof vp_running_text + 32 };
 
 static const vp_parameter parameters[] = {
@@ -74,7 +75,7 @@ static vp_status generate(vp_job *job, const vp_filter *part, const vp_region *r
 {
     const vp_running *running = running_of(part);
     if (!vp_job_is_opencl(job))
-        return vp_running_on_host(job, part, running, (int)vp_get_number(part, "axis"), region);
+        return vp_running_on_host(job, part, running, (int)vp_get_number(part, "axis"));
     if (vp_filter_input_info(part, 0)->size[(int)vp_get_number(part, "axis")] > MOST_COORDINATE)
         return vp_fail(VP_ERR_UNSUPPORTED,
                        "on OpenCL this takes at most %d pixels along an axis; use device=cpu",

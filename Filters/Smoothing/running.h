@@ -59,7 +59,7 @@ vp_filter *vp_running_part(vp_filter *whole, vp_filter *input, int axis);
 
 /* running_host.c */
 vp_status vp_running_on_host(vp_job *job, const vp_filter *part, const vp_running *running,
-                             int axis, const vp_region *region);
+                             int axis);
 
 /* Many lines side by side, for the results at `from` up to `to` along them. */
 typedef struct vp_running_lines {
@@ -76,7 +76,7 @@ typedef struct vp_running_lines {
     void *scratch; /* `lanes` values for each term, and for one more */
 } vp_running_lines;
 
-/* running.level.h; each has the one for f32 and the one for f64. */
+/* running.level.h: for f32, then f64. */
 typedef struct vp_running_loops {
     void (*run[2])(const vp_running_lines *lines);
 } vp_running_loops;

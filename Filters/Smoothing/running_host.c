@@ -192,8 +192,10 @@ static void choose_shape(plan *all)
         vp_least(all->blocks.size[axis],
                  vp_round_up(vp_most(LEAST_RUN, 2 * all->span), running->windows[0].length));
     all->lanes = all->shape[beside] * all->in.components;
-    all->is_gathered =
-        axis == 0 || (axis == 1 && all->lanes <= SHORT_ROW && all->blocks.size[2] > 1);
+    /* Joined rows keep their type, and have only the room of the work type. */
+    const bool can_join =
+        all->blocks.size[2] > 1 && (ptrdiff_t)vp_type_size(all->in.type) <= all->bytes;
+    all->is_gathered = axis == 0 || (axis == 1 && all->lanes <= SHORT_ROW && can_join);
     if (axis == 1 && all->is_gathered) {
         all->shape[2] = vp_least(all->blocks.size[2], TURNED_ROWS / all->lanes);
         all->lanes *= all->shape[2];
@@ -207,9 +209,8 @@ static void choose_shape(plan *all)
 }
 
 vp_status vp_running_on_host(vp_job *job, const vp_filter *part, const vp_running *running,
-                             int axis, const vp_region *region)
+                             int axis)
 {
-    (void)region;
     plan all = {running,
                 VP_FOR_JOB(vp_running_loops, job),
                 VP_FOR_JOB(vp_move_loops, job),

@@ -97,6 +97,8 @@ static const test_case large[] = {
     {"recursive_gaussian", "sigma=150,9px", {VP_I32}, {2500, 90}},
     {"mean", "radius=20,15,14", {VP_U8, VP_U8}, {600, 90, 40}, 3, "border=wrap"},
     {"mean", "radius=0,25,0", {VP_U16}, {3, 600, 13}, 2, "border=wrap", .cpu_only = true},
+    /* Sums in double along x, whose narrow regions are then summed in float along y. */
+    {"mean", "radius=512,20,0", {VP_F32}, {36, 70, 5}, .cpu_only = true},
     {"mean", "radius=25,0,0", {VP_F32}, {300, 3, 30}, 1, CONSTANT, .cpu_only = true},
     {"mean", "radius=127", {VP_U8, VP_U8}, {1500, 700}, 3, "border=mirror"},
     {"mean", "radius=2", {VP_U8}, {4200, 150}, 1, "border=reflect"},
