@@ -3,6 +3,7 @@
 #include "Core/builtin.h"
 #include "Core/geometry.h"
 #include "Filters/Flood/flood.h"
+#include "Filters/bounds.h"
 #include "canny.kernels.h"
 #include "faces.h"
 #include "ridge_text.h"
@@ -23,9 +24,7 @@ static const vp_parameter parameters[] = {
 static vp_status inform(vp_filter *filter, vp_outline *outline)
 {
     (void)outline;
-    double lower = vp_get_number(filter, "lower"), upper = vp_get_number(filter, "upper");
-    if (lower > upper) return vp_fail(VP_ERR_ARGUMENT, "lower=%g is above upper=%g", lower, upper);
-    return VP_OK;
+    return vp_bounds_check(filter);
 }
 
 static vp_status inform_part(vp_filter *part, vp_outline *outline)

@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    CACHE_LINE = 64,
     RING_BYTES = 512 << 10,
     ROW_BYTES = 2048,
     TILES_A_THREAD = 4,
@@ -54,8 +53,9 @@ static void choose_shape(sweep *all, int64_t ring_bytes)
     }
     /* An odd number of cache lines, so that rows or planes do not compete for the same sets. */
     all->pitch_bytes =
-        (vp_divide_up((shape[0] + window[0] - 1) * bytes, CACHE_LINE) | 1) * CACHE_LINE;
-    all->plane_bytes = (all->pitch_bytes * (shape[1] + window[1] - 1) + CACHE_LINE) | CACHE_LINE;
+        (vp_divide_up((shape[0] + window[0] - 1) * bytes, VP_CACHE_LINE) | 1) * VP_CACHE_LINE;
+    all->plane_bytes =
+        (all->pitch_bytes * (shape[1] + window[1] - 1) + VP_CACHE_LINE) | VP_CACHE_LINE;
 }
 
 /* Until the pitch is known, it only counts them. */
@@ -97,7 +97,8 @@ static int64_t bytes_of_planes(const sweep *all)
 static size_t bytes_of_bench(const sweep *all)
 {
     int64_t pointers = all->host.task->convolver->kernel.size[2] * (int64_t)sizeof(char *);
-    return (size_t)vp_round_up(bytes_of_planes(all) + 3 * all->pitch_bytes + pointers, CACHE_LINE);
+    return (size_t)vp_round_up(bytes_of_planes(all) + 3 * all->pitch_bytes + pointers,
+                               VP_CACHE_LINE);
 }
 
 static bench bench_of(const sweep *all, int worker)

@@ -1,6 +1,7 @@
 /* Loading rows with their border, and storing sums. */
 #include "host_rows.h"
 
+#include "Core/Cpu/sweep.h"
 #include "Core/geometry.h"
 
 #include <string.h>
@@ -20,24 +21,6 @@ vp_host_rows vp_host_rows_of(const vp_convolution *task)
                                   VP_STREAM_BYTES};
 }
 
-static inline void copy_each(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                             size_t bytes, int64_t count)
-{
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) memcpy(to + i * to_step, from + i * from_step, bytes);
-}
-
-static void copy_spaced(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                        ptrdiff_t bytes, int64_t count)
-{
-    switch (bytes) {
-    case 1: copy_each(to, to_step, from, from_step, 1, count); break;
-    case 2: copy_each(to, to_step, from, from_step, 2, count); break;
-    case 4: copy_each(to, to_step, from, from_step, 4, count); break;
-    default: copy_each(to, to_step, from, from_step, 8, count);
-    }
-}
-
 static void load_pixels(const vp_host_rows *host, const vp_view *view, const char *from,
                         int64_t count, char *to)
 {
@@ -46,13 +29,13 @@ static void load_pixels(const vp_host_rows *host, const vp_view *view, const cha
     if (view->components == 1) {
         convert(to, from, count);
     } else if (view->type == host->work) {
-        copy_spaced(to, host->sample_bytes, from, step, host->sample_bytes, count);
+        vp_copy_rows(to, host->sample_bytes, from, step, host->sample_bytes, count);
     } else {
         ptrdiff_t bytes = (ptrdiff_t)vp_type_size(view->type);
         for (int64_t done = 0; done < count; done += PICKED) {
             uint64_t picked[PICKED];
             int64_t some = vp_least(PICKED, count - done);
-            copy_spaced((char *)picked, bytes, from + done * step, step, bytes, some);
+            vp_copy_rows((char *)picked, bytes, from + done * step, step, bytes, some);
             convert(to + done * host->sample_bytes, picked, some);
         }
     }
@@ -62,7 +45,7 @@ static void fill_outside(const vp_host_rows *host, int64_t count, char *to)
 {
     uint64_t value;
     host->rows->convert[host->work][VP_F64](&value, &host->task->border_value, 1);
-    copy_spaced(to, host->sample_bytes, (const char *)&value, 0, host->sample_bytes, count);
+    vp_copy_rows(to, host->sample_bytes, (const char *)&value, 0, host->sample_bytes, count);
 }
 
 /* Moves a coordinate to the one that it shows; false if that is the constant. */
@@ -102,8 +85,8 @@ void vp_host_rows_load(const vp_host_rows *host, const vp_view *view, const vp_s
         load_pixels(host, view, row + (shown - low) * view->stride_bytes[0], repeats ? 1 : count,
                     to);
         if (repeats)
-            copy_spaced(to + host->sample_bytes, host->sample_bytes, to, 0, host->sample_bytes,
-                        count - 1);
+            vp_copy_rows(to + host->sample_bytes, host->sample_bytes, to, 0, host->sample_bytes,
+                         count - 1);
     }
 }
 
@@ -137,7 +120,7 @@ static void store_pixels(const vp_host_rows *host, const vp_stretch *stretch, co
     if (target->components == 1)
         host->rows->stream(to, from, (size_t)(stretch->count * bytes));
     else
-        copy_spaced(to, target->stride_bytes[0], from, bytes, bytes, stretch->count);
+        vp_copy_rows(to, target->stride_bytes[0], from, bytes, bytes, stretch->count);
 }
 
 static void clear_margin(const vp_host_rows *host, const vp_stretch *stretch, char *sums)

@@ -12,7 +12,7 @@ extern "C" {
 
 enum { VP_MOST_LINES = 16 };
 
-typedef struct vp_lines {
+typedef struct vp_line_group {
     const char *from[VP_MOST_LINES];
     char *to[VP_MOST_LINES]; /* may be `from` */
     int count;
@@ -22,14 +22,14 @@ typedef struct vp_lines {
     bool widens; /* `from` is real, although the plan is not */
     bool inverse;
     double scale;
-} vp_lines;
+} vp_line_group;
 
 /* For one floating-point type. */
 typedef struct vp_line_loops {
     int lanes;
     /* `work` is aligned, and holds length + 1 complex numbers for each lane. False if memory ran
      * out. */
-    bool (*transform)(const void *plan, const vp_lines *lines, void *work);
+    bool (*transform)(const void *plan, const vp_line_group *lines, void *work);
 } vp_line_loops;
 
 /* For float, then double. */

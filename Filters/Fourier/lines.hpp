@@ -106,7 +106,7 @@ template <typename T, typename V> struct loops {
     }
 
     /* Both take `count` numbers of each packed line. Spare lanes repeat the first line. */
-    static void load_packed(V *to, const vp_lines &lines, size_t count)
+    static void load_packed(V *to, const vp_line_group &lines, size_t count)
     {
         const char *from[LANES];
         for (size_t lane = 0; lane < LANES; lane++)
@@ -125,7 +125,7 @@ template <typename T, typename V> struct loops {
                 memcpy(reinterpret_cast<T *>(to + i) + k, from[k] + i * sizeof(T), sizeof(T));
     }
 
-    static void store_packed(const vp_lines &lines, const V *from, size_t count)
+    static void store_packed(const vp_line_group &lines, const V *from, size_t count)
     {
         char *to[LANES];
         for (size_t lane = 0; lane < LANES; lane++)
@@ -144,7 +144,7 @@ template <typename T, typename V> struct loops {
     }
 
     /* The lanes are left out of order, which storing undoes. */
-    static void load_abreast(cmplx<V> *to, const vp_lines &lines, size_t length)
+    static void load_abreast(cmplx<V> *to, const vp_line_group &lines, size_t length)
     {
         size_t bytes = 2 * sizeof(T) * size_t(lines.count);
         const char *from = lines.from[0];
@@ -169,7 +169,7 @@ template <typename T, typename V> struct loops {
         }
     }
 
-    static void store_abreast(const vp_lines &lines, cmplx<V> *from, size_t length)
+    static void store_abreast(const vp_line_group &lines, cmplx<V> *from, size_t length)
     {
         size_t bytes = 2 * sizeof(T) * size_t(lines.count);
         char *to = bytes < sizeof *from ? reinterpret_cast<char *>(from) : lines.to[0];
@@ -215,7 +215,7 @@ template <typename T, typename V> struct loops {
         }
     }
 
-    static bool transform(const void *opaque, const vp_lines *lines, void *work)
+    static bool transform(const void *opaque, const vp_line_group *lines, void *work)
     try {
         const auto &plan = *static_cast<const line_plan<T> *>(opaque);
         auto *line = static_cast<cmplx<V> *>(work);

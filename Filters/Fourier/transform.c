@@ -77,13 +77,13 @@ static ptrdiff_t offset_of(const vp_view *view, const int64_t at[4])
     return at[0] * stride[0] + at[1] * stride[1] + at[2] * stride[2] + at[3] * stride[3];
 }
 
-static void aim(const pass *all, vp_lines *lines, int lane, const int64_t at[4])
+static void aim(const pass *all, vp_line_group *lines, int lane, const int64_t at[4])
 {
     lines->from[lane] = (const char *)all->from.data + offset_of(&all->from, at);
     lines->to[lane] = (char *)all->to.data + offset_of(&all->to, at);
 }
 
-static void find_rows(const pass *all, int64_t group, int lanes, vp_lines *lines)
+static void find_rows(const pass *all, int64_t group, int lanes, vp_line_group *lines)
 {
     const int64_t *size = all->size;
     int64_t row = group * lanes, slice = row / size[1];
@@ -95,7 +95,7 @@ static void find_rows(const pass *all, int64_t group, int lanes, vp_lines *lines
     lines->widens = all->from.components == 1;
 }
 
-static void find_columns(const pass *all, int64_t group, int lanes, vp_lines *lines)
+static void find_columns(const pass *all, int64_t group, int lanes, vp_line_group *lines)
 {
     int other = 3 - all->axis;
     int64_t across = vp_divide_up(all->size[0], lanes), rest = group / across;
@@ -113,7 +113,7 @@ static vp_status transform_groups(void *user, size_t item, int worker)
     const vp_host_fft *fft = all->fft;
     const vp_line_loops *loops = fft->loops[all->axis];
     void *work = (char *)fft->work.memory + (size_t)worker * fft->worker_bytes;
-    vp_lines lines = {.inverse = all->inverse, .scale = all->scale};
+    vp_line_group lines = {.inverse = all->inverse, .scale = all->scale};
     int64_t first = (int64_t)item * all->groups_an_item;
     for (int64_t i = first; i < vp_least(all->groups, first + all->groups_an_item); i++) {
         (all->axis == 0 ? find_rows : find_columns)(all, i, loops->lanes, &lines);

@@ -23,8 +23,7 @@ bool vp_affine_invert(vp_affine *map);
 /* From physical coordinates in mm to pixel ones. A grid without a unit is in mm. */
 vp_status vp_affine_from_mm(const vp_info *grid, vp_affine *map);
 
-/* transform.c: from and to the form of vp_get_transform(). */
-vp_affine vp_affine_of_rows(const double matrix[12]);
+/* transform.c: to the form of vp_get_transform(). */
 void vp_affine_to_rows(vp_affine map, double matrix[12]);
 /* vp_get_transform() for points in `unit`. That of a step which makes an image is converted from
  * the image's unit; any other has none, and is taken as it is. */

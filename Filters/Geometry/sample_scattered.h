@@ -103,7 +103,8 @@ static bool locate_regular(const vp_sampler *sampler, const int64_t *const terms
         if (in->stride_bytes[axis] < 0 ||
             in->stride_bytes[axis] * in->region.size[axis] > INT32_MAX / 2)
             return false;
-        for (int i = 0; i<count; i += count> 1 ? count - 1 : 1) {
+        /* The first and the last position rule out most rows that touch an edge. */
+        for (int i = 0; i < count; i += (int)vp_most(1, count - 1)) {
             const int64_t cell = vp_cell_of(terms[axis][i] + starts[axis]) - in->region.index[axis];
             if (cell < 0 || cell >= in->region.size[axis] - 1) return false;
         }

@@ -3,6 +3,7 @@
 #ifndef VP_FILTERS_GEOMETRY_SAMPLE_STAGES_H
 #define VP_FILTERS_GEOMETRY_SAMPLE_STAGES_H
 
+#include "Core/Cpu/sweep.h"
 #include "sample.h"
 
 #include <string.h>
@@ -61,19 +62,6 @@ VP_INLINE void prefetch_ahead(const vp_sampler *sampler, int64_t offset)
     vp_prefetch(sampler->in.data, offset + sampler->ahead);
 }
 
-static void spread(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                   int64_t count, size_t bytes)
-{
-    for (int64_t i = 0; i < count; i++, to += to_step, from += from_step) {
-        switch (bytes) {
-        case 1: memcpy(to, from, 1); break;
-        case 2: memcpy(to, from, 2); break;
-        case 4: memcpy(to, from, 4); break;
-        default: memcpy(to, from, 8);
-        }
-    }
-}
-
 static void put(const vp_sampler *sampler, char *out, const void *from, size_t bytes)
 {
     if (sampler->streams)
@@ -93,8 +81,8 @@ static void emit(const vp_sampler *sampler, char *out, int component, const vp_r
     if (sampler->in.components == 1)
         put(sampler, out, from, (size_t)(count * bytes));
     else
-        spread(out + component * bytes, sampler->in.components * bytes, from, bytes, count,
-               (size_t)bytes);
+        vp_copy_rows(out + component * bytes, sampler->in.components * bytes, from, bytes, bytes,
+                     count);
 }
 
 static void emit_outside(const vp_sampler *sampler, char *out, int count)
@@ -105,7 +93,7 @@ static void emit_outside(const vp_sampler *sampler, char *out, int count)
     if (sample == 0)
         memset(out, 0, (size_t)samples * bytes);
     else
-        spread(out, (ptrdiff_t)bytes, (const char *)&sample, 0, samples, bytes);
+        vp_repeat(out, (const char *)&sample, (ptrdiff_t)bytes, samples);
 }
 
 /* Copies the pixel at each offset from `from`. `inside` is NULL if they all are. */
@@ -117,12 +105,12 @@ static void emit_nearest(const vp_sampler *sampler, char *out, const char *from,
                     sample_bytes = bytes / sampler->in.components;
     char *to = sampler->streams && bytes <= 8 ? (char *)pixels : out;
     gather(to, from, offsets, count, (size_t)bytes);
-    if (inside) {
-        const uint64_t sample = sampler->outside_bits;
-        for (int i = 0; i < count; i++)
-            if (!inside[i])
-                spread(to + i * bytes, sample_bytes, (const char *)&sample, 0,
-                       sampler->in.components, (size_t)sample_bytes);
+    for (int64_t i = 0; inside && i < count; i++) {
+        const int64_t first = i;
+        while (i < count && !inside[i]) i++;
+        if (i > first)
+            vp_repeat(to + first * bytes, (const char *)&sampler->outside_bits, sample_bytes,
+                      (i - first) * sampler->in.components);
     }
     if (to != out) put(sampler, out, to, (size_t)(count * bytes));
 }

@@ -10,8 +10,7 @@
 
 #include "Filters/level.h"
 
-/* shrink.cl has these too. */
-enum { VP_SHRINK_LANES = 32 };
+enum { VP_SHRINK_LANES = 32 }; /* as in shrink.cl */
 typedef enum vp_shrink_op {
     VP_SHRINK_MAX,
     VP_SHRINK_MIN,

@@ -18,7 +18,7 @@ static bool file_has_changed(const vp_filter *filter)
     return path_of(filter) && !vp_path_is_unchanged(path_of(filter), &filter->transform_stamp);
 }
 
-vp_affine vp_affine_of_rows(const double matrix[12])
+static vp_affine of_rows(const double matrix[12])
 {
     vp_affine map;
     for (size_t row = 0; row < 3; row++) {
@@ -48,7 +48,7 @@ vp_status vp_get_transform(vp_filter *filter, const char *parameter, double matr
         status = vp_affine_read(path_of(filter), &map, &filter->transform_stamp);
         filter->transform_has_changed = file_has_changed;
     } else if (filter->transform_source && !vp_filter_awaits_transform(filter)) {
-        map = vp_affine_of_rows(vp_filter_publisher(filter->transform_source)->transform);
+        map = of_rows(vp_filter_publisher(filter->transform_source)->transform);
     }
     if (status == VP_OK) vp_affine_to_rows(map, matrix);
     return status;
@@ -58,7 +58,7 @@ vp_status vp_affine_get(vp_filter *filter, const char *parameter, vp_unit unit, 
 {
     double matrix[12] = {0};
     const vp_status status = vp_get_transform(filter, parameter, matrix);
-    *map = vp_affine_of_rows(matrix);
+    *map = of_rows(matrix);
     const vp_filter *source = filter->transform_source;
     for (int row = 0; source && !vp_filter_passes_on(source) && row < 3; row++)
         map->offset[row] *= vp_unit_factor(source->info.unit, unit);

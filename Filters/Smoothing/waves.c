@@ -1,6 +1,8 @@
 /* Makes the windows of running sums: from waves, or by fitting those to a kernel. */
 #include "Filters/Smoothing/running.h"
 
+#include "Core/error.h"
+
 #include <stdlib.h>
 
 enum {
@@ -34,7 +36,7 @@ vp_status vp_running_add(vp_running *running, vp_type work, int start, int lengt
     if (running->count == 0) running->work = length > LONGEST_IN_FLOAT ? VP_F64 : work;
     running->divisor = 1;
     void *table = calloc((size_t)length * 3 * terms, vp_type_size(running->work));
-    if (!table) return vp_fail(VP_ERR_MEMORY, "out of memory");
+    if (!table) return vp_fail_memory();
     running->windows[running->count++] = (vp_running_window){start, length, table};
     for (int place = 0; place < length; place++) {
         for (size_t k = 0; k < (size_t)count; k++) {

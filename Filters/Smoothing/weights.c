@@ -1,6 +1,8 @@
 /* Applies a kernel along each axis, by the separable engine or by running sums. */
 #include "Filters/Smoothing/weights.h"
 
+#include "Core/error.h"
+
 #include <stdlib.h>
 
 /* In operations for a sample: what a pass of its own over the image costs. */
@@ -17,7 +19,7 @@ vp_status vp_weights_new(vp_filter *filter, vp_outline *outline, int axis, doubl
                        vp_get_text(filter, "sigma"), radius, "xyz"[axis],
                        outline -> info -> spacing[axis], VP_MAX_RADIUS);
     own->half[axis] = calloc((size_t)radius + 1, sizeof(double));
-    if (!own->half[axis]) return vp_fail(VP_ERR_MEMORY, "out of memory");
+    if (!own->half[axis]) return vp_fail_memory();
     own->radius[axis] = outline->radius[axis] = (int)radius;
     outline->cost += 4 * radius;
     return VP_OK;

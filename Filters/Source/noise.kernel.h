@@ -14,7 +14,8 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared, not evaluated */
 #define NOISE_EACH(i, count) _Pragma("GCC unroll 4") for (int i = 0; (i) < (count); (i)++)
 
-/* vp_threefry() of each pair of words. */
+/* vp_threefry() of each pair of words, a round at a time. Calling that for each pair gives the same
+ * bits, but makes the filter a third slower. */
 VP_INLINE void noise_encrypt(vp_u32 *a, vp_u32 *b, int count, vp_u64 key)
 {
     const int turns[8] = {13, 15, 26, 6, 17, 29, 16, 24};

@@ -65,7 +65,7 @@ static vp_status make_response(int window, state *own)
     bool made = taps && work && plan && own->response;
     for (size_t i = 0; made && i < length; i++)
         taps[i] = vp_ramp_tap(window, (double)(i < length - i ? i : length - i));
-    const vp_lines line = {{(char *)taps}, {(char *)taps}, 1, .scale = 1 / (double)length};
+    const vp_line_group line = {{(char *)taps}, {(char *)taps}, 1, .scale = 1 / (double)length};
     made = made && vp_line_loops_scalar[1].transform(plan, &line, work);
     for (size_t i = 0; made && i < pitch; i++) {
         if (own->type == VP_F64)
