@@ -119,14 +119,18 @@ static void warn_if_slow(vp_plan *plan, const vp_tiling *tiling)
     free(advice.text);
 }
 
-/* The estimate leaves out whole images, and one that is below the limit would mislead. */
+/* The estimate leaves out whole images and scratch memory, and one that is below its limit would
+ * mislead. */
 static void advise_budget(const vp_plan *plan, const vp_tiling *tiling)
 {
     const vp_load least = vp_budget_for(plan, tiling->need);
-    if (least.device > 0 || least.host > (double)vp_pool_limit(&plan->pipeline->context->cpu.pool))
-        vp_fail(VP_ERR_MEMORY, "%s; the smallest tiles need about memory=%s%s%s", vp_last_error(),
-                vp_budget_text(least.host).text, least.device > 0 ? " and device_memory=" : "",
-                least.device > 0 ? vp_budget_text(least.device).text : "");
+    const bool on_host = least.host > (double)vp_pool_limit(&plan->pipeline->context->cpu.pool);
+    const bool on_device = tiling->need.device > vp_budget_room(plan).device;
+    if (!on_host && !on_device) return;
+    vp_fail(VP_ERR_MEMORY, "%s; the smallest tiles need about %s%s%s%s%s", vp_last_error(),
+            on_host ? "memory=" : "", on_host ? vp_budget_text(least.host).text : "",
+            on_host && on_device ? " and " : "", on_device ? "device_memory=" : "",
+            on_device ? vp_budget_text(least.device).text : "");
 }
 
 static vp_status sweep(vp_column *column, const vp_region *all)

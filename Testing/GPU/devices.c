@@ -412,6 +412,12 @@ START_TEST(the_device_memory_limit_is_named)
     assert_ok(vp_context_set(context, "device_memory", "1K"));
     ck_assert_int_eq(vp_update(steps("add value=1")), VP_ERR_MEMORY);
     assert_contains(vp_pipeline_error(pipeline), "opencl:0 memory");
+    assert_contains(vp_pipeline_error(pipeline), "need about device_memory=");
+
+    /* The counters do not fit, and no smaller tile would help. */
+    assert_ok(vp_context_set(context, "device_memory", "100K"));
+    ck_assert_int_eq(vp_update(steps("histogram 60000 lower=0 upper=9")), VP_ERR_MEMORY);
+    ck_assert_ptr_null(strstr(vp_pipeline_error(pipeline), "need about"));
 }
 END_TEST
 
