@@ -25,7 +25,7 @@ static void add_step(vp_string *text, const vp_plan *plan, const vp_step *step)
         vp_string_add(text, filter->last_part ? ", made by its parts above" : ", need not run");
     for (size_t i = 0; i < plan->count; i++)
         if (plan->order[i] == step->fused_after)
-            vp_string_add(text, ", fused with %s (line %zu)",
+            vp_string_add(text, ", fused with %s (line %zu above)",
                           vp_filter_kind(step->fused_after->filter), i + 1);
     vp_string_add(text, "\n");
 }
@@ -63,7 +63,7 @@ static void add_spills(vp_string *text, const vp_plan *plan)
         double bytes =
             (double)vp_region_pixels(&step->region) * (double)vp_info_pixel_bytes(&filter->info);
         if (vp_step_spills(plan, step))
-            vp_string_add(text, "%s (line %zu) spills %s%s to a temporary file.\n",
+            vp_string_add(text, "%s (line %zu above) spills %s%s to a temporary file.\n",
                           vp_filter_kind(filter), i + 1, vp_bytes_text(bytes).text,
                           filter->outline.passes > 2 ? " an iteration, two at a time," : "");
     }
@@ -104,7 +104,7 @@ static void add_portions(vp_string *text, const vp_plan *plan, const vp_ranks *r
         const vp_step *step = plan->order[i];
         const vp_info *info = &step->filter->info;
         if (!step->is_divided) continue;
-        vp_string_add(text, "%s (line %zu) is divided along %c among %d of the %d ranks.\n",
+        vp_string_add(text, "%s (line %zu above) is divided along %c among %d of the %d ranks.\n",
                       vp_filter_kind(step->filter), i + 1, "xyzt"[vp_portion_axis(info)],
                       vp_portion_count(info, ranks->count), ranks -> count);
     }

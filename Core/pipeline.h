@@ -72,7 +72,8 @@ struct vp_filter {
     /* If `inform` has read its transform from a file. */
     bool (*transform_has_changed)(const vp_filter *filter);
     struct stat transform_stamp;
-    /* If it writes files, which its parameter "path" stands for: names each. See IO/claims.h. */
+    /* If it writes files, which its parameter "path" stands for: names each. See Output/claims.h.
+     */
     vp_status (*claim)(struct vp_claims *claims, const vp_filter *filter);
     vp_info info;
     vp_type own_type; /* before the `type` parameter */

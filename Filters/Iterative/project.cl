@@ -60,7 +60,7 @@ VP_INLINE float sum_planes(__global const float *copy, const vp_slab *slab, cons
 }
 
 __kernel void project(VP_OUTPUT(out), __global const float *restrict copy,
-                      __global const float *restrict beams, vp_bundle bundle, vp_slab slab,
+                      __global const float *restrict beams, vp_ray_bundle bundle, vp_slab slab,
                       long4 first, long4 count, int row_axis, long2 channel)
 {
     if (get_global_id(0) >= count.y || get_global_id(1) >= count.x) return;
@@ -85,7 +85,7 @@ __kernel void project(VP_OUTPUT(out), __global const float *restrict copy,
 /* The copy has the measurements times their rays' lengths between planes, in the stack's usual
  * order. */
 __kernel void copy_rays(VP_INPUT(in), __global float *restrict copy,
-                        __global const float *restrict beams, vp_bundle bundle, long4 first,
+                        __global const float *restrict beams, vp_ray_bundle bundle, long4 first,
                         long4 count, long2 present, int row_axis, long2 channel)
 {
     if (get_global_id(0) >= count.x || get_global_id(1) >= count.y) return;
@@ -112,7 +112,7 @@ VP_INLINE vp_planes pixels_between(float least, float most, int count)
 
 /* The columns (k = 0) or rows whose rays may touch a run of voxels with its middle at `at`. Such a
  * ray is in the plane of a voxel, and within 1 of it along the two other axes. */
-VP_INLINE vp_planes shadow_of(const vp_beam *beam, const vp_bundle *bundle, int k, float3 at,
+VP_INLINE vp_planes shadow_of(const vp_beam *beam, const vp_ray_bundle *bundle, int k, float3 at,
                               int run, float middle, int count)
 {
     const float3 top = (float3)(beam->matrix[k][0], beam->matrix[k][1], beam->matrix[k][2]),
@@ -185,7 +185,7 @@ VP_INLINE void add_ray(float *sums, const vp_ray *ray, float3 voxel, float value
 
 /* `rays` is the copy's columns, rows and views, and its first row. */
 VP_INLINE void add_views(float *sums, __global const float *copy, __global const vp_beam *beams,
-                         const vp_bundle *bundle, int4 rays, int3 at, int kind)
+                         const vp_ray_bundle *bundle, int4 rays, int3 at, int kind)
 {
     const int run = kind == VP_RAYS_LEVEL ? LEVEL_RUN : RUN;
     const float3 voxel = convert_float3(at), middle = voxel + (float3)(0, 0, 0.5f * (run - 1));
@@ -215,8 +215,8 @@ VP_INLINE void add_views(float *sums, __global const float *copy, __global const
 
 /* With `resumes`, it adds these views to what the earlier ones have left. */
 __kernel void gather(VP_OUTPUT(out), __global const float *restrict copy,
-                     __global const float *restrict beams, vp_bundle bundle, int4 rays, long4 first,
-                     long4 count, int resumes, long2 channel)
+                     __global const float *restrict beams, vp_ray_bundle bundle, int4 rays,
+                     long4 first, long4 count, int resumes, long2 channel)
 {
     if (get_global_id(0) >= count.x || get_global_id(1) >= count.y) return;
     const int run = bundle.kind == VP_RAYS_LEVEL ? LEVEL_RUN : RUN, z = get_global_id(2) * run;

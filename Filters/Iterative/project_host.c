@@ -79,7 +79,7 @@ static void write_across(const work *all, const int64_t at[3], int64_t count, co
 static vp_sheet sheet_of(const work *all, int64_t view, int64_t column, vp_range rows,
                          const vp_slab *slab)
 {
-    const vp_bundle *bundle = &all->projector->bundle;
+    const vp_ray_bundle *bundle = &all->projector->bundle;
     vp_sheet sheet = {&all->projector->beams[view], (float)column - bundle->middle[0],
                       (float)rows.from - bundle->middle[1], (int)(rows.to - rows.from)};
     if (bundle->kind == VP_RAYS_ANY) return sheet;
@@ -114,7 +114,7 @@ static vp_status copy_voxels(void *user, size_t item, int worker)
 static void add_planes(const work *all, const vp_sheet *sheets, int count,
                        float (*sums)[VP_BAND_HEIGHT])
 {
-    const vp_bundle *bundle = &all->projector->bundle;
+    const vp_ray_bundle *bundle = &all->projector->bundle;
     const int end = (int)vp_most(all->slab.high[0], all->slab.high[1]);
     const int depth = bundle->kind == VP_RAYS_ANY
                           ? end
@@ -213,7 +213,7 @@ static vp_status copy_view(void *user, size_t item, int worker)
 static void add_view(const work *all, int64_t view, const vp_region *block, const vp_slab *slab,
                      float *voxels)
 {
-    const vp_bundle *bundle = &all->projector->bundle;
+    const vp_ray_bundle *bundle = &all->projector->bundle;
     const vp_range wanted = all->band->wanted;
     const int64_t pitch = row_pitch(all->band);
     vp_range shadow[2], rows = wanted;

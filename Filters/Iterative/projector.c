@@ -78,7 +78,7 @@ static bool may_be_steep(const vp_ct_rays *rays, const float middle[2])
     return !(fabs(direction[0][2]) + spread(direction, 2, middle) < 0.99 * level);
 }
 
-static int kind_of(const vp_ct_rays *rays, const vp_beam *beam, const vp_bundle *bundle)
+static int kind_of(const vp_ct_rays *rays, const vp_beam *beam, const vp_ray_bundle *bundle)
 {
     const double depth = fmaxf(fabsf(beam->entrance), fabsf(beam->exit)), rows = bundle->middle[1];
     double lean = 0;
@@ -98,7 +98,7 @@ static int kind_of(const vp_ct_rays *rays, const vp_beam *beam, const vp_bundle 
 static vp_status add_view(vp_projector *projector, const vp_ct_scan *scan, const vp_affine *from_mm,
                           int64_t view)
 {
-    vp_bundle *bundle = &projector->bundle;
+    vp_ray_bundle *bundle = &projector->bundle;
     vp_beam *beam = &projector->beams[view];
     const vp_ct_rays physical = vp_ct_view_rays(scan, view);
     vp_ct_rays rays = physical;
@@ -146,8 +146,9 @@ vp_status vp_projector_init(vp_projector *projector, const vp_ct_scan *scan, con
                        "the volume or the detector is %" PRId64
                        " pixels across, and the limit is %d",
                        longest, LONGEST_AXIS);
-    projector->bundle = (vp_bundle){{(float)(scan->columns - 1) / 2, (float)(scan->rows - 1) / 2},
-                                    1e-3F + 2e-6F * (float)longest};
+    projector->bundle =
+        (vp_ray_bundle){{(float)(scan->columns - 1) / 2, (float)(scan->rows - 1) / 2},
+                        1e-3F + 2e-6F * (float)longest};
     projector->beams = calloc((size_t)scan->count, sizeof *projector->beams);
     if (!projector->beams)
         return vp_fail(VP_ERR_MEMORY, "no memory for %" PRId64 " views", scan->count);
@@ -173,7 +174,7 @@ static vp_range covered(double least, double most, int64_t count)
 
 vp_range vp_projector_slices(const vp_projector *projector, const vp_region *rays)
 {
-    const vp_bundle *bundle = &projector->bundle;
+    const vp_ray_bundle *bundle = &projector->bundle;
     const vp_range columns = vp_range_of(rays, 0), rows = vp_range_of(rays, projector->row_axis),
                    views = vp_range_of(rays, projector->view_axis);
     if (bundle->kind == VP_RAYS_LEVEL)
@@ -199,7 +200,7 @@ vp_range vp_projector_slices(const vp_projector *projector, const vp_region *ray
 void vp_projector_shadow(const vp_projector *projector, int64_t view, const vp_region *voxels,
                          vp_range shadow[2])
 {
-    const vp_bundle *bundle = &projector->bundle;
+    const vp_ray_bundle *bundle = &projector->bundle;
     const float(*matrix)[4] = ((const vp_beam *)projector->beams)[view].matrix;
     double least[2] = {INFINITY, INFINITY}, most[2] = {-INFINITY, -INFINITY};
     for (int corner = 0; corner < 8; corner++) {

@@ -13,7 +13,7 @@ typedef struct vp_projector {
     /* The stack's axes are column, row and view; or column, view and row, in which order it splits
      * as the volume does. */
     int row_axis, view_axis;
-    vp_bundle bundle;
+    vp_ray_bundle bundle;
     vp_beam *beams;
 } vp_projector;
 

@@ -31,13 +31,13 @@ typedef struct vp_beam {
 } vp_beam;
 
 /* What all views have in common. */
-typedef struct vp_bundle {
+typedef struct vp_ray_bundle {
     float middle[2]; /* the detector's column and row */
     float slack;     /* more than rounding can move a sample by, in voxels or in pixels */
     int kind;
     int shift;    /* for VP_RAYS_LEVEL, the slice that row 0 sees */
     int is_steep; /* some ray's main axis may be z */
-} vp_bundle;
+} vp_ray_bundle;
 
 /* Voxels with z fastest, then x. Places are clamped between `low` and `high`, which are outside the
  * voxels that count, and there is room for one more. The exception is z where nothing is

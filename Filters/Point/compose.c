@@ -2,6 +2,7 @@
 #include "Core/builtin.h"
 #include "Core/error.h"
 #include "Core/geometry.h"
+#include "Core/samples.h"
 #include "Filters/Point/components.h"
 
 #include <stdlib.h>
@@ -17,17 +18,12 @@ typedef struct state {
     int count, inputs;
 } state;
 
-static bool is_signed(vp_type type)
-{
-    return vp_type_name(type)[0] != 'u';
-}
-
 /* Whether `type` has every value of `other`. */
 static bool holds(vp_type type, vp_type other)
 {
-    return type == other ||
-           (vp_type_size(type) > vp_type_size(other) && (type >= VP_F16 || other < VP_F16) &&
-            (is_signed(type) || !is_signed(other)));
+    if (vp_type_size(type) <= vp_type_size(other)) return type == other;
+    if (type >= VP_F16) return true;
+    return other < VP_F16 && (vp_is_signed_integer(type) || !vp_is_signed_integer(other));
 }
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)

@@ -3,6 +3,7 @@
 
 #include "Core/checked.h"
 #include "Core/job.h"
+#include "Core/samples.h"
 
 #include <voxpipe/opencl.h>
 
@@ -14,7 +15,7 @@ static vp_samples samples_of(vp_type type)
     uint32_t bytes = (uint32_t)vp_type_size(type);
     uint64_t all = UINT64_MAX >> (64 - 8 * bytes), sign = all / 2 + 1;
     uint32_t point = type == VP_F16 ? 10 : type == VP_F32 ? 23 : type == VP_F64 ? 52 : 0;
-    bool is_signed = point || type == VP_I8 || type == VP_I16 || type == VP_I32 || type == VP_I64;
+    bool is_signed = point || vp_is_signed_integer(type);
     return (vp_samples){.sign = is_signed ? sign : 0,
                         .magnitude = point ? all / 2 : all,
                         .greatest = point ? all / 2 >> point << point : all,

@@ -1,4 +1,5 @@
 /* How the types of a user's function fit the pixels of images. */
+#include "Core/samples.h"
 #include "GPU/Skeletons/skeleton.h"
 
 #include <string.h>
@@ -52,8 +53,7 @@ vp_status vp_element_describe(vp_filter *filter, const vp_c_type *type, int lane
 void vp_element_range(const vp_c_type *type, double *least, double *most)
 {
     const vp_type sample = type->sample;
-    const bool is_signed =
-        sample == VP_I8 || sample == VP_I16 || sample == VP_I32 || sample == VP_I64;
+    const bool is_signed = vp_is_signed_integer(sample);
     const double values = ldexp(1, 8 * (int)vp_type_size(sample) - is_signed);
     *least = is_signed ? -fmin(values, 0x1p53 - 1) : 0;
     *most = fmin(values - 1, 0x1p53 - 1);

@@ -130,7 +130,7 @@ static const expectation commands[] = {
     /* The plan and the timeline. */
     {"voxpipe run --explain --devices cpu,cpu phantom 64 ! mean ! threshold 1 ! write a.tif && ! "
      "ls a.tif 2>/dev/null",
-     0, "threshold: 64x64x64 u8, split among cpu,cpu, fused with mean (line 2)\n"},
+     0, "threshold: 64x64x64 u8, split among cpu,cpu, fused with mean (line 2 above)\n"},
     {"voxpipe run --explain --memory 1M constant 100 ! write a.tif", 0, "tiles of 100x100x"},
     {"voxpipe run --trace t --devices cpu,cpu phantom 8 ! mean ! write a.tif && grep -o '\"mean\", "
      "\"ph\": \"X\", \"pid\": 1, \"tid\": .' t | sort -u | wc -l",

@@ -216,7 +216,7 @@ START_TEST(a_spill_is_explained_and_worked_through_in_tiles)
     ck_assert(vp_parse(
         pipeline,
         "read in.tif ! gaussian 1px border=wrap keep=true name=smooth ! write out.tif name=out"));
-    assert_contains(vp_pipeline_explain(pipeline), "read (line 1) spills 8.1");
+    assert_contains(vp_pipeline_explain(pipeline), "read (line 1 above) spills 8.1");
     assert_ok(vp_pipeline_run(pipeline));
     /* In one piece, all of a temporary file would be in the process's memory at once. */
     ck_assert_int_ge(vp_filter_counter(named("out"), "tiles"), VOLUME_BYTES / BUDGET_BYTES);
