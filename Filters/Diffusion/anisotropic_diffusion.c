@@ -2,6 +2,7 @@
 #include "anisotropic_diffusion.kernels.h"
 
 #include "Core/builtin.h"
+#include "Core/error.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -50,7 +51,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     own->launch.table = own->falloff = calloc(own->launch.table_count, sizeof *own->falloff);
     outline->passes = 2 * (int)vp_get_number(filter, "iterations");
     outline->cost = 130.0 * outline->passes;
-    return own->falloff ? VP_OK : vp_fail(VP_ERR_MEMORY, "out of memory");
+    return own->falloff ? VP_OK : vp_fail_memory();
 }
 
 static vp_status next_pass(vp_filter *filter, int pass, const vp_totals *totals, vp_pass_kind *kind)

@@ -1,5 +1,6 @@
 /* The mean of the pixels that are near in both place and value. */
 #include "Core/builtin.h"
+#include "Core/error.h"
 #include "Filters/window.h"
 #include "bilateral.kernels.h"
 
@@ -43,7 +44,7 @@ static vp_status inform(vp_filter *filter, vp_outline *outline)
     status = vp_window_check(radius);
     if (status != VP_OK) return status;
     double *next = own->weights = malloc(own->count * sizeof *next);
-    if (!next) return vp_fail(VP_ERR_MEMORY, "out of memory");
+    if (!next) return vp_fail_memory();
     for (int axis = 0; axis < 3; axis++) {
         for (int k = -radius[axis]; k <= radius[axis]; k++) {
             double weight = k ? exp(-0.5 * (k / sigma[axis]) * (k / sigma[axis])) : 1;
