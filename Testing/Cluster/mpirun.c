@@ -97,7 +97,8 @@ END_TEST
 /* These need no launcher, only its variable. */
 static const expectation without_module[] = {
     {"mkdir bin lib && cp " PROGRAM_FOLDER "/voxpipe bin && cp -P " LIBRARY_FOLDER
-     "/libvoxpipe.so* lib && SLURM_STEP_NUM_TASKS=4 LD_LIBRARY_PATH=lib bin/voxpipe run phantom "
+     "/libvoxpipe.so* lib && SLURM_STEP_NUM_TASKS=4 LD_LIBRARY_PATH=lib:$LD_LIBRARY_PATH "
+     "bin/voxpipe run phantom "
      "size=8 ! statistics",
      1, NULL, "one of 4 ranks, but the MPI module cannot be loaded"},
     {"OMPI_COMM_WORLD_SIZE=4 VOXPIPE_ALONE=1 voxpipe run phantom size=8 ! fft ! statistics", 0,

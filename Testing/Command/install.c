@@ -77,7 +77,8 @@ START_TEST(the_readmes_program_builds_in_each_way)
     }
     shell_output("mv 'my prefix' prefix && " WITH_PKG_CONFIG
                  "cc project/edges.c $(pkg-config --cflags --libs voxpipe) && "
-                 "LD_LIBRARY_PATH=\"$(pkg-config --variable=libdir voxpipe)\" ./a.out" IS_RIGHT);
+                 "LD_LIBRARY_PATH=\"$(pkg-config --variable=libdir voxpipe):$LD_LIBRARY_PATH\" "
+                 "./a.out" IS_RIGHT);
     shell_output(
         "find prefix -name 'libvoxpipe.so*' -delete && " WITH_PKG_CONFIG
         "cc project/edges.c $(pkg-config --static --cflags --libs voxpipe) && ./a.out" IS_RIGHT);

@@ -18,6 +18,8 @@ static _Noreturn void become_shell(const char *line, int out, int err)
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (int i = 0; i < ROWS(variables); i++) unsetenv(variables[i]);
     for (int i = 0; i < ROWS(signals); i++) signal(signals[i], SIG_DFL);
+    unsetenv("LC_ALL");
+    setenv("LC_COLLATE", "C", 1); /* for the order of ls */
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);

@@ -1,7 +1,7 @@
 /* The command with the library as a build without OpenCL links it. */
 #include "Testing/Command/shell.h"
 
-#define VOXPIPE "LD_LIBRARY_PATH='" LIBRARY_FOLDER "/without_opencl' voxpipe "
+#define VOXPIPE "LD_LIBRARY_PATH='" LIBRARY_FOLDER "/without_opencl':\"$LD_LIBRARY_PATH\" voxpipe "
 
 static const expectation commands[] = {
     {VOXPIPE "run constant 9,8,7 value=2 ! gaussian 1 ! median ! statistics", 0, "\"count\": 504,"},

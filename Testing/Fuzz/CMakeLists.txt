@@ -21,7 +21,8 @@ if(VOXPIPE_FUZZ_COMPILER AND NOT fuzzers_link)
   endif()
 endif()
 # They link the library, and two sets of sanitizers do not go into one program.
-if(NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize" OR CMAKE_CROSSCOMPILING)
+if(NOT VOXPIPE_FUZZ_COMPILER OR NOT fuzzers_link OR CMAKE_C_FLAGS MATCHES "sanitize"
+   OR CMAKE_CROSSCOMPILING)
   add_test(NAME fuzz COMMAND sh -c "echo 'SKIPPED: the fuzzers need Clang with libFuzzer, and a build without sanitizers'; exit 77")
   set_tests_properties(fuzz PROPERTIES SKIP_RETURN_CODE 77)
   return()
