@@ -114,6 +114,12 @@ static const expectation commands[] = {
 
     /* Steps. */
     {"voxpipe run", 2, NULL, "no steps"},
+    {"echo voxpipe run phantom 8 | voxpipe run -f -", 2, NULL, "give only the steps"},
+    {"voxpipe run phantom 8 ! write a.tif ! read ./a.tif ! statistics", 1, NULL,
+     "as it was before the run"},
+    {"voxpipe run phantom 32,32 name=f ! register fixed=@f save=t.tfm ! resample transform=t.tfm ! "
+     "statistics",
+     1, NULL, "resample sees \"t.tfm\" as it was"},
     {"voxpipe run phantom 8 ! median", 2, NULL, "nothing to do"},
     {"voxpipe run phantom 8 ! gausian 2 ! statistics", 2, NULL, "did you mean 'gaussian'?"},
     {"voxpipe run phantom 8 ! gaussian sigam=2 ! statistics", 2, NULL, "did you mean 'sigma'?"},

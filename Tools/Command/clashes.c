@@ -1,6 +1,7 @@
 /* Refuses a run in which one output would destroy an input or another output. */
 #include "clashes.h"
 
+#include "cluster.h"
 #include "paths.h"
 #include "steps.h"
 
@@ -133,6 +134,27 @@ static outcome refuse_option(vp_pipeline *pipeline, const char *kind, const char
     return clashes_spare_file(kind, value);
 }
 
+/* A step after a writer may be taken to see what that has written. */
+static void warn_of_old_files(const vp_filter *filter, const output *earlier, size_t count)
+{
+    const vp_filter_class *kind = steps_class(filter);
+    const vp_parameter *parameter;
+    for (size_t i = 0; count > 0 && (parameter = vp_filter_class_parameter(kind, i)); i++) {
+        const bool is_read =
+            parameter->kind == VP_PARAMETER_TRANSFORM ||
+            (kind->flags & VP_FILTER_SOURCE && strcmp(parameter->name, "path") == 0);
+        const char *path = is_read ? vp_get_text(filter, parameter->name) : NULL;
+        const place at = path ? place_of(path) : (place){0};
+        for (size_t k = 0; k < count; k++)
+            if (same_place(&at, &earlier[k].at))
+                complain(
+                    SUCCESS,
+                    "warning: %s sees \"%s\" as it was before the run, as files appear only at "
+                    "its end; give the earlier step name=a, and use @a",
+                    kind->name, path);
+    }
+}
+
 outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *trace,
                        const char *text)
 {
@@ -150,6 +172,7 @@ outcome clashes_refuse(vp_pipeline *pipeline, const char *report, const char *tr
     if (!writers) return complain(FAILURE, "out of memory");
     for (size_t i = 0; i < length && result == SUCCESS; i++) {
         const vp_filter *filter = vp_pipeline_filter(pipeline, i);
+        if (cluster_leads()) warn_of_old_files(filter, writers, count);
         if (!steps_output(filter)) continue;
         const char *path = file_of(filter);
         const output file = {path, place_of(path)};

@@ -20,7 +20,9 @@ const command *const commands[] = {
 static outcome refuse_command(const char *word)
 {
     if (vp_context_find_filter(NULL, word))
-        return complain(WRONG_USAGE, "'%s' is a filter; put 'run' before the steps", word);
+        return complain(WRONG_USAGE,
+                        "'%s' is a filter; put 'run' before the steps, or see 'voxpipe help %s'",
+                        word, word);
     spelling guess = {.word = word};
     for (const command *const *known = commands; *known; known++)
         spelling_offer(&guess, (*known)->name);

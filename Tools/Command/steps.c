@@ -64,6 +64,10 @@ outcome steps_add(const steps *loaded, vp_pipeline *pipeline)
 {
     if (!loaded->text) return parse_words(pipeline, loaded->given);
     if (vp_parse(pipeline, loaded->text)) return SUCCESS;
+    if (strstr(vp_pipeline_error(pipeline), "no filter 'voxpipe'"))
+        return complain(WRONG_USAGE,
+                        "%s: give only the steps, without 'voxpipe run' and its options",
+                        loaded->origin);
     return complain(WRONG_USAGE, "%s: %s", loaded->origin, vp_pipeline_error(pipeline));
 }
 
