@@ -217,6 +217,12 @@ static void judge(const vp_filter *filter, const vp_evolve_results *results)
         vp_warn(filter, "the surface has vanished, so all pixels are on one side. If they are "
                         "outside, check that the start lies in the object, or try less curvature. "
                         "If they are inside, nothing in the feature has stopped it");
+    else if (!results->is_cut_short && results->iterations == 1 && !vp_has(filter, "tolerance") &&
+             results->change > tolerance_of(filter) / 10)
+        vp_warn(filter,
+                "the surface moved so slowly that it stopped after one iteration; unless the "
+                "start already fits, lower tolerance from %g",
+                tolerance_of(filter));
     /* Any other limit may have been chosen to stop the surface. */
     else if (results->is_cut_short && results->iterations == VP_LEVEL_SET_ITERATIONS)
         vp_warn(filter,

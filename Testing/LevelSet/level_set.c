@@ -301,6 +301,18 @@ START_TEST(odd_starts_and_features)
 }
 END_TEST
 
+/* One point of 48 by 48 moves a sixth of a pixel, which is under the default tolerance. */
+START_TEST(a_surface_that_stops_at_once_gets_a_warning)
+{
+    outcome got = run(&grids[2],
+                      "expr 'y == 9 && z == 9' name=f device=cpu ! @r ! expr x-9.5 device=cpu ! "
+                      "level_set feature=@f advection=0 curvature=0 %s",
+                      _i ? "tolerance=0.01" : "");
+    free(got.levels);
+    ck_assert_int_eq(strstr(got.message, "stopped after one iteration") != NULL, !_i);
+}
+END_TEST
+
 static void open_devices(void)
 {
     for (int device = 0; device < count_devices(); device++) {
@@ -337,6 +349,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, curvature_balances_growth, 0, ROWS(grids));
     tcase_add_loop_test(tests, each_method_settles_on_an_edge_from_either_side, 0, ROWS(grids));
     tcase_add_test(tests, work_follows_the_surface);
+    tcase_add_loop_test(tests, a_surface_that_stops_at_once_gets_a_warning, 0, 2);
     tcase_add_loop_test(tests, odd_starts_and_features, 0, ROWS(starts));
     tcase_add_test(tests, a_huge_sigma_is_refused_as_it_was_given);
 }
