@@ -1,6 +1,7 @@
 /* What a filter's hooks can ask about their filter: parameters, in pixels where that applies. */
 #include "Core/pipeline.h"
 
+#include "Core/builtin.h"
 #include "Core/geometry.h"
 
 #include <strings.h>
@@ -12,9 +13,24 @@ static const vp_value *value_of(const vp_filter *filter, const char *parameter)
     return index < 0 ? &none : &filter->values[index];
 }
 
-double vp_get_number(const vp_filter *filter, const char *parameter)
+/* A misspelt name would give an image of NaNs. The library's own filters share code that asks for
+ * parameters which only some of them have. */
+static const vp_value *numbers_of(const vp_filter *filter, const char *parameter)
 {
     const vp_value *value = value_of(filter, parameter);
+    if (value->count > 0 || !filter || !parameter || !filter->pipeline->updating ||
+        vp_filter_class_find(filter->descriptor, parameter) >= 0)
+        return value;
+    const vp_filter_class *outer = vp_filter_outermost(filter)->descriptor;
+    if (vp_builtin_find(outer->name) != outer &&
+        !atomic_exchange(&((vp_filter *)filter)->has_misasked, true))
+        vp_warn(filter, "a hook asks for '%s', which is not among its parameters", parameter);
+    return value;
+}
+
+double vp_get_number(const vp_filter *filter, const char *parameter)
+{
+    const vp_value *value = numbers_of(filter, parameter);
     return value->count > 0 ? value->numbers[0].value : NAN;
 }
 
@@ -26,7 +42,7 @@ const char *vp_get_text(const vp_filter *filter, const char *parameter)
 size_t vp_get_numbers(const vp_filter *filter, const char *parameter, double *values,
                       size_t capacity)
 {
-    const vp_value *value = value_of(filter, parameter);
+    const vp_value *value = numbers_of(filter, parameter);
     for (size_t i = 0; i < value->count && i < capacity; i++) values[i] = value->numbers[i].value;
     return value->count;
 }

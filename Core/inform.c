@@ -32,11 +32,17 @@ static vp_status fail_grids(const vp_info *first, const vp_info *other, const ch
         if (other->size[axis] == 1) repeated.size[axis] = first->size[axis];
         more[axis] = repeated.size[axis] - other->size[axis];
     }
-    char advice[256];
+    char advice[320];
     if (vp_info_same_grid(first, &repeated))
         snprintf(advice, sizeof advice,
                  "to repeat '%s', pass it through pad after=%lld,%lld,%lld,%lld", name,
                  (long long)more[0], (long long)more[1], (long long)more[2], (long long)more[3]);
+    else if (memcmp(first->size, other->size, sizeof first->size) == 0)
+        snprintf(
+            advice, sizeof advice,
+            "name the input's step, as name=a, and pass '%s' through resample like=@a to match "
+            "their places, or through change_geometry like=@a to match them pixel by pixel",
+            name);
     else
         snprintf(advice, sizeof advice,
                  "name the input's step, as name=a, and pass '%s' through resample like=@a", name);
@@ -134,10 +140,10 @@ static vp_status describe(vp_filter *filter)
     set_info(filter, &info);
     filter->outline = outline;
     filter->outline.info = &filter->info;
-    double border = vp_get_number(filter, "border");
+    double border = vp_has(filter, "border") ? vp_get_number(filter, "border") : NAN;
     filter->border = border > 0 && border <= VP_BORDER_WRAP ? (vp_border)border : VP_BORDER_NEAREST;
     if (!filter->whole && filter->border != VP_BORDER_CONSTANT && vp_has(filter, "border") &&
-        fabs(vp_get_number(filter, "border_value")) > 0)
+        vp_has(filter, "border_value") && fabs(vp_get_number(filter, "border_value")) > 0)
         vp_warn(filter, "border_value has no effect without border=constant");
     if (filter->descriptor->expand) status = vp_filter_expand(filter);
     if (status == VP_OK) filter->informed = vp_tick();

@@ -72,8 +72,7 @@ struct vp_filter {
     /* If `inform` has read its transform from a file. */
     bool (*transform_has_changed)(const vp_filter *filter);
     struct stat transform_stamp;
-    /* If it writes files, which its parameter "path" stands for: names each. See Output/claims.h.
-     */
+    /* Names each file that its parameter "path" stands for, if it writes any: Output/claims.h. */
     vp_status (*claim)(struct vp_claims *claims, const vp_filter *filter);
     vp_info info;
     vp_type own_type; /* before the `type` parameter */
@@ -116,6 +115,7 @@ struct vp_filter {
     uint64_t transform_set; /* when it was last published with other values; 0 if never */
     bool has_transform;
     const char *ran_on;
+    atomic_bool has_misasked; /* for a parameter that it lacks, and has been warned */
     _Atomic int64_t executions, tiles, nanoseconds;
 };
 

@@ -69,10 +69,12 @@ const vp_filter_class vp_forward_project_class = {
     .summary = "Line integrals of the input, as a CT scanner would measure them",
     .help = "The input's values are in 1/mm. It has its own spacing and direction, in mm if it has "
             "no unit, "
-            "and is centred as the volume of a reconstruction is. Each ray is sampled once in each "
-            "plane of voxels, with linear "
-            "interpolation (Joseph's method), in single precision. Voxels that are not finite "
-            "count as 0.",
+            "and is centred as the volume of a reconstruction is. The default detector sees only "
+            "the cylinder that fits in the volume. "
+            "If the corners are not 0, as with Hounsfield units, give one that is 1.42 times as "
+            "wide, or a reconstruction will be biased. "
+            "Each ray is sampled once in each plane of voxels, with linear interpolation (Joseph's "
+            "method), in single precision. Voxels that are not finite count as 0.",
     .example = "views=16",
     .parameters = parameters,
     .state_size = sizeof(state),

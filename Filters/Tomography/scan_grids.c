@@ -70,15 +70,36 @@ vp_status vp_ct_volume(const vp_filter *filter, const vp_ct_scan *scan, vp_info 
     return VP_OK;
 }
 
+/* A volume's width and height, and its voxels', in mm: across the axis of rotation and along it. */
+typedef struct silhouette {
+    double extent[2], voxel[2];
+    bool is_level_slice;
+} silhouette;
+
+static silhouette silhouette_of(const vp_info *volume)
+{
+    const double mm = vp_unit_factor(volume->unit, VP_UNIT_MM), *rise = volume->direction + 6;
+    int upright = 2;
+    for (int axis = 0; axis < 2; axis++)
+        if (fabs(rise[axis]) > fabs(rise[upright])) upright = axis;
+    silhouette seen = {.voxel = {INFINITY, mm * volume->spacing[upright]}};
+    for (int axis = 0; axis < 3; axis++) {
+        const double length = mm * (double)volume->size[axis] * volume->spacing[axis];
+        seen.extent[1] += fabs(rise[axis]) * length;
+        if (axis == upright) continue;
+        seen.extent[0] = fmax(seen.extent[0], length);
+        seen.voxel[0] = fmin(seen.voxel[0], mm * volume->spacing[axis]);
+    }
+    seen.is_level_slice = seen.extent[1] < 1.001 * seen.voxel[1];
+    return seen;
+}
+
 vp_status vp_ct_stack(const vp_filter *filter, const vp_info *volume, vp_info *stack,
                       vp_ct_scan *scan)
 {
     *scan = (vp_ct_scan){0};
-    const double mm = vp_unit_factor(volume->unit, VP_UNIT_MM), *voxel = volume->spacing;
-    const double extent[2] = {
-        mm * fmax((double)volume->size[0] * voxel[0], (double)volume->size[1] * voxel[1]),
-        mm * (double)volume->size[2] * voxel[2]};
-    double pixel[3] = {mm * fmin(voxel[0], voxel[1]), mm * voxel[2], 1}, size[3];
+    const silhouette seen = silhouette_of(volume);
+    double pixel[3] = {seen.voxel[0], seen.voxel[1], 1}, size[3];
     vp_status status = VP_OK;
     if (!vp_has(filter, "vectors")) status = vp_ct_scan_distances(filter, pixel[0], scan);
     const double magnification = scan->sod > 0 ? scan->sdd / scan->sod : 1;
@@ -86,19 +107,18 @@ vp_status vp_ct_stack(const vp_filter *filter, const vp_info *volume, vp_info *s
     if (status == VP_OK) status = vp_ct_get_mm(filter, "pixel", 2, pixel);
     if (status != VP_OK) return status;
     for (int k = 0; k < 2; k++)
-        size[k] = fmin(fmax(1, ceil(extent[k] * magnification / pixel[k] - 1e-3)), INT32_MAX);
-    if (volume->size[2] == 1) size[1] = 1;
+        size[k] = fmin(fmax(1, ceil(seen.extent[k] * magnification / pixel[k] - 1e-3)), INT32_MAX);
+    if (seen.is_level_slice) size[1] = 1;
 
     const size_t given = vp_get_numbers(filter, "detector", size, 2);
     if (given > 2)
         return vp_fail(VP_ERR_ARGUMENT, "detector=%s has %zu values: give columns,rows",
                        vp_get_text(filter, "detector"), given);
-    if (given == 1 && volume->size[2] > 1) size[1] = size[0];
+    if (given == 1 && !seen.is_level_slice) size[1] = size[0];
     size[2] = vp_get_number(filter, "views");
     /* The setting `pixel` is applied again, so it starts from the same default. */
     set_plain_grid(stack, size,
-                   (double[]){mm * fmin(voxel[0], voxel[1]) * magnification,
-                              mm * voxel[2] * magnification, 1});
+                   (double[]){seen.voxel[0] * magnification, seen.voxel[1] * magnification, 1});
     status = vp_ct_scan_read(filter, stack, scan);
     if (status != VP_OK) return status;
     if (scan->center_is_auto)

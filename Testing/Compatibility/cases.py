@@ -58,6 +58,7 @@ STEPS = [
         convolve @kernel; richardson_lucy @kernel iterations=2; fft; ifft; crop 1; pad 1; flip x
         permute z,x,y; reorient; bin 2; collapse; resample 2; prefix_sum; poisson 1
         region_grow 5,5,3 upper=15; fast_marching 5,5,3; maxima; watershed @labels
+        change_geometry origin=1,2,3 spacing=2; change_geometry @b direction=0,1,0,1,0,0,0,0,1
         gradient ! jacobian; flat_field @b; remove_outliers; minus_log; remove_stripes
         paganin 20 distance=100; forward_project 3
         clamp 0 ! simulate_events b.events decays=200; histogram 4 percentiles=5,50

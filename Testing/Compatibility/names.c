@@ -115,6 +115,7 @@ START_TEST(a_constructor_makes_the_step_that_text_does)
         {vp_relabel(a), "relabel"},
         {vp_remove_outliers(a), "remove_outliers"},
         {vp_remove_stripes(a), "remove_stripes"},
+        {vp_change_geometry(a), "change_geometry"},
         {vp_reorient(a, "RAS"), "reorient RAS"},
         {vp_resample(a), "resample"},
         {vp_rescale(a, 7, 8), "rescale out_min=7 out_max=8"},

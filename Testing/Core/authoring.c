@@ -1,5 +1,6 @@
 /* A program's own filter, in plain C against filter.h. */
 #include "Testing/Core/fixture.h"
+#include "Testing/warnings.h"
 
 #include <time.h>
 
@@ -91,6 +92,25 @@ START_TEST(its_warnings_arrive_on_the_updating_thread)
     vp_pipeline_on_warning(pipeline, count_warning, NULL);
     assert_ok(vp_update(steps("warner device=cpu,cpu,cpu")));
     ck_assert_int_eq(warnings_here, 3);
+}
+END_TEST
+
+static vp_status generate_misspelt(vp_job *job, const vp_filter *filter, const vp_region *region)
+{
+    (void)region;
+    return isnan(vp_get_number(filter, "fualt")) ? vp_run_point(job, NULL) : VP_ERR_ARGUMENT;
+}
+
+START_TEST(a_misspelt_parameter_gets_one_warning)
+{
+    static const vp_filter_class slip = {VP_FILTER_CLASS, .name = "slip", .summary = "Slips",
+                                         .parameters = parameters, .generate = generate_misspelt};
+    char warnings[WARNINGS_BYTES] = "";
+    assert_ok(vp_context_add_filter(context, &slip));
+    vp_pipeline_on_warning(pipeline, add_warning, warnings);
+    assert_ok(vp_update(steps("slip device=cpu,cpu,cpu")));
+    assert_contains(warnings, "slip: a hook asks for 'fualt'");
+    ck_assert_ptr_null(strstr(strstr(warnings, "fualt"), "a hook"));
 }
 END_TEST
 
@@ -195,6 +215,7 @@ void add_tests(TCase *tests)
     use_fixture(tests, "cpu");
     tcase_add_test(tests, it_gets_regions_casts_and_text);
     tcase_add_loop_test(tests, its_failure_leaves_no_result, 0, 2);
+    tcase_add_test(tests, a_misspelt_parameter_gets_one_warning);
     tcase_add_test(tests, its_warnings_arrive_on_the_updating_thread);
     tcase_add_loop_test(tests, a_bad_descriptor_is_refused, 0, 10);
     tcase_add_test(tests, an_engine_refuses_unlike_components_where_it_could_fuse_too);

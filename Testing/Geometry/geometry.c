@@ -11,8 +11,12 @@
 static const struct {
     const char *steps, *cause, *file;
 } refusals[] = {
+    {"change_geometry direction=1,0,0,1", "needs 9"},
+    {"change_geometry direction=1,0,0,1,0,0,0,0,1", "singular"},
+    {"change_geometry origin=1,2,3,4", "4 values"},
+    {"crop index=1 ! change_geometry like=@in", "`resample` gives another size"},
+    {"change_geometry origin=5 ! add @in", "change_geometry like=@a"},
     {"pad before=-1", "before=-1"},
-
     {"pad before=9e15", "too large"},
     {"flip axes=0", "axes=x,z"},
     {"flip axes=x,x", "each once"},
@@ -172,6 +176,25 @@ START_TEST(a_stack_streams)
 }
 END_TEST
 
+START_TEST(geometry_is_taken_without_the_pixels)
+{
+    vp_filter *last =
+        vp_parse(pipeline, "constant 21,13,7 spacing=2mm ! change_geometry origin=1,2,3 "
+                           "direction=0,1,0,1,0,0,0,0,-1 name=far ! @in ! change_geometry "
+                           "like=@far spacing=500,500,4000um");
+    assert_ok(vp_update(last));
+    const vp_info *info = vp_image_info(vp_output(last));
+    const double spacing[] = {0.5, 0.5, 4}, origin[] = {1, 2, 3},
+                 direction[] = {0, 1, 0, 1, 0, 0, 0, 0, -1};
+    ck_assert_int_eq(info->unit, VP_UNIT_MM);
+    for (int i = 0; i < 3; i++)
+        ck_assert(info->spacing[i] == spacing[i] && info->origin[i] == origin[i]);
+    for (int i = 0; i < 9; i++) ck_assert_double_eq(info->direction[i], direction[i]);
+    ck_assert_double_eq(pixel(vp_output(last), 3, 4, 5), ramp_value(3, 4, 5));
+    ck_assert_int_eq(vp_filter_counter(named("far"), "executions"), 0);
+}
+END_TEST
+
 /* An output of this size is made in scratch memory and bypasses the caches. */
 START_TEST(large_results_come_back_unchanged)
 {
@@ -217,6 +240,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_result_that_misses_the_input_is_warned_of, 0, 2);
     tcase_add_loop_test(tests, outside_may_be_nan, 0, (1 + opencl_is_expected()) * ROWS(with_nan));
     tcase_add_loop_test(tests, a_stack_streams, 0, 5);
+    tcase_add_test(tests, geometry_is_taken_without_the_pixels);
     tcase_add_test(tests, large_results_come_back_unchanged);
     tcase_add_test(tests, large_inputs_are_read_in_order);
     tcase_add_test(tests, constructors);

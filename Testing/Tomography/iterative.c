@@ -134,6 +134,18 @@ START_TEST(a_bead_is_seen_in_its_place)
 }
 END_TEST
 
+/* Each view holds all of the slice: 5 by 7 by 3 mm of 2 a mm, on pixels of 1 by 0.5 mm. */
+START_TEST(the_default_detector_follows_the_direction)
+{
+    use_cpu();
+    vp_filter *total = parse("constant 5,14 value=2 spacing=1,0.5,3 ! change_geometry "
+                             "direction=1,0,0,0,0,1,0,-1,0 ! forward_project views=1 ! statistics");
+    assert_ok(vp_update(total));
+    ck_assert_double_eq(vp_result_number(total, "count"), 5 * 14);
+    ck_assert_double_eq_tol(vp_result_number(total, "sum") * 0.5, 5 * 7 * 3 * 2, 1e-3);
+}
+END_TEST
+
 START_TEST(rows_need_only_their_slab)
 {
     use_cpu();
@@ -378,6 +390,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, projections_are_the_phantoms, 0, ROWS(projections));
     tcase_add_loop_test(tests, a_smooth_blob_gives_its_line_integrals, 0, 4);
     tcase_add_loop_test(tests, a_bead_is_seen_in_its_place, 0, ROWS(places));
+    tcase_add_test(tests, the_default_detector_follows_the_direction);
     tcase_add_loop_test(tests, rows_need_only_their_slab, 0, 2);
     tcase_add_loop_test(tests, the_residual_falls_and_the_values_come_right, 0,
                         ROWS(reconstructions));

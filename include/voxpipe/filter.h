@@ -76,7 +76,7 @@ typedef struct vp_parameter {
 VP_API void vp_parameter_describe(const vp_parameter *parameter, char *text, size_t capacity);
 
 /* These give the current value, which the framework has checked against the table. A parameter
- * that has no value gives NaN or NULL. */
+ * that has no value gives NaN or NULL. So does an unknown name, for a number with a warning. */
 VP_API bool vp_has(const vp_filter *filter, const char *parameter);
 /* A number, a list's first number, 0 or 1 for a boolean, or the place of a choice from 0. */
 VP_API double vp_get_number(const vp_filter *filter, const char *parameter);

@@ -2,7 +2,7 @@
 #include "Testing/Harness/families.h"
 
 reference expect_crop, expect_pad, expect_flip, expect_permute, expect_reorient, expect_bin,
-    expect_collapse, expect_resample;
+    expect_collapse, expect_resample, expect_change_geometry;
 void prepare_resample(scene *stage);
 
 static const variant boxes[] = {{"index=1"},        {""}, {"index=1"}, {"size=2"},
@@ -25,6 +25,11 @@ static const variant orientations[] = {{""},       {"to=RAS"}, {"to=PIR"}, {"to=
                                        {"to=LIP"}, {"to=ASR"}, {"to=SRA"}, {0}};
 /* Others would be too large for the smallest images. */
 static const variant factors[] = {{"factor=2"}, {"factor=1"}, {"factor=2"}, {0}};
+
+static const variant origins[] = {{"origin=1,-2,3.5"},
+                                  {"like=@first origin=0,0,0"},
+                                  {"origin=0,0,0 spacing=2,3,4 direction=0,1,0,1,0,0,0,0,1"},
+                                  {0}};
 
 static const variant projections[] = {
     {""},
@@ -77,7 +82,7 @@ static const family families[] = {
     {"collapse", expect_collapse, projections, {{VP_F32}}},
     {"resample", expect_resample, grids, {{VP_F32, .second = VP_F32}},
      RESULT_REAL, ROLE_KERNEL, "field", prepare_resample},
-
+    {"change_geometry", expect_change_geometry, origins, {{VP_U8}}, RESULT_SAME_TYPE},
     {0},
 };
 /* clang-format on */

@@ -80,6 +80,17 @@ void expect_crop(const scene *stage, expectation *result)
     take(stage, result, first, in_order, forwards);
 }
 
+void expect_change_geometry(const scene *stage, expectation *result)
+{
+    vp_info *info = &result->info;
+    for (int axis = 0; axis < 3; axis++) {
+        info->origin[axis] = setting_number(stage, "origin", axis, 0);
+        info->spacing[axis] = setting_number(stage, "spacing", axis, info->spacing[axis]);
+    }
+    for (int i = 0; i < 9; i++)
+        info->direction[i] = setting_number(stage, "direction", i, info->direction[i]);
+}
+
 void expect_pad(const scene *stage, expectation *result)
 {
     double first[4];

@@ -133,6 +133,10 @@ class Grids(Conformance):
         flipped = sitk.Flip(image, (True, False, True))
         flipped.CopyInformation(image)
         check("flip axes=x,z", flipped)
+        moved = sitk.Image(image)
+        moved.SetOrigin((1, -2, 3))
+        moved.SetDirection((0, 1, 0, 0, 0, 1, 1, 0, 0))
+        check("change_geometry origin=1,-2,3 direction=0,1,0,0,0,1,1,0,0", moved)
         for order in itertools.permutations(range(3)):
             check(f"permute {','.join(map(str, order))}", sitk.PermuteAxes(image, order))
         for seed, to in enumerate(("LPS", "RAS", "PIR", "SAL", "ILA", "ASR", "RIP", "LPS")):

@@ -138,6 +138,7 @@ WITHOUT_PEER = {
     "no peer reconstructs from events; `osem_speed` times it": ("osem",),
     "no peer finds a scan's axis": ("find_center",),
     "no peer makes these test data": ("phantom", "phantom_projections", "simulate_events"),
+    "its work is that of `copy`": ("change_geometry",),
     "it runs the user's own OpenCL": ("kernel",),
 }
 

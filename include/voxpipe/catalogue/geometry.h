@@ -15,5 +15,7 @@ VP_API vp_filter *vp_bin(vp_filter *input, int factor);
 VP_API vp_filter *vp_collapse(vp_filter *input, const char *axis, const char *op);
 /* Set "like", "spacing" or "size", and any "transform" or "field", afterwards. */
 VP_API vp_filter *vp_resample(vp_filter *input);
+/* Set "like", "spacing", "origin" or "direction" afterwards. */
+VP_API vp_filter *vp_change_geometry(vp_filter *input);
 
 #endif
