@@ -11,7 +11,7 @@
 
 enum { CELLS_BYTES = 2 << 20 };
 enum { STAGE_BYTES = 16 << 20, LEAST_STAGE_BYTES = 256 << 10, LEAST_CHUNK_BYTES = 4 << 20 };
-enum { PIECE_BYTES = 128 << 10, WORKER_BYTES = 384 << 10 };
+enum { PIECE_BYTES = 128 << 10, WORKER_BYTES = 384 << 10, MOST_TILE_WORKERS = 8 };
 
 static int64_t stage_bytes(const vp_gpu *gpu)
 {
@@ -112,12 +112,16 @@ static vp_status copy_on_host(const vp_gpu *gpu, const vp_view *to, const vp_vie
 {
     const vp_context *context = gpu->base.context;
     int64_t bytes = vp_region_pixels(region) * to->stride_bytes[0];
+    const bool is_long = bytes >= STAGE_BYTES * 3 / 4;
     /* Stores that pass the cache by are faster, but for small pieces and a long upload's chunks. */
-    bool streams = bytes > PIECE_BYTES && (way == VP_DOWNLOAD || bytes < STAGE_BYTES * 3 / 4);
+    bool streams = bytes > PIECE_BYTES && (way == VP_DOWNLOAD || !is_long);
     host_copy copy = {to, from, region, streams ? vp_rows_for(context->simd) : NULL};
     vp_region_run_shape(region, PIECE_BYTES / to->stride_bytes[0], copy.shape);
     /* Waking a thread for less would take longer than its share of the copy. */
     int64_t workers = vp_divide_up(bytes, WORKER_BYTES);
+    /* A tile's copy runs beside those of others, and beside the launches. If it took all cores,
+     * they would wait for one. */
+    if (!is_long) workers = vp_least(workers, MOST_TILE_WORKERS);
     return vp_threads_run(context->thread_pool, (int)vp_least(workers, context->threads),
                           vp_region_tile_count(region, copy.shape), copy_piece, &copy);
 }
