@@ -206,7 +206,9 @@ static void await_helpers(vp_threads *pool, batch *job, int seated)
     for (const int64_t end = vp_spin_end(pool->eager > 0); vp_spin(end);)
         if (job->left == seated) return;
     pthread_mutex_lock(&pool->lock);
-    job->is_awaited = true;
+    /* A store would do on a processor, but qemu lets the next load pass it, and the wake-up is
+     * lost. */
+    atomic_exchange(&job->is_awaited, true);
     while (job->left != seated) pthread_cond_wait(&pool->emptied, &pool->lock);
     job->is_awaited = false;
     pthread_mutex_unlock(&pool->lock);
