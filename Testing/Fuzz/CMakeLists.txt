@@ -69,8 +69,8 @@ endfunction()
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/IO/*.c
      ${PROJECT_SOURCE_DIR}/Core/Files/*.c ${PROJECT_SOURCE_DIR}/Core/Output/*.c)
 list(REMOVE_ITEM sources IO/read.c IO/write.c Core/Output/shared.c)
-foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/text.c Core/unnamed.c
-               Testing/Fuzz/fuzz.c Testing/Fuzz/support.c)
+foreach(source ${sources} Core/error.c Core/geometry.c Core/region.c Core/samples.c Core/text.c
+               Core/unnamed.c Testing/Fuzz/fuzz.c Testing/Fuzz/support.c)
   string(MAKE_C_IDENTIFIER ${source} name)
   vp_fuzz_object(${name} ${PROJECT_SOURCE_DIR}/${source})
 endforeach()
