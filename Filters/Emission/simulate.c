@@ -7,8 +7,8 @@
 #include "Core/builtin.h"
 #include "Core/checked.h"
 #include "Core/geometry.h"
-#include "Core/pipeline.h"
 #include "Core/parameter.h"
+#include "Core/pipeline.h"
 #include "Filters/Tomography/scan.h"
 #include "osem.h"
 
