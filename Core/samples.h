@@ -11,7 +11,10 @@ static inline bool vp_is_signed_integer(vp_type type)
 
 void vp_samples_swap(void *samples, size_t sample_bytes, size_t count);
 
-/* Copies `count` items of `bytes` each, between places that are the given steps apart. */
+/* Copies items of `bytes` each, between places that are the given steps apart. */
+void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_t from_pitch_bytes,
+                  ptrdiff_t bytes, int64_t rows);
+/* The same, in one piece if both are packed. */
 void vp_samples_copy(void *to, ptrdiff_t to_step_bytes, const void *from, ptrdiff_t from_step_bytes,
                      size_t bytes, size_t count);
 

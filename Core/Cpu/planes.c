@@ -35,39 +35,6 @@ void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times)
         memcpy(to + filled, to, (size_t)vp_least(filled, all - filled));
 }
 
-/* Each row is two pieces of `piece` bytes, which may overlap. */
-VP_INLINE void copy_in_pieces(char *to, ptrdiff_t to_pitch, const char *from, ptrdiff_t from_pitch,
-                              ptrdiff_t bytes, int64_t rows, ptrdiff_t piece)
-{
-    const ptrdiff_t rest = bytes - piece;
-    if (rest == 0) {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < rows; i++)
-            memcpy(to + i * to_pitch, from + i * from_pitch, (size_t)piece);
-    }
-    for (int64_t i = 0; i < rows && rest > 0; i++, to += to_pitch, from += from_pitch) {
-        memcpy(to, from, (size_t)piece);
-        memcpy(to + rest, from + rest, (size_t)piece);
-    }
-}
-
-void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_t from_pitch_bytes,
-                  ptrdiff_t bytes, int64_t rows)
-{
-#define COPY_IN(piece)                                                                             \
-    copy_in_pieces(to, to_pitch_bytes, from, from_pitch_bytes, bytes, rows, piece)
-    switch (63 - __builtin_clzll((uint64_t)bytes)) {
-    case 0: COPY_IN(1); break;
-    case 1: COPY_IN(2); break;
-    case 2: COPY_IN(4); break;
-    case 3: COPY_IN(8); break;
-    case 4: COPY_IN(16); break;
-    case 5: COPY_IN(32); break;
-    case 6: COPY_IN(64); break;
-    default: COPY_IN(bytes);
-    }
-}
-
 /* Repeats one of the task's args. */
 static void fill(const vp_worker *worker, char *to, int arg, ptrdiff_t count)
 {

@@ -10,6 +10,7 @@
 #include "Core/Cpu/rows.h"
 #include "Core/checked.h"
 #include "Core/device.h"
+#include "Core/samples.h"
 
 #include <string.h>
 
@@ -102,8 +103,6 @@ static inline void vp_copy_small(char *to, const char *from, ptrdiff_t bytes)
 
 /* planes.c */
 void vp_repeat(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t times);
-void vp_copy_rows(char *to, ptrdiff_t to_pitch_bytes, const char *from, ptrdiff_t from_pitch_bytes,
-                  ptrdiff_t bytes, int64_t rows);
 /* Fills in the margins of some rows of the image's whole width, with `arg` for a constant border.
  */
 void vp_worker_fill_margins(const vp_worker *worker, char *row, ptrdiff_t pitch_bytes, int64_t rows,

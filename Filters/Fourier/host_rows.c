@@ -1,8 +1,8 @@
 /* Loading rows with their border, and storing sums. */
 #include "host_rows.h"
 
-#include "Core/Cpu/sweep.h"
 #include "Core/geometry.h"
+#include "Core/samples.h"
 
 #include <string.h>
 
