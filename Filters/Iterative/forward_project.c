@@ -2,6 +2,7 @@
 #include "projector.h"
 
 #include "Core/builtin.h"
+#include "Filters/Geometry/axes.h"
 
 enum { PLACE_CENTERED, PLACE_OWN };
 
@@ -22,10 +23,8 @@ typedef struct state {
 static void centre(vp_info *volume)
 {
     for (int i = 0; i < 3; i++) volume->origin[i] = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double half = (double)(volume->size[axis] - 1) / 2 * volume->spacing[axis];
-        for (int i = 0; i < 3; i++) volume->origin[i] -= volume->direction[3 * i + axis] * half;
-    }
+    for (int axis = 0; axis < 3; axis++)
+        vp_axes_move_origin(volume, axis, (double)(1 - volume->size[axis]) / 2);
 }
 
 static vp_status inform(vp_filter *filter, vp_outline *outline)

@@ -144,7 +144,8 @@ static void warn_of_old_files(const vp_filter *filter, const output *earlier, si
             parameter->kind == VP_PARAMETER_TRANSFORM ||
             (kind->flags & VP_FILTER_SOURCE && strcmp(parameter->name, "path") == 0);
         const char *path = is_read ? vp_get_text(filter, parameter->name) : NULL;
-        const place at = path ? place_of(path) : (place){0};
+        if (!path) continue;
+        const place at = place_of(path);
         for (size_t k = 0; k < count; k++)
             if (same_place(&at, &earlier[k].at))
                 complain(
